@@ -1,0 +1,49 @@
+"""Messages and progress for the person who started the command."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+# Tells a job's message from Snakemake's own output.
+ERROR_MARK = "Intercoder: "
+# Set where `intercoder run` prints the summary, so that the workflow does not.
+SUMMARY_BY_CLI = "INTERCODER_SUMMARY_BY_CLI"
+_SECONDS_BETWEEN_LINES = 15
+
+
+def say(message: str = "") -> None:
+    print(message, flush=True)
+
+
+@cache
+def say_once(message: str) -> None:
+    say(message)
+
+
+def complain(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal; in a log, a line now and then. Call the result after each item."""
+    if sys.stdout.isatty():
+        from rich.markup import escape
+        from rich.progress import MofNCompleteColumn, Progress
+
+        with Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as bar:
+            task = bar.add_task(escape(label), total=total)
+            yield lambda: bar.advance(task)
+        return
+    done, last_line = 0, time.monotonic()
+
+    def advance() -> None:
+        nonlocal done, last_line
+        done += 1
+        if done == total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            say(f"{label}: {done:,} of {total:,}")
+            last_line = time.monotonic()
+
+    yield advance

@@ -1,0 +1,104 @@
+"""Digests and file writing shared by every room."""
+
+import csv
+import hashlib
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+MAX_CELL_CHARACTERS = 20_000_000
+csv.field_size_limit(MAX_CELL_CHARACTERS)
+
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
+
+
+def digest(value: object) -> str:
+    """SHA-256 of a JSON value. The order of keys counts."""
+    return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()
+
+
+def file_digest(path: Path | str) -> str:
+    content = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while block := file.read(1 << 16):
+            content.update(block)
+    return content.hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Write a text file that appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        # JSON can carry half a surrogate pair, which UTF-8 cannot.
+        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, content: str) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def write_if_changed(path: Path, content: str) -> str:
+    """Leave an equal file untouched, so that no rule reruns. Returns the content's digest."""
+    encoded = content.encode(errors="backslashreplace")
+    if not path.is_file() or path.read_bytes() != encoded:
+        write_text(path, content)
+    return hashlib.sha256(encoded).hexdigest()
+
+
+def pretty_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n"
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, pretty_json(value))
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def json_line(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n"
+
+
+def read_json_lines(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        yield from map(json.loads, file)
+
+
+@contextmanager
+def csv_writer(path: Path, header: Sequence[str] | None) -> Iterator[Any]:
+    with replacing(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        if header is not None:
+            writer.writerow(header)
+        yield writer
+
+
+def write_csv(path: Path, header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> None:
+    with csv_writer(path, header) as writer:
+        writer.writerows(rows)
+
+
+def read_csv(path: Path) -> Iterator[dict[str, str]]:
+    """Rows of a table that Intercoder wrote. Users' tables go through study.tables."""
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from csv.DictReader(file)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """An apostrophe keeps a spreadsheet program from running a CSV cell as a formula."""
+    runs = text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text)
+    return "'" + text if runs else text

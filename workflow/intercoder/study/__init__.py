@@ -1,0 +1,1 @@
+"""The researcher's inputs: read and validated."""

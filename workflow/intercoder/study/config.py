@@ -1,0 +1,91 @@
+"""The study's configuration. config/README.md describes each key."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from intercoder.study.codebook import Strings
+from intercoder.study.documents import Strict, read_document, validate
+from intercoder.study.input_config import InputSettings
+from intercoder.study.model_config import NoneIsEmpty, RunConfig
+from intercoder.study.question_set_config import QuestionSetSettings
+from intercoder.study.similarity_config import SimilaritySettings
+
+RESERVED_RUN_NAMES = ("plots", "logs", "exports", "humans", "question_set")
+
+
+class AltTest(Strict):
+    epsilon: float = Field(default=0.2, ge=0, lt=1)
+    ordinal: Literal["distance", "match"] = "distance"
+
+
+class Estimates(Strict):
+    by: Strings = []
+    probability_column: str | None = None
+    stratum_column: str | None = None
+
+
+class Config(QuestionSetSettings, SimilaritySettings, InputSettings):
+    runs: Annotated[dict[str, RunConfig], NoneIsEmpty] = {}
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
+    max_cost: float | None = Field(default=None, ge=0)
+    on_error: Literal["stop", "continue"] = "stop"
+    offline: bool = False
+
+    seed: int = Field(default=1, ge=0)
+    resamples: int = Field(default=1000, ge=0, le=100_000)
+    alt_test: Annotated[AltTest, NoneIsEmpty] = AltTest()
+    estimates: Annotated[Estimates, NoneIsEmpty] = Estimates()
+
+    results: Path = Path("results")
+    run_folders: bool = True
+    conversation_log: bool | None = None
+    copy_ratings: Literal["none", "original", "reorganized"] = "none"
+    cache: Path = Path("resources/responses")
+    shards: int | None = Field(default=None, ge=1, le=1000)
+    query_on_login_node: bool = False
+
+    @field_validator("runs")
+    @classmethod
+    def _can_name_folders(cls, runs: dict[str, RunConfig]) -> dict[str, RunConfig]:
+        for name in runs:
+            if not re.fullmatch(r"\w[\w.-]{0,79}", name) or name.lower() in RESERVED_RUN_NAMES:
+                raise ValueError(
+                    f'"{name}" cannot name a run\'s folder. Use letters, digits, "_", "-" and ".", '
+                    f"and none of: {', '.join(RESERVED_RUN_NAMES)}"
+                )
+        if len({name.lower() for name in runs}) < len(runs):
+            raise ValueError("two run names differ only in letter case. Change one")
+        return runs
+
+    @model_validator(mode="after")
+    def _is_a_study(self) -> Self:
+        codes_texts = self.runs or self.ratings
+        if not codes_texts and not self.codebook and not self.question_set:
+            raise ValueError("there is nothing to do. Add `codebook` with `runs` or `ratings`")
+        if codes_texts and self.codebook is None:
+            raise ValueError("`codebook` is missing. Add it")
+        if self.texts is None and self.model_runs:
+            raise ValueError("`texts` is missing. Add it")
+        if not self.run_folders and len(self.runs) > 1:
+            raise ValueError("`run_folders: false` works with one run only")
+        if self.run_folders and self.cache.resolve().is_relative_to(self.results.resolve()):
+            raise ValueError(
+                "`cache` lies inside `results`, where paid-for responses would be deleted with "
+                "the results. Move it out"
+            )
+        if re.search("[{}]", str(self.results)):
+            raise ValueError("`results` cannot hold braces. Rename the folder")
+        return self
+
+    @property
+    def model_runs(self) -> dict[str, RunConfig]:
+        """The runs that ask a model, as opposed to those read from a file."""
+        return {name: run for name, run in self.runs.items() if run.model}
+
+
+def read_config(path: Path) -> Config:
+    return validate(Config, read_document(path), path)

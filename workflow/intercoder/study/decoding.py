@@ -1,0 +1,46 @@
+"""Users' files as text."""
+
+from collections.abc import Iterator
+from io import IncrementalNewlineDecoder
+from pathlib import Path
+
+import webencodings
+
+from intercoder.errors import UserError, describe_os_error
+
+DEFAULT_ENCODING = "utf-8"
+
+
+def read_lines(path: Path | str, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
+    """Stream lines, each ending in \\n. A byte order mark overrides `encoding`."""
+    try:
+        with open(path, "rb") as file:
+            blocks = iter(lambda: file.read(1 << 18), b"")
+            chunks, _ = webencodings.iter_decode(blocks, encoding, errors="strict")
+            yield from _lines(chunks, path)
+    except UnicodeDecodeError:
+        raise UserError(
+            f"{path}: this is not {encoding} text. Save it as UTF-8, or name its encoding in the "
+            "config, for example `encoding: windows-1250`."
+        ) from None
+    except OSError as error:
+        raise UserError(describe_os_error(error)) from None
+
+
+def read_text(path: Path | str, encoding: str = DEFAULT_ENCODING) -> str:
+    return "".join(read_lines(path, encoding))
+
+
+def _lines(chunks: Iterator[str], path: Path | str) -> Iterator[str]:
+    newlines = IncrementalNewlineDecoder(None, translate=True)
+    unfinished: list[str] = []
+    for chunk in chunks:
+        if "\0" in chunk:
+            raise UserError(f"{path}: this is not a plain text file. Save it as UTF-8 text.")
+        *finished, rest = newlines.decode(chunk).split("\n")
+        for line in finished:
+            yield "".join([*unfinished, line, "\n"])
+            unfinished = []
+        unfinished.append(rest)
+    if last := "".join(unfinished) + newlines.decode("", final=True):
+        yield last

@@ -1,0 +1,135 @@
+"""Settings of a model, and of a run that codes texts with it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+
+from intercoder.study.codebook import Strings
+from intercoder.study.credentials import OPENAI_URL, hide_credentials
+from intercoder.study.documents import Strict
+
+_SET_BY_INTERCODER = ("model", "messages", "response_format", "stream", "api_key")
+
+
+def _empty_if_none(value: Any) -> Any:
+    return {} if value is None else value
+
+
+NoneIsEmpty = BeforeValidator(_empty_if_none)
+
+
+class Prices(Strict):
+    """US dollars per million tokens, for direct requests."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+
+
+class ModelConfig(Strict):
+    provider: Literal["openai", "local"] = "openai"
+    model: str = ""
+    base_url: str | None = None
+    api_key_env: str = "OPENAI_API_KEY"
+    params: Annotated[dict[str, JsonValue], NoneIsEmpty] = {}
+    response_format: Literal["schema", "json", "text"] = "schema"
+    reask: int = Field(default=1, ge=0, le=10)
+    retry_rejected: int = Field(default=0, ge=0, le=100)
+    concurrency: int = Field(default=32, ge=1, le=1000)
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
+    timeout: float = Field(default=600, gt=0)
+    retries: int = Field(default=8, ge=0)
+    prompt_cache: Literal["auto", "explicit", "none"] = "auto"
+    prices: Prices | None = None
+    max_cost: float | None = Field(default=None, ge=0)
+    calibrate: bool = True
+    batch_size: int = Field(default=8, ge=1)
+    device: str | None = None
+    model_digest: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resolve_endpoint(cls, given: Any) -> Any:
+        is_hosted = isinstance(given, dict) and given.get("provider", "openai") == "openai"
+        if is_hosted and given.get("model") and not given.get("base_url"):
+            return {**given, "base_url": os.environ.get("OPENAI_BASE_URL") or OPENAI_URL}
+        return given
+
+    @field_validator("base_url")
+    @classmethod
+    def _without_credentials(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        if not re.match(r"\s*https?://[^/]", url) or not _has_valid_port(url):
+            raise ValueError("expected an address such as http://localhost:11434/v1")
+        return hide_credentials(url)
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise ValueError("give the name of the environment variable, not the key itself")
+        return name
+
+    @field_validator("params")
+    @classmethod
+    def _leaves_ours_alone(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in _SET_BY_INTERCODER:
+            if name in params:
+                raise ValueError(f"`{name}` is set by Intercoder; remove it from `params`")
+        if params.get("n", 1) != 1:
+            raise ValueError("only the first of `n` replies would be used; set `repeats` instead")
+        return params
+
+    @model_validator(mode="after")
+    def _names_a_model(self) -> Self:
+        if not self.model and self._needs_model():
+            raise ValueError("`model` is missing. Add it")
+        if self.provider == "local" and self.base_url:
+            raise ValueError(
+                "`provider: local` takes no `base_url`; a server is `provider: openai`"
+            )
+        return self
+
+    def _needs_model(self) -> bool:
+        return True
+
+
+class RunConfig(ModelConfig):
+    ratings: Path | None = None
+    codebook: Path | None = None
+    questions: Strings = []
+    template: Path | None = None
+    ask: Literal["separately", "together"] = "separately"
+    repeats: int = Field(default=1, ge=1, le=100)
+    evidence: bool = False
+    partial_answers: bool = False
+    max_text_chars: int | None = Field(default=None, ge=1)
+    too_long: Literal["skip", "cut"] = "skip"
+    batch: bool = False
+    batch_poll_seconds: float = Field(default=60, gt=0)
+    batch_max_requests: int = Field(default=50_000, ge=1)
+    batch_max_bytes: int = Field(default=190_000_000, ge=1)
+
+    def _needs_model(self) -> bool:
+        return self.ratings is None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.ratings and self.model:
+            raise ValueError("a run has either `model` or `ratings`. Remove one")
+        if self.provider == "local" and (self.batch or self.evidence):
+            raise ValueError("`batch` and `evidence` need `provider: openai`")
+        return self
+
+
+def _has_valid_port(url: str) -> bool:
+    try:
+        return urlsplit(url.strip()).port != 0
+    except ValueError:
+        return False

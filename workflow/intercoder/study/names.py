@@ -1,0 +1,87 @@
+"""Matching names and numbers as people type them."""
+
+import difflib
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+_WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_COMMA_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def tidy(text: str) -> str:
+    """Composed accents, and single spaces between words."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def plain_id(text: str) -> str:
+    """An id without what a spreadsheet adds: `1.0` is `1`."""
+    text = tidy(text)
+    whole = _WHOLE_WITH_DECIMALS.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def fold(text: str) -> str:
+    return plain_id(text).casefold()
+
+
+def fold_header(text: str) -> str:
+    return re.sub(r"[ _-]+", "_", fold(text))
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message: the closest name, or else what there is."""
+    by_fold = {fold(name): name for name in known}
+    close = difflib.get_close_matches(fold(typed[:200]), by_fold, n=1)
+    if close:
+        return f' Did you mean "{by_fold[close[0]]}"?'
+    names = list(by_fold.values())
+    return f" Known: {', '.join(names[:12])}{', …' if len(names) > 12 else ''}." if names else ""
+
+
+def excerpt(text: str, length: int = 60) -> str:
+    text = " ".join(text[: length * 4].split())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def parse_number(text: str) -> float:
+    """A number with a decimal point or comma. The ValueError says what is wrong."""
+    typed = text.strip().replace("\N{MINUS SIGN}", "-")
+    if _COMMA_THOUSANDS.fullmatch(typed):
+        whole, decimal = typed.replace(",", ""), typed.replace(",", ".")
+        raise ValueError(f'"{typed}" could be {whole} or {decimal}. Write one of these.')
+    if not _NUMBER.fullmatch(typed) or math.isinf(number := float(typed.replace(",", "."))):
+        raise ValueError(f'"{excerpt(text)}" is not a number.')
+    return number
+
+
+class Lookup(Generic[T]):
+    """Finds things by name: exactly, or else ignoring case and spaces where that is unambiguous.
+
+    Names in an earlier tier win over names in a later one.
+    """
+
+    def __init__(self, *tiers: Iterable[tuple[str, T]]) -> None:
+        self._exact: dict[str, T | None] = {}
+        self._folded: dict[str, T | None] = {}
+        for tier in reversed(tiers):
+            pairs = list(tier)
+            self._exact |= _unambiguous(pairs)
+            self._folded |= _unambiguous([(fold(name), thing) for name, thing in pairs])
+
+    def get(self, name: str) -> T | None:
+        if name not in self._exact:
+            self._exact[name] = self._folded.get(fold(name))
+        return self._exact[name]
+
+
+def _unambiguous(pairs: list[tuple[str, T]]) -> dict[str, T | None]:
+    found: dict[str, T | None] = {}
+    for name, thing in pairs:
+        found[name] = thing if found.get(name, thing) == thing else None
+    return found
