@@ -1,0 +1,44 @@
+"""Checks a model's quotation against the text."""
+
+import re
+import unicodedata
+
+_QUOTE_MARKS = "\"'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
+_DASHES = "-\u2010\u2011\u2012\u2013\u2014"
+_ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
+_LOOSE = dict.fromkeys(_QUOTE_MARKS, "'") | dict.fromkeys(_DASHES, "-")
+
+
+def find_quote(quote: str, text: str) -> list[tuple[int, int]] | None:
+    """Where the quotation stands in the text, or None if it is invented.
+
+    Case, spacing and the style of quotation marks may differ; an ellipsis may leave words out.
+    """
+    haystack, positions = _loosened(text)
+    spans, start = [], 0
+    for fragment in _ELLIPSIS.split(quote):
+        if needle := _loosened(fragment)[0].strip(" '.,;"):
+            start = haystack.find(needle, start)
+            if start < 0:
+                return None
+            spans.append((positions[start], positions[start + len(needle) - 1] + 1))
+            start += len(needle)
+    return spans or None
+
+
+def is_quoted(quote: str, text: str) -> bool:
+    return quote in text or find_quote(quote, text) is not None
+
+
+def _loosened(text: str) -> tuple[str, list[int]]:
+    """The text in a canonical spelling, with each character's place in the original."""
+    characters: list[str] = []
+    positions: list[int] = []
+    for position, character in enumerate(text):
+        if character.isspace():
+            canonical = "" if characters[-1:] == [" "] else " "
+        else:
+            canonical = _LOOSE.get(character) or unicodedata.normalize("NFD", character.casefold())
+        characters.extend(canonical)
+        positions.extend([position] * len(canonical))
+    return "".join(characters), positions

@@ -1,0 +1,75 @@
+"""The form of a reply: as a strict JSON schema, and in words for the prompt."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from intercoder.study.codebook import Question
+
+# OpenAI's limit for one schema.
+MAX_ENUM_VALUES = 1000
+
+
+def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def reply_schema(questions: Sequence[Question], evidence: bool) -> dict[str, Any]:
+    def field(question: Question) -> dict[str, Any]:
+        if not evidence:
+            return _answer_schema(question)
+        # Models write in key order, so the evidence precedes the answer.
+        text = {"type": "string"}
+        return strict_object({"reason": text, "quote": text, "answer": _answer_schema(question)})
+
+    return strict_object({question.name: field(question) for question in questions})
+
+
+def response_format(setting: str, schema: dict[str, Any]) -> dict[str, Any] | None:
+    """The request's `response_format` for a run's setting."""
+    if setting == "schema":
+        return {
+            "type": "json_schema",
+            "json_schema": {"name": "answers", "strict": True, "schema": schema},
+        }
+    return {"type": "json_object"} if setting == "json" else None
+
+
+def describe_reply(questions: Sequence[Question], setting: str, evidence: bool) -> str:
+    """Some servers never show the schema to the model, so the prompt states it too."""
+    if setting == "text" and not evidence:
+        return _describe_plain_text(questions)
+    schema = json.dumps(reply_schema(questions, evidence), ensure_ascii=False)
+    asks_for_evidence = (
+        'In "reason", say in one sentence why. In "quote", copy the passage of the text that '
+        "shows it best, word for word, or leave it empty if there is none.\n"
+    )
+    return (
+        asks_for_evidence if evidence else ""
+    ) + f"Reply with one JSON object and nothing else. It must follow this schema:\n{schema}"
+
+
+def _answer_schema(question: Question) -> dict[str, Any]:
+    option = {"type": "string", "enum": [option.name for option in question.options]}
+    if question.type == "multiple":
+        return {"type": "array", "items": option} | ({} if question.allow_none else {"minItems": 1})
+    if question.type == "number":
+        bounds = {"minimum": question.lowest, "maximum": question.max}
+        return {"type": "number"} | {key: at for key, at in bounds.items() if at is not None}
+    return option if question.has_options else {"type": "string"}
+
+
+def _describe_plain_text(questions: Sequence[Question]) -> str:
+    words = ["Reply with the answer alone."]
+    if len(questions) > 1:
+        words = ['Reply with one line per question, in the form "question name: answer".']
+    if any(question.has_options for question in questions):
+        words.append("Write the names of options exactly as they are given.")
+    if any(question.type == "multiple" for question in questions):
+        words.append('Put a semicolon between options, and write "[]" if you choose none.')
+    return " ".join(words)
