@@ -1,0 +1,1 @@
+"""Providers, the response cache and cost."""

@@ -1,0 +1,178 @@
+"""OpenAI's Batch API. A batch is recorded in the cache before it exists, so none is sent twice."""
+
+import asyncio
+import itertools
+import json
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Final
+
+import openai
+from openai.types import Batch
+
+from intercoder.errors import UserError
+from intercoder.files import json_line
+from intercoder.models.connection import Connection
+from intercoder.models.failures import rejection_status
+from intercoder.models.reply import Response, is_completion
+from intercoder.models.request import Request
+from intercoder.models.tickets import Ticket
+from intercoder.study.model_config import RunConfig
+
+ENDPOINT: Final = "/v1/chat/completions"
+FINAL = ("completed", "failed", "expired", "cancelled")
+_TICKET = "intercoder_ticket"
+_CLOCK_SLACK_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Upload:
+    keys: list[str]
+    file: IO[bytes]
+
+
+class BatchQueue:
+    def __init__(self, run: RunConfig, cache: Path) -> None:
+        self._run = run
+        self._cache = cache
+        self.connection = Connection(run, retries=run.retries)
+        self._client = self.connection.client
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def uploads(self, requests: Iterable[Request], most_requests: int) -> Iterator[Upload]:
+        """Input files within the limits on count and bytes, one on disk at a time."""
+        lines = ((request.key, self._line(request)) for request in requests)
+        waiting = next(lines, None)
+        while waiting:
+            with tempfile.TemporaryFile() as file:
+                keys: list[str] = []
+                for key, line in itertools.chain([waiting], lines):
+                    if keys and (
+                        len(keys) >= most_requests
+                        or file.tell() + len(line) > self._run.batch_max_bytes
+                    ):
+                        waiting = key, line
+                        break
+                    keys.append(key)
+                    file.write(line)
+                else:
+                    waiting = None
+                file.seek(0)
+                yield Upload(keys, file)
+
+    async def submit(self, upload: Upload) -> None:
+        name = uuid.uuid4().hex
+        stored = await self._client.files.create(
+            file=(f"{name}.jsonl", upload.file), purpose="batch"
+        )
+        ticket = Ticket(
+            name, self._run.base_url, self._run.model, upload.keys, time.time(), stored.id
+        )
+        ticket.save(self._cache)
+        await self._create(ticket)
+
+    async def status(self, ticket: Ticket) -> Batch:
+        if ticket.batch_id is None and not await self._find(ticket):
+            await self._create(ticket)
+        try:
+            return await self._client.batches.retrieve(ticket.batch_id or "")
+        except openai.NotFoundError:
+            raise UserError(
+                f"{ticket.path(self._cache)}: the server does not know the batch "
+                f"{ticket.batch_id}. Use "
+                "the key that it was submitted with, or delete this file to submit it again."
+            ) from None
+
+    async def results(self, batch: Batch, store: Callable[[str, Response], None]) -> dict[int, Any]:
+        """Hand over each response. Returns an error of each status among the other lines."""
+        failures: dict[int, Any] = {}
+        for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
+            async with self._client.files.with_streaming_response.content(file_id) as content:
+                with tempfile.TemporaryFile() as file:
+                    # Not iter_lines, which also breaks lines at U+2028 inside a reply.
+                    async for block in content.iter_bytes():
+                        file.write(block)
+                    file.seek(0)
+                    for key, status, body in map(_outcome, filter(bytes.strip, file)):
+                        if status == 200 and is_completion(body):
+                            store(key, Response(body, via="batch"))
+                        elif rejection_status(status, body):
+                            store(key, Response(self.connection.redacted(body), status, "batch"))
+                        else:
+                            failures.setdefault(status, body)
+        return failures
+
+    def explain(self, error: openai.APIError) -> UserError:
+        if isinstance(error, openai.APIStatusError):
+            self.connection.raise_if_fatal(error.status_code, error.body)
+            problem = self.connection.describe(error.status_code, error.body)
+        else:
+            problem = f"No answer from {self._run.base_url}"
+        return UserError(
+            f"{problem.rstrip('.')}. Submitted batches are on record; run the same "
+            "command to go on."
+        )
+
+    def errors_of(self, batch: Batch) -> dict[str, str]:
+        errors = (batch.errors.data or []) if batch.errors else []
+        return {error.code or "": self.connection.redacted(error.message or "") for error in errors}
+
+    def _line(self, request: Request) -> bytes:
+        body = request.body(mark_prefix=self.connection.marks_prefix)
+        line = json_line(
+            {"custom_id": request.key, "method": "POST", "url": ENDPOINT, "body": body}
+        )
+        return line.encode(errors="backslashreplace")
+
+    async def _create(self, ticket: Ticket) -> None:
+        """Never retried blindly: a call that timed out may have made the batch."""
+        for failures in itertools.count():
+            try:
+                batch = await self._client.with_options(max_retries=0).batches.create(
+                    input_file_id=ticket.file_id,
+                    endpoint=ENDPOINT,
+                    completion_window="24h",
+                    metadata={_TICKET: ticket.name},
+                )
+            except (openai.APIConnectionError, openai.InternalServerError, openai.RateLimitError):
+                if failures >= self._run.retries:
+                    raise
+                await asyncio.sleep(min(self._run.batch_poll_seconds, 2.0**failures))
+                if await self._find(ticket):
+                    return
+            except openai.APIStatusError:
+                ticket.forget(self._cache)
+                raise
+            else:
+                ticket.batch_id = batch.id
+                ticket.save(self._cache)
+                return
+
+    async def _find(self, ticket: Ticket) -> bool:
+        async for batch in self._client.batches.list(limit=100):
+            if batch.input_file_id == ticket.file_id:
+                ticket.batch_id = batch.id
+                ticket.save(self._cache)
+                return True
+            if batch.created_at < ticket.created - _CLOCK_SLACK_SECONDS:
+                break
+        return False
+
+
+def _outcome(line: bytes) -> tuple[str, int, Any]:
+    try:
+        result = json.loads(line)
+        response = result.get("response") or {}
+        return (
+            result["custom_id"],
+            response.get("status_code") or 0,
+            response.get("body") or result.get("error"),
+        )
+    except (ValueError, KeyError, AttributeError):
+        return "", 0, "an unreadable line in the batch's output"

@@ -1,0 +1,68 @@
+"""An `openai` client for a configured server, and what its errors mean for the run."""
+
+import os
+import re
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import openai
+
+from intercoder.errors import UserError
+from intercoder.models.failures import error_message, mend_if_fatal
+from intercoder.study.credentials import OPENAI_URL, full_url, redact, secrets_in
+from intercoder.study.model_config import ModelConfig
+
+# From GPT-5.6 on, writing to the provider's cache costs extra, and each text would be written.
+_CHARGES_FOR_CACHE_WRITES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+
+
+class Connection:
+    def __init__(self, model: ModelConfig, retries: int = 0) -> None:
+        self._model = model
+        url = full_url(model.base_url or OPENAI_URL)
+        key = os.environ.get(model.api_key_env, "").strip()
+        self._secrets = [key, *secrets_in(url)]
+        # Servers on one's own machine need no key; a variable named on purpose must exist.
+        if (
+            not self._secrets[1:]
+            and not key
+            and (url == OPENAI_URL or model.api_key_env != "OPENAI_API_KEY")
+        ):
+            raise UserError(
+                f"{model.model} needs an API key. Put it in the environment variable "
+                f"{model.api_key_env}, for example with: export {model.api_key_env}=..."
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise UserError(
+                f"The key in {model.api_key_env} holds a stray character. Copy it again."
+            )
+        parts = urlsplit(url)
+        self.client = openai.AsyncOpenAI(
+            api_key=key or "none",
+            base_url=parts._replace(query="", fragment="").geturl(),
+            default_query=dict(parse_qsl(parts.query)),
+            timeout=openai.Timeout(model.timeout, connect=min(model.timeout, 10)),
+            max_retries=retries,
+            http_client=openai.DefaultAioHttpClient(),
+        )
+        self.marks_prefix = model.prompt_cache == "explicit" or (
+            model.prompt_cache == "auto"
+            and model.base_url == OPENAI_URL
+            and bool(_CHARGES_FOR_CACHE_WRITES.match(model.model))
+        )
+
+    def redacted(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self.redacted(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(self.redacted, value))
+        return redact(value, self._secrets) if isinstance(value, str) else value
+
+    def describe(self, http_status: int, body: Any) -> str:
+        return (
+            f"{self._model.base_url} answered {http_status}: {error_message(self.redacted(body))}"
+        )
+
+    def raise_if_fatal(self, http_status: int, body: Any) -> None:
+        if mend := mend_if_fatal(http_status, body, self._model.api_key_env):
+            raise UserError(f"{self.describe(http_status, body).rstrip('.')}. {mend}")

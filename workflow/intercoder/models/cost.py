@@ -1,0 +1,118 @@
+"""Prices of requests, and the budget that stops a run."""
+
+import asyncio
+import datetime
+from functools import cache
+from typing import Any
+
+from intercoder.models.failures import NoResponse
+from intercoder.models.reply import Reply, Usage
+from intercoder.models.request import Request
+from intercoder.study.model_config import ModelConfig
+
+BATCH_SHARE = 0.5
+_REPLY_TOKENS = 50
+
+
+def price(model: ModelConfig, usage: Usage, *, batch: bool = False, day: str = "") -> float | None:
+    """US dollars, or None where the model's price is unknown."""
+    if model.provider == "local":
+        return 0.0
+    if own := model.prices:
+        cached_rate = own.input if own.cached_input is None else own.cached_input
+        dollars = (
+            (usage.prompt_tokens - usage.cached_tokens) * own.input
+            + usage.cached_tokens * cached_rate
+            + usage.completion_tokens * own.output
+        ) / 1e6
+        return dollars * BATCH_SHARE if batch else dollars
+    rates = _listed_rates(model.model, model.base_url or "", batch, day, _tier(usage.prompt_tokens))
+    if rates is None:
+        return None
+    fresh = max(0, usage.prompt_tokens - usage.cached_tokens - usage.cache_write_tokens)
+    tokens = (fresh, usage.cached_tokens, usage.cache_write_tokens, usage.completion_tokens)
+    return sum(rate * count for rate, count in zip(rates, tokens, strict=True))
+
+
+def expected_usage(request: Request) -> Usage:
+    """A guess from the prompt's size. It cannot know how long a model will think."""
+    return Usage(request.estimated_tokens, completion_tokens=_REPLY_TOKENS)
+
+
+def cost_of(model: ModelConfig, request: Request, reply: Reply) -> float | None:
+    if reply.was_rejected:
+        return 0.0
+    response = reply.response
+    usage = reply.usage or expected_usage(request)
+    return price(model, usage, batch=response.via == "batch", day=response.received[:10])
+
+
+def _tier(prompt_tokens: int) -> int:
+    """Long prompts have higher rates, which start at round thousands of tokens."""
+    return max(1, -(-prompt_tokens // 1000)) * 1000
+
+
+@cache
+def _listed_rates(
+    model: str, base_url: str, batch: bool, day: str, prompt_tokens: int
+) -> tuple[float, ...] | None:
+    """Dollars per fresh, cached, cache-writing and output token."""
+    import genai_prices  # Slow to import, and only hosted runs need it.
+
+    when = datetime.datetime.fromisoformat(f"{day}T12:00:00Z") if day else None
+
+    def dollars(**tokens: int) -> float:
+        usage = genai_prices.Usage(input_tokens=prompt_tokens, **tokens)
+        context = {"processing": "batch"} if batch else None
+        options: dict[str, Any] = {"genai_request_timestamp": when, "price_context": context}
+        try:
+            listed = genai_prices.calc_price(usage, model, provider_api_url=base_url, **options)
+        except LookupError:
+            listed = genai_prices.calc_price(usage, model, **options)
+        return float(listed.total_price)
+
+    try:
+        fresh = dollars()
+        return (
+            fresh / prompt_tokens,
+            dollars(cache_read_tokens=prompt_tokens) / prompt_tokens,
+            dollars(cache_write_tokens=prompt_tokens) / prompt_tokens,
+            (dollars(output_tokens=1000) - fresh) / 1000,
+        )
+    except LookupError:
+        return None
+
+
+class Budget:
+    """Holds requests back so that those in flight cannot take spending past the limit."""
+
+    def __init__(self, limit: float | None) -> None:
+        self.spent = 0.0
+        self.limit = limit
+        self._reserved: dict[str, float] = {}
+        # The largest ratio of a real cost to its estimate; unknown until a reply has come.
+        self._overrun: float | None = None
+        self._settled = asyncio.Condition()
+
+    async def reserve(self, key: str, estimate: float) -> None:
+        if (limit := self.limit) is None:
+            return
+
+        def fits() -> bool:
+            pending = (sum(self._reserved.values()) + estimate) * (self._overrun or 1)
+            return self.spent + pending <= limit
+
+        async with self._settled:
+            await self._settled.wait_for(lambda: not self._reserved or (self._overrun and fits()))
+            if not fits():
+                raise NoResponse("not sent, to stay within `max_cost`")
+            self._reserved[key] = estimate
+
+    async def settle(self, key: str, cost: float) -> None:
+        self.spent += cost
+        if self.limit is not None:
+            async with self._settled:
+                estimate = self._reserved.pop(key, 0.0)
+                if cost or not estimate:
+                    self._overrun = max(self._overrun or 1, cost / estimate if estimate else 1)
+                self._settled.notify_all()

@@ -1,0 +1,68 @@
+"""Runs many tasks that ask models, a window at a time, and stops without losing a response."""
+
+import asyncio
+import signal
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import TypeVar
+
+from intercoder.errors import INTERRUPTED, UserError
+from intercoder.models.client import Client
+
+T = TypeVar("T")
+
+GRACE_SECONDS = 30
+
+
+def drive(
+    items: Iterable[T], work: Callable[[T], Awaitable[None]], clients: Sequence[Client]
+) -> None:
+    """Await `work` for each item. Items are read as needed, to keep memory flat."""
+    asyncio.run(_drive(items, work, clients))
+
+
+def _window(client: Client) -> int:
+    """More tasks than slots, so that those waiting to retry leave no slot empty."""
+    model = client.model
+    return model.batch_size * 8 if model.provider == "local" else model.concurrency * 2
+
+
+async def _drive(
+    items: Iterable[T], work: Callable[[T], Awaitable[None]], clients: Sequence[Client]
+) -> None:
+    queue = iter(items)
+    failures: list[BaseException] = []
+
+    def stop(failure: BaseException) -> None:
+        failures.append(failure)
+        for client in clients:
+            client.halt("the run was stopped")
+
+    async def worker() -> None:
+        try:
+            for item in queue:
+                await work(item)
+                if failures:
+                    return
+        except Exception as failure:
+            stop(failure)
+
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop, UserError(INTERRUPTED))
+    workers = [asyncio.create_task(worker()) for _ in range(max(map(_window, clients)))]
+    everything = asyncio.gather(*workers, return_exceptions=True)
+    while not everything.done() and not failures:
+        await asyncio.wait([everything], timeout=0.1)
+    # Requests under way are paid for, so wait for them.
+    deadline = time.monotonic() + GRACE_SECONDS
+    while not all(client.is_idle for client in clients) and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+    await asyncio.wait([everything], timeout=0.05)
+    for task in workers:
+        task.cancel()
+    await everything
+    for client in clients:
+        await client.close()
+    if failures:
+        raise failures[0]

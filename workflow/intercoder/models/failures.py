@@ -1,0 +1,67 @@
+"""Sorts a server's errors: one text's problem, worth a retry, or the end of the run."""
+
+import json
+import re
+from typing import Any
+
+from intercoder.study.names import excerpt
+
+_TOO_LONG = re.compile(
+    r"context_length_exceeded|exceed_context_size|maximum context length|string_above_max_length"
+    r"|prompt is too long|input is too long|exceeds? the (available )?context|context window"
+    r"|input token count.{0,40}exceeds|longer than the maximum model length",
+    re.IGNORECASE,
+)
+_FILTERED = re.compile(
+    r"content_filter|content_policy|content management policy|invalid_prompt|flagged", re.IGNORECASE
+)
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit_balance|credit balance|(spend|usage)_limit_exceeded|billing_hard"
+)
+
+
+class NoResponse(Exception):
+    """A request that stays open: nothing is cached, and the next run sends it."""
+
+
+def error_message(body: Any) -> str:
+    error = body[0] if isinstance(body, list) and body else body
+    if isinstance(error, dict):
+        error = error.get("error") or error
+    if isinstance(error, dict):
+        error = error.get("message") or error.get("detail") or error
+    return excerpt(str(error), 300)
+
+
+def rejection_status(http_status: int, body: Any) -> str | None:
+    """The answer's status, if the server turned down this one text."""
+    if http_status == 413:
+        return "too_long"
+    if http_status in (400, 403, 422):
+        if _TOO_LONG.search(json.dumps(body)):
+            return "too_long"
+        if _FILTERED.search(json.dumps(body)):
+            return "refused"
+    return None
+
+
+def mend_if_fatal(http_status: int, body: Any, api_key_env: str) -> str | None:
+    """What the user must do, if no request can succeed until they do it."""
+    if http_status == 402 or _NO_CREDIT.search(json.dumps(body)):
+        return "The account's quota or credit is used up: top it up, and run again."
+    if http_status in (401, 403):
+        return f"Check the API key in the environment variable {api_key_env}."
+    if http_status == 404:
+        return "Check `model` and `base_url`."
+    if 400 <= http_status < 500 and http_status not in (408, 409, 425, 429, 499):
+        return (
+            "Check `model` and `params`; if the schema is the cause, set `response_format: json`."
+        )
+    return None
+
+
+def status_inside(body: Any) -> int:
+    """The real status of an error that came inside a 200, as OpenRouter's do."""
+    error = body.get("error") if isinstance(body, dict) else None
+    code = error.get("code") if isinstance(error, dict) else None
+    return code if isinstance(code, int) and 400 <= code < 600 else 502

@@ -1,0 +1,148 @@
+"""Direct requests to OpenAI or a compatible server."""
+
+import asyncio
+import email.utils
+import json
+import random
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+import httpx2
+import openai
+
+from intercoder import console
+from intercoder.errors import UserError
+from intercoder.models.connection import Connection
+from intercoder.models.failures import NoResponse, rejection_status, status_inside
+from intercoder.models.reply import Response, is_completion, read_response
+from intercoder.models.request import Request
+from intercoder.models.throttle import Throttle
+from intercoder.study.model_config import ModelConfig
+
+_FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0
+_LONGEST_RATE_LIMIT_WAIT = 60.0
+_ANNOUNCED_WAIT = 30
+# After this many requests in a row have used up their retries, the server counts as down.
+_DOWN_AFTER = 20
+_TRANSPORT_ERRORS = (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError)
+
+
+class HostedProvider:
+    def __init__(self, model: ModelConfig) -> None:
+        self._model = model
+        self._connection = Connection(model)
+        self._throttle = Throttle(
+            model.concurrency, model.requests_per_minute, model.tokens_per_minute
+        )
+        self._successes = 0
+        self._given_up_in_a_row = 0
+        self._on_the_wire = 0
+        self.halted: str | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._on_the_wire
+
+    async def close(self) -> None:
+        await self._connection.client.close()
+
+    async def send(self, request: Request) -> Response:
+        failures = 0
+        while True:
+            successes_before = self._successes
+            async with self._throttle.slot(request.estimated_tokens):
+                if self.halted:
+                    raise NoResponse(self.halted)
+                started = time.monotonic()
+                status, body, headers = await self._post(request)
+                if response := self._accept(request, status, body):
+                    return response
+                asked_wait = retry_after(headers)
+                if status == 429:
+                    pause = (
+                        _backoff(failures, _LONGEST_RATE_LIMIT_WAIT)
+                        if asked_wait is None
+                        else asked_wait
+                    )
+                    self._throttle.rate_limited(started, pause)
+                    if pause > _ANNOUNCED_WAIT:
+                        console.say_once(
+                            f"The provider's rate limit is reached; waiting {pause:.0f} s."
+                        )
+            # Waiting one's turn while others get through is no failure.
+            failures += status != 429 or self._successes == successes_before
+            if failures > self._model.retries:
+                raise self._give_up(status, body)
+            if status != 429:
+                await asyncio.sleep(asked_wait or _backoff(failures - 1, _LONGEST_WAIT))
+
+    async def _post(self, request: Request) -> tuple[int, Any, Mapping[str, str]]:
+        """Status 0 stands for no answer at all."""
+        body = request.body(mark_prefix=self._connection.marks_prefix)
+        self._on_the_wire += 1
+        try:
+            # Not chat.completions.create: the reply is stored raw, and this takes half the CPU.
+            reply = await self._connection.client.post(
+                "/chat/completions", body=body, cast_to=httpx2.Response
+            )
+        except openai.APIStatusError as error:
+            reply = error.response
+        except _TRANSPORT_ERRORS as error:
+            is_timeout = isinstance(error, openai.APITimeoutError | TimeoutError)
+            return 0, "it timed out" if is_timeout else "the connection failed", {}
+        finally:
+            self._on_the_wire -= 1
+        try:
+            return reply.status_code, json.loads(reply.content), reply.headers
+        except (ValueError, RecursionError):
+            return reply.status_code, reply.text[:2000], reply.headers
+
+    def _accept(self, request: Request, status: int, body: Any) -> Response | None:
+        """The response to store, or None if another try may bring one."""
+        if status == 200 and is_completion(body):
+            response = Response(body)
+            usage = read_response("", response).usage
+            used = usage.prompt_tokens + usage.completion_tokens if usage else 0
+            self._throttle.succeeded(used - request.estimated_tokens)
+            self._successes += 1
+            self._given_up_in_a_row = 0
+            return response
+        status = status_inside(body) if status == 200 else status
+        if rejection_status(status, body):
+            return Response(self._connection.redacted(body), status)
+        try:
+            self._connection.raise_if_fatal(status, body)
+        except UserError as error:
+            self.halted = str(error)
+            raise
+        if status == 429 and "request too large" in json.dumps(body).lower():
+            raise NoResponse(self._connection.describe(status, body))
+        return None
+
+    def _give_up(self, status: int, body: Any) -> NoResponse:
+        reason = self._connection.describe(status, body)
+        if not status:
+            reason = f"no answer from {self._model.base_url} ({body}); check that it is running"
+        self._given_up_in_a_row += 1
+        if self._given_up_in_a_row >= _DOWN_AFTER:
+            self.halted = reason
+        return NoResponse(reason)
+
+
+def _backoff(failures: int, longest: float) -> float:
+    return min(longest, _FIRST_WAIT * 2.0 ** min(failures, 20)) * random.uniform(0.5, 1)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the server asks for, given as a number or a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(KeyError, ValueError):
+            if 0 <= (seconds := float(headers[name]) * unit) < float("inf"):
+                return seconds
+    with suppress(KeyError, ValueError):
+        until = email.utils.parsedate_to_datetime(headers["retry-after"])
+        return max(0.0, until.timestamp() - time.time())
+    return None

@@ -1,0 +1,97 @@
+"""What a stored response means. Read downstream of the cache, so it can improve for free."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from intercoder.models.failures import error_message, rejection_status
+
+
+class Usage(NamedTuple):
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    completion_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Response:
+    """A provider's answer, as it came."""
+
+    body: Any
+    http_status: int = 200
+    # "direct", "batch" or "import"
+    via: str = "direct"
+    received: str = ""
+
+
+@dataclass(frozen=True)
+class Reply:
+    # ok, truncated, refused or too_long; error if no response could be had
+    status: str
+    text: str = ""
+    detail: str = ""
+    scores: tuple[float, ...] = ()
+    key: str = ""
+    model: str = ""
+    usage: Usage | None = None
+    response: Response = field(default=Response(None), repr=False)
+
+    @property
+    def was_rejected(self) -> bool:
+        """The server turned the prompt down, and no model saw it."""
+        return self.response.http_status != 200
+
+
+def is_completion(body: Any) -> bool:
+    """Whether a body that came with status 200 really holds a model's reply."""
+    choices = body.get("choices") if isinstance(body, dict) else None
+    first = choices[0] if isinstance(choices, list) and choices else None
+    if not isinstance(first, dict) or first.get("error") or first.get("finish_reason") == "error":
+        return False
+    return isinstance(first.get("message"), dict) or first.get("finish_reason") == "content_filter"
+
+
+def read_response(key: str, response: Response) -> Reply:
+    body = response.body
+    if response.http_status != 200:
+        status = rejection_status(response.http_status, body) or "refused"
+        return Reply(status, detail=error_message(body), key=key, response=response)
+    status, text, detail = ("ok", "", "") if "scores" in body else _outcome(body["choices"][0])
+    scores, model = tuple(body.get("scores", ())), str(body.get("model") or "")
+    return Reply(status, text, detail, scores, key, model, _usage(body.get("usage")), response)
+
+
+def _outcome(choice: dict[str, Any]) -> tuple[str, str, str]:
+    message = choice.get("message") or {}
+    content = message.get("content")
+    if isinstance(content, list):
+        texts = (part.get("text") for part in content if isinstance(part, dict))
+        content = "".join(text for text in texts if isinstance(text, str))
+    text = content if isinstance(content, str) else ""
+    if message.get("refusal"):
+        return "refused", text, str(message["refusal"])
+    if choice.get("finish_reason") == "content_filter":
+        return "refused", text, "stopped by the provider's content filter"
+    if choice.get("finish_reason") == "length":
+        return "truncated", text, "cut off at the limit of output tokens"
+    return "ok", text, ""
+
+
+def _usage(usage: Any) -> Usage | None:
+    if not isinstance(usage, dict):
+        return None
+
+    def tokens(*path: str) -> int:
+        value: Any = usage
+        for name in path:
+            value = value.get(name) if isinstance(value, dict) else None
+        return value if isinstance(value, int) and value > 0 else 0
+
+    return Usage(
+        tokens("prompt_tokens"),
+        tokens("prompt_tokens_details", "cached_tokens"),
+        tokens("prompt_tokens_details", "cache_write_tokens"),
+        tokens("completion_tokens"),
+        tokens("completion_tokens_details", "reasoning_tokens"),
+    )

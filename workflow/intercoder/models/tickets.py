@@ -1,0 +1,46 @@
+"""The record of batches that are submitted but not yet stored."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from intercoder.errors import UserError
+from intercoder.files import read_json, write_json
+from intercoder.study.model_config import ModelConfig
+
+
+@dataclass
+class Ticket:
+    """What the cache remembers of a batch until its responses are stored."""
+
+    name: str
+    endpoint: str | None
+    model: str
+    keys: list[str]
+    created: float
+    file_id: str
+    # Unknown if the run was killed while the batch was being created.
+    batch_id: str | None = None
+
+    def path(self, cache: Path) -> Path:
+        return cache / "batches" / f"{self.name}.json"
+
+    def save(self, cache: Path) -> None:
+        write_json(self.path(cache), asdict(self))
+
+    def forget(self, cache: Path) -> None:
+        self.path(cache).unlink(missing_ok=True)
+
+
+def open_tickets(model: ModelConfig, cache: Path) -> list[Ticket]:
+    tickets = []
+    for path in (cache / "batches").glob("[!.]*.json"):
+        try:
+            tickets.append(Ticket(**read_json(path)))
+        except FileNotFoundError:
+            continue
+        except (ValueError, TypeError):
+            raise UserError(
+                f"{path}: the record of a batch is damaged. Delete it to submit its requests again."
+            ) from None
+    own = [one for one in tickets if (one.endpoint, one.model) == (model.base_url, model.model)]
+    return sorted(own, key=lambda ticket: ticket.created)
