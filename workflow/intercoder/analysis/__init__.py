@@ -1,0 +1,1 @@
+"""From the coded answers to the rows of each table of results; no files."""

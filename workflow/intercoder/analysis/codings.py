@@ -1,0 +1,141 @@
+"""Everybody's answers as matrices of codes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from intercoder.stats.resampling import Ints
+from intercoder.stats.scales import MISSING, Distance
+from intercoder.study.codebook import Answer, Question
+
+NOT_APPLICABLE = -2
+COLUMNS = ["text_id", "question_id", "coder", "status", "answer"]
+
+
+@dataclass(frozen=True)
+class QuestionCodings:
+    question: Question
+    # The answer that each code stands for. Options come in codebook order, numbers ascending.
+    values: list[Answer]
+    # The corpus's texts that a human rated: the rows of `humans` and `gold`.
+    rated: Ints
+    # rated texts × coders
+    humans: Ints
+    gold: Ints
+    # For each run that asks this question: all texts × repeats.
+    runs: dict[str, Ints]
+    # For an open question: 1 minus the score of two codes that occur on rated texts.
+    distance: Distance | None = None
+
+    @property
+    def is_measured(self) -> bool:
+        return self.question.type != "open" or self.distance is not None
+
+    def model(self, run: str) -> Ints:
+        """A run's first answers on the rated texts."""
+        return np.asarray(self.runs[run][self.rated, 0])
+
+
+@dataclass(frozen=True)
+class Codings:
+    text_ids: list[str]
+    coders: list[str]
+    runs: list[str]
+    rated: Ints
+    questions: list[QuestionCodings]
+
+
+def build_codings(
+    questions: Sequence[Question],
+    text_ids: Sequence[str],
+    coders: Sequence[str],
+    ratings: pd.DataFrame,
+    gold: pd.DataFrame,
+    runs: Mapping[str, pd.DataFrame],
+) -> Codings:
+    """Each frame has COLUMNS. In a run's, `coder` is the number of the repeat."""
+    ids = pd.Index(text_ids)
+    humans, decided = _Frame(ratings, ids, coders), _Frame(gold, ids, None)
+    models = {
+        name: _Frame(frame, ids, sorted(set(frame["coder"].unique()), key=int))
+        for name, frame in runs.items()
+    }
+    rated = np.union1d(humans.texts, decided.texts).astype(np.int64)
+    built = []
+    for question in questions:
+        frames = [humans, decided, *models.values()]
+        values = _values(
+            question, {cell for frame in frames for cell in frame.answers_to(question)}
+        )
+        by_run = {
+            name: frame.matrix(question, values, np.arange(len(ids)))
+            for name, frame in models.items()
+            if question.id in frame.rows
+        }
+        built.append(
+            QuestionCodings(
+                question,
+                values,
+                rated,
+                humans.matrix(question, values, rated),
+                decided.matrix(question, values, rated)[:, 0],
+                by_run,
+            )
+        )
+    return Codings(list(text_ids), list(coders), list(runs), rated, built)
+
+
+def _values(question: Question, cells: set[str]) -> list[Answer]:
+    given = {question.decode(cell) for cell in cells}
+    options: list[Answer] = [] if question.type == "multiple" else list(question.option_ids)
+    return options + sorted(given - set(options))
+
+
+class _Frame:
+    def __init__(
+        self, frame: pd.DataFrame, text_ids: pd.Index, coders: Sequence[str] | None
+    ) -> None:
+        self.texts = _positions(frame["text_id"], text_ids)
+        self.rows = frame.groupby("question_id", observed=True).indices
+        self._width = 1 if coders is None else len(coders)
+        self._coders = (
+            self.texts * 0 if coders is None else _positions(frame["coder"], pd.Index(coders))
+        )
+        self._answers, self._cells = pd.factorize(frame["answer"])
+        self._ok = (frame["status"] == "ok").to_numpy()
+        self._ruled_out = (frame["status"] == "not_applicable").to_numpy()
+
+    def answers_to(self, question: Question) -> list[str]:
+        return [
+            self._cells[answer] for answer in np.unique(self._answers[self._answered(question)])
+        ]
+
+    def matrix(self, question: Question, values: list[Answer], texts: Ints) -> Ints:
+        """`texts` are the sorted positions in the corpus that get a row."""
+        code_of = {value: code for code, value in enumerate(values)}
+        codes = np.full(len(self._cells), MISSING)
+        answered = self._answered(question)
+        for answer in np.unique(self._answers[answered]):
+            codes[answer] = code_of[question.decode(self._cells[answer])]
+        matrix = np.full((len(texts), self._width), MISSING)
+        matrix[texts.searchsorted(self.texts[answered]), self._coders[answered]] = codes[
+            self._answers[answered]
+        ]
+        rows = self._rows(question)
+        rows = rows[self._ruled_out[rows]]
+        matrix[texts.searchsorted(self.texts[rows]), self._coders[rows]] = NOT_APPLICABLE
+        return matrix
+
+    def _rows(self, question: Question) -> Ints:
+        return np.asarray(self.rows.get(question.id, []), dtype=np.int64)
+
+    def _answered(self, question: Question) -> Ints:
+        rows = self._rows(question)
+        return rows[self._ok[rows]]
+
+
+def _positions(column: "pd.Series[str]", known: pd.Index) -> Ints:
+    codes, distinct = pd.factorize(column)
+    return np.asarray(known.get_indexer(pd.Index(list(distinct)))[codes], dtype=np.int64)

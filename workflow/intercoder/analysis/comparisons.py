@@ -1,0 +1,89 @@
+"""Which ratings each comparison sets against each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from intercoder.analysis.codings import QuestionCodings
+from intercoder.analysis.variables import Variable, reference
+from intercoder.stats.agreement import Agreement
+from intercoder.stats.majority import majority, opposite, pair_with_each
+from intercoder.stats.resampling import Floats, Ints, Resamples, ratio
+from intercoder.stats.scales import MISSING, Scale
+
+
+@dataclass(frozen=True)
+class Table:
+    """Units × raters, ready for a coefficient."""
+
+    codes: Ints
+    scale: Scale
+    # Each row's text, among those that are resampled.
+    texts: Ints
+    n_units: int
+    # Units that the comparison would have used, had they the ratings.
+    n_missing: int
+    note: str = ""
+
+    def agreement(self, resamples: Resamples) -> Agreement:
+        return Agreement(self.codes, self.scale, resamples, self.texts)
+
+
+def among(codes: Ints, scale: Scale) -> Table:
+    """The raters in the columns, with each other."""
+    ratings = (codes >= 0).sum(axis=1)
+    lacking = (ratings < 2) & ~(codes < MISSING).any(axis=1)
+    return Table(codes, scale, np.arange(len(codes)), int((ratings > 1).sum()), int(lacking.sum()))
+
+
+def against_model(item: QuestionCodings, variable: Variable, model: Ints, comparison: str) -> Table:
+    """`model` holds the question's codes on the rated texts."""
+    humans, model = variable.of(item.humans), variable.of(model)
+    if comparison == "model_vs_majority":
+        return _against_reference(item, variable, model)
+    has_human = (humans >= 0).any(axis=1)
+    texts = np.flatnonzero(has_human & (model >= 0))
+    n_missing = int((has_human & (model == MISSING)).sum())
+    if comparison == "model_vs_humans":
+        pairs, of_text = pair_with_each(humans, model)
+        return Table(pairs, variable.scale, of_text, len(texts), n_missing)
+    if comparison == "with_model":
+        codes, scale = np.column_stack([humans, model])[texts], variable.scale
+    else:
+        codes, scale = with_imagined_coder(humans[texts], variable, comparison)
+    return Table(codes, scale, texts, len(texts), n_missing)
+
+
+def with_imagined_coder(humans: Ints, variable: Variable, case: str) -> tuple[Ints, Scale]:
+    """The humans and one more coder: the best or the worst that there could be."""
+    scale = variable.scale
+    extra = majority(humans, variable.tie_rank).codes
+    if case == "worst_case":
+        extra = opposite(extra, scale, binary=bool(variable.option_id))
+        if not variable.option_id and not scale.is_ordered:
+            scale = Scale.categories(scale.size + 1)
+    return np.column_stack([humans, extra]), scale
+
+
+def human_means(item: QuestionCodings) -> Floats:
+    """For a number: the gold answer, or else the coders' mean; NaN where there is neither."""
+    numbers = np.append(np.array(item.values, dtype=np.float64), 0)
+    total = numbers[np.maximum(item.humans, MISSING)].sum(axis=1)
+    mean = ratio(total, (item.humans >= 0).sum(axis=1).astype(np.float64))
+    return np.where(item.gold >= 0, numbers[np.maximum(item.gold, MISSING)], mean)
+
+
+def _against_reference(item: QuestionCodings, variable: Variable, model: Ints) -> Table:
+    scale, note, tied = variable.scale, "", 0
+    if item.question.type == "number":
+        means = human_means(item)
+        scale = Scale(scale.level, np.union1d(scale.values, means[~np.isnan(means)]))
+        truth = np.where(np.isnan(means), MISSING, scale.values.searchsorted(means))
+        model = Variable("", scale, scale.values.searchsorted(variable.scale.values)).of(model)
+    else:
+        truth, ties = reference(item, variable)
+        if tied := int(ties.sum()):
+            note = f"{tied} without a majority left out"
+    texts = np.flatnonzero((truth >= 0) & (model >= 0))
+    n_missing = int(((truth >= 0) & (model == MISSING)).sum()) + tied
+    return Table(np.column_stack([truth, model])[texts], scale, texts, len(texts), n_missing, note)

@@ -1,0 +1,73 @@
+"""A figure with its interval, its base and its caveats, as it goes into a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from intercoder.stats.resampling import Estimate, mean_of
+
+DECIMALS = 6
+# Krippendorff's lower bounds for tentative and for firm conclusions.
+TENTATIVE, RELIABLE = 0.667, 0.8
+
+Row = dict[str, object]
+
+
+def rounded(value: float | None) -> float | None:
+    return None if value is None else round(float(value), DECIMALS) + 0.0
+
+
+def join_notes(*notes: str) -> str:
+    return "; ".join(dict.fromkeys(filter(None, notes)))
+
+
+@dataclass(frozen=True)
+class Figure:
+    estimate: Estimate
+    n_units: int
+    n_missing: int
+    note: str = ""
+
+    @property
+    def value(self) -> float | None:
+        return self.estimate.value
+
+    def cells(self) -> Row:
+        low, high = self.estimate.interval or (None, None)
+        return {
+            "value": rounded(self.value),
+            "ci_low": rounded(low),
+            "ci_high": rounded(high),
+            "n_units": self.n_units,
+            "n_missing": self.n_missing,
+            "note": join_notes(self._caveat(), self.note),
+        }
+
+    def _caveat(self) -> str:
+        if self.value is None:
+            return f"undefined: {self.estimate.reason}"
+        if len(self.estimate.values) == 1:
+            return ""
+        if self.estimate.interval is None:
+            return "no interval: undefined in most resamples"
+        if np.isclose(*self.estimate.interval):
+            return "the resamples hardly differ, so the interval understates the uncertainty"
+        return ""
+
+
+def over_options(figures: Sequence[Figure]) -> Figure:
+    widest = max(figures, key=lambda figure: figure.n_units)
+    return _mean(figures, "options", widest.n_units, widest.n_missing)
+
+
+def over_questions(figures: Sequence[Figure]) -> Figure:
+    units, missing = sum(f.n_units for f in figures), sum(f.n_missing for f in figures)
+    return _mean(figures, "questions", units, missing)
+
+
+def _mean(figures: Sequence[Figure], what: str, n_units: int, n_missing: int) -> Figure:
+    defined = sum(figure.value is not None for figure in figures)
+    note = f"mean of the {defined} of {len(figures)} {what} where it is defined"
+    estimate = mean_of([figure.estimate for figure in figures])
+    return Figure(estimate, n_units, n_missing, note if 0 < defined < len(figures) else "")

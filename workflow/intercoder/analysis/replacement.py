@@ -1,0 +1,141 @@
+"""The rows of alt_test.csv: may this run stand in for a human coder on this question?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.analysis.figures import Row, rounded
+from intercoder.analysis.metrics import ALPHA
+from intercoder.analysis.reliability import Figures, Key
+from intercoder.analysis.variables import option_sets, whole
+from intercoder.analysis.verdict import Evidence, verdict
+from intercoder.stats.alt_test import Fit, alt_test, mean_fit
+from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, undefined
+from intercoder.stats.scales import MISSING
+from intercoder.study.config import AltTest
+
+COLUMNS = [
+    "run",
+    "question_id",
+    "winning_rate",
+    "advantage_probability",
+    "passed",
+    "verdict",
+    "explanation",
+    "epsilon",
+    "scoring",
+    "n_coders_tested",
+    "n_units",
+    "n_missing",
+    "failed_share",
+    "human_alpha",
+    "model_alpha",
+    "model_score",
+    "baseline_score",
+]
+CODER_COLUMNS = [
+    "run",
+    "question_id",
+    "coder",
+    "n_units",
+    "advantage_probability",
+    "p_value",
+    "model_wins",
+]
+_CONSTANTS_TRIED = 50
+
+
+def replacement_rows(
+    codings: Codings, figures: Figures, resamples: Resamples, settings: AltTest
+) -> Iterator[tuple[Row, list[Row]]]:
+    """For each run and question: its row, and a row for each coder that it was tested against."""
+    for run in codings.runs:
+        for item in codings.questions:
+            question = item.question.id
+            model_alpha = figures.get(Key(run, question, "", "model_vs_humans", ALPHA))
+            if model_alpha is None:
+                continue
+            scoring, fit = _scoring(item, settings)
+            test = alt_test(item.humans, item.model(run), fit, settings.epsilon)
+            score, baseline = _scores(item, item.model(run), fit, resamples)
+            asked = item.runs[run][:, 0]
+            evidence = Evidence(
+                test=test,
+                human_alpha=figures[Key("", question, "", "humans", ALPHA)].estimate,
+                model_alpha=model_alpha.estimate,
+                lead_over_baseline=score.minus(baseline),
+                failed_share=float((asked == MISSING).sum() / max(1, (asked >= MISSING).sum())),
+            )
+            pairable = (item.humans >= 0).sum(axis=1) > 1
+            cells = (
+                run,
+                question,
+                rounded(test.winning_rate),
+                rounded(test.advantage_probability),
+                test.passed,
+                *verdict(evidence),
+                settings.epsilon,
+                scoring,
+                len(test.coders),
+                test.units,
+                int((pairable & (item.model(run) == MISSING)).sum()),
+                rounded(evidence.failed_share),
+                rounded(evidence.human_alpha.value),
+                rounded(model_alpha.value),
+                _shown(score, scoring),
+                _shown(baseline, scoring),
+            )
+            coders = [
+                (
+                    run,
+                    question,
+                    codings.coders[c.coder],
+                    c.units,
+                    rounded(c.advantage_probability),
+                    float(f"{c.p_value:.6g}"),
+                    c.rejected,
+                )
+                for c in test.coders
+            ]
+            yield (
+                dict(zip(COLUMNS, cells, strict=True)),
+                [dict(zip(CODER_COLUMNS, c, strict=True)) for c in coders],
+            )
+
+
+def _scoring(item: QuestionCodings, settings: AltTest) -> tuple[str, Fit]:
+    kind, values = item.question.type, whole(item).scale.values
+    if distance := item.distance:
+        return "similarity", lambda a, b: 1 - distance(a, b)
+    if kind == "multiple":
+        return "jaccard", option_sets(item).jaccard
+    if kind == "number" or (kind == "ordinal" and settings.ordinal == "distance"):
+        return "neg_rmse", lambda a, b: -((values[a] - values[b]) ** 2)
+    return "accuracy", lambda a, b: (a == b).astype(np.float64)
+
+
+def _shown(score: Estimate, scoring: str) -> float | None:
+    is_squared = scoring == "neg_rmse" and score.value is not None
+    return rounded(-np.sqrt(-score.values[0]) if is_squared else score.value)
+
+
+def _scores(
+    item: QuestionCodings, model: Ints, fit: Fit, resamples: Resamples
+) -> tuple[Estimate, Estimate]:
+    """How well the model fits the humans, and how well the best constant answer would."""
+    texts = np.flatnonzero((model >= 0) & (item.humans >= 0).any(axis=1))
+    if not len(texts):
+        return undefined(resamples.width, "no units"), undefined(resamples.width, "no units")
+    humans = item.humans[texts]
+    given = humans[humans >= 0]
+    candidates = np.argsort(-np.bincount(given), kind="stable")[:_CONSTANTS_TRIED].tolist()
+    if item.question.type == "number":
+        values = whole(item).scale.values
+        candidates = [int(np.abs(values - values[given].mean()).argmin())]
+
+    def always(code: int) -> Floats:
+        return mean_fit(np.full(len(texts), code), humans, fit)
+
+    best = max(map(always, candidates), key=lambda fits: float(fits.mean()))
+    return resamples.mean(mean_fit(model[texts], humans, fit), texts), resamples.mean(best, texts)

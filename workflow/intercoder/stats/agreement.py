@@ -1,0 +1,202 @@
+"""Coefficients for any number of coders, with missing ratings, on all resamples at once."""
+
+from functools import cached_property
+
+import krippendorff
+import numpy as np
+from scipy import sparse
+
+from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, ratio, undefined
+from intercoder.stats.scales import Scale
+
+NO_PAIRS = "no unit has two ratings"
+ONE_UNIT = "only one unit has two ratings"
+NO_VARIATION = "every rating is the same, so agreement beyond chance is undefined"
+
+# The krippendorff package needs memory for units × values²; past this, alpha is ours alone.
+_PACKAGE_CELLS = 2_000_000
+_BLOCK_CELLS = 1_000_000
+
+
+class Agreement:
+    """`codes` has a row per unit and a column per coder; `texts` gives each unit's text."""
+
+    def __init__(
+        self, codes: Ints, scale: Scale, resamples: Resamples, texts: Ints | None = None
+    ) -> None:
+        self._scale = scale
+        self._width = resamples.width
+        texts = np.arange(len(codes)) if texts is None else texts
+        # Who gave which rating does not matter here, so equal units can be counted together.
+        packed = np.sort(np.maximum(codes, -1), axis=1)[:, ::-1]
+        packed = packed[:, : max(1, int((packed >= 0).any(axis=0).sum()))]
+        rated = (packed >= 0).any(axis=1)
+        self._patterns, self._weights = resamples.tabulate(packed[rated], texts[rated])
+        self._sizes = (self._patterns >= 0).sum(axis=1)
+        self._pairable = self._weights * (self._sizes > 1)[:, None]
+        self.units = int(self._pairable[:, 0].sum())
+
+    def alpha(self) -> Estimate:
+        """Krippendorff's alpha at the scale's level."""
+        if self.units < 2:
+            return self._too_few()
+        first, second, pairs = self._pairs
+        totals = self._counts.T @ self._pairable
+        coincidences = pairs @ (self._pairable / np.maximum(self._sizes - 1, 1)[:, None])
+        if self._scale.level == "ordinal":
+            ranks = totals.cumsum(axis=0) - totals / 2
+            observed = (coincidences * (ranks[first] - ranks[second]) ** 2).sum(axis=0)
+            expected = _sum_of_squared_differences(totals, ranks)
+        else:
+            observed = self._distances(first, second) @ coincidences
+            expected = self._expected_distance(totals)
+        varies = (totals > 0).sum(axis=0) > 1
+        values = 1 - (totals.sum(axis=0) - 1) * ratio(observed, expected * varies)
+        if not np.isnan(values[0]):
+            values[0] = self._alpha_by_package(values[0])
+        return Estimate(values, NO_VARIATION)
+
+    def agreement(self) -> Estimate:
+        """The share of pairs of ratings that are equal, averaged over units."""
+        return Estimate(self._observed(weighted=False), NO_PAIRS)
+
+    def mean_similarity(self) -> Estimate:
+        """One minus the distance between two ratings of a unit, averaged over units."""
+        if not self.units:
+            return self._too_few()
+        return Estimate(self._mean_closeness(self._scale.distance(*self._pairs[:2])), NO_PAIRS)
+
+    def fleiss_kappa(self, *, weighted: bool = False) -> Estimate:
+        """In Gwet's form, which allows missing ratings. Weights are quadratic."""
+        if self.units < 2:
+            return self._too_few()
+        if weighted:
+            chance = 1 - _sum_of_squared_differences(self._shares, self._positions[:, None])
+        else:
+            chance = (self._shares**2).sum(axis=0)
+        return Estimate(ratio(self._observed(weighted) - chance, 1 - chance), NO_VARIATION)
+
+    def gwet_ac(self, *, weighted: bool = False) -> Estimate:
+        """AC1, or with quadratic weights AC2, over the categories that were used."""
+        if self.units < 2:
+            return self._too_few()
+        used = self._positions[self._shares[:, 0] > 0]
+        count = len(used)
+        total_weight = count**2 - 2 * count**2 * used.var() if weighted else count
+        spread = (self._shares * (1 - self._shares)).sum(axis=0)
+        chance = total_weight / max(1, count * (count - 1)) * spread
+        return Estimate(ratio(self._observed(weighted) - chance, 1 - chance), NO_VARIATION)
+
+    def icc_one_way(self) -> tuple[Estimate, Estimate]:
+        """ICC(1,1) and ICC(1,k). Units may have different coders, and different numbers of them."""
+        if self.units < 2:
+            return self._too_few(), self._too_few()
+        weights, sizes = self._pairable, self._sizes.astype(np.float64)
+        sums, squares = self._counts @ self._positions, self._counts @ self._positions**2
+        units, ratings = weights.sum(axis=0), sizes @ weights
+        explained = (sums**2 / sizes) @ weights
+        between = ratio(explained - ratio((sums @ weights) ** 2, ratings), units - 1)
+        within = ratio(squares @ weights - explained, ratings - units)
+        per_unit = ratio(ratings - ratio(sizes**2 @ weights, ratings), units - 1)
+        single = ratio(between - within, between + (per_unit - 1) * within)
+        return Estimate(single, NO_VARIATION), Estimate(
+            ratio(between - within, between), NO_VARIATION
+        )
+
+    def _too_few(self) -> Estimate:
+        return undefined(self._width, ONE_UNIT if self.units else NO_PAIRS)
+
+    @cached_property
+    def _counts(self) -> sparse.csr_array:
+        """Patterns × values."""
+        row, column = np.nonzero(self._patterns >= 0)
+        shape = (len(self._patterns), self._scale.size)
+        return sparse.csr_array(
+            (np.ones(len(row)), (row, self._patterns[row, column])), shape=shape
+        )
+
+    @cached_property
+    def _pairs(self) -> tuple[Ints, Ints, sparse.csr_array]:
+        """The pairs of unequal values that share a unit, and how often each pattern holds them."""
+        left, right = np.triu_indices(self._patterns.shape[1], k=1)
+        a, b = self._patterns[:, left], self._patterns[:, right]
+        pattern, position = np.nonzero((b >= 0) & (a != b))
+        size = max(1, self._scale.size)
+        keys, pair = np.unique(
+            a[pattern, position] * size + b[pattern, position], return_inverse=True
+        )
+        shape = (len(keys), len(self._patterns))
+        both_orders = np.full(len(pair), 2.0)
+        return (
+            keys // size,
+            keys % size,
+            sparse.csr_array((both_orders, (pair, pattern)), shape=shape),
+        )
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return ratio(
+            self._counts.T @ (self._weights / self._sizes[:, None]), self._weights.sum(axis=0)
+        )
+
+    @cached_property
+    def _positions(self) -> Floats:
+        """The scale's values, with the range that was used stretched from 0 to 1."""
+        used = self._scale.values[self._patterns[self._patterns >= 0]]
+        return np.asarray((self._scale.values - used.min()) / (np.ptp(used) or 1))
+
+    def _observed(self, weighted: bool) -> Floats:
+        if not self.units:
+            return np.full(self._width, np.nan)
+        first, second, _ = self._pairs
+        apart = (
+            (self._positions[first] - self._positions[second]) ** 2
+            if weighted
+            else np.ones(len(first))
+        )
+        return self._mean_closeness(apart)
+
+    def _mean_closeness(self, apart: Floats) -> Floats:
+        per_pattern = (self._pairs[2].T @ apart) / np.maximum(self._sizes * (self._sizes - 1), 1)
+        return 1 - ratio(per_pattern @ self._pairable, self._pairable.sum(axis=0))
+
+    def _distances(self, first: Ints, second: Ints) -> Floats:
+        if self._scale.level == "interval":
+            return (self._positions[first] - self._positions[second]) ** 2
+        return self._scale.distance(first, second)
+
+    def _expected_distance(self, totals: Floats) -> Floats:
+        if self._scale.level == "nominal":
+            return np.asarray(totals.sum(axis=0) ** 2 - (totals**2).sum(axis=0))
+        if self._scale.level == "interval":
+            return _sum_of_squared_differences(totals, self._positions[:, None])
+        used = np.flatnonzero(totals[:, 0])
+        totals = totals[used]
+        expected = np.zeros(self._width)
+        step = max(1, _BLOCK_CELLS // len(used))
+        for start in range(0, len(used), step):
+            distances = self._distances(used[start : start + step, None], used[None, :])
+            expected += (totals[start : start + step] * (distances @ totals)).sum(axis=0)
+        return expected
+
+    def _alpha_by_package(self, ours: float) -> float:
+        """Where it fits in memory, the reported value is that of the package that papers cite."""
+        level = self._scale.level
+        if level == "custom" or self.units * self._scale.size**2 > _PACKAGE_CELLS:
+            return ours
+        repeats = self._pairable[:, 0].astype(np.int64)
+        counts = np.repeat(
+            self._counts.toarray()[repeats > 0].astype(np.int64), repeats[repeats > 0], axis=0
+        )
+        return float(
+            krippendorff.alpha(
+                value_counts=counts, value_domain=self._scale.values, level_of_measurement=level
+            )
+        )
+
+
+def _sum_of_squared_differences(counts: Floats, values: Floats) -> Floats:
+    """Σ n_a n_b (a − b)² over all pairs of values, in linear memory."""
+    total = counts.sum(axis=0)
+    mean = ratio((counts * values).sum(axis=0), total)
+    return np.asarray(2 * total * (counts * (values - mean) ** 2).sum(axis=0))

@@ -1,0 +1,93 @@
+"""The alternative annotator test (Calderon, Reichart and Dror, 2025)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from intercoder.stats.resampling import Bools, Floats, Ints
+
+MIN_UNITS = 30
+FALSE_DISCOVERY_RATE = 0.05
+
+# How well answers fit others, elementwise; higher is better. For numbers it is the negative
+# squared error, whose mean ranks answers as the negative RMSE does.
+Fit = Callable[[Ints, Ints], Floats]
+
+
+@dataclass(frozen=True)
+class CoderResult:
+    coder: int
+    units: int
+    advantage_probability: float
+    p_value: float
+    rejected: bool
+
+
+@dataclass(frozen=True)
+class AltTestResult:
+    coders: list[CoderResult]
+    # Units with a model's label and at least two human labels, in all and per coder.
+    units: int
+    units_per_coder: list[int]
+
+    @property
+    def winning_rate(self) -> float | None:
+        return float(np.mean([coder.rejected for coder in self.coders])) if self.coders else None
+
+    @property
+    def advantage_probability(self) -> float | None:
+        return (
+            float(np.mean([c.advantage_probability for c in self.coders])) if self.coders else None
+        )
+
+    @property
+    def passed(self) -> bool | None:
+        return None if self.winning_rate is None else self.winning_rate >= 0.5
+
+
+def alt_test(humans: Ints, model: Ints, fit: Fit, epsilon: float) -> AltTestResult:
+    kept = (model >= 0) & ((humans >= 0).sum(axis=1) >= 2)
+    humans, model = humans[kept], model[kept]
+    units_per_coder = (humans >= 0).sum(axis=0)
+    tested = np.flatnonzero(units_per_coder >= MIN_UNITS)
+    advantages, p_values = [], []
+    for coder in tested:
+        rated = humans[:, coder] >= 0
+        others = np.delete(humans[rated], coder, axis=1)
+        lead = mean_fit(model[rated], others, fit) - mean_fit(humans[rated, coder], others, fit)
+        scale = np.abs(lead).max() * 1e-12
+        model_wins, human_wins = lead >= -scale, lead <= scale
+        advantages.append(float(model_wins.mean()))
+        p_values.append(p_value(human_wins.astype(np.float64) - model_wins, epsilon))
+    rejected = benjamini_yekutieli(np.array(p_values), FALSE_DISCOVERY_RATE)
+    coders = [
+        CoderResult(
+            int(coder), int(units_per_coder[coder]), advantages[n], p_values[n], bool(rejected[n])
+        )
+        for n, coder in enumerate(tested)
+    ]
+    return AltTestResult(coders, int(kept.sum()), units_per_coder.tolist())
+
+
+def mean_fit(answers: Ints, others: Ints, fit: Fit) -> Floats:
+    """Each unit's answer against the other coders' answers. Every unit needs at least one."""
+    unit, coder = np.nonzero(others >= 0)
+    fits = np.bincount(unit, fit(answers[unit], others[unit, coder]), minlength=len(answers))
+    return np.asarray(fits / np.bincount(unit, minlength=len(answers)))
+
+
+def p_value(differences: Floats, epsilon: float) -> float:
+    """One-sided t-test of the hypothesis that the human is ahead by at least epsilon."""
+    error = differences.std(ddof=1) / np.sqrt(len(differences))
+    if error == 0:
+        return float(differences.mean() >= epsilon)
+    return float(special.stdtr(len(differences) - 1, (differences.mean() - epsilon) / error))
+
+
+def benjamini_yekutieli(p_values: Floats, rate: float) -> Bools:
+    ranks = np.arange(1, len(p_values) + 1)
+    ordered = np.sort(p_values)
+    passing = ordered[ordered * len(ranks) * (1 / ranks).sum() <= ranks * rate]
+    return np.asarray(p_values <= passing.max(initial=-1))

@@ -1,0 +1,109 @@
+"""The bootstrap over texts, as weights, so that all resamples are computed at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+CONFIDENCE = 0.95
+# With more undefined resamples than this, the rest no longer describe the sample.
+_MOST_UNDEFINED = 0.5
+
+
+class Resamples:
+    """How often each text is drawn. Column 0 is the sample itself."""
+
+    def __init__(self, texts: int, count: int = 0, seed: int = 1) -> None:
+        random = np.random.default_rng(seed)
+        self.weights = np.ones((texts, count + 1), dtype=np.uint8)
+        for column in range(1, count + 1 if texts else 0):
+            self.weights[:, column] = np.bincount(
+                random.integers(texts, size=texts), minlength=texts
+            )
+
+    @property
+    def width(self) -> int:
+        return int(self.weights.shape[1])
+
+    def tabulate(self, rows: Ints, texts: Ints) -> tuple[Ints, Floats]:
+        """The distinct rows, and how often each occurs in every resample.
+
+        `texts` gives the text that each row belongs to.
+        """
+        if not len(rows):
+            return rows, np.zeros((0, self.width))
+        base = int(rows.max()) + 2
+        if base ** rows.shape[1] < 2**62:
+            pattern = (rows + 1) @ base ** np.arange(rows.shape[1], dtype=np.int64)
+            # Small integers sort in linear time.
+            pattern = pattern.astype(np.min_scalar_type(pattern.max()))
+        else:
+            pattern = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
+        order = np.argsort(pattern, kind="stable")
+        ordered = pattern[order]
+        starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+        drawn = self.weights[texts[order]]
+        if len(starts) * 50 < len(rows):
+            blocks = np.split(drawn, starts[1:])
+            counts = np.array([block.sum(axis=0, dtype=np.int32) for block in blocks])
+        else:
+            counts = np.add.reduceat(drawn, starts, axis=0, dtype=np.int32)
+        return rows[order[starts]], counts.astype(np.float64)
+
+    def mean(self, values: Floats, texts: Ints) -> "Estimate":
+        distinct, codes = np.unique(values, return_inverse=True)
+        rows, counts = self.tabulate(codes[:, None], texts)
+        return Estimate(ratio(distinct[rows[:, 0]] @ counts, counts.sum(axis=0)), "no units")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure on the sample (first) and on each resample; NaN where it is undefined."""
+
+    values: Floats
+    # Why the figure is undefined, if it is.
+    reason: str = ""
+
+    @property
+    def value(self) -> float | None:
+        return None if np.isnan(self.values[0]) else float(self.values[0])
+
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        defined = self.values[1:][~np.isnan(self.values[1:])]
+        if self.value is None or len(defined) <= (len(self.values) - 1) * (1 - _MOST_UNDEFINED):
+            return None
+        low, high = np.quantile(defined, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+        return float(low), float(high)
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """A paired difference: both must come from the same resamples."""
+        return Estimate(
+            self.values - other.values, self.reason if self.value is None else other.reason
+        )
+
+
+def undefined(width: int, reason: str) -> Estimate:
+    return Estimate(np.full(width, np.nan), reason)
+
+
+def mean_of(estimates: list[Estimate], weights: list[float] | None = None) -> Estimate:
+    """The mean of those that are defined."""
+    values = np.array([estimate.values for estimate in estimates])
+    counted = ~np.isnan(values) & ~np.isnan(values[:, :1])
+    shares = counted * np.array(weights or [1.0] * len(estimates))[:, None]
+    total = (np.where(counted, values, 0) * shares).sum(axis=0)
+    return Estimate(ratio(total, shares.sum(axis=0)), estimates[0].reason)
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """NaN where the denominator is zero, rounding error aside."""
+    numerator, denominator = np.broadcast_arrays(numerator, denominator)
+    result = np.full(numerator.shape, np.nan)
+    np.divide(numerator, denominator, out=result, where=np.abs(denominator) > 1e-12)
+    return result
