@@ -1,0 +1,1 @@
+"""Discourseer's formats, in and out."""
