@@ -1,0 +1,29 @@
+"""The `intercoder` command. Each subcommand has a module here."""
+
+import sys
+
+import typer
+
+from intercoder import console
+from intercoder.cli import coders, init, run, score
+from intercoder.errors import UserError, describe_os_error
+
+app = typer.Typer(
+    help="Content analysis with language models, checked against human coders.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(init.init)
+app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
+for command in (*coders.COMMANDS, *score.COMMANDS):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(args=run.repeat_list_flags(sys.argv[1:]), prog_name="intercoder")
+    except (UserError, OSError) as error:
+        console.complain(describe_os_error(error) if isinstance(error, OSError) else str(error))
+        sys.exit(1)

@@ -1,0 +1,36 @@
+"""`intercoder init`."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from intercoder import console
+from intercoder.errors import UserError
+from intercoder.shipped import ROOT, TEMPLATES
+
+_EXAMPLE = (
+    "config/config.yaml",
+    "resources/codebook.yaml",
+    "resources/README.md",
+    "resources/texts",
+    "resources/ratings",
+    "profiles/slurm",
+)
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Write an example study that runs as it is."""
+    copies = {folder / name: ROOT / name for name in _EXAMPLE}
+    copies |= {folder / "templates" / name: TEMPLATES / name for name in ("hosted.j2", "local.j2")}
+    if taken := next((path for path in copies if path.exists()), None):
+        raise UserError(f"{taken}: already exists, and nothing was written. Name a new folder.")
+    for target, source in copies.items():
+        for file in sorted(source.rglob("*.*")) if source.is_dir() else [source]:
+            copy = target / file.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    console.say(f"Wrote an example study to {folder}. To run it:\n  cd {folder}\n  intercoder run")

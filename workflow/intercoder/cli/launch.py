@@ -1,0 +1,140 @@
+"""Starts Snakemake on a checked study, and keeps its output to what a researcher needs."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import deque
+from pathlib import Path
+
+from intercoder import console
+from intercoder.errors import INTERRUPTED, UserError
+from intercoder.files import write_json
+from intercoder.pipeline import ownership
+from intercoder.pipeline.activity import clear_activity, read_activity, read_errors
+from intercoder.pipeline.layout import Layout
+from intercoder.pipeline.plan import Plan
+from intercoder.pipeline.prepare import prepare
+from intercoder.report.summary import describe_other_activity, summary
+from intercoder.shipped import PROFILES, SNAKEFILE
+from intercoder.study.config import Config
+
+_SETS_CORES = re.compile(r"-[cj]\d*$|-[cj]all$|--(cores|jobs|profile|executor)\b")
+# With these, Snakemake's own output is what the user asked for.
+_RUNS_NO_JOB = re.compile(
+    r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dryrun|version|cleanup|delete|touch|archive)|-[lSD]$"
+)
+_STEP = re.compile(r"Job \d+: (.*)")
+_LINES_KEPT = 60
+
+
+def preview(config: Config, workdir: Path) -> None:
+    from intercoder.report.dry_run import dry_run
+
+    with tempfile.TemporaryDirectory() as scratch:
+        plan = prepare(config, Path(scratch))
+        _warn(plan)
+        for line in dry_run(plan, Layout(workdir / config.results, config.run_folders)):
+            console.say(line)
+    console.say("This was a dry run: nothing was sent.")
+
+
+def launch(config: Config, workdir: Path, flags: list[str], level: str) -> int:
+    """Returns the exit status."""
+    workdir.mkdir(parents=True, exist_ok=True)
+    os.chdir(workdir)
+    if "--unlock" in flags:
+        ownership.forget_owners()
+    else:
+        ownership.clear_stale_lock()
+    ownership.claim()
+    plan = prepare(config)
+    if level != "ERROR":
+        _warn(plan)
+    # Snakemake copies its config to disk, so it gets the one without credentials.
+    resolved = config.model_dump(mode="json", exclude_defaults=True)
+    config_file = plan.layout.work / "config.json"
+    write_json(config_file, resolved)
+    plan.hand_over(resolved)
+    clear_activity(plan.layout)
+
+    command = _command(config_file, flags)
+    if any(map(_RUNS_NO_JOB.match, flags)):
+        return subprocess.call(command)
+    status = _follow(command, plan.layout, level)
+    if status:
+        for line in describe_other_activity(read_activity(plan.layout), skip=set()):
+            console.say(line)
+        console.complain(
+            f"The run did not finish, so any figures in {plan.layout.results.absolute()} may be "
+            "from an earlier one."
+        )
+    elif level in ("DEBUG", "INFO"):
+        console.say(f"\n{summary(plan)}")
+    return status
+
+
+def _warn(plan: Plan) -> None:
+    for warning in plan.warnings:
+        console.complain(f"Warning: {warning}")
+
+
+def _command(config_file: Path, flags: list[str]) -> list[str]:
+    flags = list(flags)
+    for at, flag in enumerate(flags[:-1]):
+        if flag == "--profile" and not Path(flags[at + 1]).exists():
+            places = (Path("profiles") / flags[at + 1], PROFILES / Path(flags[at + 1]).name)
+            flags[at + 1] = str(next(filter(Path.exists, places), flags[at + 1]))
+    cores = [] if any(map(_SETS_CORES.match, flags)) else ["--cores", "all"]
+    return [
+        *(
+            sys.executable,
+            "-m",
+            "snakemake",
+            "--snakefile",
+            str(SNAKEFILE),
+            "--configfile",
+            str(config_file),
+        ),
+        *(*cores, "--scheduler", "greedy", "--rerun-incomplete", *flags),
+    ]
+
+
+def _follow(command: list[str], layout: Layout, level: str) -> int:
+    environment = os.environ | {console.SUMMARY_BY_CLI: "1"}
+    process = subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, errors="replace", env=environment
+    )
+    interrupted = False
+
+    def on_signal(number: int, _: object) -> None:
+        """A terminal signals the jobs too; `kill` reaches only this process."""
+        nonlocal interrupted
+        if not interrupted:
+            interrupted = True
+            ownership.interrupt_descendants()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
+    recent: deque[str] = deque(maxlen=_LINES_KEPT)
+    errors: dict[str, None] = {}
+    steps: set[str] = set()
+    for line in map(str.rstrip, process.stderr or ()):
+        recent.append(line)
+        if level == "DEBUG":
+            console.complain(line)
+        elif line.startswith(console.ERROR_MARK):
+            errors[line.removeprefix(console.ERROR_MARK)] = None
+        elif level == "INFO" and line.startswith("Nothing to be done"):
+            console.say("Nothing to be done: the results are up to date.")
+        elif level == "INFO" and (step := _STEP.match(line)) and step[1] not in steps:
+            steps.add(step[1])
+            console.say(step[1])
+    status = process.wait()
+    if interrupted:
+        raise UserError(INTERRUPTED)
+    if status and level != "DEBUG":
+        console.complain("\n".join(errors or dict.fromkeys(read_errors(layout)) or recent))
+    return status

@@ -1,0 +1,5 @@
+"""`intercoder score`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

@@ -1,0 +1,27 @@
+"""Reads the staged ratings and the merged answers into Codings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from intercoder.analysis.codings import COLUMNS, Codings, build_codings
+from intercoder.pipeline.corpus import read_metadata
+from intercoder.pipeline.job import Job
+
+
+def load_codings(job: Job, runs: Sequence[str] | None = None) -> Codings:
+    layout, study = job.layout, job.study
+    return build_codings(
+        study.questions,
+        list(read_metadata(layout)),
+        list(study.coders),
+        _read(layout.ratings),
+        _read(layout.gold),
+        {run: _read(layout.answers(run)) for run in (study.runs if runs is None else runs)},
+    )
+
+
+def _read(path: Path) -> pd.DataFrame:
+    # No guessing of types: `NA`, `007` and `True` are ids.
+    return pd.read_csv(path, usecols=COLUMNS, dtype=object, na_filter=False)

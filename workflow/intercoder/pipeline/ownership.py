@@ -1,0 +1,98 @@
+"""Who holds Snakemake's lock, so that a lock is cleared only when its owner is provably gone."""
+
+import atexit
+import os
+import shutil
+import signal
+import socket
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from intercoder.errors import UserError
+
+_LOCKS = Path(".snakemake/locks")
+_OWNERS = Path(".snakemake/owners")
+_STARTED_BY = "INTERCODER_STARTED_BY"
+_WATCH_SECONDS = 0.1
+
+
+def _host() -> str:
+    """Containers on one host can share a name but not see each other's processes."""
+    namespace = Path("/proc/self/ns/pid")
+    return socket.gethostname() + (f"+{namespace.stat().st_ino}" if namespace.exists() else "")
+
+
+def _this_process() -> str:
+    return f"{_host()}@{os.getpid()}@{_age_at_boot(psutil.Process()):.0f}"
+
+
+def _age_at_boot(process: psutil.Process) -> float:
+    """Tells a process from a later one with its number, even if the clock is set in between."""
+    return process.create_time() - psutil.boot_time()
+
+
+def _is_gone(owner: str) -> bool:
+    host, pid, started = owner.rsplit("@", 2)
+    if host != _host():
+        return False
+    try:
+        process = psutil.Process(int(pid))
+        return (
+            process.status() == psutil.STATUS_ZOMBIE
+            or abs(_age_at_boot(process) - float(started)) > 2
+        )
+    except psutil.NoSuchProcess:
+        return True
+
+
+def claim() -> None:
+    """Record this process as an owner of any lock, and as the one that its jobs depend on."""
+    record = _OWNERS / _this_process()
+    _OWNERS.mkdir(parents=True, exist_ok=True)
+    record.touch()
+    atexit.register(record.absolute().unlink, missing_ok=True)
+    os.environ[_STARTED_BY] = f"{os.environ.get(_STARTED_BY, '')} {record.name}".strip()
+
+
+def clear_stale_lock() -> None:
+    owners = [path.name for path in _OWNERS.glob("*@*@*")]
+    living = [owner for owner in owners if not _is_gone(owner)]
+    if any(_LOCKS.glob("*")):
+        if living or not owners:
+            who = "process {1} on {0}".format(*living[0].split("@")) if living else "another run"
+            raise UserError(
+                f"{Path.cwd()}: this folder is in use by {who}. Wait for it to end. If you are "
+                "sure that it has, run `intercoder run --unlock` once."
+            )
+        shutil.rmtree(_LOCKS)
+    for owner in set(owners) - set(living):
+        (_OWNERS / owner).unlink(missing_ok=True)
+
+
+def forget_owners() -> None:
+    shutil.rmtree(_OWNERS, ignore_errors=True)
+
+
+def interrupt_descendants() -> None:
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.send_signal(signal.SIGINT)
+
+
+def stop_with_owner() -> None:
+    """An orphan would go on sending requests beside the run that replaces it."""
+    owners = os.environ.get(_STARTED_BY, "").split()
+
+    def watch() -> None:
+        while True:
+            with suppress(psutil.Error, OSError):
+                if any(map(_is_gone, owners)):
+                    os._exit(1)
+            time.sleep(_WATCH_SECONDS)
+
+    if owners:
+        threading.Thread(target=watch, daemon=True).start()

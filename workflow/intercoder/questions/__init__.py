@@ -1,0 +1,1 @@
+"""Generates, audits and refines multiple-choice question sets."""

@@ -1,0 +1,190 @@
+"""What a run would send, why, and at what price."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from intercoder.errors import count_of
+from intercoder.files import read_json
+from intercoder.models.cache import ResponseCache
+from intercoder.models.cost import expected_usage, price
+from intercoder.models.reply import Usage
+from intercoder.models.tickets import open_tickets
+from intercoder.pipeline.corpus import read_corpus
+from intercoder.pipeline.layout import Layout
+from intercoder.pipeline.plan import Plan
+from intercoder.pipeline.prompter import Prompter
+from intercoder.pipeline.study import Run, Study
+from intercoder.pipeline.survey import Surveyed, survey
+
+_DECISIVE = (
+    "provider",
+    "model",
+    "model_digest",
+    "base_url",
+    "params",
+    "response_format",
+    "ask",
+    "evidence",
+    "repeats",
+    "reask",
+    "max_text_chars",
+)
+
+
+@dataclass
+class _Forecast:
+    cached: set[str] = field(default_factory=set)
+    # The estimated prompt tokens of each request to send.
+    needed: dict[str, int] = field(default_factory=dict)
+    guessed_reply_tokens: int = 0
+    # From cached responses: estimated and reported prompt tokens, reply tokens, and their number.
+    known: Counter[str] = field(default_factory=Counter)
+    texts: int = 0
+    untouched_texts: list[str] = field(default_factory=list)
+    # On texts with some response: how often each question is open.
+    open_questions: Counter[str] = field(default_factory=Counter)
+    behind_filter: int = 0
+
+    def add(self, surveyed: Surveyed) -> None:
+        for request, reply in surveyed.cached:
+            self.cached.add(request.key)
+            if reply.usage and reply.usage.prompt_tokens:
+                self.known.update(
+                    estimated=request.estimated_tokens,
+                    prompt=reply.usage.prompt_tokens,
+                    reply=reply.usage.completion_tokens,
+                    count=1,
+                )
+        for request in surveyed.needed:
+            self.needed[request.key] = request.estimated_tokens
+            self.guessed_reply_tokens = expected_usage(request).completion_tokens
+        lacking = [row for row in surveyed.answers if row.status == "error"]
+        self.behind_filter += sum(not row.request for row in lacking)
+        self.texts += bool(surveyed.cached or surveyed.needed)
+        if (
+            surveyed.needed
+            and not any(row.status != "error" and row.request for row in surveyed.answers)
+            and not any(r.choices is None for r, _ in surveyed.cached)
+        ):
+            self.untouched_texts.append(surveyed.text.id)
+        else:
+            self.open_questions.update({row.question_id for row in lacking if row.request})
+
+
+def dry_run(plan: Plan, results: Layout) -> Iterator[str]:
+    """`plan` is staged in a scratch folder; `results` holds the study's last real run."""
+    study = Study.model_validate(read_json(plan.layout.study)["study"])
+    with ResponseCache(study.config.cache) as cache:
+        for name, run in study.runs.items():
+            if not run.settings.model:
+                yield f"{name}: read from {run.settings.ratings}; no requests."
+                continue
+            forecast = asyncio.run(_forecast(run, plan, cache))
+            yield (
+                f"{name}: {count_of(len(forecast.cached), 'request')} cached, "
+                f"{len(forecast.needed):,} to send."
+            )
+            if forecast.needed:
+                lines = [
+                    *_reasons(forecast, run, results.last_spec(name)),
+                    *_price(forecast, run, study.config.cache),
+                ]
+                yield from (f"  {line}" for line in lines)
+        if cache.damaged:
+            yield (
+                "Damaged cache entries, to be asked again where needed: "
+                f"{'; '.join(cache.damaged[:3])}"
+            )
+
+
+async def _forecast(run: Run, plan: Plan, cache: ResponseCache) -> _Forecast:
+    forecast, prompter = _Forecast(), Prompter(run)
+    prompts = ((text, prompter.units(text)) for text in read_corpus(plan.layout, plan.shards))
+    async for surveyed in survey(run, prompts, cache):
+        forecast.add(surveyed)
+    return forecast
+
+
+def _reasons(forecast: _Forecast, run: Run, last_spec: Path) -> Iterator[str]:
+    """Read from which responses the cache lacks, so that it holds even without earlier results."""
+    untouched = forecast.untouched_texts
+    if len(untouched) == forecast.texts:
+        changes = (
+            _changes(run, Run.model_validate(read_json(last_spec)["run"]))
+            if last_spec.exists()
+            else []
+        )
+        yield (
+            f"Changed since the last run: {', '.join(changes)}."
+            if changes
+            else "None of these texts was asked in this way before."
+        )
+        return
+    if untouched:
+        listed = ", ".join(untouched[:5]) + (", …" if len(untouched) > 5 else "")
+        yield f"{count_of(len(untouched), 'text')} new, changed or not reached yet: {listed}"
+    for question, count in forecast.open_questions.items():
+        if count == forecast.texts - len(untouched):
+            yield f'The question "{question}" is new or reworded, or is to be asked again.'
+        else:
+            yield (
+                f'The question "{question}" is open on {count_of(count, "text")} from an '
+                "earlier run."
+            )
+
+
+def _changes(run: Run, last: Run) -> list[str]:
+    changes = [
+        f"`{key}`" for key in _DECISIVE if getattr(run.settings, key) != getattr(last.settings, key)
+    ]
+    changes += ["the template"] * (run.template != last.template)
+    changes += ["the instructions"] * (run.codebook.instructions != last.codebook.instructions)
+    before = {question.id: question.model_dump() for question in last.codebook.questions}
+    return changes + [
+        f'the question "{q.id}"'
+        for q in run.codebook.questions
+        if before.get(q.id) != q.model_dump()
+    ]
+
+
+def _price(forecast: _Forecast, run: Run, cache: Path) -> Iterator[str]:
+    settings, known = run.settings, forecast.known
+    submitted = {
+        key for ticket in open_tickets(settings, cache) for key in ticket.keys
+    } & forecast.needed.keys()
+    scale = known["prompt"] / known["estimated"] if known else 1
+    reply = round(known["reply"] / known["count"]) if known else forecast.guessed_reply_tokens
+    sizes = Counter(round(tokens * scale) for tokens in forecast.needed.values())
+    prices = [
+        (price(settings, Usage(size, completion_tokens=reply), batch=settings.batch), n)
+        for size, n in sizes.items()
+    ]
+    tokens = (
+        f"About {sum(size * n for size, n in sizes.items()):,} prompt and "
+        f"{reply * sizes.total():,} reply tokens"
+    )
+    if settings.provider == "local":
+        yield "The embedded model costs nothing but time."
+    elif prices[0][0] is None:
+        yield f"{tokens}. The price is unknown: give `prices` in the run."
+    else:
+        dollars = sum((each or 0) * n for each, n in prices)
+        basis = (
+            "scaled by cached responses"
+            if known
+            else "without any tokens that the model spends on reasoning"
+        )
+        yield f"{tokens}: about ${dollars:,.{2 if dollars >= 1 else 4}f}, {basis}."
+    if forecast.behind_filter:
+        yield (
+            f"Up to {count_of(forecast.behind_filter, 'more answer')} will be asked for where a "
+            "filter applies."
+        )
+    if submitted:
+        yield (
+            f"{len(submitted):,} of the requests are in a submitted batch, which `batch: "
+            "true` collects."
+        )

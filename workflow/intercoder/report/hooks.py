@@ -1,0 +1,27 @@
+"""What the Snakefile does before and after its rules."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from intercoder import console
+from intercoder.pipeline import ownership
+from intercoder.pipeline.activity import clear_activity
+from intercoder.pipeline.plan import Plan, plan_for
+from intercoder.report.summary import summary
+
+
+def start(config: Mapping[str, Any], source: object, *, is_main_process: bool) -> Plan:
+    if is_main_process:
+        ownership.stop_with_owner()
+        ownership.claim()
+    return plan_for(config, source)
+
+
+def on_start(plan: Plan) -> None:
+    clear_activity(plan.layout)
+
+
+def on_success(plan: Plan) -> None:
+    if console.SUMMARY_BY_CLI not in os.environ:
+        console.say(summary(plan))

@@ -1,0 +1,1 @@
+"""One figure per table of results."""

@@ -1,0 +1,243 @@
+"""The step that draws the study's plots from its tables."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from matplotlib.figure import Figure
+
+from intercoder.analysis.figures import RELIABLE, TENTATIVE
+from intercoder.files import read_csv
+from intercoder.pipeline.job import Job, step
+from intercoder.report.plots.confusion import confusion_matrix
+from intercoder.report.plots.forest import Point, Series, forest
+from intercoder.report.plots.style import save
+
+Rows = list[dict[str, str]]
+Named = Iterator[tuple[str, Figure]]
+
+_ALPHA_AXIS = f"Krippendorff's alpha with 95% interval (lines at {TENTATIVE} and {RELIABLE})"
+_MOST_ROWS = 120
+_METHODS = {"humans": "Humans alone", "model": "Model alone", "corrected": "Corrected"}
+
+
+@step
+def draw_plots(job: Job) -> None:
+    """With the wildcard `topic`: the plots of the study, or the confusion matrices."""
+    plots = _Plots(job)
+    topic = job.wildcards["topic"]
+    folder = job.layout.plots / topic
+    folder.mkdir(parents=True, exist_ok=True)
+    parts = {
+        "reliability": (plots.reliability, plots.coders, plots.runs, plots.replacement),
+        "accuracy": (plots.accuracy, plots.confusion),
+        "estimates": (plots.estimates,),
+    }
+    for part in parts[topic]:
+        for name, figure in part():
+            stem = re.sub(r"[^\w-]+", "_", name)[:100]
+            save(figure, folder / f"{stem}.png", folder / f"{stem}.svg")
+
+
+def _grouped(rows: Iterable[dict[str, str]], column: str) -> dict[str, Rows]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return groups
+
+
+def _first(rows: dict[object, str], title: str) -> tuple[dict[object, str], str]:
+    if len(rows) <= _MOST_ROWS:
+        return rows, title
+    return dict(
+        list(rows.items())[:_MOST_ROWS]
+    ), f"{title} (the first {_MOST_ROWS} of {len(rows)} rows)"
+
+
+class _Plots:
+    def __init__(self, job: Job) -> None:
+        self._results = job.layout.results
+        self._questions = {question.id: question for question in job.study.questions}
+        self._names = {"": "Mean over questions"} | {
+            id: q.name for id, q in self._questions.items()
+        }
+        self._options = {
+            (question.id, option.id): f"{option.name} ({question.name})"
+            for question in self._questions.values()
+            for option in question.options
+        }
+
+    def _table(self, name: str, **wanted: str) -> Rows:
+        rows = read_csv(self._results / f"{name}.csv")
+        return [
+            row for row in rows if all(row[column] == value for column, value in wanted.items())
+        ]
+
+    def _by_question(self, rows: Rows) -> dict[object, str]:
+        present = {row["question_id"] for row in rows}
+        return {
+            id: name
+            for id, name in self._names.items()
+            if id in present and (id or len(present) > 2)
+        }
+
+    def _by_option(self, rows: Rows) -> dict[object, str]:
+        keys = dict.fromkeys((row["question_id"], row["option_id"]) for row in rows)
+        return {key: self._options.get(key, self._names[key[0]]) for key in keys}
+
+    def reliability(self) -> Named:
+        alphas = self._table("reliability", metric="krippendorff_alpha")
+        headline = [row for row in alphas if row["comparison"] in ("humans", "model_vs_humans")]
+        own, of_options = (
+            [row for row in headline if bool(row["option_id"]) == has] for has in (False, True)
+        )
+        marks = (TENTATIVE, RELIABLE)
+        title = "Agreement with the human coders"
+
+        def series(rows: Rows, by_option: bool) -> list[Series]:
+            return [
+                Series(
+                    run or "Humans with each other",
+                    {
+                        (r["question_id"], r["option_id"])
+                        if by_option
+                        else r["question_id"]: Point.of(r)
+                        for r in group
+                    },
+                    not run,
+                )
+                for run, group in _grouped(rows, "run").items()
+            ]
+
+        if own:
+            yield (
+                "alpha",
+                forest(self._by_question(own), series(own, False), title, _ALPHA_AXIS, marks),
+            )
+        if of_options:
+            rows, full_title = _first(self._by_option(of_options), f"{title}, per option")
+            yield (
+                "alpha_per_option",
+                forest(rows, series(of_options, True), full_title, _ALPHA_AXIS, marks),
+            )
+        if itself := [
+            r for r in alphas if r["comparison"] == "model_vs_itself" and not r["option_id"]
+        ]:
+            title = "Each model's agreement with itself over repeats"
+            yield (
+                "repeats",
+                forest(self._by_question(itself), series(itself, False), title, _ALPHA_AXIS, marks),
+            )
+
+    def coders(self) -> Named:
+        if left_out := self._table("leave_one_out", question_id=""):
+            points = {
+                row["coder_left_out"]: Point.of(row, "change", "change_ci_low", "change_ci_high")
+                for row in left_out
+            }
+            rows, title = _first(
+                {coder: coder for coder in points}, "Does a coder stray from the rest?"
+            )
+            axis = "Change in mean alpha without this coder, with 95% interval"
+            yield "leave_one_out", forest(rows, [Series("", points, True)], title, axis, [0])
+
+    def runs(self) -> Named:
+        ranked = self._table("ranking", question_id="")
+        if len(ranked) > 1:
+            points = {row["run"]: Point.of(row) for row in ranked}
+            title = "Runs, ranked by agreement with the human coders"
+            yield (
+                "ranking",
+                forest(
+                    {run: run for run in points},
+                    [Series("", points)],
+                    title,
+                    _ALPHA_AXIS,
+                    (TENTATIVE, RELIABLE),
+                ),
+            )
+        if differences := self._table("differences", question_id=""):
+            points = {
+                f"{row['run']} minus {row['other_run']}": Point.of(row) for row in differences
+            }
+            rows, title = _first(
+                {pair: pair for pair in points},
+                "Differences between runs, on the units that both answered",
+            )
+            yield (
+                "differences",
+                forest(
+                    rows,
+                    [Series("", points)],
+                    title,
+                    "Difference in mean alpha, with 95% interval",
+                    [0],
+                ),
+            )
+
+    def replacement(self) -> Named:
+        tested = [row for row in self._table("alt_test") if row["winning_rate"]]
+        series = [
+            Series(run, {row["question_id"]: Point.of(row, *["winning_rate"] * 3) for row in group})
+            for run, group in _grouped(tested, "run").items()
+        ]
+        if series:
+            axis = "Share of coders that the model matched (0.5 passes)"
+            figure = forest(
+                self._by_question(tested), series, "Alternative annotator test", axis, [0.5]
+            )
+            figure.axes[0].set_xlim(-0.04, 1.04)
+            yield "alt_test", figure
+
+    def accuracy(self) -> Named:
+        scored = [row for row in self._table("reliability", metric="f1") if row["option_id"]]
+        series = [
+            Series(run, {(row["question_id"], row["option_id"]): Point.of(row) for row in group})
+            for run, group in _grouped(scored, "run").items()
+        ]
+        if series:
+            rows, title = _first(self._by_option(scored), "How well each option is found")
+            yield (
+                "f1",
+                forest(rows, series, title, "F1 against the human majority, with 95% interval"),
+            )
+
+    def confusion(self) -> Named:
+        numbers = {id: number for number, id in enumerate(self._questions, 1)}
+        for run, of_run in _grouped(self._table("confusion"), "run").items():
+            for id, rows in _grouped(of_run, "question_id").items():
+                yield (
+                    f"confusion_{run}_{numbers[id]}_{id}",
+                    confusion_matrix(rows, self._questions[id], run),
+                )
+
+    def estimates(self) -> Named:
+        estimates = self._table("estimates", versus="")
+        by_run = _grouped(estimates, "run")
+        for run in [name for name in by_run if name] or list(by_run):
+            own = by_run.get("", []) + (by_run[run] if run else [])
+            for column, rows in _grouped(own, "group_by").items():
+                name = "_".join(filter(None, [run or "humans", column and f"by_{column}"]))
+                if shares := [row for row in rows if row["option_id"]]:
+                    yield f"shares_{name}", self._estimate(shares, run, "Share of the corpus")
+                for id, means in _grouped(
+                    (row for row in rows if not row["option_id"]), "question_id"
+                ).items():
+                    number = list(self._questions).index(id) + 1
+                    yield f"mean_{name}_{number}_{id}", self._estimate(means, run, "Mean")
+
+    def _estimate(self, rows: Rows, run: str, what: str) -> Figure:
+        names = self._by_option(rows)
+        position = {key: number for number, key in enumerate(names)}
+        rows = sorted(rows, key=lambda row: position[row["question_id"], row["option_id"]])
+        labels: dict[object, str] = {}
+        points: dict[str, dict[object, Point]] = {method: {} for method in _METHODS}
+        for row in rows:
+            key = (row["question_id"], row["option_id"])
+            labels[*key, row["group"]] = ": ".join(filter(None, [row["group"], names[key]]))
+            points[row["method"]][*key, row["group"]] = Point.of(
+                row, "estimate", "ci_low", "ci_high"
+            )
+        series = [Series(_METHODS[m], found, m == "humans") for m, found in points.items() if found]
+        labels, title = _first(labels, f"{what}: {run or 'human coders'}")
+        return forest(labels, series, title, f"{what}, with 95% interval")

@@ -1,0 +1,71 @@
+"""What all plots share: colours that the colour-blind can tell apart, labels that fit, saving."""
+
+import textwrap
+import warnings
+from pathlib import Path
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette. Each series also has a marker of its own, for print in grey.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999")
+MARKERS = ("o", "s", "^", "v", "P", "X", "*", "<")
+HUMAN = "#000000"
+DPI = 160
+_MOST_PIXELS = 16_000
+_CJK_FONTS = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
+
+matplotlib.rcParams.update(
+    {
+        "font.size": 9,
+        "font.family": [
+            "DejaVu Sans",
+            *sorted(set(_CJK_FONTS) & set(font_manager.get_font_names())),
+        ],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 10,
+        "axes.titlelocation": "left",
+        "axes.axisbelow": True,
+        "legend.frameon": False,
+        # A label with two dollar signs is not a formula.
+        "text.parse_math": False,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "intercoder",
+    }
+)
+
+
+def label(text: str, width: int = 36, lines: int = 2) -> str:
+    wrapped = textwrap.wrap(text, width) or [""]
+    return "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def label_rows(axes: Axes, names: list[str]) -> None:
+    """One row per name, from the top, with every other row shaded."""
+    axes.set_yticks(range(len(names)), [label(name) for name in names])
+    axes.set_ylim(max(1, len(names)) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    for row in range(0, len(names), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
+
+
+def save(figure: Figure, *paths: Path) -> None:
+    dpi = min(DPI, _MOST_PIXELS / max(figure.get_size_inches()))
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with warnings.catch_warnings():
+            # The SVG keeps such a label as text, for the viewer's fonts to draw.
+            warnings.filterwarnings("ignore", message="Glyph .* missing from")
+            figure.savefig(
+                path, dpi=dpi, metadata={"Date": None} if path.suffix == ".svg" else None
+            )
+        # The layout is the slow part, and is the same in every format.
+        figure.set_layout_engine("none")

@@ -1,0 +1,1 @@
+"""Scores how well two short answers agree."""

@@ -1,0 +1,3 @@
+from intercoder.report.run_files import write_conversations
+
+write_conversations(snakemake.config, snakemake.log[0], snakemake.wildcards)

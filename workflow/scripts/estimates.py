@@ -1,0 +1,3 @@
+from intercoder.report.tables import write_estimates
+
+write_estimates(snakemake.config, snakemake.log[0], snakemake.wildcards)

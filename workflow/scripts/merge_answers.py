@@ -1,0 +1,3 @@
+from intercoder.pipeline.merge import merge_answers
+
+merge_answers(snakemake.config, snakemake.log[0], snakemake.wildcards)

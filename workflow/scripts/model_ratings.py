@@ -1,0 +1,3 @@
+from intercoder.report.run_files import write_model_ratings
+
+write_model_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,0 +1,3 @@
+from intercoder.pipeline.query import query_shard
+
+query_shard(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,0 +1,3 @@
+from intercoder.pipeline.batches import run_batches
+
+run_batches(snakemake.config, snakemake.log[0], snakemake.wildcards)
