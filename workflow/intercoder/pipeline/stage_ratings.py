@@ -12,6 +12,7 @@ from intercoder.pipeline.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, Answ
 from intercoder.pipeline.corpus import read_metadata, write_metadata
 from intercoder.pipeline.inclusion import stage_inclusion
 from intercoder.pipeline.layout import Layout
+from intercoder.pipeline.split import stage_split
 from intercoder.pipeline.staging import Staged, fingerprint, stage
 from intercoder.pipeline.study import Study
 from intercoder.study import rating_layouts
@@ -55,6 +56,7 @@ def stage_ratings(
         digests |= _write(layout.ratings, _rating_rows(humans))
         digests |= _write(layout.gold, _rating_rows(gold))
         digests |= stage_inclusion(config, metadata, layout, problems)
+        digests |= stage_split(layout, {}, [])
         for name, ratings in runs.items():
             if len(ratings.coders) > 1:
                 coders = ", ".join(ratings.coders)
