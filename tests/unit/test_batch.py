@@ -1,0 +1,129 @@
+import json
+import time
+
+import pytest
+
+from intercoder.errors import UserError
+from support.batch_server import BatchServer
+from support.server import by_schema, error, last_message
+from support.steps import code_texts, statuses
+from support.study import CODEBOOK, Study
+
+
+@pytest.fixture
+def server():
+    with BatchServer() as started:
+        yield started
+
+
+def batch_study(folder, server, texts=3, **run):
+    codebook = {"questions": CODEBOOK["questions"][:1]}
+    run = {"batch": True, "batch_poll_seconds": 0.01, "prices": {"input": 10, "output": 100}} | run
+    return Study.small(folder, server.url, texts, codebook, **run)
+
+
+def sizes(server):
+    return [len(lines) for lines in server.submitted]
+
+
+def test_a_batch_gives_the_same_answers_and_cache_at_half_the_price(tmp_path, server):
+    direct = batch_study(tmp_path / "direct", server, 9, batch=False)
+    code_texts(direct)
+    server.take_count()
+    study = batch_study(tmp_path / "batch", server, 9, batch_max_requests=4).configure(shards=2)
+    code_texts(study)
+    assert sizes(server) == [4, 4, 1]
+    assert study.rows("m/answers.csv") == direct.rows("m/answers.csv")
+    assert json.loads((study.folder / "results/m/usage.json").read_bytes())["cost_usd"] == 0.0135
+    assert not list(study.folder.glob("resources/responses/batches/*"))
+    code_texts(batch_study(tmp_path / "batch", server, 9, batch=False))
+    assert server.take_count() == 0
+
+
+def test_files_are_split_by_bytes(tmp_path, server):
+    code_texts(batch_study(tmp_path, server, 5, batch_max_bytes=2500))
+    inputs = [server.files[batch.input_file_id] for batch in server.batches.values()]
+    assert sum(sizes(server)) == 5
+    assert len(inputs) > 1
+    assert max(len(content.encode()) for content in inputs) <= 2500
+
+
+def test_an_expired_batch_keeps_its_finished_part(tmp_path, server):
+    server.outcome = lambda number, lines: ("completed", 1) if number else ("expired", 2)
+    study = batch_study(tmp_path, server)
+    code_texts(study)
+    assert sizes(server) == [3, 1]
+    assert set(statuses(study).values()) == {"ok"}
+
+
+def test_the_error_file_and_invalid_replies(tmp_path, server):
+    replies = {
+        "0.": [error(400, "Long.", "context_length_exceeded")],
+        "1.": [error(500, "Oops.")],
+        "2.": ["no\u2028JSON"],
+    }
+
+    def script(request):
+        waiting = replies.get(last_message(request).split()[-2])
+        return waiting.pop() if waiting else by_schema(request)
+
+    server.script = script
+    study = batch_study(tmp_path, server, 4)
+    code_texts(study)
+    assert sizes(server) == [4, 2]
+    assert list(statuses(study).values()) == ["too_long", "ok", "ok", "ok"]
+    assert not server.requests
+
+
+def test_a_killed_run_attaches_to_its_batch_again(tmp_path, server):
+    server.holds = True
+    study = batch_study(tmp_path, server)
+    process = study.start("run")
+    while not server.submitted and process.poll() is None:
+        time.sleep(0.002)
+    process.kill()
+    process.communicate()
+    server.holds = False
+    assert "re-attached to 1 batch" in study.code()
+    assert sizes(server) == [3]
+    assert set(statuses(study).values()) == {"ok"}
+
+
+def test_a_batch_whose_creation_got_no_reply_is_not_created_twice(tmp_path, server):
+    server.loses_reply_to_create = True
+    code_texts(batch_study(tmp_path, server))
+    assert sizes(server) == [3]
+
+
+def test_a_full_queue_makes_batches_smaller(tmp_path, server):
+    server.outcome = lambda _, lines: (
+        ("failed", "token_limit_exceeded") if len(lines) > 2 else ("completed", 2)
+    )
+    code_texts(batch_study(tmp_path, server, 8))
+    assert sizes(server) == [8, 4, 2, 2, 2, 2]
+
+
+def test_a_failed_batch_or_a_rejected_parameter_stops_the_run(tmp_path, server):
+    server.outcome = lambda number, lines: (
+        ("completed", 3) if number else ("failed", "model_not_found")
+    )
+    with pytest.raises(UserError, match="model_not_found"):
+        code_texts(batch_study(tmp_path, server))
+    server.script = lambda _: error(400, "Unsupported parameter: top_k.")
+    with pytest.raises(UserError, match="Unsupported parameter"):
+        code_texts(batch_study(tmp_path, server))
+    assert sizes(server) == [3, 3]
+
+
+def test_batches_that_bring_nothing_end_with_a_count(tmp_path, server):
+    server.outcome = lambda *_: ("expired", 0)
+    with pytest.raises(UserError, match="3 requests remain"):
+        code_texts(batch_study(tmp_path, server))
+    assert not server.requests
+
+
+def test_max_cost_limits_what_is_submitted(tmp_path, server):
+    with pytest.raises(UserError, match="max_cost"):
+        code_texts(batch_study(tmp_path, server, 30, max_cost=0.02))
+    # Each reply costs 0.0015.
+    assert 8 <= sum(sizes(server)) <= 13
