@@ -1,1 +1,9 @@
 include: "workflow/Snakefile"
+
+
+# Snakemake takes its default target from this file only.
+rule study:
+    default_target: True
+    localrule: True
+    input:
+        rules.all.input,

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 import yaml
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +31,8 @@ CODEBOOK = {
 
 def shared(name):
     """A path in the public data sets; skips the test where they are absent."""
+    import pytest  # The scripts that check an installation use this module without it.
+
     if not (SHARED / name).exists():
         pytest.skip(f"the public data set {name} is not in {SHARED}")
     return SHARED / name

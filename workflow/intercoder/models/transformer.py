@@ -142,14 +142,14 @@ class Transformer:
         first: torch.Tensor = read.logits[owner, -1:]
         if targets.shape[1] == 1:
             return first
-        read.past_key_values.batch_select_indices(owner)
+        read.cache.batch_select_indices(owner)
         rest = targets[:, :-1]
         steps = torch.arange(1, rest.shape[1] + 1, device=self._device)
         later = self._model(
             rest,
             attention_mask=torch.cat([mask[owner], torch.ones_like(rest)], dim=1),
             position_ids=(positions[owner, -1:] + steps).clamp(max=self._context - 1),
-            past_key_values=read.past_key_values,
+            cache=read.cache,
         )
         return torch.cat([first, later.logits], dim=1)
 

@@ -29,10 +29,10 @@ from intercoder.study.names import did_you_mean
 LOGGED_TEXTS = 2000
 
 
-def prepare(config: Config, results: Path | None = None) -> Plan:
+def prepare(config: Config, results: Path | None = None, problems: Problems | None = None) -> Plan:
     """Raises a UserError that lists every problem. `results` stages somewhere else."""
     layout = Layout(results or config.results, config.run_folders)
-    problems = Problems()
+    problems = problems or Problems()
     study = load_study(config, problems)
     corpus, ratings = None, Staged()
     with problems.collecting():

@@ -1,0 +1,19 @@
+"""Uses an installation that lacks the `local` extra, in the folder given."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from support.server import ChatServer
+from support.study import Study
+
+Study(sys.argv[1]).command("init", "s")
+study = Study(Path(sys.argv[1]) / "s")
+assert 'pip install ".[local]"' in study.run(fails=True)
+with ChatServer() as server:
+    runs = {"hosted": {"model": "m", "base_url": server.url}}
+    paths = {name: f"resources/{name}" for name in ("texts", "ratings")}
+    study.configure(**paths, codebook="resources/codebook.yaml", runs=runs).run()
+    assert server.take_count() == len(study.rows("hosted/answers.csv", status="ok")) == 24 * 3
+assert (study.folder / "results/report.html").exists()
