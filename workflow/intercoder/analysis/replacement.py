@@ -129,7 +129,8 @@ def _scores(
         return undefined(resamples.width, "no units"), undefined(resamples.width, "no units")
     humans = item.humans[texts]
     given = humans[humans >= 0]
-    candidates = np.argsort(-np.bincount(given), kind="stable")[:_CONSTANTS_TRIED].tolist()
+    used, counts = np.unique(given, return_counts=True)
+    candidates = used[np.argsort(-counts, kind="stable")[:_CONSTANTS_TRIED]].tolist()
     if item.question.type == "number":
         values = whole(item).scale.values
         candidates = [int(np.abs(values - values[given].mean()).argmin())]

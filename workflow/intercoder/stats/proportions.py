@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from intercoder.stats.resampling import CONFIDENCE, Floats
+from intercoder.stats.resampling import CONFIDENCE, Floats, Z
 
-Z = float(special.ndtri((1 + CONFIDENCE) / 2))
 # Below this many texts in or outside a category, the normal interval is too narrow.
 FEW = 5
 # A sample with no model error does not show that there is none. This many assumed errors make

@@ -5,12 +5,16 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 CONFIDENCE = 0.95
+Z = float(special.ndtri((1 + CONFIDENCE) / 2))
+# Past these shares of resamples below the estimate, the correction would rest on a few extremes.
+_BIAS_LIMITS = (0.2, 0.8)
 # With more undefined resamples than this, the rest no longer describe the sample.
 _MOST_UNDEFINED = 0.5
 
@@ -78,7 +82,11 @@ class Estimate:
         defined = self.values[1:][~np.isnan(self.values[1:])]
         if self.value is None or len(defined) <= (len(self.values) - 1) * (1 - _MOST_UNDEFINED):
             return None
-        low, high = np.quantile(defined, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+        # Bias-corrected: resampling lowers alpha a little, which adds up in a mean over options.
+        offsets = np.round(defined - self.value, 12)
+        below = np.clip(np.mean(offsets < 0) + np.mean(offsets == 0) / 2, *_BIAS_LIMITS)
+        levels = special.ndtr(2 * special.ndtri(below) + np.array([-Z, Z]))
+        low, high = np.quantile(defined, levels)
         return float(low), float(high)
 
     def minus(self, other: "Estimate") -> "Estimate":
