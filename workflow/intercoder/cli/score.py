@@ -1,5 +1,139 @@
-"""`intercoder score`."""
+"""`intercoder score` and `intercoder fit-scorer`."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+import typer
+
+from intercoder.errors import UserError
+
+if TYPE_CHECKING:
+    from intercoder.study.similarity_config import OpenAnswers
+
+TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV file or a workbook.")]
+References = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="A column of references; repeat the flag for more. A cell may hold a JSON list. "
+        "[default: reference, references, reference_2, …]",
+    ),
+]
+Candidate = Annotated[str, typer.Option(metavar="COLUMN", help="The column of answers to grade.")]
+Language = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Such as en, zh, cs or en-GB. [default: en]")
+]
+Model = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A Hugging Face model, or a folder with one.")
+]
+ConfigPath = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A config whose `open_answers` settings apply. Flags win."),
+]
+Cache = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Keep the models' outputs here, to make later calls quick."),
+]
+Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of a CSV file, such as gbk.")]
+
+
+def score(
+    table: TablePath,
+    reference: References = None,
+    candidate: Candidate = "candidate",
+    language: Language = None,
+    scorer: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="From fit-scorer. [default: the published method]"),
+    ] = None,
+    embedding_model: Model = None,
+    entity_model: Model = None,
+    sentiment_model: Model = None,
+    config: ConfigPath = None,
+    cache: Cache = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Score free-text answers against references, and print the table as CSV."""
+    from intercoder.report.scored_table import print_scored
+    from intercoder.similarity.answer_table import read_answer_table
+    from intercoder.similarity.scorers import scorer_for
+
+    settings = _settings(
+        config,
+        language=language,
+        scorer=scorer,
+        embedding_model=embedding_model,
+        entity_model=entity_model,
+        sentiment_model=sentiment_model,
+    )
+    answers = read_answer_table(table, reference or [], candidate, _known(encoding))
+    print_scored(answers, scorer_for(settings), cache)
+
+
+def fit_scorer(
+    table: TablePath,
+    judgment: Annotated[
+        str, typer.Option(metavar="COLUMN", help="Human judgments: yes and no, or a scale.")
+    ] = "judgment",
+    group: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Rows that share a value, such as a question, are held out together. "
+            "[default: rows with the same references]",
+        ),
+    ] = None,
+    output: Annotated[Path, typer.Option(metavar="FILE", help="Where to save the scorer.")] = Path(
+        "scorer.json"
+    ),
+    reference: References = None,
+    candidate: Candidate = "candidate",
+    language: Language = None,
+    embedding_model: Model = None,
+    entity_model: Model = None,
+    sentiment_model: Model = None,
+    config: ConfigPath = None,
+    cache: Cache = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Fit a scorer of free-text answers to human judgments, and cross-validate it."""
+    from intercoder.report.scored_table import fit_and_save
+    from intercoder.similarity.answer_table import read_answer_table
+
+    settings = _settings(
+        config,
+        language=language,
+        embedding_model=embedding_model,
+        entity_model=entity_model,
+        sentiment_model=sentiment_model,
+    )
+    if output.suffix.lower() != ".json":
+        raise UserError(f"--output {output}: a scorer is saved as JSON. End the name in .json.")
+    answers = read_answer_table(table, reference or [], candidate, _known(encoding))
+    fit_and_save(answers, judgment, group, settings, cache, output)
+
+
+def _settings(config: Path | None, **flags: object) -> "OpenAnswers":
+    from intercoder.study.documents import read_document, validate
+    from intercoder.study.similarity_config import OpenAnswers, SimilaritySettings
+
+    saved = OpenAnswers()
+    if config:
+        document = read_document(config)
+        if not isinstance(document, dict) or "open_answers" not in document:
+            raise UserError(f"{config}: there is no `open_answers` key. Put the settings under it.")
+        own = {"open_answers": document["open_answers"]}
+        saved = validate(SimilaritySettings, own, config).open_answers
+    given = {key: value for key, value in flags.items() if value is not None}
+    return validate(OpenAnswers, dict(saved) | given, "The command line")
+
+
+def _known(encoding: str) -> str:
+    from intercoder.study.documents import validate
+    from intercoder.study.input_config import InputSettings
+
+    return validate(InputSettings, {"encoding": encoding}, "The command line").encoding
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (score, fit_scorer)

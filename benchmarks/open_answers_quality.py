@@ -1,0 +1,60 @@
+"""How well each scorer follows human judgments on the STS benchmark and NQ301.
+
+python benchmarks/open_answers_quality.py DATA/free_text [CACHE]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from intercoder.similarity.answer_table import read_answer_table
+from intercoder.similarity.fitting import fit_scorer, held_out_scores, quality
+from intercoder.similarity.grading import Grading
+from intercoder.similarity.scorers import PublishedScorer
+from intercoder.similarity.store import Store
+from intercoder.study.similarity_config import OpenAnswers
+
+SETS = [
+    # file, language, reference, candidate, judgment, group
+    ("stsb_zh.csv", "zh", "sentence1", "sentence2", "score", "sentence1"),
+    ("nq301_human.csv", "en", "references", "candidate", "acceptable", "question_id"),
+    ("stsb_en.csv", "en", "sentence1", "sentence2", "score", "sentence1"),
+]
+
+
+def lead_interval(judgments, groups, scores, other):
+    """95% bootstrap interval, over groups, of the lead of `scores` over `other`."""
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    leads = []
+    for drawn in np.random.default_rng(1).integers(len(members), size=(500, len(members))):
+        rows = np.concatenate([members[number] for number in drawn])
+        leads.append(quality(judgments[rows], scores[rows]) - quality(judgments[rows], other[rows]))
+    return np.percentile(leads, [2.5, 97.5]).round(3)
+
+
+def main(data, cache=None):
+    store = Store(Path(cache)) if cache else None
+    for name, language, reference, candidate, judgment, group in SETS:
+        table = read_answer_table(Path(data) / name, [reference], candidate, "utf-8")
+        judgments = np.array(table.judgments(judgment))
+        groups = table.column(group, "group")
+        published = PublishedScorer.of(OpenAnswers(language=language))
+        settings = published.components
+        grading = Grading(table.items, settings, store)
+        fit = fit_scorer(grading, judgments, groups, published).fit
+        ungated = published.model_copy(update={"sentiment_threshold": 1})
+        by_seed = [held_out_scores(grading, judgments, groups, settings, s) for s in range(1, 6)]
+        cosine = grading.top(grading.pairs.semantic)
+        print(f"{name}: {fit['metric']} on {fit['rows']} rows: {fit['quality']}")
+        print(
+            "  published, no gate:", quality(judgments, grading.top(ungated.score(grading.pairs)))
+        )
+        print("  fitted, five ways to cut the folds:", [quality(judgments, s) for s in by_seed])
+        print(
+            "  fitted minus cosine:", lead_interval(judgments, np.array(groups), by_seed[0], cosine)
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

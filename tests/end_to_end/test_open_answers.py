@@ -1,0 +1,138 @@
+import itertools
+import math
+import re
+import shutil
+
+import pytest
+
+from intercoder.errors import UserError
+from intercoder.pipeline.layout import Layout
+from intercoder.pipeline.open_scores import copy_used_outputs
+from intercoder.pipeline.prepare import prepare
+from intercoder.similarity.sources import Source
+from intercoder.similarity.store import Store
+from intercoder.study.config import Config
+from support.server import last_message
+from support.similarity import fill_store
+from support.study import Study
+
+CODEBOOK = {"questions": [{"id": "blame", "description": "Who is blamed?", "type": "open"}]}
+DEGREES = {"mayor": 0, "the mayor": 20, "city council": 60, "=council": 90, "city": 45}
+ANSWERS = list(DEGREES)
+TEXTS = 36
+HUMANS = {
+    "ann": [ANSWERS[n % 3] for n in range(TEXTS)],
+    "bo": [ANSWERS[n % 4] for n in range(TEXTS)],
+    "cy": [ANSWERS[n // 2 % 3] for n in range(TEXTS)],
+}
+# The model gives no answer to the first text, and a new one to a text that nobody rated.
+MODEL = ["", *(ANSWERS[n % 5] for n in range(1, TEXTS)), "never scored"]
+
+
+def score(first, second, weight=0.5):
+    a, b = (set(text.split()) - {"the"} for text in (first, second))
+    cosine = math.cos(math.radians(DEGREES[first] - DEGREES[second]))
+    return round(weight * len(a & b) / len(a | b) + (1 - weight) * cosine, 4)
+
+
+def mean_score(units, weight=0.5):
+    scores = [score(a, b, weight) for unit in units for a, b in itertools.combinations(unit, 2)]
+    return sum(scores) / len(scores)
+
+
+def alpha(units):
+    """Krippendorff's definition, for units of equal size."""
+    everything = [answer for unit in units for answer in unit]
+    return 1 - (1 - mean_score(units)) / (1 - mean_score([everything]))
+
+
+def open_study(folder, url):
+    study = Study.small(folder, url, texts=TEXTS + 1, codebook=CODEBOOK)
+    lines = [f"t{n}.txt,{c},blame,{a}" for c, own in HUMANS.items() for n, a in enumerate(own)]
+    study.write("ratings.csv", "\n".join(["text_id,coder,question_id,option_id", *lines]))
+    study.write("gold.csv", "text_id,coder,question_id,option_id\nt1.txt,gold,blame,city\n")
+    settings = {"ratings": "ratings.csv", "gold": "gold.csv", "cache": "cache", "resamples": 200}
+    return study.configure(**settings, open_answers={"language": "en"})
+
+
+def test_an_open_question_through_the_workflow(tmp_path, server):
+    def reply(request):
+        (key,) = request["response_format"]["json_schema"]["schema"]["properties"]
+        return {key: MODEL[int(re.search(r"number (\d+)", last_message(request))[1])]}
+
+    def run():
+        study.run("--until", "reliability")
+
+    def figure(comparison, metric):
+        wanted = {"question_id": "blame", "comparison": comparison, "metric": metric}
+        (row,) = study.rows("reliability.csv", **wanted)
+        assert float(row["ci_low"]) < float(row["value"]) < float(row["ci_high"])
+        return pytest.approx(float(row["value"]), abs=1e-4)
+
+    server.script = reply
+    study = open_study(tmp_path, server.url)
+    stored = {text: {"degrees": degrees} for text, degrees in DEGREES.items()}
+    fill_store(tmp_path / "cache", stored | {"of another study": {}})
+    run()
+    assert server.take_count() == TEXTS + 1
+
+    humans = list(zip(*HUMANS.values(), strict=True))
+    with_model = [(answer, MODEL[n]) for n in range(1, TEXTS) for answer in humans[n]]
+    for comparison, units in (("humans", humans), ("model_vs_humans", with_model)):
+        assert figure(comparison, "mean_score") == mean_score(units)
+        assert figure(comparison, "krippendorff_alpha") == alpha(units)
+
+    def holds_its_own(n, coder):
+        others = [answer for other, answer in enumerate(humans[n]) if other != coder]
+        fits = [sum(score(one, o) for o in others) for one in (MODEL[n], humans[n][coder])]
+        return round(fits[0] - fits[1], 6) >= 0
+
+    (test,) = study.rows("alt_test.csv")
+    ahead = [holds_its_own(n, coder) for n in range(1, TEXTS) for coder in range(3)]
+    assert float(test["advantage_probability"]) == pytest.approx(sum(ahead) / len(ahead), abs=1e-4)
+
+    pairs = study.rows("open_answers.csv")
+    assert len(pairs) == 3 * TEXTS + 3 * (TEXTS - 1) + 1
+    for row in pairs:
+        answers = (row[key].removeprefix("'") for key in ("answer", "other_answer"))
+        assert float(row["score"]) == score(*answers)
+    assert "'=council" in {row["answer"] for row in pairs}
+    (gold,) = study.rows("open_answers.csv", comparison="model_vs_majority")
+    assert (gold["text_id"], gold["answer"], gold["other_answer"]) == (
+        "t1.txt",
+        "city",
+        "the mayor",
+    )
+
+    # New weights need no request, and no stored output but the copied ones.
+    layout, kept = Layout(tmp_path / "results"), tmp_path / "kept"
+    assert copy_used_outputs(layout, tmp_path / "cache", kept) == 4 * len(ANSWERS)
+    assert Store(kept).read(Source("words", "en"), ["city", "of another study"]).keys() == {"city"}
+    shutil.rmtree(tmp_path / "cache" / "similarity")
+    with pytest.raises(UserError, match="are gone"):
+        copy_used_outputs(layout, tmp_path / "cache", tmp_path / "lacking")
+    shutil.copytree(kept, tmp_path / "cache", dirs_exist_ok=True)
+    study.configure(open_answers={"weights": {"plain": {"overlap": 0.8, "semantic": 0.2}}})
+    run()
+    assert server.take_count() == 0
+    assert figure("humans", "mean_score") == mean_score(humans, 0.8)
+
+
+def test_mistakes_show_before_any_request(in_tmp, server, monkeypatch):
+    study = open_study(in_tmp, server.url)
+
+    def check(**settings):
+        return prepare(Config.model_validate(study.config | {"open_answers": settings}))
+
+    fill_store(in_tmp / "cache", {"a": {}})
+    fill_store(in_tmp / "cache", {"a": {}}, language="cs")
+    assert "scored as English" in " ".join(check().warnings)
+    assert "no `sentiment_model`" in " ".join(check(language="cs").warnings)
+    with pytest.raises(UserError, match=r"lost\.json"):
+        check(scorer="lost.json")
+    pytest.importorskip("phonenumbers", reason="needs the `local` extra")
+    with pytest.raises(UserError, match=r'entity_model.*such/folder" is no folder'):
+        check(entity_model="./no/such/folder")
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    with pytest.raises(UserError, match="`local` extra"):
+        check(language="de")

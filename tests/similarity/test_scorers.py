@@ -1,0 +1,142 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from intercoder.errors import UserError
+from intercoder.files import write_json
+from intercoder.similarity.components import Pairs, Texts
+from intercoder.similarity.grading import Grading, Item
+from intercoder.similarity.profiles import Profile, top_entities
+from intercoder.similarity.scorers import FittedScorer, PublishedScorer, scorer_for
+from intercoder.study.documents import validate
+from intercoder.study.similarity_config import OpenAnswers
+from support.similarity import fill_store
+
+PUBLISHED = PublishedScorer.of(OpenAnswers())
+EPA, FDA, OHIO = ("ORG", "EPA", 0.9), ("ORG", "FDA", 0.9), ("LOC", "Ohio", 0.9)
+
+
+def fitted(**weights):
+    return FittedScorer(format=1, components=PUBLISHED.components, intercept=-1, weights=weights)
+
+
+def grade(tmp_path, first, second, scorer=PUBLISHED):
+    """The two texts have overlap 1/3 and cosine 1/2."""
+    texts = {"the a b": first, "the b c": {"degrees": 60, **second}}
+    grading = Grading(
+        [Item(["the a b"], "the b c")], scorer.components, fill_store(tmp_path, texts)
+    )
+    return grading.rows(scorer)[0]
+
+
+@pytest.mark.parametrize(
+    ("entities", "others", "sentiment", "expected"),
+    [
+        ([EPA], [EPA], 0.6, [0.5333, 1, 0.1]),  # 0.4/3 + 0.4/2 + 0.2
+        ([EPA], [EPA], 0.1, [0.4083, 1, 0.4]),  # 0.25/3 + 0.25/2 + 0.2
+        ([], [EPA], 0.6, [0.4167, 0, 0.1]),  # 0.5/3 + 0.5/2
+        ([EPA], [], 0.1, [0.2083, 0, 0.4]),  # 0.25/3 + 0.25/2
+        ([EPA], [FDA], 0.5, [0.3333, 0, 0]),  # 0.4/3 + 0.4/2
+        ([EPA], [OHIO], 0.5, [0.3333, 0, 0]),
+        ([EPA], [("LOC", "EPA", 0.9)], 0.5, [0.3333, 0, 0]),
+        ([EPA, OHIO], [FDA, OHIO], 0.5, [0.5333, 1, 0]),
+        ([EPA, OHIO], [EPA, OHIO], 0.5, [0.5333, 1, 0]),
+        ([EPA], [EPA, ("ORG", "FDA", 0.95)], 0.5, [0.3333, 0, 0]),
+        ([EPA], [("ORG", "EPA", 0.6)], 0.5, [0.4167, 0, 0]),  # 0.6 is not over 0.6
+        ([], [], 0.8, [0.4167, 0, 0.3]),  # a gap of exactly 0.3 is no gap
+    ],
+)
+def test_published_cells(tmp_path, entities, others, sentiment, expected):
+    row = grade(tmp_path, {"entities": entities}, {"entities": others, "sentiment": sentiment})
+    assert row == [expected[0], 0.3333, 0.5, *expected[1:]]
+
+
+def test_weights_and_thresholds_are_settings(tmp_path):
+    settings = OpenAnswers(
+        entity_threshold=0.4,
+        sentiment_threshold=0.05,
+        weights={"entities_gap": {"overlap": 0.3, "semantic": 0.2, "entity": 0.5}},
+    )
+    weak = {"entities": [("ORG", "EPA", 0.5)]}
+    row = grade(tmp_path, weak, {**weak, "sentiment": 0.6}, scorer_for(settings))
+    assert row[0] == 0.7  # 0.3/3 + 0.2/2 + 0.5
+
+
+def test_fitted_scorer_is_the_logistic_function_of_its_json(tmp_path):
+    write_json(tmp_path / "s.json", fitted(semantic=2, word_recall=3, token_f1=1.5).model_dump())
+    row = grade(tmp_path, {}, {}, scorer_for(OpenAnswers(scorer=tmp_path / "s.json")))
+    assert row[0] == round(1 / (1 + math.exp(-(-1 + 2 / 2 + 3 / 2 + 1.5 * 2 / 3))), 4)
+
+
+@pytest.mark.parametrize("scorer", [PUBLISHED, fitted(semantic=1)])
+def test_best_reference_counts_and_empty_answers_score(tmp_path, scorer):
+    store = fill_store(tmp_path, {"a": {}, "b": {"degrees": 90, "sentiment": 1}})
+    items = [Item(["b", "a", "b"], " a "), Item(["b"], ""), Item([], "a"), Item([], " ")]
+    assert Grading(items, scorer.components, store).rows(scorer) == [
+        [1, 1, 1, 0, 0],
+        [0, 0, 0, 0, 0],
+        [0, 0, 0, 0, 0],
+        [1, 1, 1, 0, 0],
+    ]
+
+
+def test_of_equally_probable_entities_the_first_is_top():
+    assert top_entities([("LOC", "Ohio", 1), ("LOC", "Iowa", 1)], 0.6) == {"LOC": "ohio"}
+
+
+@st.composite
+def profiles(draw):
+    words = draw(st.lists(st.sampled_from(["the", "mayor", "mayors", "7", "9"]), max_size=4))
+    if not words:
+        return Profile("")
+    random = np.random.default_rng(list(" ".join(words).encode()))
+    content = [word for word in words if word != "the"]
+    entities = {"amount": words[0]} if words[0].isdigit() else {}
+    return Profile(
+        " ".join(words), words, content, entities, random.random(), random.normal(size=3)
+    )
+
+
+@given(st.lists(profiles(), min_size=1, max_size=5), st.integers(1, 5), st.booleans())
+def test_a_grid_equals_its_pairs_and_is_symmetric(some, height, is_fitted):
+    scorer = fitted(word_recall=2, trigram_precision=1, semantic=1) if is_fitted else PUBLISHED
+    texts, every = Texts(some), np.arange(len(some))
+    rows, columns = every[:height, None], every[None, :]
+    grid = scorer.mutual_score(Pairs(texts, rows, columns))
+    first, second = (side.ravel() for side in np.broadcast_arrays(rows, columns))
+    assert grid.ravel().tolist() == scorer.mutual_score(Pairs(texts, second, first)).tolist()
+    assert (grid.diagonal() == 1).all()
+    assert (np.abs(grid) <= 1).all()
+
+
+@pytest.mark.parametrize(
+    ("changes", "settings", "message"),
+    [
+        ({"format": 2}, {}, "newer Intercoder"),
+        ({"format": None}, {}, "this is no scorer"),
+        ({"weights": {"semantics": 1}}, {}, 'Did you mean "semantic"'),
+        ({}, {"language": "zh"}, 'fitted with `language` "en"'),
+        ({}, {"sentiment_threshold": 1}, "does not use `sentiment_threshold`"),
+    ],
+)
+def test_a_scorer_that_does_not_fit_is_refused(tmp_path, changes, settings, message):
+    write_json(tmp_path / "s.json", fitted().model_dump() | changes)
+    with pytest.raises(UserError, match=message):
+        scorer_for(OpenAnswers(scorer=tmp_path / "s.json", **settings))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"weights": {"plain": {"overlap": 0.6, "semantic": 0.6}}}, "add up to 1.2"),
+        ({"weights": {"plain": {"overlap": 0, "semantic": 0, "entity": 1}}}, "without entities"),
+        ({"language": "Chinese"}, "two-letter code"),
+        ({"embedding_model": "none"}, "needs embeddings"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(UserError, match=message):
+        validate(OpenAnswers, settings, "config")

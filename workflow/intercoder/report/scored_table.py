@@ -1,0 +1,132 @@
+"""What `intercoder score` and `intercoder fit-scorer` print."""
+
+import csv
+import io
+import sys
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from intercoder import console
+from intercoder.errors import UserError, count_of, place
+from intercoder.files import spreadsheet_safe, write_json
+from intercoder.similarity.answer_table import AnswerTable
+from intercoder.similarity.grading import SCORE_COLUMNS, Grading, Item
+from intercoder.similarity.scorers import FittedScorer, PublishedScorer, Scorer
+from intercoder.similarity.sources import require_libraries
+from intercoder.similarity.store import Store
+from intercoder.study.names import fold, fold_header
+from intercoder.study.similarity_config import ComponentSettings, OpenAnswers
+
+_QUIET_BELOW_ROWS = 200
+_METRICS = {"auc": "AUC", "spearman": "Spearman correlation"}
+_SCORERS = {"fitted": "fitted scorer", "published": "published method", "cosine": "cosine alone"}
+
+
+def print_scored(table: AnswerTable, scorer: Scorer, cache: Path | None) -> None:
+    """The table on standard output, and a summary on standard error."""
+    grading = _grade(table.items, scorer.components, cache)
+    rows = grading.rows(scorer)
+    header = _without_clashes(table.header.cells)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow([*map(spreadsheet_safe, header), *SCORE_COLUMNS])
+    for row, cells in zip(table.rows, rows, strict=True):
+        writer.writerow([*(spreadsheet_safe(row.cell(n)) for n in range(len(header))), *cells])
+    sys.stdout.flush()
+
+    scores = np.array([row[0] for row in rows], dtype=np.float64)
+    method = "a fitted scorer" if isinstance(scorer, FittedScorer) else "the published method"
+    console.complain(
+        f"Scored {count_of(len(rows), 'row')} with {method}, in language "
+        f'"{scorer.components.language}": mean {scores.mean():.4f}, '
+        f"median {np.median(scores):.4f}, from {scores.min():.4f} to {scores.max():.4f}."
+    )
+    renamed = [
+        f'the input\'s column "{old}" is now "{new}"'
+        for old, new in zip(table.header.cells, header, strict=True)
+        if old != new
+    ]
+    _print_notes([*grading.notes, *_empty_notes(table.items), *renamed])
+
+
+def fit_and_save(
+    table: AnswerTable,
+    judgment: str,
+    group: str | None,
+    settings: OpenAnswers,
+    cache: Path | None,
+    output: Path,
+) -> None:
+    require_libraries()
+    from intercoder.similarity import fitting
+
+    judged = {n: value for n, value in enumerate(table.judgments(judgment)) if value is not None}
+    items = [table.items[number] for number in judged]
+    groups: list[Hashable] = [frozenset(map(fold, item.references)) for item in items]
+    if group:
+        names = table.column(group, "--group")
+        for number in (number for number in judged if not names[number].strip()):
+            where = place(table.source, table.rows[number].number)
+            raise UserError(f'{where}: "{group}" is empty. Give every judged row its group.')
+        groups = [fold(names[number]) for number in judged]
+    fitting.check_judgments(list(judged.values()), groups, table.source)
+
+    published = PublishedScorer.of(settings)
+    grading = _grade(items, published.components, cache)
+    scorer = fitting.fit_scorer(grading, np.array(list(judged.values())), groups, published)
+    write_json(output, scorer.model_dump(mode="json"))
+
+    fit = scorer.fit
+    console.say(
+        f'{_METRICS[fit["metric"]]} with "{judgment}" on {count_of(len(items), "row")} in '
+        f"{count_of(fit['groups'], 'group')}, cross-validated in {fitting.FOLDS} folds:"
+    )
+    for name, value in fit["quality"].items():
+        console.say(f"  {_SCORERS[name]:<18}{'undefined' if value is None else f'{value:.3f}'}")
+    console.say(f"Saved {output}. To use it: intercoder score TABLE --scorer {output}")
+    notes = [*grading.notes, *_empty_notes(items)]
+    if unjudged := len(table.items) - len(items):
+        notes.append(f"left out {count_of(unjudged, 'row')} without a judgment")
+    if (fit["quality"]["fitted"] or 0) < (fit["quality"]["published"] or 0):
+        notes.append("the published method did better here, so prefer it, or judge more rows")
+    _print_notes(notes)
+
+
+def _grade(items: Sequence[Item], settings: ComponentSettings, cache: Path | None) -> Grading:
+    def report(progress: str) -> None:
+        if len(items) >= _QUIET_BELOW_ROWS:
+            console.complain(progress)
+
+    return Grading(items, settings, Store(cache) if cache else None, report)
+
+
+def _without_clashes(header: Sequence[str]) -> list[str]:
+    names = list(header)
+    for number, name in enumerate(header):
+        if fold_header(name) in SCORE_COLUMNS:
+            while fold_header(name) in (*SCORE_COLUMNS, *map(fold_header, names)):
+                name = f"input_{name}"
+            names[number] = name
+    return names
+
+
+def _empty_notes(items: Sequence[Item]) -> list[str]:
+    sides = [(bool(item.references), bool(item.candidate.strip())) for item in items]
+    cases = {
+        "an empty candidate: score 0": (True, False),
+        "no reference: score 0": (False, True),
+        "neither reference nor candidate, which counts as agreement": (False, False),
+    }
+    return [
+        f"{count_of(sides.count(case), 'row')} with {text}"
+        for text, case in cases.items()
+        if case in sides
+    ]
+
+
+def _print_notes(notes: Sequence[str]) -> None:
+    for note in notes:
+        console.complain(f"Note: {note}.")

@@ -1,0 +1,66 @@
+"""Candidates against one or more references each, of which the best counts."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from intercoder.similarity.components import COMPONENTS, Pairs, Texts
+from intercoder.similarity.profiles import build_profiles
+from intercoder.similarity.scorers import PLACES, Scorer
+from intercoder.similarity.store import Store
+from intercoder.stats.resampling import Floats, Ints
+from intercoder.study.similarity_config import NO_MODEL, ComponentSettings
+
+SCORE_COLUMNS = ["score", *COMPONENTS]
+
+
+class Item(NamedTuple):
+    references: Sequence[str]
+    candidate: str
+
+
+class Grading:
+    def __init__(
+        self,
+        items: Sequence[Item],
+        settings: ComponentSettings,
+        store: Store | None = None,
+        report: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        references = [item.references or [""] for item in items]
+        # The item that each pair belongs to.
+        self.owners: Ints = np.repeat(np.arange(len(items)), [len(one) for one in references])
+        sides = [*itertools.chain(*references), *(items[n].candidate for n in self.owners)]
+        profiles, self.notes = build_profiles(sides, settings, store, report)
+        position = {text: number for number, text in enumerate(profiles)}
+        first, second = np.array([position[text] for text in sides]).reshape(2, -1)
+        self.pairs = Pairs(Texts(list(profiles.values())), first, second)
+
+    def best(self, scores: Floats) -> Ints:
+        """For each item, its pair with the highest score; of equal ones, the first."""
+        order = np.lexsort((-scores, self.owners))
+        return order[np.unique(self.owners, return_index=True)[1]]
+
+    def top(self, scores: Floats) -> Floats:
+        return scores[self.best(scores)]
+
+    def rows(self, scorer: Scorer) -> list[list[float | None]]:
+        """SCORE_COLUMNS for each item."""
+        scores = scorer.score(self.pairs)
+        rows = score_cells(scores, self.pairs, scorer.components)
+        return [rows[pair] for pair in self.best(scores)]
+
+
+def score_cells(
+    scores: Floats, pairs: Pairs, settings: ComponentSettings
+) -> list[list[float | None]]:
+    """SCORE_COLUMNS for each pair. A component that has no model is None."""
+    # Adding 0 turns −0.0 into 0.0.
+    table = np.column_stack([scores, *(getattr(pairs, name) for name in COMPONENTS)])
+    has_sentiment = settings.sentiment_model != NO_MODEL
+    return [
+        [score, overlap, semantic, int(entity), gap if has_sentiment else None]
+        for score, overlap, semantic, entity, gap in (table.round(PLACES) + 0).tolist()
+    ]

@@ -1,0 +1,110 @@
+"""Embeddings, entities and sentiment from Hugging Face models, in batches."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import transformers
+
+from intercoder.errors import UserError
+from intercoder.study.names import excerpt
+
+_BATCH = 32
+_USUAL_TOKEN_LIMIT = 512
+_HEADS = {"entity": "TokenClassification", "sentiment": "SequenceClassification"}
+_POLARITY = {"very negative": -2, "negative": -1, "neutral": 0, "positive": 1, "very positive": 2}
+_POLARITY |= {"neg": -1, "neu": 0, "pos": 1}
+
+
+def embeddings(name: str, texts: Sequence[str]) -> list[str]:
+    """Each vector as little-endian 32-bit floats in Base64."""
+    vectors = _embedder(name).encode(list(texts), batch_size=_BATCH, show_progress_bar=False)
+    return [base64.b64encode(vector.astype("<f4").tobytes()).decode() for vector in vectors]
+
+
+def entities(name: str, texts: Sequence[str]) -> list[list[tuple[str, str, float]]]:
+    found = _classify("entity", name, texts, aggregation_strategy="first")
+    return [
+        [
+            (one["entity_group"], text[one["start"] : one["end"]], round(float(one["score"]), 6))
+            for one in in_text
+        ]
+        for text, in_text in zip(texts, found, strict=True)
+    ]
+
+
+def sentiments(name: str, texts: Sequence[str]) -> list[float]:
+    """The expected position on the model's scale, from 0 (negative) to 1 (positive)."""
+    labels = _classifier("sentiment", name).model.config.id2label.values()
+    positions = label_positions(name, list(labels))
+    found = _classify("sentiment", name, texts, top_k=None, truncation=True)
+    return [
+        round(sum(positions[one["label"]] * float(one["score"]) for one in in_text), 6)
+        for in_text in found
+    ]
+
+
+def label_positions(name: str, labels: Sequence[str]) -> dict[str, float]:
+    """From names such as `negative`, or else from numbers, as in `4 stars` and `LABEL_0`."""
+    ranks = {}
+    for label in labels:
+        words = re.sub(r"\s*\(.*", "", label).lower().replace("_", " ")
+        if words in _POLARITY:
+            ranks[label] = _POLARITY[words]
+        elif number := re.search(r"-?\d+", words):
+            ranks[label] = int(number[0])
+    if len(set(ranks.values())) < max(2, len(labels)):
+        raise UserError(
+            f'The labels of "{name}" ({excerpt(", ".join(labels))}) do not run from negative to '
+            "positive. Name another `sentiment_model`."
+        )
+    low, high = min(ranks.values()), max(ranks.values())
+    return {label: (rank - low) / (high - low) for label, rank in ranks.items()}
+
+
+def _classify(kind: str, name: str, texts: Sequence[str], **options: Any) -> list[Any]:
+    classifier = _classifier(kind, name)
+    # Padding is wasted work, so texts of one length in tokens go together.
+    lengths = list(map(len, classifier.tokenizer(list(texts), truncation=True).input_ids))
+    order = sorted(range(len(texts)), key=lengths.__getitem__)
+    results = classifier([texts[number] for number in order], batch_size=_BATCH, **options)
+    by_number = dict(zip(order, results, strict=True))
+    return [by_number[number] for number in range(len(texts))]
+
+
+@cache
+def _embedder(name: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    with _loading("embedding", name):
+        return SentenceTransformer(name).float()
+
+
+@cache
+def _classifier(kind: str, name: str) -> Any:
+    with _loading(kind, name):
+        architectures = transformers.AutoConfig.from_pretrained(name).architectures or []
+        # Any other model would get a new head with random weights, and give random answers.
+        if not any(one.endswith(_HEADS[kind]) for one in architectures):
+            raise ValueError(f"it was not trained for {_HEADS[kind]}.")
+        task = "token-classification" if kind == "entity" else "text-classification"
+        classifier = transformers.pipeline(task, model=name, dtype="float32")
+    if classifier.tokenizer.model_max_length > 10**6:
+        classifier.tokenizer.model_max_length = _USUAL_TOKEN_LIMIT
+    return classifier
+
+
+@contextmanager
+def _loading(kind: str, name: str) -> Iterator[None]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError) as error:
+        raise UserError(
+            f'The model "{name}" cannot be loaded: {excerpt(str(error), 200)} Check '
+            f"`{kind}_model`, which is a name on huggingface.co or a folder."
+        ) from None

@@ -1,0 +1,98 @@
+"""All that scoring needs to know of each text, worked out once per distinct text."""
+
+import base64
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from intercoder.similarity.sources import Source, lacking, sources_of, with_defaults
+from intercoder.similarity.store import Store
+from intercoder.stats.resampling import Floats
+from intercoder.study.names import fold, tidy
+from intercoder.study.similarity_config import ComponentSettings
+
+MAX_CHARACTERS = 10_000
+_TEXTS_PER_FILE = 2000
+_HAN = re.compile("[\u3400-\u9fff]")
+_UNSPACED_LANGUAGES = ("ja", "km", "lo", "my", "th")
+
+
+@dataclass(frozen=True)
+class Profile:
+    text: str
+    words: Sequence[str] = ()
+    # The words that are no stop words.
+    content: Sequence[str] = ()
+    # The top entity of each type that has one over the threshold.
+    entities: dict[str, str] = field(default_factory=dict)
+    sentiment: float | None = None
+    embedding: Floats | None = None
+
+
+def as_scored(text: str) -> str:
+    """Texts that differ only in spacing, or in how accents are encoded, are one text."""
+    return tidy(text)[:MAX_CHARACTERS].rstrip()
+
+
+def build_profiles(
+    texts: Iterable[str],
+    settings: ComponentSettings,
+    store: Store | None = None,
+    report: Callable[[str], None] = lambda _: None,
+) -> tuple[dict[str, Profile], list[str]]:
+    """Each text's profile, and notes on what they lack."""
+    scored = {text: as_scored(text) for text in texts}
+    distinct = sorted(set(scored.values()) - {""}, key=lambda text: (len(text), text))
+    outputs = {one.kind: _outputs(one, distinct, store, report) for one in sources_of(settings)}
+    profiles = {"": Profile("")}
+    for text in distinct:
+        words = outputs["words"][text]
+        named = outputs["entity"][text] if "entity" in outputs else []
+        profiles[text] = Profile(
+            text,
+            words["words"],
+            words["content"],
+            top_entities([*named, *words["entities"]], settings.entity_threshold),
+            outputs["sentiment"][text] if "sentiment" in outputs else None,
+            np.frombuffer(base64.b64decode(outputs["embedding"][text]), "<f4").astype(np.float64),
+        )
+    notes = lacking(settings) + _word_notes(outputs["words"], str(with_defaults(settings).language))
+    return {text: profiles[plain] for text, plain in scored.items()}, notes
+
+
+def top_entities(entities: Iterable[Sequence[Any]], threshold: float) -> dict[str, str]:
+    """From (type, text, probability). Of equally probable ones, the first counts."""
+    top: dict[str, str] = {}
+    for kind, text, probability in sorted(entities, key=lambda entity: -entity[2]):
+        if probability > threshold:
+            top.setdefault(kind, fold(text))
+    return top
+
+
+def _outputs(
+    source: Source, texts: list[str], store: Store | None, report: Callable[[str], None]
+) -> dict[str, Any]:
+    found = store.read(source, texts) if store else {}
+    missing = [text for text in texts if text not in found]
+    for start in range(0, len(missing), _TEXTS_PER_FILE):
+        chunk = missing[start : start + _TEXTS_PER_FILE]
+        computed = dict(zip(chunk, source.compute(chunk), strict=True))
+        if store:
+            store.add(source, computed)
+        found |= computed
+        report(f"{source.kind} ({source.name}): {start + len(chunk):,} of {len(missing):,} texts")
+    return found
+
+
+def _word_notes(words: dict[str, Any], language: str) -> list[str]:
+    notes = []
+    if not all(one["has_stop_words"] for one in words.values()):
+        notes.append(f'no stop words for language "{language}", so every word counts in overlap')
+    if language[:2] in _UNSPACED_LANGUAGES:
+        notes.append(f'no segmenter for language "{language}", so overlap uses pairs of characters')
+    elif language[:2] != "zh" and 2 * sum(bool(_HAN.search(text)) for text in words) > len(words):
+        notes.append(f'most answers look Chinese, but `language` is "{language}"; set it to zh')
+    return notes

@@ -1,0 +1,109 @@
+"""The two ways from components to a score: the published weights, and fitted ones."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+from scipy.special import expit
+
+from intercoder.errors import UserError
+from intercoder.similarity.components import Pairs, Texts
+from intercoder.similarity.sources import with_defaults
+from intercoder.stats.resampling import Floats
+from intercoder.study.documents import Strict, read_document, validate
+from intercoder.study.names import did_you_mean
+from intercoder.study.similarity_config import Cell, ComponentSettings, OpenAnswers, Weights
+
+PLACES = 4
+FORMAT = 1
+
+
+class PublishedScorer(Strict):
+    components: ComponentSettings
+    sentiment_threshold: float
+    weights: Weights
+
+    @classmethod
+    def of(cls, settings: OpenAnswers) -> Self:
+        return cls(
+            components=with_defaults(settings),
+            sentiment_threshold=settings.sentiment_threshold,
+            weights=settings.weights,
+        )
+
+    def score(self, pairs: Pairs) -> Floats:
+        def weighted(cell: Cell) -> Floats:
+            shared = cell.overlap * pairs.overlap + cell.semantic * pairs.semantic
+            return shared + cell.entity * pairs.entity
+
+        cells, apart = self.weights, pairs.sentiment_gap > self.sentiment_threshold
+        scores = np.where(
+            pairs.both_have_entities,
+            np.where(apart, weighted(cells.entities_gap), weighted(cells.entities)),
+            np.where(apart, weighted(cells.plain_gap), weighted(cells.plain)),
+        )
+        return scores.round(PLACES)
+
+    def mutual_score(self, pairs: Pairs) -> Floats:
+        """For two answers of equal standing. Identical ones score 1, whatever the weights."""
+        return np.where(pairs.identical, 1.0, self.score(pairs))
+
+
+class FittedScorer(Strict):
+    """The logistic function of `intercept` plus each feature times its weight."""
+
+    format: Literal[1]
+    components: ComponentSettings
+    intercept: float
+    weights: dict[str, float]
+    # What it was fitted on, and how well it did. For the reader only.
+    fit: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _knows_its_features(self) -> Self:
+        nobody = np.zeros(0, dtype=np.int64)
+        known = Pairs(Texts([]), nobody, nobody).features()
+        for name in self.weights.keys() - known.keys():
+            raise ValueError(f'`weights` has no feature "{name}".{did_you_mean(name, known)}')
+        return self
+
+    def score(self, pairs: Pairs) -> Floats:
+        features = pairs.features()
+        odds = self.intercept + sum(w * features[name] for name, w in self.weights.items())
+        scores = np.select([pairs.identical, pairs.one_is_empty], [1.0, 0.0], expit(odds))
+        return scores.round(PLACES)
+
+    def mutual_score(self, pairs: Pairs) -> Floats:
+        """Recall tells reference from candidate, so each answer takes each part once."""
+        return ((self.score(pairs) + self.score(pairs.swapped())) / 2).round(PLACES)
+
+
+Scorer = PublishedScorer | FittedScorer
+
+
+def scorer_for(settings: OpenAnswers) -> Scorer:
+    if settings.scorer is None:
+        return PublishedScorer.of(settings)
+    scorer = read_scorer(settings.scorer)
+    unset = OpenAnswers()
+    for key in ("weights", "sentiment_threshold"):
+        if getattr(settings, key) != getattr(unset, key):
+            raise UserError(f"{settings.scorer}: a fitted scorer does not use `{key}`. Remove one.")
+    for key, fitted in scorer.components:
+        if (given := getattr(settings, key)) not in (fitted, getattr(unset, key)):
+            raise UserError(
+                f'{settings.scorer}: it was fitted with `{key}` "{fitted}", and its weights do not '
+                f'hold for "{given}". Leave `{key}` out, or fit a new scorer.'
+            )
+    return scorer
+
+
+def read_scorer(path: Path) -> FittedScorer:
+    document = read_document(path)
+    version = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise UserError(f"{path}: this is no scorer. Make one with `intercoder fit-scorer`.")
+    if version > FORMAT:
+        raise UserError(f"{path}: written by a newer Intercoder. Upgrade to read it.")
+    return validate(FittedScorer, document, path)
