@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from intercoder.similarity.answer_table import read_answer_table
-from intercoder.similarity.fitting import fit_scorer, held_out_scores, quality
+from intercoder.similarity.fitting import REPEATS, fit_scorer, held_out_scores, quality
 from intercoder.similarity.grading import Grading
 from intercoder.similarity.scorers import PublishedScorer
 from intercoder.similarity.store import Store
 from intercoder.study.similarity_config import OpenAnswers
 
+SEEDS = range(1, REPEATS + 1)
 SETS = [
     # file, language, reference, candidate, judgment, group
     ("stsb_zh.csv", "zh", "sentence1", "sentence2", "score", "sentence1"),
@@ -23,13 +24,14 @@ SETS = [
 ]
 
 
-def lead_interval(judgments, groups, scores, other):
-    """95% bootstrap interval, over groups, of the lead of `scores` over `other`."""
+def lead_interval(judgments, groups, repeats, other):
+    """95% bootstrap interval, over groups, of the mean lead of `repeats` over `other`."""
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     leads = []
-    for drawn in np.random.default_rng(1).integers(len(members), size=(500, len(members))):
+    for drawn in np.random.default_rng(1).integers(len(members), size=(300, len(members))):
         rows = np.concatenate([members[number] for number in drawn])
-        leads.append(quality(judgments[rows], scores[rows]) - quality(judgments[rows], other[rows]))
+        fitted = np.mean([quality(judgments[rows], scores[rows]) for scores in repeats])
+        leads.append(fitted - quality(judgments[rows], other[rows]))
     return np.percentile(leads, [2.5, 97.5]).round(3)
 
 
@@ -44,15 +46,14 @@ def main(data, cache=None):
         grading = Grading(table.items, settings, store)
         fit = fit_scorer(grading, judgments, groups, published).fit
         ungated = published.model_copy(update={"sentiment_threshold": 1})
-        by_seed = [held_out_scores(grading, judgments, groups, settings, s) for s in range(1, 6)]
+        held_out = [held_out_scores(grading, judgments, groups, settings, n) for n in SEEDS]
         cosine = grading.top(grading.pairs.semantic)
+        without_gate = quality(judgments, grading.top(ungated.score(grading.pairs)))
         print(f"{name}: {fit['metric']} on {fit['rows']} rows: {fit['quality']}")
+        print("  published, without the sentiment gate:", without_gate)
+        print("  fitted, each repeat:", fit["fitted_by_repeat"])
         print(
-            "  published, no gate:", quality(judgments, grading.top(ungated.score(grading.pairs)))
-        )
-        print("  fitted, five ways to cut the folds:", [quality(judgments, s) for s in by_seed])
-        print(
-            "  fitted minus cosine:", lead_interval(judgments, np.array(groups), by_seed[0], cosine)
+            "  fitted minus cosine:", lead_interval(judgments, np.array(groups), held_out, cosine)
         )
 
 

@@ -7,13 +7,15 @@ import pytest
 
 from intercoder.errors import UserError
 from intercoder.pipeline.layout import Layout
-from intercoder.pipeline.open_scores import copy_used_outputs
+from intercoder.pipeline.open_scores import copy_used_outputs, score_open_answers
 from intercoder.pipeline.prepare import prepare
+from intercoder.report.tables import write_reliability
 from intercoder.similarity.sources import Source
 from intercoder.similarity.store import Store
 from intercoder.study.config import Config
 from support.server import last_message
 from support.similarity import fill_store
+from support.steps import code_texts
 from support.study import Study
 
 CODEBOOK = {"questions": [{"id": "blame", "description": "Who is blamed?", "type": "open"}]}
@@ -47,7 +49,7 @@ def alpha(units):
 
 
 def open_study(folder, url):
-    study = Study.small(folder, url, texts=TEXTS + 1, codebook=CODEBOOK)
+    study = Study.small(folder, url, texts=TEXTS + 1, codebook=CODEBOOK, reask=0)
     lines = [f"t{n}.txt,{c},blame,{a}" for c, own in HUMANS.items() for n, a in enumerate(own)]
     study.write("ratings.csv", "\n".join(["text_id,coder,question_id,option_id", *lines]))
     study.write("gold.csv", "text_id,coder,question_id,option_id\nt1.txt,gold,blame,city\n")
@@ -60,9 +62,6 @@ def test_an_open_question_through_the_workflow(tmp_path, server):
         (key,) = request["response_format"]["json_schema"]["schema"]["properties"]
         return {key: MODEL[int(re.search(r"number (\d+)", last_message(request))[1])]}
 
-    def run():
-        study.run("--until", "reliability")
-
     def figure(comparison, metric):
         wanted = {"question_id": "blame", "comparison": comparison, "metric": metric}
         (row,) = study.rows("reliability.csv", **wanted)
@@ -73,7 +72,7 @@ def test_an_open_question_through_the_workflow(tmp_path, server):
     study = open_study(tmp_path, server.url)
     stored = {text: {"degrees": degrees} for text, degrees in DEGREES.items()}
     fill_store(tmp_path / "cache", stored | {"of another study": {}})
-    run()
+    code_texts(study, score_open_answers, write_reliability)
     assert server.take_count() == TEXTS + 1
 
     humans = list(zip(*HUMANS.values(), strict=True))
@@ -113,7 +112,7 @@ def test_an_open_question_through_the_workflow(tmp_path, server):
         copy_used_outputs(layout, tmp_path / "cache", tmp_path / "lacking")
     shutil.copytree(kept, tmp_path / "cache", dirs_exist_ok=True)
     study.configure(open_answers={"weights": {"plain": {"overlap": 0.8, "semantic": 0.2}}})
-    run()
+    study.run("--until", "reliability")
     assert server.take_count() == 0
     assert figure("humans", "mean_score") == mean_score(humans, 0.8)
 

@@ -82,7 +82,8 @@ def fit_and_save(
     fit = scorer.fit
     console.say(
         f'{_METRICS[fit["metric"]]} with "{judgment}" on {count_of(len(items), "row")} in '
-        f"{count_of(fit['groups'], 'group')}, cross-validated in {fitting.FOLDS} folds:"
+        f"{count_of(fit['groups'], 'group')}, cross-validated "
+        f"{fitting.REPEATS} times in {fitting.FOLDS} folds:"
     )
     for name, value in fit["quality"].items():
         console.say(f"  {_SCORERS[name]:<18}{'undefined' if value is None else f'{value:.3f}'}")

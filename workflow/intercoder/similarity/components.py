@@ -129,6 +129,8 @@ class Pairs:
         lengths = self._sides(texts.words.sizes)
         return {
             **{name: getattr(self, name) for name in COMPONENTS},
+            # Near 1, small steps of the cosine mean much.
+            "semantic_distance": np.sqrt(1 - np.minimum(self.semantic, 1)),
             "entity_conflict": self.both_have_entities * (1 - self.entity),
             "number_conflict": 1.0 * (self._shared(texts.numbers) < numbers),
             "word_recall": content[0],
@@ -137,6 +139,9 @@ class Pairs:
             "token_f1": _share(2 * words[0] * words[1], words[0] + words[1]),
             "trigram_recall": trigrams[0],
             "trigram_precision": trigrams[1],
+            "containment": np.maximum(*trigrams),
+            "reference_length": np.log1p(lengths[0]),
+            "candidate_length": np.log1p(lengths[1]),
             "length_ratio": _share(np.minimum(*lengths), np.maximum(*lengths)),
         }
 
@@ -151,7 +156,7 @@ class Pairs:
     def _shared(self, sets: _Sets) -> Floats:
         first, second = sets.matrix[self._references.ravel()], sets.matrix[self._candidates.ravel()]
         if self._is_grid:
-            return self._oriented((first @ second.T).toarray())
+            return self._oriented(np.asarray((first @ second.T).toarray(), dtype=np.float64))
         return np.asarray(first.multiply(second).sum(axis=1), dtype=np.float64)
 
     def _oriented(self, references_by_candidates: Floats) -> Floats:

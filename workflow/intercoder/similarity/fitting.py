@@ -16,6 +16,7 @@ from intercoder.stats.resampling import Floats, Ints
 from intercoder.study.similarity_config import ComponentSettings
 
 FOLDS = 5
+REPEATS = 5
 FEWEST_JUDGMENTS = 30
 _ROUNDS = 3
 _PENALTIES = (100.0, 10.0, 1.0, 0.1)
@@ -42,18 +43,24 @@ def fit_scorer(
     grading: Grading, judgments: Floats, groups: Sequence[Hashable], published: PublishedScorer
 ) -> FittedScorer:
     """Fitted on all items, with its cross-validated quality and that of the alternatives."""
-    scores = {
-        "fitted": held_out_scores(grading, judgments, groups, published.components),
-        "published": grading.top(published.score(grading.pairs)),
-        "cosine": grading.top(grading.pairs.semantic),
-    }
+    # One cut into folds can be lucky, by more than the scorers differ.
+    by_cut = [
+        quality(judgments, held_out_scores(grading, judgments, groups, published.components, seed))
+        for seed in range(1, REPEATS + 1)
+    ]
+    defined = [value for value in by_cut if value is not None]
     facts = {
         "rows": len(judgments),
         "groups": len(set(groups)),
         "folds": FOLDS,
         "judgment_range": [float(judgments.min()), float(judgments.max())],
         "metric": metric_for(judgments),
-        "quality": {name: quality(judgments, one) for name, one in scores.items()},
+        "quality": {
+            "fitted": round(float(np.mean(defined)), 4) if defined else None,
+            "published": quality(judgments, grading.top(published.score(grading.pairs))),
+            "cosine": quality(judgments, grading.top(grading.pairs.semantic)),
+        },
+        "fitted_by_repeat": by_cut,
     }
     learner = _Learner(grading, judgments, groups, published.components)
     return learner.fit(np.arange(len(judgments))).model_copy(update={"fit": facts})
@@ -106,7 +113,7 @@ class _Learner:
         features = grading.pairs.features()
         self._names = list(features)
         self._table = np.column_stack([np.ones(len(grading.owners)), *features.values()])
-        self._is_spared = np.array([True, *(name == "semantic" for name in features)])
+        self._is_spared = np.array([True, *(name.startswith("semantic") for name in features)])
         self._closeness = features["overlap"] + features["semantic"]
 
     def folds(self, items: Ints, seed: int) -> Iterator[tuple[Ints, Ints]]:
@@ -143,11 +150,12 @@ class _Learner:
 
         def loss(weights: Floats, rows: Floats) -> tuple[float, Floats]:
             odds, pull = rows @ weights, penalties * weights
-            return _log_loss(odds, yes) + pull @ weights / 2, rows.T @ (expit(odds) - yes) + pull
+            slope = rows.T @ (expit(odds) - yes) + pull
+            return _log_loss(odds, yes) + float(pull @ weights) / 2, slope
 
         weights, closeness = np.zeros(len(penalties)), self._closeness
         # A judgment does not say which reference was met, so choosing and fitting take turns.
-        for _ in range(_ROUNDS):
+        for _ in range(_ROUNDS if len(self._table) > len(self._groups) else 1):
             rows = self._table[self._grading.best(closeness)[items]]
             weights = minimize(loss, weights, (rows,), "L-BFGS-B", jac=True).x
             closeness = self._table @ weights

@@ -32,7 +32,7 @@ class Grading:
         references = [item.references or [""] for item in items]
         # The item that each pair belongs to.
         self.owners: Ints = np.repeat(np.arange(len(items)), [len(one) for one in references])
-        sides = [*itertools.chain(*references), *(items[n].candidate for n in self.owners)]
+        sides = [*itertools.chain(*references), *(items[n].candidate for n in self.owners.tolist())]
         profiles, self.notes = build_profiles(sides, settings, store, report)
         position = {text: number for number, text in enumerate(profiles)}
         first, second = np.array([position[text] for text in sides]).reshape(2, -1)
