@@ -5,6 +5,7 @@ python benchmarks/open_answers_speed.py DATA/free_text
 Both use one thread and no store. Times are CPU seconds, which other programs disturb less.
 """
 
+import random
 import sys
 import time
 from pathlib import Path
@@ -33,20 +34,28 @@ def main(data):
     items = items[:PAIRS]
     scorer = PublishedScorer.of(OpenAnswers(language="en"))
 
-    def timed(batches):
+    def timed(batch):
         start = time.process_time()
-        rows = [row for batch in batches for row in Grading(batch, scorer.components).rows(scorer)]
+        rows = Grading(batch, scorer.components).rows(scorer)
         return time.process_time() - start, [row[0] for row in rows]
 
-    timed([[Item(["Load the models."], "Warm them up.")]])
+    timed([Item(["Load the models."], "Warm them up.")])
     distinct = {text for item in items for text in (*item.references, item.candidate)}
     print(f"{len(items):,} pairs, {len(distinct):,} distinct texts", flush=True)
-    together, scores = timed([items])
+    together, scores = timed(items)
     print(f"all at once: {together:.1f} s", flush=True)
-    singly, single_scores = timed([item] for item in items)
-    print(f"one pair at a time: {singly:.1f} s, {singly / together:.1f} times as long")
-    apart = max(abs(a - b) for a, b in zip(scores, single_scores, strict=True))
-    print(f"largest difference between the scores: {apart:.4f}")
+    singly, apart = 0.0, 0.0
+    # In random order, so that each line on the way is a fair estimate of the last.
+    for done, number in enumerate(random.Random(1).sample(range(PAIRS), PAIRS), 1):
+        seconds, (score,) = timed([items[number]])
+        singly, apart = singly + seconds, max(apart, abs(score - scores[number]))
+        if done % 200 == 0:
+            print(
+                f"one at a time, {done:,} pairs: {singly:.1f} s, or "
+                f"{singly / done * PAIRS / together:.1f} times as long per pair; "
+                f"scores differ by at most {apart:.4f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

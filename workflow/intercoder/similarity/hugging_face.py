@@ -1,6 +1,7 @@
 """Embeddings, entities and sentiment from Hugging Face models, in batches."""
 
 import base64
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from intercoder.errors import UserError
 from intercoder.study.names import excerpt
 
 _BATCH = 32
+_TOKENS_PER_BATCH = 2048
 _USUAL_TOKEN_LIMIT = 512
 _HEADS = {"entity": "TokenClassification", "sentiment": "SequenceClassification"}
 _POLARITY = {"very negative": -2, "negative": -1, "neutral": 0, "positive": 1, "very positive": 2}
@@ -70,8 +72,12 @@ def _classify(kind: str, name: str, texts: Sequence[str], **options: Any) -> lis
     # Padding is wasted work, so texts of one length in tokens go together.
     lengths = list(map(len, classifier.tokenizer(list(texts), truncation=True).input_ids))
     order = sorted(range(len(texts)), key=lengths.__getitem__)
-    results = classifier([texts[number] for number in order], batch_size=_BATCH, **options)
-    by_number = dict(zip(order, results, strict=True))
+    by_number: dict[int, Any] = {}
+    for _, alike in itertools.groupby(order, lambda number: lengths[number].bit_length()):
+        numbers = list(alike)
+        size = max(1, min(_BATCH, _TOKENS_PER_BATCH // lengths[numbers[-1]]))
+        results = classifier([texts[number] for number in numbers], batch_size=size, **options)
+        by_number.update(zip(numbers, results, strict=True))
     return [by_number[number] for number in range(len(texts))]
 
 
