@@ -1,0 +1,126 @@
+"""Question templates: read from a file, or made from clusters of example questions."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import yaml
+from pydantic import Field, model_validator
+
+from intercoder.errors import UserError
+from intercoder.prompts.schema import MAX_ENUM_VALUES, strict_object
+from intercoder.questions.items import seeded
+from intercoder.questions.records import read_records
+from intercoder.questions.replies import read_object, read_words
+from intercoder.questions.roles import Outcome, Role
+from intercoder.shipped import TEMPLATES
+from intercoder.stats.resampling import Floats
+from intercoder.study.codebook import Id
+from intercoder.study.decoding import DEFAULT_ENCODING, read_lines
+from intercoder.study.documents import Strict, read_document, validate
+from intercoder.study.names import Lookup, excerpt, fold, tidy
+
+STARTER_SET = TEMPLATES / "questions" / "starter_templates.yaml"
+PICKS_PER_CLUSTER = 10
+_MOST_CLUSTERS = 50
+
+
+class Template(Strict):
+    name: Id
+    category: Id
+    description: str = ""
+    prototype: Id
+
+
+class TemplateFile(Strict):
+    version: Literal["1"] = "1"
+    templates: Annotated[list[Template], Field(min_length=1, max_length=MAX_ENUM_VALUES)]
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = [fold(template.name) for template in self.templates]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f'two templates have the name "{twice}". Change one')
+        return self
+
+
+def read_templates(path: Path, encoding: str = DEFAULT_ENCODING) -> list[Template]:
+    return validate(TemplateFile, read_document(path, encoding, as_typed=True), path).templates
+
+
+def templates_as_yaml(templates: list[Template]) -> str:
+    document = TemplateFile(templates=templates).model_dump()
+    return yaml.safe_dump(document, allow_unicode=True, sort_keys=False, width=100)
+
+
+def read_examples(path: Path, encoding: str) -> list[str]:
+    """Distinct and sorted, so that the order of the file changes no request."""
+    if path.suffix.lower() == ".txt":
+        examples = list(read_lines(path, encoding))
+    else:
+        records = read_records(path, encoding, {"question": ["question"]})
+        examples = [record.text("question") for record in records]
+    if not (distinct := sorted(set(map(tidy, examples)) - {""})):
+        raise UserError(f"{path}: there are no example questions here.")
+    return distinct
+
+
+def embed(examples: Sequence[str], model: str) -> Floats:
+    import transformers
+    from sentence_transformers import SentenceTransformer
+
+    transformers.logging.disable_progress_bar()
+    try:
+        encoder = SentenceTransformer(model)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f'The model "{model}" cannot be loaded: {excerpt(str(error), 200)} Check '
+            "`embedding_model`."
+        ) from None
+    return np.asarray(encoder.encode(list(examples), normalize_embeddings=True), dtype=np.float64)
+
+
+def picks_by_cluster(
+    examples: Sequence[str], vectors: Floats, clusters: int | None, seed: int
+) -> list[list[str]]:
+    """Up to ten examples from each k-means cluster."""
+    from sklearn.cluster import KMeans
+
+    count = clusters or min(_MOST_CLUSTERS, math.ceil(len(examples) / PICKS_PER_CLUSTER))
+    count = min(count, len(np.unique(vectors, axis=0)))
+    labels = KMeans(count, n_init=10, random_state=seed % 2**32).fit_predict(vectors)
+    members: dict[int, list[str]] = {}
+    for example, label in zip(examples, labels, strict=True):
+        members.setdefault(label, []).append(example)
+    return [
+        seeded("picks", seed, group).sample(group, min(PICKS_PER_CLUSTER, len(group)))
+        for group in members.values()
+    ]
+
+
+async def write_template(picks: Sequence[str], writer: Role) -> Outcome[Template]:
+    known = list(dict.fromkeys(template.category for template in read_templates(STARTER_SET)))
+    categories = Lookup((name, name) for name in known)
+
+    def read(reply: str) -> Template:
+        given = read_object(reply)
+        fields = {name: read_words(given.get(name), name) for name in Template.model_fields}
+        fields["category"] = categories.get(fields["category"]) or fields["category"]
+        return Template(**fields)
+
+    schema = strict_object({name: {"type": "string"} for name in Template.model_fields})
+    prompt = writer.prompt("template", examples=picks, categories=known)
+    return await writer.write(prompt, schema, read)
+
+
+def with_distinct_names(templates: Sequence[Template]) -> list[Template]:
+    named: dict[str, Template] = {}
+    for template in templates:
+        name, number = template.name, 1
+        while fold(name) in named:
+            number += 1
+            name = f"{template.name} {number}"
+        named[fold(name)] = template.model_copy(update={"name": name})
+    return list(named.values())

@@ -1,0 +1,112 @@
+"""Plots of a question set's audit and leaderboard, and of a codebook's audit."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from intercoder.files import read_csv
+from intercoder.pipeline.job import Job, step
+from intercoder.questions.places import Places
+from intercoder.report.plots.forest import Point, Series, forest
+from intercoder.report.plots.style import save
+
+Rows = list[dict[str, str]]
+Plots = Iterator[tuple[str, Figure]]
+
+_MOST_ROWS = 40
+_SUBSETS = {
+    "all": "All questions",
+    "not_degenerate": "Not degenerate",
+    "hard": "Hard",
+    "channel_reliant": "Channel-reliant",
+}
+
+
+@step
+def draw_question_plots(job: Job) -> None:
+    places, topic = Places(job.layout), job.wildcards["subject"]
+    topics: dict[str, tuple[str, Callable[[Rows], Plots]]] = {
+        "audit": ("audit_summary.csv", _audit),
+        "leaderboard": ("leaderboard.csv", _leaderboard),
+        "codebook_audit": ("codebook_audit.csv", _codebook_audit),
+    }
+    table, plots = topics[topic]
+    folder = places.plots(topic)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, figure in plots(list(read_csv(places.result(table)))):
+        save(figure, folder / f"{name}.png", folder / f"{name}.svg")
+
+
+def _plot(
+    labels: dict[object, str], series: list[Series], title: str, axis: str, *marks: float
+) -> Figure:
+    if len(labels) > _MOST_ROWS:
+        title += f" (the first {_MOST_ROWS} of {len(labels)})"
+    return forest(dict(list(labels.items())[:_MOST_ROWS]), series, title, axis, marks)
+
+
+def _audit(rows: Rows) -> Plots:
+    if sum(bool(row["split"]) for row in rows) == 1:
+        rows = [row for row in rows if not row["split"]]
+    labels: dict[object, str] = {
+        number: f"{row['category'] or row['split'] or 'All questions'} ({row['n_questions']})"
+        for number, row in enumerate(rows)
+    }
+
+    def shares(column: str) -> dict[int, Point]:
+        values = (float(row[column]) / int(row["n_questions"]) for row in rows)
+        return {number: Point(value, np.nan, np.nan) for number, value in enumerate(values)}
+
+    series = [
+        Series("flagged", shares("n_degenerate")),
+        Series("by chance", shares("expected_by_chance")),
+        Series("by one steady guess", shares("expected_by_steady_guess")),
+    ]
+    title = "Questions that can be answered without the text"
+    yield "degenerate", _plot(labels, series, title, "Share of the questions", 0)
+
+
+def _leaderboard(rows: Rows) -> Plots:
+    for name, is_category in (("accuracy", False), ("by_category", True)):
+        labels: dict[object, str] = {}
+        points: dict[tuple[str, str], dict[object, Point]] = {
+            (row["kind"], row["run"]): {} for row in rows
+        }
+        for row in (row for row in rows if (row["subset"] == "category") == is_category):
+            key = row["category"] or _SUBSETS[row["subset"]]
+            labels.setdefault(key, f"{key} ({row['n_questions']})")
+            points[row["kind"], row["run"]][key] = Point.of(row, "accuracy", "ci_low", "ci_high")
+        series = [
+            Series(
+                f"{kind.replace('_', ' ')}: {run}" if kind.endswith("blind") else run,
+                found,
+                kind == "humans",
+            )
+            for (kind, run), found in points.items()
+        ]
+        if labels:
+            yield name, _plot(labels, series, "The test split", "Accuracy, with 95% interval")
+
+
+def _codebook_audit(rows: Rows) -> Plots:
+    conditions = {"full": "whole text", "no_text": "no text", "repeated": "asked again"}
+    topics = {
+        "text": ("krippendorff_alpha", "Agreement with the humans", "Krippendorff's alpha"),
+        "order": ("changed_share", "Answers that change", "Share of the answers"),
+    }
+    for run in dict.fromkeys(row["run"] for row in rows):
+        for name, (metric, title, axis) in topics.items():
+            labels: dict[object, str] = {}
+            points: dict[str, dict[object, Point]] = {}
+            for row in (row for row in rows if (row["run"], row["metric"]) == (run, metric)):
+                condition = conditions.get(row["condition"], "options reordered")
+                own = points.setdefault(
+                    f"only {row['channel']}" if row["channel"] else condition, {}
+                )
+                own[row["question_id"]] = Point.of(row)
+                labels[row["question_id"]] = row["question_id"]
+            series = [Series(*one) for one in points.items()]
+            if labels:
+                figure = _plot(labels, series, f"{title}: {run}", f"{axis}, with 95% interval", 0)
+                yield f"{name}_{run}", figure

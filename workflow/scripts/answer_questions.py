@@ -1,0 +1,3 @@
+from intercoder.questions.steps import answer_questions
+
+answer_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,0 +1,3 @@
+from intercoder.questions.steps import refine_questions
+
+refine_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)
