@@ -1,0 +1,120 @@
+"""Channel reliance, hard questions, the leaderboard and the export."""
+
+import base64
+import io
+
+import pytest
+from PIL import Image
+
+from support.question_models import (
+    THINGS,
+    build,
+    column,
+    question,
+    question_study,
+    reader,
+    script,
+    story,
+)
+from support.server import completion
+
+
+def scenes(count):
+    """Lamp and door are spoken of, boat and coat are seen, and the vase is in neither."""
+    return [
+        question(n, thing, position=at)
+        | {"text": "", "channels": {"said": story(n, THINGS[:2]), "seen": story(n, THINGS[2:4])}}
+        for n in range(count)
+        for at, thing in enumerate(THINGS[:5])
+    ]
+
+
+@pytest.mark.parametrize(("named", "reliance"), [(["said"], "00111"), ([], "00001")])
+def test_channel_reliance_and_hard_questions(tmp_path, server, named, reliance):
+    server.script = script()
+    study = question_study(
+        tmp_path, server.url, scenes(1), readers="reader", reliance_channels=named
+    )
+    build(study)
+    assert "".join(column(study, "audit", "channel_reliance").values()) == reliance
+    assert list(column(study, "audit", "id", hard="True")) == ["vase0"]
+
+
+def test_accuracy_by_subset_beside_chance_the_blind_model_and_humans(tmp_path, server):
+    server.script = script(
+        shy=lambda p: completion(None, refusal="No.") if "the lamp?" in p else reader(p)
+    )
+    runs = {"both": "reader", "ears": {"model": "reader", "channels": "said"}, "shy": "shy"}
+    settings = {"judge": "reader", "reliance_channels": "said", "ratings": "people.csv"}
+    study = question_study(tmp_path, server.url, scenes(2), runs=runs, **settings)
+    study.write(
+        "people.csv",
+        "id,coder,answer,version\nlamp0,x,a,\nlamp0,y,B,\ndoor1,x,Coral,0\nboat0,x,C,2\ncoat0,x,,",
+    )
+    build(study)
+
+    def figures(name, **where):
+        return column(study, "leaderboard", name, "run", **where)
+
+    # Without the fact, the reader says A, which is right for the lamp alone.
+    assert figures("accuracy", subset="all") == {
+        "both": "0.8",
+        "shy": "0.6",
+        "ears": "0.4",
+        "longest": "0.2",
+        "humans": "0.75",
+        "chance": "0.2",
+    }
+    assert list(figures("rank", subset="all").values()) == ["1", "2", "3", "", "", ""]
+    assert figures("n_failed", subset="all")["shy"] == "2"
+    assert figures("n_questions", subset="all")["humans"] == "2"
+    assert figures("accuracy", subset="hard")["both"] == "0.0"
+    reliant = figures("accuracy", subset="channel_reliant")
+    assert (reliant["both"], reliant["ears"]) == ("0.666667", "0.0")
+    assert figures("accuracy", category="second half")["both"] == "0.5"
+    assert column(study, "answers", "status", run="shy")["lamp1"] == "refused"
+
+
+def test_intervals_resample_texts_and_not_questions(tmp_path, server):
+    server.script = script(half=lambda prompt: reader(prompt) if "Story 0" in prompt else "A")
+    questions = [question(n, thing) for n in range(2) for thing in THINGS]
+    study = question_study(tmp_path, server.url, questions, runs={"half": "half"})
+    build(study)
+    (row,) = study.rows("question_set/leaderboard.csv", subset="all", run="half")
+    # A quarter of the resamples hold only the one text, and a quarter only the other.
+    assert (row["accuracy"], row["ci_low"], row["ci_high"]) == ("0.5", "0.0", "1.0")
+
+
+def test_frames_reach_a_vision_model_evenly_spaced_and_in_order(tmp_path, server):
+    server.script = script()
+    runs = {"eyes": {"model": "always-a", "channels": [], "frames": 3}}
+    study = question_study(tmp_path, server.url, [question(0, "lamp")], frames="frames", runs=runs)
+    (tmp_path / "frames/s0").mkdir(parents=True)
+    for number in range(1, 13):
+        Image.new("L", (number, 1)).save(tmp_path / f"frames/s0/frame{number}.png")
+    build(study)
+    system, user = server.requests[-1]["messages"]
+    urls = [part["image_url"]["url"] for part in user["content"][:-1]]
+    images = [base64.b64decode(url.removeprefix("data:image/png;base64,")) for url in urls]
+    assert [Image.open(io.BytesIO(image)).width for image in images] == [3, 7, 11]
+    assert "Story" not in system["content"]
+
+
+def test_the_export_loads_in_datasets_and_enters_again(tmp_path, server):
+    datasets = pytest.importorskip("datasets")
+    server.script = script()
+    study = question_study(tmp_path, server.url, scenes(4), judge="reader", test_share=0.5)
+    build(study)
+    folder = tmp_path / "results/question_set/dataset"
+    files = {path.stem: str(path) for path in folder.iterdir()}
+    loaded = datasets.DatasetDict.from_json(files, cache_dir=str(tmp_path / "hf"))
+    assert len(loaded["train"]) + len(loaded["test"]) == 20
+    assert not set(loaded["train"]["text_id"]) & set(loaded["test"]["text_id"])
+    assert loaded["test"].features == loaded["train"].features
+
+    hard = column(study, "audit", "hard", split="test")
+    (folder / "test.jsonl").rename(tmp_path / "again.jsonl")
+    server.take_count()
+    build(study.configure(question_set=study.config["question_set"] | {"questions": "again.jsonl"}))
+    assert column(study, "audit", "hard") == hard
+    assert server.take_count() == 0
