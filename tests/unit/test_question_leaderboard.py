@@ -103,7 +103,8 @@ def test_frames_reach_a_vision_model_evenly_spaced_and_in_order(tmp_path, server
 def test_the_export_loads_in_datasets_and_enters_again(tmp_path, server):
     datasets = pytest.importorskip("datasets")
     server.script = script()
-    study = question_study(tmp_path, server.url, scenes(4), judge="reader", test_share=0.5)
+    settings = {"judge": "reader", "test_share": 0.5}
+    study = question_study(tmp_path, server.url, scenes(4), {"seed": 0}, **settings)
     build(study)
     folder = tmp_path / "results/question_set/dataset"
     files = {path.stem: str(path) for path in folder.iterdir()}
