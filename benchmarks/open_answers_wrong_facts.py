@@ -84,10 +84,10 @@ def trials(language):
                 yield (case, wording), *texts
 
 
-def wins(language, store=None, **settings):
+def wins(language, store=None, cases=tuple(CASES), **settings):
     """For each case and wording, how often the short correct answer scores higher."""
     scorer = PublishedScorer.of(OpenAnswers(language=language, **settings))
-    listed = list(trials(language))
+    listed = [trial for trial in trials(language) if trial[0][0] in cases]
     items = [Item([trial[1]], answer) for trial in listed for answer in trial[2:]]
     scores = [row[0] for row in Grading(items, scorer.components, store).rows(scorer)]
     counts = dict.fromkeys((trial[0] for trial in listed), 0)

@@ -1,0 +1,100 @@
+"""Scoring with the real models."""
+
+import runpy
+
+import pytest
+
+pytest.importorskip("sentence_transformers", reason="needs the `local` extra")
+
+from intercoder.errors import UserError
+from intercoder.pipeline.open_scores import score_open_answers
+from intercoder.report.tables import write_reliability
+from intercoder.similarity import hugging_face
+from intercoder.similarity.grading import Grading, Item
+from intercoder.similarity.scorers import PublishedScorer
+from intercoder.similarity.sources import Source
+from intercoder.similarity.store import Store
+from intercoder.study.similarity_config import OpenAnswers
+from support.steps import code_texts
+from support.study import ROOT, Study
+
+SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def rows(language, *pairs):
+    scorer = PublishedScorer.of(OpenAnswers(language=language))
+    return Grading([Item([a], b) for a, b in pairs], scorer.components).rows(scorer)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_wrong_agency_or_phone_number_scores_below_a_shorter_correct_answer(language, tmp_path):
+    """docs/open_answers.md lists the harder cases too, in which the published method fails."""
+    wins = runpy.run_path(str(ROOT / "benchmarks" / "open_answers_wrong_facts.py"))["wins"]
+    cases, store = ["agency", "phone"], Store(tmp_path)
+    published = wins(language, store, cases)
+    assert published["agency", "own"] == published["phone", "own"] == 6
+    assert wins(language, store, cases, sentiment_threshold=1)["phone", "copied"] == 6
+
+
+@pytest.mark.parametrize(
+    ("language", "stop", "other_stop", "good", "bad"),
+    [
+        ("en", "of the", "and so", "A wonderful success", "A terrible failure"),
+        ("zh", "的", "了", "非常满意，效果很好", "太差了，非常失望"),
+    ],
+)
+def test_stop_words_signs_and_sentiment(language, stop, other_stop, good, bad):
+    pairs = (stop, stop), (stop, other_stop), (stop, good), ("?", "!"), ("", stop), (good, bad)
+    scored = rows(language, *pairs)
+    assert all(-1 <= cell <= 1 for row in scored for cell in row)
+    assert [row[1] for row in scored[:5]] == [1, 0, 0, 0, 0]
+    assert (scored[0][0], scored[4][0]) == (1, 0)
+    assert scored[5][4] > 0.3
+
+
+def test_batches_give_each_text_its_own_outputs():
+    import transformers
+
+    texts = ["A dull and far too long evening. " * 9, "Great!", "Not bad at all", "Awful"]
+    plain = transformers.pipeline("text-classification", model=SENTIMENT)
+    tops = [plain(text)[0] for text in texts]
+    expected = [top["score"] if top["label"] == "POSITIVE" else 1 - top["score"] for top in tops]
+    assert hugging_face.sentiments(SENTIMENT, texts) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("labels", "positions"),
+    [
+        (["positive", "neutral", "negative"], [1, 0.5, 0]),
+        (["1 star", "2 stars", "3 stars", "4 stars", "5 stars"], [0, 0.25, 0.5, 0.75, 1]),
+        (["LABEL_0", "LABEL_1"], [0, 1]),
+        (["negative (stars 1, 2 and 3)", "positive (stars 4 and 5)"], [0, 1]),
+    ],
+)
+def test_labels_of_other_sentiment_models(labels, positions):
+    assert list(hugging_face.label_positions("m", labels).values()) == positions
+
+
+def test_a_model_for_another_task_is_refused():
+    with pytest.raises(UserError, match="not trained for TokenClassification"):
+        Source("entity", SENTIMENT).compute(["Ohio"])
+    with pytest.raises(UserError, match="do not run from negative to positive"):
+        hugging_face.label_positions("m", ["joy", "anger", "neutral"])
+
+
+def test_the_embedded_model_answers_in_free_text_and_is_scored(tmp_path):
+    study, blamed = Study(tmp_path), ["mayor", "police", "airline"]
+    ratings = ["text_id,coder,question_id,option_id"]
+    for who in blamed:
+        study.write(f"texts/{who}.txt", f"Residents blame the {who} for the delay.")
+        ratings += [f"{who}.txt,ann,blame,the {who}", f"{who}.txt,bo,blame,{who}"]
+    study.write("ratings.csv", "\n".join(ratings))
+    question = {"id": "blame", "description": "Who is blamed?", "type": "open"}
+    study.write("codebook.yaml", {"questions": [question]})
+    run = {"provider": "local", "model": "google/flan-t5-small"}
+    study.configure(texts="texts", codebook="codebook.yaml", ratings="ratings.csv", runs={"m": run})
+    code_texts(study, score_open_answers, write_reliability)
+    pairs = study.rows("open_answers.csv", comparison="model_vs_humans", coder="bo")
+    assert [row["answer"] in row["other_answer"].lower() for row in pairs] == [True] * 3
+    wanted = {"question_id": "blame", "comparison": "model_vs_humans", "metric": "mean_score"}
+    assert study.rows("reliability.csv", **wanted)[0]["n_units"] == "3"
