@@ -1,4 +1,5 @@
 import itertools
+import json
 import math
 import re
 import shutil
@@ -135,3 +136,30 @@ def test_mistakes_show_before_any_request(in_tmp, server, monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(UserError, match="`local` extra"):
         check(language="de")
+
+
+def test_a_fitted_scorer_humans_alone_and_a_question_that_nobody_answered(tmp_path):
+    study = open_study(tmp_path, None)
+    study.write(
+        "codebook.yaml", {"questions": [{"id": "why", "type": "open"}, *CODEBOOK["questions"]]}
+    )
+    scorer = {"format": 1, "components": {"language": "en"}, "intercept": 0}
+    study.write("scorer.json", json.dumps(scorer | {"weights": {"word_recall": 2}}))
+    study.configure(runs={}, open_answers={"scorer": "scorer.json"})
+    fill_store(tmp_path / "cache", {text: {} for text in ANSWERS})
+    study.write(
+        "ratings.csv",
+        "text_id,coder,question_id,option_id\n"
+        "t0.txt,ann,blame,city\nt0.txt,bo,blame,city council\n"
+        "t1.txt,ann,blame,mayor\nt1.txt,bo,blame,mayor\n",
+    )
+    code_texts(study, score_open_answers, write_reliability)
+    # Recall is 1 one way and 1/2 the other.
+    both_ways = (1 / (1 + math.exp(-2)) + 1 / (1 + math.exp(-1))) / 2
+    scores = [float(row["score"]) for row in study.rows("open_answers.csv")]
+    assert scores == pytest.approx([both_ways, 1], abs=1e-4)
+    means = {
+        r["question_id"]: r["value"] for r in study.rows("reliability.csv", metric="mean_score")
+    }
+    assert float(means["blame"]) == pytest.approx((both_ways + 1) / 2, abs=1e-4)
+    assert means["why"] == ""

@@ -33,12 +33,15 @@ def rows(result):
 
 
 def test_the_table_comes_back_with_scores_and_the_summary_apart(call):
-    result = call("score", "id,Reference,candidate,score\n007,a b,b c,5\nNA,a b,=d\n3,a b,\n")
+    result = call(
+        "score", "id,Reference,candidate,score\n007,a b,b c,5\nNA,a b,=d\n3,a b,\nTotal,,,5\n"
+    )
     assert result.stdout.splitlines() == [
         ",".join(["id", "Reference", "candidate", "input_score", *SCORES]),
         "007,a b,b c,5,0.4167,0.3333,0.5,0,0.0",
         "NA,a b,'=d,,0.0,0.0,0.0,0,0.0",
         "3,a b,,,0.0,0.0,0.0,0,0.0",
+        "Total,,,5,0.0,0.0,0.0,0,0.0",
     ]
     assert "Scored 3 rows" in result.stderr
     assert "mean 0.1389" in result.stderr
@@ -81,13 +84,14 @@ def test_chinese_scored_as_english_is_pointed_out(call, in_tmp):
         ("gold,candidate\na,b\n", 'no column "reference".*--reference'),
         ("reference,reference,candidate\na,b,c\n", "two columns"),
         ("reference,candidate\n", "no rows"),
+        ("reference,candidate\n,b\n", "every reference is empty"),
         ("", 'no column "candidate"'),
         ("reference,candidate\na,b,c\n", "row 2: the row has 3 cells"),
         ("reference,candidate\n['a' 'b'],c\n", "row 2: .* is no list of references"),
         ("reference,candidate\n['a',c\n", "row 2: .* is no list of references"),
         (f"reference,candidate\na,{'b' * 10_001}\n", "row 2: .* limit of 10,000"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_mistakes_in_the_table(call, table, message):
     with pytest.raises(UserError, match=message):

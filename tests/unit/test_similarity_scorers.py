@@ -79,7 +79,7 @@ def test_best_reference_counts_and_empty_answers_score(tmp_path, scorer):
         [1, 1, 1, 0, 0],
         [0, 0, 0, 0, 0],
         [0, 0, 0, 0, 0],
-        [1, 1, 1, 0, 0],
+        [0, 0, 0, 0, 0],
     ]
 
 
@@ -108,7 +108,7 @@ def test_a_grid_equals_its_pairs_and_is_symmetric(some, height, is_fitted):
     grid = scorer.mutual_score(Pairs(texts, rows, columns))
     first, second = (side.ravel() for side in np.broadcast_arrays(rows, columns))
     assert grid.ravel().tolist() == scorer.mutual_score(Pairs(texts, second, first)).tolist()
-    assert (grid.diagonal() == 1).all()
+    assert grid.diagonal().tolist() == [bool(one.text) for one in some[:height]]
     assert (np.abs(grid) <= 1).all()
 
 

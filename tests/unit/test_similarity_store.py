@@ -9,6 +9,7 @@ from intercoder.similarity.sources import Source
 from intercoder.similarity.store import Store
 from intercoder.study.similarity_config import ComponentSettings
 from support.similarity import outputs
+from support.study import ROOT
 
 SOURCE = Source("sentiment", "some/model")
 
@@ -77,3 +78,8 @@ def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: name != "jieba")
     with pytest.raises(UserError, match=r'\(jieba\).*pip install "\.\[local\]"'):
         build_profiles(["a"], ComponentSettings())
+
+
+def test_the_first_format_stays_readable():
+    store = Store(ROOT / "tests" / "stored" / "similarity_v1")
+    assert store.read(SOURCE, ["市长"]) == {"市长": 0.25}

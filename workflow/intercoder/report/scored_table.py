@@ -37,10 +37,11 @@ def print_scored(table: AnswerTable, scorer: Scorer, cache: Path | None) -> None
         writer.writerow([*(spreadsheet_safe(row.cell(n)) for n in range(len(header))), *cells])
     sys.stdout.flush()
 
-    scores = np.array([row[0] for row in rows], dtype=np.float64)
+    graded = [row[0] for row, item in zip(rows, table.items, strict=True) if item.references]
+    scores = np.array(graded, dtype=np.float64)
     method = "a fitted scorer" if isinstance(scorer, FittedScorer) else "the published method"
     console.complain(
-        f"Scored {count_of(len(rows), 'row')} with {method}, in language "
+        f"Scored {count_of(len(scores), 'row')} with {method}, in language "
         f'"{scorer.components.language}": mean {scores.mean():.4f}, '
         f"median {np.median(scores):.4f}, from {scores.min():.4f} to {scores.max():.4f}."
     )
@@ -63,7 +64,11 @@ def fit_and_save(
     require_libraries()
     from intercoder.similarity import fitting
 
-    judged = {n: value for n, value in enumerate(table.judgments(judgment)) if value is not None}
+    judged = {
+        number: value
+        for number, value in enumerate(table.judgments(judgment))
+        if value is not None and table.items[number].references
+    }
     items = [table.items[number] for number in judged]
     groups: list[Hashable] = [frozenset(map(fold, item.references)) for item in items]
     if group:
@@ -90,7 +95,7 @@ def fit_and_save(
     console.say(f"Saved {output}. To use it: intercoder score TABLE --scorer {output}")
     notes = [*grading.notes, *_empty_notes(items)]
     if unjudged := len(table.items) - len(items):
-        notes.append(f"left out {count_of(unjudged, 'row')} without a judgment")
+        notes.append(f"left out {count_of(unjudged, 'row')} without a judgment or a reference")
     if (fit["quality"]["fitted"] or 0) < (fit["quality"]["published"] or 0):
         notes.append("the published method did better here, so prefer it, or judge more rows")
     _print_notes(notes)
@@ -115,17 +120,15 @@ def _without_clashes(header: Sequence[str]) -> list[str]:
 
 
 def _empty_notes(items: Sequence[Item]) -> list[str]:
-    sides = [(bool(item.references), bool(item.candidate.strip())) for item in items]
-    cases = {
-        "an empty candidate: score 0": (True, False),
-        "no reference: score 0": (False, True),
-        "neither reference nor candidate, which counts as agreement": (False, False),
+    counts = {
+        "an empty candidate, scored 0": sum(
+            not item.candidate.strip() for item in items if item.references
+        ),
+        "no reference, scored 0 and left out of these figures": sum(
+            not item.references for item in items
+        ),
     }
-    return [
-        f"{count_of(sides.count(case), 'row')} with {text}"
-        for text, case in cases.items()
-        if case in sides
-    ]
+    return [f"{count_of(count, 'row')} with {what}" for what, count in counts.items() if count]
 
 
 def _print_notes(notes: Sequence[str]) -> None:

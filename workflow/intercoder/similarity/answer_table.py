@@ -77,6 +77,8 @@ def read_answer_table(
         except ValueError as error:
             problems.error(table, str(error), row.number)
     problems.raise_errors()
+    if not any(item.references for item in items):
+        raise UserError(f"{table}: every reference is empty. Name their column with --reference.")
     return AnswerTable(table, header.row, rows, items)
 
 

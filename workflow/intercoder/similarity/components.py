@@ -76,11 +76,11 @@ class Pairs:
 
     @cached_property
     def identical(self) -> Bools:
-        return np.asarray(np.equal(*self._sides(self._texts.identity)))
+        return np.asarray(np.equal(*self._sides(self._texts.identity)) & ~self.has_empty)
 
     @cached_property
-    def one_is_empty(self) -> Bools:
-        return np.asarray(np.not_equal(*self._sides(self._texts.is_empty)))
+    def has_empty(self) -> Bools:
+        return np.asarray(np.logical_or(*self._sides(self._texts.is_empty)))
 
     @cached_property
     def overlap(self) -> Floats:

@@ -1,10 +1,10 @@
 """The two ways from components to a score: the published weights, and fitted ones."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 from scipy.special import expit
 
 from intercoder.errors import UserError
@@ -54,7 +54,7 @@ class FittedScorer(Strict):
     """The logistic function of `intercept` plus each feature times its weight."""
 
     format: Literal[1]
-    components: ComponentSettings
+    components: Annotated[ComponentSettings, AfterValidator(with_defaults)]
     intercept: float
     weights: dict[str, float]
     # What it was fitted on, and how well it did. For the reader only.
@@ -71,7 +71,7 @@ class FittedScorer(Strict):
     def score(self, pairs: Pairs) -> Floats:
         features = pairs.features()
         odds = self.intercept + sum(w * features[name] for name, w in self.weights.items())
-        scores = np.select([pairs.identical, pairs.one_is_empty], [1.0, 0.0], expit(odds))
+        scores = np.select([pairs.identical, pairs.has_empty], [1.0, 0.0], expit(odds))
         return scores.round(PLACES)
 
     def mutual_score(self, pairs: Pairs) -> Floats:
