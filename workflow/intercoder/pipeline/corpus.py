@@ -17,7 +17,17 @@ from intercoder.study.texts import Text, read_texts
 
 # Large, because each job pays seconds for its start and for its last slow requests.
 TEXTS_PER_SHARD = 10_000
-READER_SETTINGS = {"texts", "id_column", "text_column", "text_count", "encoding", "shards"}
+READER_SETTINGS = {
+    "texts",
+    "id_column",
+    "text_column",
+    "text_count",
+    "date_column",
+    "date_order",
+    "encoding",
+    "encodings",
+    "shards",
+}
 
 
 class _Spooled(NamedTuple):
@@ -25,6 +35,7 @@ class _Spooled(NamedTuple):
     start: int
     size: int
     meta: dict[str, str]
+    is_empty: bool
 
 
 def shard_count(texts: int) -> int:
@@ -67,7 +78,8 @@ def _split(config: Config, layout: Layout, problems: Problems) -> Staged:
         texts = []
         for text in read_texts(config, problems):
             line = json.dumps(vars(text), ensure_ascii=False).encode(errors="backslashreplace")
-            texts.append(_Spooled(text.id, spool.tell(), spool.write(line + b"\n"), text.meta))
+            start, size = spool.tell(), spool.write(line + b"\n")
+            texts.append(_Spooled(text.id, start, size, text.meta, not text.text.strip()))
         texts = sorted(texts)[: config.text_count]
         count = config.shards or shard_count(len(texts))
         shards: dict[str, list[_Spooled]] = {}
@@ -82,7 +94,9 @@ def _split(config: Config, layout: Layout, problems: Problems) -> Staged:
             path.unlink()
     digests |= write_metadata(layout, {text.id: text.meta for text in texts})
     columns = list(dict.fromkeys(name for text in texts for name in text.meta))
-    return Staged(digests, {"shards": sorted(shards), "count": len(texts), "columns": columns})
+    empty = [text.id for text in texts if text.is_empty]
+    facts = {"shards": sorted(shards), "count": len(texts), "columns": columns, "empty": empty}
+    return Staged(digests, facts)
 
 
 def _write_shard(path: Path, members: list[_Spooled], spool: IO[bytes]) -> str:

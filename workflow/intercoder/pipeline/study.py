@@ -10,6 +10,7 @@ from intercoder.errors import Problems, UserError
 from intercoder.models.local import folder_digest
 from intercoder.shipped import TEMPLATES
 from intercoder.study.codebook import Codebook, Question
+from intercoder.study.codebook_table import CODEBOOK_TABLE_SUFFIXES, read_codebook_table
 from intercoder.study.config import Config
 from intercoder.study.decoding import DEFAULT_ENCODING, read_text
 from intercoder.study.documents import Strict, read_document, validate
@@ -55,6 +56,8 @@ class Study(Strict):
 
 
 def read_codebook(path: Path, subset: Sequence[str], encoding: str = DEFAULT_ENCODING) -> Codebook:
+    if path.suffix.lower() in CODEBOOK_TABLE_SUFFIXES:
+        return read_codebook_table(path, encoding).subset(subset, path)
     document, subset = to_native(read_document(path, encoding, as_typed=True), subset, path)
     return validate(Codebook, document, path).subset(subset, path)
 
@@ -63,7 +66,9 @@ def load_study(config: Config, problems: Problems) -> Study:
     codebook, runs = None, {}
     with problems.collecting():
         if config.codebook:
-            codebook = read_codebook(config.codebook, config.questions, config.encoding)
+            codebook = read_codebook(
+                config.codebook, config.questions, config.encoding_of(config.codebook)
+            )
             for name, settings in config.runs.items():
                 with problems.collecting():
                     runs[name] = _load_run(settings, config.codebook, codebook, config)
@@ -72,7 +77,7 @@ def load_study(config: Config, problems: Problems) -> Study:
 
 def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config) -> Run:
     path = settings.codebook or path
-    codebook = read_codebook(path, settings.questions or config.questions, config.encoding)
+    codebook = read_codebook(path, settings.questions or config.questions, config.encoding_of(path))
     for question in codebook.questions:
         _require_same_meaning(question, shared, path)
     if not settings.model:
@@ -86,7 +91,7 @@ def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config)
         codebook=codebook,
         template=read_prompt_schema(template).model_dump_json()
         if is_prompt_schema
-        else read_text(template, config.encoding),
+        else read_text(template, config.encoding_of(template)),
     )
 
 

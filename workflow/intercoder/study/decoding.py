@@ -21,7 +21,8 @@ def read_lines(path: Path | str, encoding: str = DEFAULT_ENCODING) -> Iterator[s
     except UnicodeDecodeError:
         raise UserError(
             f"{path}: this is not {encoding} text. Save it as UTF-8, or name its encoding in the "
-            "config, for example `encoding: windows-1250`."
+            f"config, for example `encodings: {{{path}: windows-1250}}`, or "
+            "`encoding: windows-1250` for all texts and tables."
         ) from None
     except OSError as error:
         raise UserError(describe_os_error(error)) from None

@@ -66,7 +66,7 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _check_yaml_events(text: str) -> None:
     """Refuse deep nesting, alias bombs and repeated keys before anything is built."""
-    open_nodes: list[tuple[Any, int, list[str | None]]] = []
+    open_nodes: list[tuple[Any, int, set[str | int]]] = []
     anchored: dict[str, int] = {}
     values = 0
     for event in yaml.parse(text):
@@ -80,19 +80,20 @@ def _check_yaml_events(text: str) -> None:
             if open_nodes and isinstance(open_nodes[-1][0], yaml.MappingStartEvent):
                 _check_key(event, open_nodes[-1][2])
             if isinstance(event, yaml.CollectionStartEvent):
-                open_nodes.append((event, values, []))
+                open_nodes.append((event, values, set()))
         if len(open_nodes) > MAX_DEPTH:
             raise RecursionError
         if values > MAX_VALUES:
             raise ValueError(f"with its aliases it holds over the limit of {MAX_VALUES:,} values.")
 
 
-def _check_key(event: Any, siblings: list[str | None]) -> None:
+def _check_key(event: Any, siblings: set[str | int]) -> None:
     key = getattr(event, "value", None) if len(siblings) % 2 == 0 else None
     if key is not None and key in siblings:
         line = event.start_mark.line + 1
         raise ValueError(f'line {line} gives the key "{key}" a second time. Remove one.')
-    siblings.append(key)
+    # A value takes its position as a stand-in, so that the size counts keys and values.
+    siblings.add(len(siblings) if key is None else key)
 
 
 def _check_extent(value: Any, depth: int = 0) -> None:

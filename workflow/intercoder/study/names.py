@@ -1,6 +1,7 @@
 """Matching names and numbers as people type them."""
 
 import difflib
+import itertools
 import math
 import re
 import unicodedata
@@ -11,6 +12,7 @@ T = TypeVar("T")
 
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_ID_IN_BRACKETS = re.compile(r"\[([^\[\]]+)\]\s*$")
 _COMMA_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -34,6 +36,18 @@ def fold_header(text: str) -> str:
     return re.sub(r"[ _-]+", "_", fold(text))
 
 
+def label(name: str, id_: str) -> str:
+    """How a sheet shows a thing: by its name, and by the id that outlasts a rewording."""
+    if fold(name) == fold(id_):
+        return tidy(name)
+    return id_ if "[" in id_ or "]" in id_ else f"{tidy(name)} [{id_}]"
+
+
+def id_in_label(text: str) -> str | None:
+    found = _ID_IN_BRACKETS.search(text)
+    return found[1] if found else None
+
+
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence to append to a message: the closest name, or else what there is."""
     by_fold = {fold(name): name for name in known}
@@ -42,6 +56,12 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
         return f' Did you mean "{by_fold[close[0]]}"?'
     names = list(by_fold.values())
     return f" Known: {', '.join(names[:12])}{', …' if len(names) > 12 else ''}." if names else ""
+
+
+def some_of(names: Iterable[str]) -> str:
+    """The first few, for a message."""
+    first = list(itertools.islice(names, 6))
+    return ", ".join([*(f'"{excerpt(name)}"' for name in first[:5]), *["…"] * len(first[5:])])
 
 
 def excerpt(text: str, length: int = 60) -> str:
@@ -78,6 +98,11 @@ class Lookup(Generic[T]):
         if name not in self._exact:
             self._exact[name] = self._folded.get(fold(name))
         return self._exact[name]
+
+    def get_labelled(self, text: str) -> T | None:
+        """Also understands what `label` wrote."""
+        found = self.get(text)
+        return self.get(id_) if found is None and (id_ := id_in_label(text)) else found
 
 
 def _unambiguous(pairs: list[tuple[str, T]]) -> dict[str, T | None]:

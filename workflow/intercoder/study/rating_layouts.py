@@ -1,4 +1,4 @@
-"""The shapes that a table of ratings can have, each read into the same entries."""
+"""What every shape of a table of ratings is read into, and the long shape."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 from intercoder.errors import Problems
 from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
 from intercoder.study.tables import Table, find_header
+from intercoder.study.text_ids import TextIds
 from intercoder.study.texts import ID_COLUMNS
 
 CODER_COLUMNS = ("coder", "coder_id", "rater", "annotator")
 QUESTION_COLUMNS = ("question_id", "question")
-ANSWER_COLUMNS = ("option_id", "option", "answer", "value")
+# In a sheet for adjudication. Left empty, it means that nothing is decided yet.
+DECISION = "decision"
+ANSWER_COLUMNS = (DECISION, "option_id", "option", "answer", "value")
 
 
 class Entry(NamedTuple):
@@ -31,33 +35,41 @@ class Reading:
     row_per_option: bool = False
 
 
+@dataclass(frozen=True)
+class Known:
+    """What ratings are checked against."""
+
+    codebook: Codebook
+    texts: TextIds
+    config: Config
+
+    @property
+    def id_columns(self) -> list[str]:
+        return list(filter(None, ["text_id", self.config.id_column, *ID_COLUMNS]))
+
+
 # A layout returns None for a table of another shape.
-Layout = Callable[[Table, Codebook], Reading | None]
+Layout = Callable[[Table, Known], Reading | None]
 
 
-def long_table(table: Table, codebook: Codebook) -> Reading | None:
+def long_table(table: Table, known: Known) -> Reading | None:
     """A header, and a row per text, coder, question and option."""
-    required = {
-        "text": ("text_id", *ID_COLUMNS),
-        "question": QUESTION_COLUMNS,
-        "answer": ANSWER_COLUMNS,
-    }
-    header = find_header(table, required | {"coder": CODER_COLUMNS}) or find_header(table, required)
+    required = {"text": known.id_columns, "question": QUESTION_COLUMNS, "answer": ANSWER_COLUMNS}
+    header = find_header(table, required)
     if header is None:
         return None
     text, question, answer = (header.columns[key] for key in required)
-    coder = header.columns.get("coder")
+    coder = header.row.column_named(CODER_COLUMNS)
+    is_decision = header.row.column_named([DECISION]) == answer
     # With the answer last, further options may follow it in cells of their own.
     is_last = answer == len(header.row.cells) - 1
-    width = answer + max(1, *(len(one.options) for one in codebook.questions)) if is_last else None
+    most_options = max(1, *(len(one.options) for one in known.codebook.questions))
 
-    def entries(_: Problems) -> Iterator[Entry]:
-        for row in table.below(header.row, width):
+    def entries(problems: Problems) -> Iterator[Entry]:
+        for row in table.below(header.row, problems, answer + most_options if is_last else None):
             values = row.cells[answer:] if is_last else [row.cell(answer)]
             who = None if coder is None else row.cell(coder)
-            yield Entry(row.number, row.cell(text), row.cell(question), values, who)
+            if not is_decision or row.cell(answer).strip():
+                yield Entry(row.number, row.cell(text), row.cell(question), values, who)
 
-    return Reading(entries, row_per_option=True)
-
-
-LAYOUTS: tuple[Layout, ...] = (long_table,)
+    return Reading(entries, row_per_option=not is_decision)

@@ -1,25 +1,24 @@
-"""Tables as people save them: CSV with any common separator, and workbooks."""
+"""Tables as people save them: CSV with any common separator, workbooks and JSON Lines."""
 
 import csv
-import datetime
 import itertools
-import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-from intercoder.errors import UserError, place
+from intercoder.errors import Problems, UserError, place
+from intercoder.files import MAX_CELL_CHARACTERS
 from intercoder.study.decoding import read_lines
 from intercoder.study.names import fold_header
+from intercoder.study.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
-MAX_UNPACKED_BYTES = 2_000_000_000
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *JSON_LINES_SUFFIXES)
 HEAD_ROWS = 30
+MAX_JSON_KEYS = 1000
 
 T = TypeVar("T")
 
@@ -30,6 +29,11 @@ class Row(NamedTuple):
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+    def column_named(self, accepted: Iterable[str]) -> int | None:
+        """The column of the first accepted name that this row holds."""
+        names = [fold_header(cell[:200]) for cell in self.cells]
+        return next((names.index(one) for one in map(fold_header, accepted) if one in names), None)
 
 
 @dataclass(frozen=True)
@@ -43,26 +47,33 @@ class Table:
     def __str__(self) -> str:
         return f'{self.path}, sheet "{self.sheet}"' if self.sheet else str(self.path)
 
-    def head(self) -> list[Row]:
+    def head(self, rows: int | None = HEAD_ROWS) -> list[Row]:
         """The first rows, as far as they can be read this way."""
-        rows: list[Row] = []
-        with suppress(_BrokenQuotes):
-            rows.extend(itertools.islice(self.rows(), HEAD_ROWS))
-        return rows
+        return list(itertools.islice(self.readable_rows(), rows))
 
-    def below(self, header: Row, width: int | None = None) -> Iterator[Row]:
-        """The rows under a header. More cells than columns means that the row has slipped."""
+    def readable_rows(self) -> Iterator[Row]:
+        with suppress(_BrokenRow):
+            yield from self.rows()
+
+    def below(
+        self, header: Row, problems: Problems | None = None, width: int | None = None
+    ) -> Iterator[Row]:
+        """The rows under a header. A row that has slipped goes to `problems`, or is raised."""
         width = width or len(header.cells)
         for row in self.rows():
             if row.number <= header.number or row.cells == header.cells:
                 continue
-            if len(row.cells) > width:
-                raise UserError(
-                    f"{place(self, row.number)}: the row has {len(row.cells)} cells, "
-                    "but the header "
-                    f"has {width}. Name every column, and put quotes around text with a separator."
-                )
-            yield row
+            # A worksheet's cells cannot slip: what stands beside the table is somebody's note.
+            if len(row.cells) <= width or self.sheet:
+                yield row
+                continue
+            message = (
+                f"the row has {len(row.cells)} cells, but the header has {width}. Name every "
+                "column, and put quotes around text with a separator."
+            )
+            if problems is None:
+                raise UserError(f"{place(self, row.number)}: {message}")
+            problems.error(self, message, row.number)
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,7 @@ class Header:
     columns: dict[str, int]
 
 
-class _BrokenQuotes(UserError):
+class _BrokenRow(UserError):
     pass
 
 
@@ -86,80 +97,107 @@ def read_tables(
     """Each worksheet, or the CSV under the separator with which `recognise` makes sense of it."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return [(table, recognise(table)) for table in _worksheets(path)]
+    if path.suffix.lower() in JSON_LINES_SUFFIXES:
+        return [(table := _json_lines(path, encoding), recognise(table))]
     readings = [_delimited(path, encoding, separator) for separator in ",;\t|"]
     for table in readings:
         if (layout := recognise(table)) is not None:
             return [(table, layout)]
-    widest = max(readings, key=lambda table: sum(len(row.cells) for row in table.head()[:2]))
+    widest = max(readings, key=lambda table: sum(len(row.cells) for row in table.head(2)))
     return [(widest, None)]
 
 
 def find_header(table: Table, required: Mapping[str, Sequence[str]]) -> Header | None:
     """The first row that holds one of the accepted names for every required column."""
     for row in table.head():
-        names = [fold_header(cell[:200]) for cell in row.cells]
-        found = {
-            key: next((name for name in map(fold_header, accepted) if name in names), None)
-            for key, accepted in required.items()
-        }
-        if all(found.values()):
-            for name in found.values():
-                if names.count(name or "") > 1:
-                    where = place(table, row.number)
-                    raise UserError(f'{where}: two columns are named "{name}". Rename one.')
-            return Header(row, {key: names.index(name or "") for key, name in found.items()})
+        found = {key: row.column_named(accepted) for key, accepted in required.items()}
+        columns = {key: column for key, column in found.items() if column is not None}
+        if len(columns) == len(required):
+            refuse_repeated_columns(table, row, columns.values())
+            return Header(row, columns)
     return None
 
 
-def refuse_huge_archive(path: Path) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                limit = MAX_UNPACKED_BYTES // 10**9
-                raise UserError(f"{path}: it unpacks to over the limit of {limit} GB.")
+def refuse_repeated_columns(table: Table, header: Row, columns: Iterable[int]) -> None:
+    names = [fold_header(cell[:200]) for cell in header.cells]
+    for column in columns:
+        if names.count(names[column]) > 1:
+            raise UserError(
+                f'{place(table, header.number)}: two columns are named "'
+                f'{header.cell(column).strip()}". Rename one.'
+            )
 
 
-def _trimmed(number: int, cells: list[str]) -> Row | None:
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return Row(number, cells) if cells else None
+def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
+    for number, cells in enumerate(rows, 1):
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield Row(number, cells)
 
 
 def _delimited(path: Path, encoding: str, separator: str) -> Table:
-    def rows() -> Iterator[Row]:
+    def cells() -> Iterator[list[str]]:
         lines = read_lines(path, encoding)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        number = 0
+        number = 1
         try:
-            for number, cells in enumerate(reader, 1):
-                if row := _trimmed(number, cells):
-                    yield row
+            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+                number += 1
+                yield row
         except csv.Error as error:
-            raise _BrokenQuotes(
-                f"{place(path, number + 1)}: the row cannot be read ({error}). A cell that starts "
-                "with a quotation mark must end with one; save the file again from a spreadsheet."
-            ) from None
+            cause = (
+                f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters."
+                if "field limit" in str(error)
+                else f"the row cannot be read ({error}). A cell that starts with a quotation mark "
+                "must end with one; save the file again from a spreadsheet."
+            )
+            raise _BrokenRow(f"{place(path, number)}: {cause}") from None
+
+    return Table(path, None, lambda: _numbered(cells()))
+
+
+def _worksheets(path: Path) -> Iterator[Table]:
+    for name, cells in read_workbook(path):
+        if rows := list(_numbered(cells)):
+            yield Table(path, name, rows.__iter__)
+
+
+def _json_lines(path: Path, encoding: str) -> Table:
+    """The header, as row 0, holds every key that any line has."""
+
+    def records() -> Iterator[dict[str, Any]]:
+        for number, line in enumerate(read_lines(path, encoding), 1):
+            yield _json_object(line, f"{path}, line {number}") if line.strip() else {}
+
+    keys = list(dict.fromkeys(key for record in records() for key in record))
+    if len(keys) > MAX_JSON_KEYS:
+        raise UserError(f"{path}: its lines have over the limit of {MAX_JSON_KEYS:,} keys.")
+
+    def rows() -> Iterator[Row]:
+        yield Row(0, keys)
+        yield from _numbered([_json_cell(record.get(key)) for key in keys] for record in records())
 
     return Table(path, None, rows)
 
 
-def _worksheets(path: Path) -> Iterator[Table]:
+def _json_object(line: str, where: str) -> dict[str, Any]:
     try:
-        refuse_huge_archive(path)
-        workbook = CalamineWorkbook.from_path(path)
-        for sheet in workbook.sheets_metadata:
-            if sheet.visible == SheetVisibleEnum.Visible:
-                values = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                trimmed = (_trimmed(n, list(map(_as_text, row))) for n, row in enumerate(values, 1))
-                if rows := [row for row in trimmed if row]:
-                    yield Table(path, sheet.name, rows.__iter__)
-    except (CalamineError, OSError, zipfile.BadZipFile) as error:
-        raise UserError(f"{path}: the workbook cannot be opened ({error}).") from None
+        # Numbers stay as typed: an id may have more digits than a float.
+        record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        raise UserError(
+            f"{where}: not valid JSON ({error.msg}). Each line must hold one whole object."
+        ) from None
+    except RecursionError:
+        raise UserError(f"{where}: nested deeper than the limit of about 900 levels.") from None
+    if not isinstance(record, dict):
+        raise UserError(f'{where}: expected an object such as {{"id": "1", "text": "…"}}.')
+    return record
 
 
-def _as_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    return str(value).replace("\r\n", "\n")
+def _json_cell(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "\n".join(value)
+    if value is None or isinstance(value, str):
+        return (value or "").replace("\r\n", "\n")
+    return json.dumps(value, ensure_ascii=False)

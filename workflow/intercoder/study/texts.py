@@ -1,18 +1,27 @@
 """The corpus, streamed from a folder or a table."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from intercoder.errors import Problems, UserError, count_of, place
 from intercoder.study.config import Config
-from intercoder.study.decoding import read_text
-from intercoder.study.names import Lookup, excerpt, plain_id, tidy
-from intercoder.study.tables import Header, Table, find_header, is_clutter, read_tables
+from intercoder.study.dates import AmbiguousDate, iso_date
+from intercoder.study.names import did_you_mean, excerpt, fold_header, plain_id, some_of, tidy
+from intercoder.study.tables import (
+    Header,
+    Table,
+    find_header,
+    is_clutter,
+    read_tables,
+    refuse_repeated_columns,
+)
+from intercoder.study.text_files import TEXT_SUFFIXES, read_text_file
 
-TEXT_SUFFIXES = (".txt", ".md")
 ID_COLUMNS = ("id", "text_id", "file", "file_name", "filename", "doc_id")
+# As a folder's `id_column`, this puts the subfolders into each id.
+PATH_AS_ID = "path"
 
 
 @dataclass(frozen=True)
@@ -28,9 +37,13 @@ def files_in(path: Path) -> list[str]:
     """The file itself, or all that lie below a folder, in a fixed order."""
     if not path.is_dir():
         return [str(path)] if path.exists() else []
-    found = []
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = [name for name in subfolders if not is_clutter(name)]
+    found, visited = [], set()
+    for folder, subfolders, names in os.walk(path, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
         found += [os.path.join(folder, name) for name in names if not is_clutter(name)]
     return sorted(found)
 
@@ -40,13 +53,18 @@ def read_texts(config: Config, problems: Problems) -> Iterator[Text]:
     source = config.texts
     if source is None or not source.exists():
         raise UserError(f"{source}: no such file or folder. Correct `texts` in the config.")
-    reader = _from_folder if source.is_dir() else _from_table
+    reader, mend = (
+        (_from_folder, f"Rename one, or set `id_column: {PATH_AS_ID}` to put subfolders in ids.")
+        if source.is_dir()
+        else (_from_table, "Remove one, or give it another id.")
+    )
     first_seen: dict[str, str] = {}
     empty = []
+    errors_before = len(problems.errors)
     for where, text in reader(source, config, problems):
-        if text.id in first_seen:
+        if first := first_seen.get(text.id):
             problems.error(
-                source, f'the id "{text.id}" is used by both {first_seen[text.id]} and {where}.'
+                source, f'the id "{text.id}" is used by both {first} and {where}. {mend}'
             )
             continue
         first_seen[text.id] = where
@@ -54,42 +72,31 @@ def read_texts(config: Config, problems: Problems) -> Iterator[Text]:
             empty.append(text.id)
         yield text
     if empty:
-        listed = excerpt(", ".join(empty[:20]), 200)
-        problems.warn(source, f"{count_of(len(empty), 'empty text')} will not be sent: {listed}")
-    if not first_seen:
+        number = count_of(len(empty), "empty text")
+        problems.warn(source, f"{number} will not be sent: {some_of(empty)}.")
+    if not first_seen and len(problems.errors) == errors_before:
         problems.error(source, "there are no texts here.")
 
 
-def text_lookup(ids: Iterable[str]) -> Lookup[str]:
-    """Finds a text's id from how a coder typed it, with or without the file's extension."""
-    ids = list(ids)
-    return Lookup(
-        ((one, one) for one in ids),
-        ((_other_spelling(one), one) for one in ids),
-    )
-
-
-def _other_spelling(text_id: str) -> str:
-    stem, suffix = os.path.splitext(text_id)
-    return stem if suffix.lower() in TEXT_SUFFIXES else text_id + ".txt"
-
-
 def _from_folder(folder: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Text]]:
+    if config.date_column:
+        problems.error(folder, "a folder has no columns. Remove `date_column` from the config.")
     skipped = []
     for file in files_in(folder):
-        subfolder, name = os.path.split(file.removeprefix(f"{folder}{os.sep}"))
+        relative = file.removeprefix(f"{folder}{os.sep}").replace(os.sep, "/")
+        subfolder, _, name = relative.rpartition("/")
         if not name.lower().endswith(TEXT_SUFFIXES):
             skipped.append(name)
             continue
-        content = None
         with problems.collecting():
-            content = read_text(file, config.encoding)
-        yield file, Text(tidy(name), content or "", {"folder": tidy(subfolder)})
+            content = read_text_file(file, config.encoding_of(file), problems)
+            text_id = tidy(relative if config.id_column == PATH_AS_ID else name)
+            yield file, Text(text_id, content, {"folder": tidy(subfolder)})
     if skipped:
         problems.warn(
             folder,
             f"left out {count_of(len(skipped), 'file')} of another kind than "
-            f"{', '.join(TEXT_SUFFIXES)}, such as {skipped[0]}.",
+            f"{', '.join(TEXT_SUFFIXES)}: {some_of(skipped)}.",
         )
 
 
@@ -97,41 +104,75 @@ def _from_table(path: Path, config: Config, problems: Problems) -> Iterator[tupl
     text_columns = config.text_column or ["text"]
     required = {"": [config.id_column] if config.id_column else ID_COLUMNS}
     required |= {name: [name] for name in text_columns}
-    tables = read_tables(path, config.encoding, lambda table: find_header(table, required))
+    tables = read_tables(path, config.encoding_of(path), lambda table: find_header(table, required))
     if not any(header for _, header in tables):
-        first_row = (
-            ", ".join(tables[0][0].head()[0].cells) if tables and tables[0][0].head() else ""
-        )
+        head = tables[0][0].head(5) if tables else []
+        names = max((row.cells for row in head), key=len, default=[])
         raise UserError(
             f'{path}: found no header with the columns "{config.id_column or "id"}" and '
-            f'"{", ".join(text_columns)}" (the first row is "{excerpt(first_row, 120)}"). '
+            f'"{", ".join(text_columns)}" (the table starts "{excerpt(", ".join(names), 120)}"). '
             "Name yours with `id_column` and `text_column` in the config."
         )
     for table, header in tables:
         if header:
-            yield from _from_rows(table, header, text_columns, problems)
+            yield from _from_rows(table, header, config, problems)
         else:
             problems.warn(table, "left out, since it has no id and text columns.")
 
 
 def _from_rows(
-    table: Table, header: Header, text_columns: list[str], problems: Problems
+    table: Table, header: Header, config: Config, problems: Problems
 ) -> Iterator[tuple[str, Text]]:
-    metadata = {
-        tidy(name): column
-        for column, name in enumerate(header.row.cells)
-        if name.strip() and column not in header.columns.values()
-    }
-    for row in table.below(header.row):
+    metadata = _metadata_columns(table, header, config)
+    asked_for_order = False
+    for row in table.below(header.row, problems):
         text_id = plain_id(row.cell(header.columns[""]))
         if not text_id:
             problems.error(table, "the text has no id. Give it one.", row.number)
             continue
-        channels = {name: row.cell(header.columns[name]) for name in text_columns}
-        text = Text(
-            text_id,
-            "\n\n".join(part for part in channels.values() if part),
-            {name: row.cell(column).strip() for name, column in metadata.items()},
-            channels if len(channels) > 1 else {},
-        )
+        meta = {name: row.cell(column).strip() for name, column in metadata.items()}
+        try:
+            meta = _with_dates(meta, config)
+        except ValueError as error:
+            if not (asked_for_order and isinstance(error, AmbiguousDate)):
+                problems.error(table, str(error), row.number)
+            asked_for_order |= isinstance(error, AmbiguousDate)
+            meta = {"year": "", "month": ""} | meta
+        channels = {name: row.cell(column) for name, column in header.columns.items() if name}
+        content = "\n\n".join(part for part in channels.values() if part)
+        text = Text(text_id, content, meta, channels if len(channels) > 1 else {})
         yield place(table, row.number), text
+
+
+def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str, int]:
+    """A column that the config names goes by the config's spelling."""
+    columns = [
+        column
+        for column, name in enumerate(header.row.cells)
+        if name.strip() and column not in header.columns.values()
+    ]
+    refuse_repeated_columns(table, header.row, columns)
+    wanted = config.estimates
+    named = [config.date_column, *wanted.by, wanted.probability_column, wanted.stratum_column]
+    spelling = {fold_header(name): name for name in named if name}
+    names = (tidy(header.row.cell(column)) for column in columns)
+    metadata = {
+        spelling.get(fold_header(name), name): column
+        for name, column in zip(names, columns, strict=True)
+    }
+    if config.date_column and config.date_column not in metadata:
+        raise UserError(
+            f'{table}: there is no column "{config.date_column}", which `date_column` names.'
+            f"{did_you_mean(config.date_column, metadata)}"
+        )
+    return metadata
+
+
+def _with_dates(meta: dict[str, str], config: Config) -> dict[str, str]:
+    """The table's own `year` or `month` column stays as it is."""
+    if not config.date_column:
+        return meta
+    cell = meta[config.date_column]
+    date = iso_date(cell, config.date_order) if cell else ""
+    derived = {"year": date[:4], "month": date[:7] if len(date) > 4 else ""}
+    return meta | {config.date_column: date} | {k: v for k, v in derived.items() if k not in meta}

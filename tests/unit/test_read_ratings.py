@@ -1,0 +1,241 @@
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from intercoder.errors import Problems
+from intercoder.pipeline.stage_ratings import LAYOUTS
+from intercoder.pipeline.study import read_codebook
+from intercoder.study.codebook import Codebook, Question
+from intercoder.study.config import Config
+from intercoder.study.names import label, parse_number
+from intercoder.study.rating_layouts import Known
+from intercoder.study.rating_reader import read_ratings
+from intercoder.study.ratings import typed_answer
+from intercoder.study.text_ids import TextIds
+from support.saved_tables import FORMS, save, write_workbook
+from support.study import CODEBOOK, shared
+
+pytestmark = pytest.mark.usefixtures("in_tmp")
+BOOK = Codebook(questions=[*CODEBOOK["questions"], {"id": "size", "type": "number"}])
+TEXTS = ["1", "NA", "007", "kůň.txt"]
+HORSE = unicodedata.normalize("NFD", "kůň")
+EXPECTED = {
+    "tone": {"1": "neg", "NA": "pos", "007": "pos", "kůň.txt": "neg"},
+    "voices": {"1": ("gov", "pub"), "NA": (), "007": ("pub",)},
+    "size": {"1": 2.5},
+}
+_ROWS = [
+    ["1.0", "tone", " NEG "],
+    ["1.0", "size", "2,5"],
+    ["NA", "Tone ", "positive"],
+    ["NA", "voices"],
+    ["007.txt", "tone", "pos"],
+    ["007", "voices", "Resident"],
+    [HORSE, "tone", "neg"],
+    [HORSE, "size", ""],
+]
+TABLES = {
+    "discourseer": [*_ROWS, ["1", "voices", "pub", "Official"]],
+    "long": [
+        ["Text ID", " question_id", "OPTION_ID"],
+        *_ROWS,
+        ["1", "voices", "pub"],
+        ["1", "voices", "Official"],
+    ],
+    "wide": [
+        ["File", " TONE", "Voices ", "size"],
+        ["1.0", " NEG ", "pub, Official", "2,5"],
+        ["NA", "positive", "None", ""],
+        ["007.txt", "pos", "Resident", ""],
+        [HORSE, "neg", "", ""],
+    ],
+    "wide_with_ticks": [
+        ["Article", "tone", "voices_gov", "Voices: resident", "size"],
+        ["1.0", " NEG ", "x", "1.0", "2,5"],
+        ["NA", "positive", "0", "FALSE", ""],
+        ["007.txt", "pos", "", "yes", ""],
+        [HORSE, "neg", "", "", ""],
+    ],
+    "two_rows": [
+        ["", " TONE", "voices", "", "size"],
+        ["", "1) Positive; 2) neg", "gov ", "RESIDENT", ""],
+        ["1.0", "2.0", "1", "1", "2,5"],
+        ["NA", "1", "0", "0", ""],
+        ["007.txt", " 1", "", "1", ""],
+        [HORSE, "2", "", "", ""],
+    ],
+}
+
+
+def read(path, texts=TEXTS, codebook=BOOK, **settings):
+    problems = Problems()
+    known = Known(codebook, TextIds(texts), Config(codebook="c.yaml", **settings))
+    ratings = read_ratings([Path(path)], LAYOUTS, known, problems)
+    return ratings, "\n".join(problems.errors), "\n".join(problems.warnings)
+
+
+def read_lines(lines, **settings):
+    Path("anna.csv").write_text(lines.replace(" / ", "\n"), encoding="utf-8")
+    return read("anna.csv", **settings)
+
+
+def of(ratings, coder="anna"):
+    return {question: given for (question, who), given in ratings.answers.items() if who == coder}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("shape", TABLES)
+def test_every_shape_reads_alike_however_it_was_saved(shape, form):
+    save(Path("r/anna"), TABLES[shape], form)
+    for clutter in (".DS_Store", "~$anna.xlsx"):
+        Path("r", clutter).write_bytes(b"\0\xff")
+    ratings, errors, warnings = read("r", empty_choice="missing")
+    assert not errors
+    assert "left out" not in warnings
+    assert list(ratings.coders) == ["anna"]
+    assert of(ratings) == EXPECTED
+
+
+@pytest.mark.parametrize("shape", TABLES)
+def test_a_worksheet_per_coder(shape):
+    legend = [["question", "option"], ["tone", "neg"]]
+    write_workbook(Path("all.xlsx"), anna=TABLES[shape], Codebook=legend, ben=TABLES[shape])
+    ratings, errors, _ = read("all.xlsx", empty_choice="missing")
+    assert not errors
+    assert list(ratings.coders) == ["anna", "ben"]
+    assert of(ratings, "ben") == EXPECTED
+
+
+@pytest.mark.parametrize("shape", TABLES)
+def test_a_legacy_code_page_asks_for_the_setting(shape):
+    path = save(Path("anna"), TABLES[shape])
+    path.write_bytes(unicodedata.normalize("NFC", path.read_text("utf-8")).encode("cp1250"))
+    assert "encodings: {anna.csv: windows-1250}" in read(path)[1]
+    assert of(read(path, encoding="windows-1250", empty_choice="missing")[0]) == EXPECTED
+
+
+def test_gazas_coding_sheets_hold_the_same_ratings_as_their_conversion():
+    gaza = shared("discourseer/gaza")
+    codebook = read_codebook(gaza / "o1/codebook.json", [])
+    sheets, rows = (
+        read(gaza / folder, None, codebook, unknown_options="keep")
+        for folder in ("coding_sheets", "ratings")
+    )
+    assert sheets[:2] == rows[:2]
+    assert sum(map(len, sheets[0].answers.values())) == 1500
+    assert 'left out the column "Dílčí konflikty a střety"' in sheets[2]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("1,tone,negativ", 'row 1: "tone" has no option "negativ". Did you mean "Negative"?'),
+        ("id,tone / 1,nge", 'row 2: "tone" has no option "nge"'),
+        ("1,tone,neg,pos", 'row 1: "tone" takes one answer'),
+        ("id,tone / 1,neg|pos", 'row 2: "tone" takes one answer'),
+        ("id,tone_neg,tone_pos / 1,1,1", 'row 2: "tone" takes one answer'),
+        ("id,question,answer / 1,tone,neg / 1,tone,pos", 'twice: "pos" here and "neg" in row 2'),
+        ("id,question,answer / 1,voices,gov|pub / 1,voices,gov", '"voices" for "1" twice'),
+        ("id,question,answer / 1,voices, / 1,voices,gov", '"voices" for "1" twice'),
+        ("1,voices,gov / 1,voices,pub", 'row 2: anna answers "voices" for "1" twice'),
+        ("id,tone / 1,neg / 1.0,pos", 'row 3: anna answers "tone" for "1" twice'),
+        (",tone / ,1) neg; 2) pos / 1,3", 'row 3: the list of "tone" has no number 3'),
+        (",voices, / ,gov,pub / 1,2,0", 'row 3: "2" under "gov" of "voices" is no tick'),
+        ("id,voices_gov,voices_none / 1,1,1", 'both an option and "none of these"'),
+        ("id,coder,tone / 1,,neg", "row 2: the coder is missing"),
+        ("id,question,answer / 1,tone,neg / ,size,1", "row 3: the text's id is missing"),
+        ("id,question,answer / 1,voices,gov / 1,,pub", "row 3: the question is missing"),
+        ("id;size / 1;1,234", "could be 1234 or 1.234"),
+        ("x,tone,neg", "anna.csv: none of its text ids"),
+        ("id,tone / 7,neg", 'turned an id into the number or date "7"'),
+        ("a,b / c,d", "anna.csv: found no ratings"),
+    ],
+)
+def test_a_mistake_names_its_place(lines, message):
+    assert message in read_lines(lines)[1]
+
+
+@pytest.mark.parametrize(("policy", "tone"), [("keep", {"1": "mixed"}), ("drop", None)])
+def test_unknown_options_can_be_let_through_but_not_two_answers(policy, tone):
+    ratings, errors, warnings = read_lines(
+        "id,question,answer / 1,tone,mixed / 1,voices,army / 1,voices,gov / NA,tone,neg;pos",
+        unknown_options=policy,
+    )
+    assert (of(ratings).get("tone"), of(ratings)["voices"]) == (tone, {"1": ("gov",)})
+    assert '"mixed" for "tone" is not in the codebook' in warnings
+    assert errors.startswith('anna.csv, row 5: "tone" takes one answer')
+
+
+def test_an_empty_multiple_choice_cell():
+    lines = "id,tone,voices / 1,neg,gov / NA,pos, / 007,,"
+    ratings, _, warnings = read_lines(lines)
+    assert of(ratings)["voices"] == {"1": ("gov",), "NA": ()}
+    assert 'first in row 3: read as "none of these"' in warnings
+    assert "1 row of 3 without any answer" in warnings
+    assert "read as" not in read_lines(lines, empty_choice="none")[2]
+    assert of(read_lines(lines, empty_choice="missing")[0])["voices"] == {"1": ("gov",)}
+    assert "voices" not in of(read_lines("id,tone,voices / 1,neg, / NA,pos,")[0])
+    with_own_column = "id,tone,voices_gov,voices_pub,voices_none / 1,neg,,,1 / NA,pos,,,"
+    assert of(read_lines(with_own_column)[0])["voices"] == {"1": ()}
+
+
+def test_what_is_left_out_is_reported():
+    warnings = read_lines("id,tone,sise,voices_gov / 1,neg,3,1 / kůn,pos,4,0")[2]
+    assert 'column "sise", which the codebook lacks. Did you mean "size"?' in warnings
+    assert '"voices" has no column for "pub"' in warnings
+    assert 'left out 2 ratings of texts not in the study: "kůn"' in warnings
+    assert read_lines("x,tone,neg", text_count=3)[1] == ""
+
+
+def test_coders_agree_on_a_text_with_or_without_its_extension_where_there_is_no_corpus():
+    ratings, _, _ = read_lines("id,coder,tone / a.txt,Ann,neg / a,ben,neg / b,ANN ,pos", texts=None)
+    assert ratings.texts_by_coder() == {"Ann": {"a.txt", "b"}, "ben": {"a.txt"}}
+
+
+def test_files_of_one_name_are_different_coders():
+    for folder in ("r/x/done", "r/y/done"):
+        save(Path(folder, "coder"), [["1", "tone", "neg"]])
+    assert list(read("r")[0].coders) == ["x/done/coder.csv", "y/done/coder.csv"]
+    save(Path("r/x/done/coder"), [["1", "tone", "neg"]], "xlsx")
+    assert "if one is a copy, remove it" in read("r")[2]
+
+
+def test_rows_of_the_wanted_question_may_come_late():
+    assert of(read_lines("1,other,a / " * 40 + "1,tone,neg")[0]) == {"tone": {"1": "neg"}}
+
+
+def test_an_answer_that_a_filter_rules_out():
+    size = {"id": "size", "type": "number", "ask_if": {"question": "tone", "answer": "neg"}}
+    codebook = Codebook(questions=[CODEBOOK["questions"][0], size])
+    ratings, _, warnings = read_lines("id,tone,size / 1,neg,1 / NA,pos,2", codebook=codebook)
+    assert of(ratings)["size"] == {"1": 1}
+    assert ratings.not_applicable["size", "anna"] == {"NA"}
+    assert "rules out" in warnings
+
+
+@given(
+    st.lists(
+        st.text("ab ,;", max_size=4).map("x{}y".format),
+        min_size=2,
+        unique_by=lambda name: "".join(name.split()),
+    ),
+    st.data(),
+)
+def test_labels_read_back_whatever_the_names_hold_and_after_a_rewording(names, data):
+    def question(wording):
+        options = [{"id": str(n), "name": wording.format(name)} for n, name in enumerate(names)]
+        return Question(id="q", type="multiple", options=options)
+
+    original = question("{}")
+    chosen = data.draw(st.lists(st.sampled_from(original.options), min_size=1, unique_by=id))
+    cell = " | ".join(label(option.name, option.id) for option in chosen)
+    for codebook in (original, question("new {}")):
+        assert set(typed_answer(codebook, [cell])[0]) == {option.id for option in chosen}
+
+
+@given(st.integers(-(10**6), 10**6))
+def test_a_decimal_comma_is_a_decimal_point(hundredths):
+    assert parse_number(f"{hundredths / 100:.2f}".replace(".", ",")) == hundredths / 100

@@ -1,0 +1,241 @@
+import datetime
+import json
+import unicodedata
+import zipfile
+from pathlib import Path
+
+import docx
+import matplotlib
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+
+from intercoder.errors import Problems
+from intercoder.study import workbooks
+from intercoder.study.config import Config
+from intercoder.study.dates import AmbiguousDate, iso_date
+from intercoder.study.texts import read_texts
+from support.saved_tables import FORMS, as_csv, save, write_workbook
+
+pytestmark = pytest.mark.usefixtures("in_tmp")
+IDS = ["NA", "None", "no", "007"]
+BODY = 'Žluťoučký kůň, "quoted";\nsecond\tline'
+
+
+def read(path, **settings):
+    problems, texts = Problems(), []
+    with problems.collecting():
+        texts = list(read_texts(Config(texts=path, codebook="c.yaml", **settings), problems))
+    return texts, "\n".join(problems.errors), "\n".join(problems.warnings)
+
+
+def contents(path, **settings):
+    texts, errors, _ = read(path, **settings)
+    assert not errors
+    return {text.id: text.text for text in texts}
+
+
+def write(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_reads_alike_however_it_was_saved(form):
+    rows = [[" ID ", "Outlet", "TEXT "], *([one, " Post ", BODY] for one in [*IDS, "1.0"])]
+    texts, errors, warnings = read(save(Path("t"), rows, form))
+    assert (errors, warnings) == ("", "")
+    assert [(text.id, text.text, text.meta) for text in texts] == [
+        (one, BODY, {"Outlet": "Post"}) for one in [*IDS, "1"]
+    ]
+
+
+@given(
+    st.lists(st.text('ab,;"\n\t|é=', min_size=1).map(lambda text: f"x{text}x"), min_size=1),
+    st.sampled_from(",;\t|"),
+)
+def test_any_text_survives_any_separator(tmp_path_factory, bodies, separator):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    write(path, as_csv([("id", "text"), *enumerate(bodies)], separator))
+    assert list(contents(path).values()) == bodies
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_lines_keep_ids_and_fill_in_absent_keys(encoding):
+    lines = (
+        '{"Id": 12345678901234567890, "text": "a"}\r\n\r\n{"Id": 1.0, "text": "é", "n": 1.50}\r\n'
+    )
+    lines += "".join(json.dumps({"Id": one, "text": None}) + "\n" for one in IDS)
+    texts, errors, warnings = read(write("t.jsonl", lines.encode(encoding)))
+    assert not errors
+    assert [text.id for text in texts] == ["12345678901234567890", "1", *IDS]
+    assert [(text.text, text.meta) for text in texts[:2]] == [
+        ("a", {"n": ""}),
+        ("é", {"n": "1.50"}),
+    ]
+    assert "4 empty texts" in warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.jsonl", '{"id": 1, "text": "a"}\n{"id": 2,', "t.jsonl, line 2: not valid JSON"),
+        ("t.jsonl", "[1]", "line 1: expected an object"),
+        ("t.jsonl", '{"a":' + "[" * 50_000, "nested deeper"),
+        ("t.csv", "id,text\n1,a\n1.0,b\n", "both t.csv, row 2 and t.csv, row 3"),
+        ("t.csv", "id,text\n1,a, b\n2,c, d\n", "t.csv, row 3: the row has 3 cells"),
+        ("t.csv", 'id,text\n1,"a\n2,b\n', "t.csv, row 2: the row cannot be read"),
+        ("t.csv", "id,text\n,a\n", "row 2: the text has no id"),
+        ("t.csv", "id,text,by,By\n1,a,b,c\n", 'two columns are named "by"'),
+        ("t.csv", "key,body\n1,a\n", "`id_column` and `text_column`"),
+        ("t.csv", "id,text\n1,kůň\n".encode("cp1250"), "encodings: {t.csv: windows-1250}"),
+        ("t.xlsx", "id,text", "t.xlsx: the workbook cannot be opened"),
+        ("d/a.docx", "plain", "a.docx: the file cannot be read"),
+        ("d/a.pdf", "plain", "a.pdf: the file cannot be read"),
+        ("d/a.txt", "kůň".encode("cp1250"), "a.txt: this is not utf-8"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_mistake_names_its_place(name, content, message):
+    assert message in read(write(name, content).parts[0])[1]
+
+
+def test_an_encoding_can_be_set_for_all_files_or_for_one():
+    write("d/old.txt", "kůň".encode("cp1250"))
+    assert contents("d", encoding="windows-1250") == {"old.txt": "kůň"}
+    write("d/new.txt", "kůň")
+    assert set(contents("d", encodings={"d/old.txt": "windows-1250"}).values()) == {"kůň"}
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
+def test_an_article_of_a_megabyte(name):
+    body = "word, " * 170_000
+    line = json.dumps({"id": "a", "text": body})
+    write(name, line if name == "t.jsonl" else as_csv([("id", "text"), ("a", body)]))
+    assert contents(name) == {"a": body}
+
+
+def test_columns_can_be_named_and_joined():
+    path = save(Path("t"), [["AN", "Headline", "Body", "OUTLET"], ["a", "H", "B", "Post"]])
+    settings = {"id_column": "an", "text_column": ["headline", "body"]}
+    (text,), _, _ = read(path, **settings, estimates={"by": "outlet"})
+    assert (text.id, text.text, text.meta) == ("a", "H\n\nB", {"outlet": "Post"})
+
+
+def test_a_folder_without_its_clutter():
+    write(unicodedata.normalize("NFD", "d/2024/kůň.txt"), "a\r\nb".encode("utf-16"))
+    write("d/b.MD", "b".encode("utf-8-sig"))
+    for clutter in (".DS_Store", "~$b.docx", "__MACOSX/b.txt", "photo.jpg"):
+        write(f"d/{clutter}", b"\0\xff")
+    write("elsewhere/c.txt", " \n")
+    Path("d/linked").symlink_to("../elsewhere")
+    Path("d/loop").symlink_to(".")
+    texts, errors, warnings = read("d")
+    assert [(text.id, text.text, text.meta["folder"]) for text in texts] == [
+        ("kůň.txt", "a\nb", "2024"),
+        ("b.MD", "b", ""),
+        ("c.txt", " \n", "linked"),
+    ]
+    assert not errors
+    assert "left out 1 file of another kind" in warnings
+    assert '1 empty text will not be sent: "c.txt"' in warnings
+
+
+def test_one_name_in_two_subfolders():
+    write("d/x/1.txt", "a")
+    write("d/y/1.txt", "b")
+    assert "d/x/1.txt and d/y/1.txt. Rename one, or set `id_column: path`" in read("d")[1]
+    assert contents("d", id_column="path") == {"x/1.txt": "a", "y/1.txt": "b"}
+
+
+def test_word_with_a_table_and_tracked_changes():
+    document = docx.Document()
+    paragraph = document.add_paragraph("Kept ")
+    for change in ("ins", "moveFrom"):
+        wrapper = docx.oxml.OxmlElement(f"w:{change}")
+        wrapper.append(paragraph.add_run(change)._r)
+        paragraph._p.append(wrapper)
+    document.add_table(1, 1).cell(0, 0).text = "In a cell"
+    document.add_paragraph("After")
+    document.save(write("d/a.docx", ""))
+    assert contents("d") == {"a.docx": "Kept ins\nIn a cell\nAfter"}
+
+
+def test_a_pdf_with_text_and_a_scan():
+    for name, words in (("a", "Council cuts buses"), ("scan", "")):
+        figure = Figure()
+        figure.text(0.1, 0.5, words)
+        with matplotlib.rc_context({"pdf.use14corefonts": True}):
+            figure.savefig(write(f"d/{name}.pdf", ""))
+    assert contents("d") == {"a.pdf": "Council cuts buses", "scan.pdf": ""}
+    assert "scan.pdf: the PDF has no text layer" in read("d")[2]
+
+
+def test_a_far_away_cell_is_refused_but_far_away_formatting_is_not():
+    for name, value in (("stray.xlsx", "oops"), ("painted.xlsx", None)):
+        with xlsxwriter.Workbook(name) as workbook:
+            sheet = workbook.add_worksheet()
+            sheet.write_row(0, 0, ["id", "text"])
+            sheet.write_row(1, 0, [7, "a"])
+            sheet.write(999_999, 51, value, workbook.add_format({"bold": True}))
+    assert "column AZ and row 1000000" in read("stray.xlsx")[1]
+    assert contents("painted.xlsx") == {"7": "a"}
+
+
+def test_an_archive_that_unpacks_past_the_limit(monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_MB", 1)
+    with zipfile.ZipFile("t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", " " * 1_000_001)
+    assert "unpacks to over the limit of 1 MB" in read("t.xlsx")[1]
+
+
+def test_a_date_gives_year_and_month():
+    dates = [datetime.datetime(2024, 3, 1, 9, 30), "31.03.2024", "", 2023]
+    rows = [["id", "text", "Date"], *([n, "a", date] for n, date in enumerate(dates))]
+    texts, _, _ = read(write_workbook(Path("t.xlsx"), S=rows), date_column="date")
+    assert [text.meta for text in texts] == [
+        {"date": "2024-03-01", "year": "2024", "month": "2024-03"},
+        {"date": "2024-03-31", "year": "2024", "month": "2024-03"},
+        {"date": "", "year": "", "month": ""},
+        {"date": "2023", "year": "2023", "month": ""},
+    ]
+
+
+def test_an_ambiguous_date_asks_once_for_the_setting():
+    path = write("t.csv", "id,text,date\n1,a,01/02/2024\n2,a,03/02/2024\n")
+    (error,) = read(path, date_column="date")[1].splitlines()
+    assert "t.csv, row 2" in error
+    assert "date_order" in error
+    assert read(path, date_column="date", date_order="mdy")[0][0].meta["month"] == "2024-01"
+
+
+@given(st.dates(datetime.date(1990, 1, 1), datetime.date(2040, 1, 1)))
+def test_no_spelling_of_a_date_is_misread(date):
+    for pattern in (
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y%m%d",
+        "%d %B %Y",
+        "%b %d, %Y",
+        "%Y-%m-%dT23:30:00Z",
+    ):
+        for order in (None, "dmy", "mdy"):
+            assert iso_date(date.strftime(pattern), order) == date.isoformat()
+    for pattern, order in (("%d/%m/%Y", "dmy"), ("%d. %m. %Y", "dmy"), ("%m/%d/%y", "mdy")):
+        typed = date.strftime(pattern)
+        assert iso_date(typed, order) == date.isoformat()
+        if date.day <= 12 and date.day != date.month:
+            with pytest.raises(AmbiguousDate):
+                iso_date(typed, None)
+        else:
+            assert iso_date(typed, None) == date.isoformat()
+
+
+@pytest.mark.parametrize("typed", ["45292", "soon", "3 March", "02/13/2024", "2024-13-01"])
+def test_what_is_no_date_in_the_given_order(typed):
+    with pytest.raises(ValueError, match=r"not a date|does not fit"):
+        iso_date(typed, "dmy")

@@ -1,0 +1,59 @@
+"""A text's date, from which its year and month follow."""
+
+import datetime
+import re
+from functools import lru_cache
+
+from dateutil import parser  # type: ignore[import-untyped, unused-ignore]
+
+from intercoder.study.input_config import DateOrder
+from intercoder.study.names import excerpt, plain_id
+
+_YEAR_FIRST = re.compile(r"\d{4}(\D|\d{4}$|$)")
+_DOTS_WITH_SPACES = re.compile(r"(?<=\d)\.\s+(?=\d)")
+# A part that differs under the two was not in the cell.
+_DEFAULTS = (datetime.datetime(1904, 1, 1), datetime.datetime(1908, 3, 2))
+
+
+class AmbiguousDate(ValueError):
+    pass
+
+
+@lru_cache(maxsize=1 << 14)
+def iso_date(cell: str, order: DateOrder | None) -> str:
+    """`2024-03-01`, or as much of it as the cell gives. The ValueError says what is wrong."""
+    typed = _DOTS_WITH_SPACES.sub(".", plain_id(cell))
+    orders = ["ymd"] if _YEAR_FIRST.match(typed) else [order] if order else ["dmy", "mdy"]
+    try:
+        readings = sorted({_read(typed, one) for one in orders})
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f'"{excerpt(cell)}" is not a date. Write it like 2024-03-31, or leave it empty.'
+        ) from None
+    if len(readings) > 1:
+        raise AmbiguousDate(
+            f'"{cell}" could be {" or ".join(readings)}. Set `date_order: dmy` (day first) or '
+            "`date_order: mdy` (month first) in the config."
+        )
+    if order and orders == [order] and _is_swapped(typed, readings[0], order):
+        raise ValueError(f'"{cell}" does not fit `date_order: {order}`. Correct one of the two.')
+    return readings[0]
+
+
+def _read(typed: str, order: str) -> str:
+    first, second = (
+        parser.parse(
+            typed[:100], default, ignoretz=True, dayfirst=order == "dmy", yearfirst=order == "ymd"
+        )
+        for default in _DEFAULTS
+    )
+    if first.year != second.year or (typed.isdigit() and len(typed) not in (4, 8)):
+        raise ValueError
+    length = 4 if first.month != second.month else 7 if first.day != second.day else 10
+    return str(first.isoformat()[:length])
+
+
+def _is_swapped(typed: str, date: str, order: DateOrder) -> bool:
+    """The parser falls back on another order where the given one yields no date."""
+    numbers = re.match(r"(\d+)[./-](\d+)[./-](\d+)", typed)
+    return numbers is not None and int(numbers[order.index("m") + 1]) != int(date[5:7] or 0)
