@@ -2,4 +2,8 @@
 
 from collections.abc import Callable
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+from intercoder.cli.adjudicate import adjudicate
+from intercoder.cli.check import check
+from intercoder.cli.sample import sample
+
+COMMANDS: tuple[Callable[..., None], ...] = (check, sample, adjudicate)

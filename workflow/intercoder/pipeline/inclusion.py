@@ -2,13 +2,15 @@
 
 import csv
 import io
+from collections.abc import Set
 from typing import NamedTuple
 
-from intercoder.errors import Problems
+from intercoder.coders.sample import Sample
+from intercoder.errors import Problems, count_of
 from intercoder.files import read_csv, write_if_changed
 from intercoder.pipeline.layout import Layout
 from intercoder.study.config import Config
-from intercoder.study.names import parse_number
+from intercoder.study.names import parse_number, some_of
 
 
 class Inclusion(NamedTuple):
@@ -17,12 +19,9 @@ class Inclusion(NamedTuple):
     stratum: str
 
 
-def stage_inclusion(
-    config: Config, metadata: dict[str, dict[str, str]], layout: Layout, problems: Problems
-) -> dict[str, str]:
+def stage_inclusion(rows: list[Inclusion], layout: Layout) -> dict[str, str]:
     """A row per sampled text; no rows where the design is unknown."""
     content = io.StringIO()
-    rows = _from_column(config, metadata, problems)
     csv.writer(content, lineterminator="\n").writerows([Inclusion._fields, *rows])
     return {str(layout.inclusion): write_if_changed(layout.inclusion, content.getvalue())}
 
@@ -34,7 +33,43 @@ def read_inclusion(layout: Layout) -> list[Inclusion]:
     ]
 
 
-def _from_column(
+def from_sample(
+    sample: Sample, frame: Set[str], rated: Set[str], config: Config, problems: Problems
+) -> list[Inclusion]:
+    """`frame` holds the texts that can be coded now, `rated` those that a person has."""
+    probabilities, source = sample.probabilities(frame), config.sample
+    if gone := [text.id for text in sample.texts if text.id not in frame]:
+        (problems.warn if probabilities or config.text_count else problems.error)(
+            source,
+            f"the study lacks {count_of(len(gone), 'sampled text')}: {some_of(gone)}. If the "
+            "sample is another study's, give this one its own folder with `sample` in the config.",
+        )
+    strata = {text.stratum for text in sample.texts if text.id in frame}
+    unreached = frame - {text for at in strata for text in sample.strata[at].texts}
+    if unreached and probabilities:
+        problems.warn(
+            source,
+            f"the sample does not represent {count_of(len(unreached), 'text')} of the corpus as it "
+            "is now, so the estimates take the model's word for them. Let it grow with "
+            "`intercoder sample --size`.",
+        )
+    # Until work on the sample begins, the estimates rest on whatever other ratings there are.
+    if rated.isdisjoint(probabilities):
+        return []
+    if outside := rated - probabilities.keys():
+        problems.warn(
+            source,
+            f"ratings of {count_of(len(outside), 'text')} outside the sample do not count for the "
+            "estimates.",
+        )
+    return sorted(
+        Inclusion(text.id, probabilities[text.id], str(text.stratum))
+        for text in sample.texts
+        if text.id in frame
+    )
+
+
+def from_column(
     config: Config, metadata: dict[str, dict[str, str]], problems: Problems
 ) -> list[Inclusion]:
     rows = []

@@ -1,27 +1,40 @@
-"""Reads the humans' ratings, the gold standard and runs made elsewhere, for the rules to use."""
+"""Reads the humans' ratings, the gold standard and runs made elsewhere, for the rules to use.
+
+The part of a split sample that is not being looked at is left out here, so no figure can see it.
+"""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from intercoder.discourseer import ratings as discourseer
-from intercoder.errors import Problems
-from intercoder.files import write_if_changed
+from intercoder.coders.overview import overview_file, overview_lines, sample_summary
+from intercoder.coders.sample import Sample, SampleFolder, if_used
+from intercoder.discourseer.ratings import coding_sheet, headerless_rows
+from intercoder.errors import Problems, count_of
+from intercoder.files import pretty_json, write_if_changed
+from intercoder.pipeline import inclusion
 from intercoder.pipeline.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow
 from intercoder.pipeline.corpus import read_metadata, write_metadata
-from intercoder.pipeline.inclusion import stage_inclusion
 from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.split import stage_split
 from intercoder.pipeline.staging import Staged, fingerprint, stage
 from intercoder.pipeline.study import Study
-from intercoder.study import rating_layouts
 from intercoder.study.codebook import Codebook, encode_answer
-from intercoder.study.ratings import Ratings, read_ratings
-from intercoder.study.texts import text_lookup
+from intercoder.study.config import Config
+from intercoder.study.rating_layouts import Known, long_table
+from intercoder.study.rating_reader import read_ratings
+from intercoder.study.ratings import Ratings
+from intercoder.study.text_ids import TextIds
+from intercoder.study.wide_ratings import wide_table
 
-LAYOUTS = (*rating_layouts.LAYOUTS, *discourseer.LAYOUTS)
-_SETTINGS = {"ratings", "gold", "unknown_options", "encoding", "estimates"}
+LAYOUTS = (long_table, coding_sheet, wide_table, headerless_rows)
+# Writing a workbook takes longer than all other exports, so a larger corpus gets one on request.
+WORKBOOK_TEXTS = 20_000
+_SETTINGS = {
+    *("ratings", "gold", "unknown_options", "empty_choice", "id_column", "encoding", "encodings"),
+    *("estimates", "sample", "split", "exports", "text_count"),
+}
 
 
 def stage_ratings(
@@ -29,56 +42,104 @@ def stage_ratings(
 ) -> Staged:
     """Without a corpus, the study's texts are those that the ratings name."""
     config = study.config
-    given = {name: run.settings.ratings for name, run in study.runs.items() if run.settings.ratings}
+    given = _given_runs(study)
     settings = [
         config.model_dump(mode="json", include=_SETTINGS),
         codebook.model_dump(),
-        {name: list(study.runs[name].codebook.by_id) for name in given},
-        corpus and corpus.digests[str(layout.metadata)],
+        {name: [str(given[name]), *study.runs[name].codebook.by_id] for name in given},
+        corpus and [corpus.digests[str(layout.metadata)], corpus.facts["empty"]],
         str(layout.work),
     ]
-
-    def read(problems: Problems) -> Staged:
-        metadata = read_metadata(layout) if corpus else {}
-        texts = text_lookup(metadata) if corpus else None
-
-        def ratings_in(paths: Sequence[Path]) -> Ratings:
-            return read_ratings(paths, codebook, texts, LAYOUTS, config, problems)
-
-        humans, gold = ratings_in(config.ratings), ratings_in(config.gold)
-        runs = {name: ratings_in([path]) for name, path in given.items()}
-        digests: dict[str, str] = {}
-        if corpus is None:
-            ids = humans.text_ids().union(*(one.text_ids() for one in (gold, *runs.values())))
-            metadata = {text: {} for text in sorted(ids)}
-            digests |= write_metadata(layout, metadata)
-        _check_gold(gold, config.gold, problems)
-        digests |= _write(layout.ratings, _rating_rows(humans))
-        digests |= _write(layout.gold, _rating_rows(gold))
-        digests |= stage_inclusion(config, metadata, layout, problems)
-        digests |= stage_split(layout, {}, [])
-        for name, ratings in runs.items():
-            if len(ratings.coders) > 1:
-                coders = ", ".join(ratings.coders)
-                problems.error(
-                    given[name], f"a run's file must hold one coder, not several: {coders}."
-                )
-            rows = _run_rows(ratings, metadata, study.runs[name].codebook)
-            digests |= _write(layout.given_answers(name), rows)
-        return Staged(digests, {"coders": humans.coders, "count": len(metadata)})
-
-    inputs = fingerprint([*config.ratings, *config.gold, *given.values()], settings)
-    return stage(layout.work / "ratings.json", inputs, problems, read)
+    inputs = fingerprint([*config.ratings, *config.gold, config.sample, *given.values()], settings)
+    record = layout.work / "ratings.json"
+    return stage(record, inputs, problems, lambda p: _read(study, codebook, corpus, layout, p))
 
 
-def _check_gold(gold: Ratings, paths: Sequence[Path], problems: Problems) -> None:
-    decided: dict[tuple[str, str], object] = {}
-    for (question, _), answers in gold.answers.items():
-        for text, answer in answers.items():
-            if decided.setdefault((question, text), answer) != answer:
-                problems.error(
-                    paths[0], f'there are two gold answers to "{question}" for "{text}".'
-                )
+def _given_runs(study: Study) -> dict[str, Path]:
+    return {name: run.settings.ratings for name, run in study.runs.items() if run.settings.ratings}
+
+
+def _read(
+    study: Study, codebook: Codebook, corpus: Staged | None, layout: Layout, problems: Problems
+) -> Staged:
+    config, folder = study.config, SampleFolder(study.config.sample)
+    metadata = read_metadata(layout) if corpus else {}
+    known = Known(codebook, TextIds(metadata if corpus else None), config)
+    # A study that names no texts has no use for a sample, which must then be another study's.
+    sheets = if_used(folder.sheets) if config.texts else []
+    humans = read_ratings([*config.ratings, *sheets], LAYOUTS, known, problems)
+    gold_files = [*config.gold, *if_used(folder.adjudication)]
+    gold = read_ratings(gold_files, LAYOUTS, known, problems, only_coder="gold")
+    runs = {
+        name: read_ratings([path], LAYOUTS, known, problems)
+        for name, path in _given_runs(study).items()
+    }
+    digests: dict[str, str] = {}
+    rated = humans.text_ids() | gold.text_ids()
+    if corpus is None:
+        ids = rated.union(*(one.text_ids() for one in runs.values()))
+        metadata = {text: {} for text in sorted(ids)}
+        digests |= write_metadata(layout, metadata)
+    for name, ratings in runs.items():
+        if len(ratings.coders) > 1:
+            problems.error(
+                study.runs[name].settings.ratings,
+                f"a run's file must hold one coder, not several: {', '.join(ratings.coders)}.",
+            )
+        rows = _run_rows(ratings, metadata, study.runs[name].codebook)
+        digests |= _write(layout.given_answers(name), rows)
+
+    sample = None
+    with problems.collecting():
+        sample = folder.read() if config.texts else None
+    overview = pretty_json(list(overview_lines(humans, gold, sample)))
+    digests[str(overview_file(layout))] = write_if_changed(overview_file(layout), overview)
+    left_out = _left_out(sample, rated, config, problems)
+    humans, gold = humans.without(left_out), gold.without(left_out)
+    digests |= _write(layout.ratings, _rating_rows(humans))
+    digests |= _write(layout.gold, _rating_rows(gold))
+    hidden = sample.part("test") if sample and config.split == "pilot" else set()
+    digests |= stage_split(layout, sample_summary(sample, config.split) if sample else {}, hidden)
+
+    design = inclusion.from_column(config, metadata, problems)
+    if sample and config.estimates.probability_column:
+        problems.error(
+            folder.record, "it has its own probabilities. Remove `estimates.probability_column`."
+        )
+    elif sample and corpus:
+        frame = metadata.keys() - set(corpus.facts["empty"])
+        design = inclusion.from_sample(sample, frame, rated - left_out, config, problems)
+    digests |= inclusion.stage_inclusion(design, layout)
+    parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
+    return Staged(digests, {"coders": humans.coders, "count": len(metadata), "parts": parts})
+
+
+def _left_out(
+    sample: Sample | None, rated: set[str], config: Config, problems: Problems
+) -> set[str]:
+    test = sample.part("test") if sample else set()
+    if config.split == "test" and not test:
+        problems.error(
+            config.sample,
+            "`split: test` needs a sample with a test part. Draw one with `intercoder sample "
+            "--pilot`, or remove `split`.",
+        )
+    if not test or config.split == "all":
+        return set()
+    if config.split == "test":
+        return rated - test
+    problems.warn(
+        config.sample,
+        f"the figures leave out the test part ({count_of(len(test), 'text')}). Once the codebook's "
+        "wording is final, set `split: test` in the config.",
+    )
+    return test
+
+
+def _export_formats(config: Config, texts: int) -> list[str]:
+    if config.exports is not None:
+        return list(config.exports)
+    return ["csv", "sav", "dta", *["xlsx"] * (texts <= WORKBOOK_TEXTS)] if texts else []
 
 
 def _rating_rows(ratings: Ratings) -> Iterator[tuple[str, ...]]:

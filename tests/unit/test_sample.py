@@ -1,0 +1,268 @@
+from collections import Counter
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from intercoder.cli.adjudicate import adjudicate
+from intercoder.coders.draw import deal, grow
+from intercoder.coders.hand_out import Wishes, hand_out
+from intercoder.coders.sample import Sample, SampleFolder
+from intercoder.errors import UserError
+from intercoder.files import read_csv
+from intercoder.pipeline.inclusion import read_inclusion
+from intercoder.pipeline.prepare import prepare
+from intercoder.pipeline.split import hidden_texts, sample_facts, split_file
+from intercoder.study.config import read_config
+from support.saved_tables import as_csv, fill, formulas_in, sheet_rows
+from support.study import CODEBOOK, Study
+
+FRAME = {f"{n:03d}": "big" if n < 30 else "small" for n in range(40)}
+SHEETS = Path("resources/sample/sheets")
+DECISIONS = Path("resources/sample/adjudication")
+OFFICIAL, NONE = "Voices: Official [voices: gov]", "Voices: none of these"
+
+
+@pytest.fixture
+def study(in_tmp):
+    study = Study(in_tmp)
+    write_corpus(study, FRAME)
+    study.write("codebook.yaml", CODEBOOK)
+    return study.configure(texts="texts.csv", codebook="codebook.yaml")
+
+
+def write_corpus(study, frame):
+    rows = [(text, f"=1+{text}", outlet) for text, outlet in frame.items()]
+    study.write("texts.csv", as_csv([("id", "text", "outlet"), *rows]))
+
+
+def config():
+    return read_config(Path("config/config.yaml"))
+
+
+def draw(size=None, coders="anna,ben", **flags):
+    hand_out(config(), Wishes(size, [coders], **flags))
+    return SampleFolder(config().sample).read()
+
+
+def code_everything():
+    for sheet in SHEETS.iterdir():
+        fill(sheet, lambda _: {"Tone": "Negative [neg]"})
+
+
+def staged(name="ratings"):
+    rows = read_csv(getattr(prepare(config()).layout, name))
+    return {(row["text_id"], row["question_id"], row["coder"]): row["answer"] for row in rows}
+
+
+@pytest.mark.parametrize(("equal", "expected"), [(False, (6, 2)), (True, (4, 4))])
+def test_strata_are_drawn_in_proportion_or_equally(equal, expected):
+    sample = grow(Sample(seed=1, equal=equal), FRAME, 8, None)
+    found = Counter((FRAME[text], p) for text, p in sample.probabilities(FRAME).items())
+    big, small = expected
+    assert found == {("big", big / 30): big, ("small", small / 10): small}
+
+
+def test_the_recorded_probability_is_how_often_a_text_is_drawn_after_sample_and_corpus_grew():
+    later = FRAME | {f"new{n}": "big" for n in range(10)}
+    drawn, in_pilot, recorded = Counter(), Counter(), {}
+    for seed in range(1000):
+        sample = grow(grow(Sample(seed=seed, equal=True), FRAME, 4, 2), later, 12, None)
+        recorded |= sample.probabilities(later)
+        drawn.update(text.id for text in sample.texts)
+        in_pilot.update(sample.part("pilot"))
+    for text in later:
+        assert recorded[text] == (4 / 30 if FRAME.get(text) == "big" else 4 / 10)
+        # Four standard errors.
+        assert drawn[text] / 1000 == pytest.approx(recorded[text], abs=0.062)
+    for text, stratum in FRAME.items():
+        assert in_pilot[text] / 1000 == pytest.approx(
+            1 / {"big": 30, "small": 10}[stratum], abs=0.04
+        )
+
+
+@given(st.integers(0, 99), st.integers(2, 20), st.integers(0, 20), st.floats(0, 1), st.data())
+def test_growing_keeps_everything_and_equals_one_draw(seed, size, more, overlap, data):
+    start = Sample(seed=seed, coders=["a", "b", "c"], overlap=overlap)
+    first = deal(grow(start, FRAME, size, data.draw(st.integers(0, size))))
+    grown = deal(grow(first, dict(reversed(FRAME.items())), size + more, None))
+    assert grown.probabilities(FRAME) == grow(start, FRAME, size + more, None).probabilities(FRAME)
+    assert grown.part("pilot") == first.part("pilot")
+    assert first.sheets.items() <= grown.sheets.items()
+    assert deal(grown) == grown
+    for sample in (first, grown):
+        shared = round(overlap * len(sample.texts))
+        rows = Counter(text for sheet in sample.sheets.values() for text in sheet.texts)
+        assert sorted(rows.values()) == [1] * (len(sample.texts) - shared) + [3] * shared
+    loads = [sum(coder in text.coders for text in first.texts) for coder in "abc"]
+    assert max(loads) - min(loads) <= 1
+
+
+def test_a_sheet_has_the_text_lists_and_codebook_and_no_formula(study):
+    long = "".join(f"Sentence {n} 😀. " for n in range(4000))
+    rows = [("007", "=1+1"), ("=A1", long), ("1-2", "<r>&</r>"), ("blank", " ")]
+    study.write("texts.csv", as_csv([("id", "text"), *rows]))
+    draw(3)
+    path = SHEETS / "anna.xlsx"
+    texts = {row["text_id"]: row["text"] for row in sheet_rows(path)}
+    assert (texts["007"], texts["1-2"].strip()) == ("=1+1", "<r>&</r>")
+    assert len(texts["=A1"].encode("utf-16-le")) <= 2 * 32_767
+    assert formulas_in(path) == []
+    workbook = openpyxl.load_workbook(path)
+    assert " ".join(cell.value for cell in workbook["Texts"]["A"][1:]) == long.strip()
+    assert "How the text presents its subject." in [
+        cell.value for cell in workbook["Codebook"]["B"]
+    ]
+    lists = {
+        workbook["Coding"].cell(1, next(iter(rule.sqref)).min_col).value: [
+            cell.value for (cell,) in workbook["Lists"][rule.formula1.removeprefix("Lists!")]
+        ]
+        for rule in workbook["Coding"].data_validations.dataValidation
+    }
+    assert (lists["Tone"], lists[OFFICIAL]) == (["Negative [neg]", "Positive [pos]"], ["1", "0"])
+
+
+def test_a_half_filled_sheet_is_read_under_any_name_and_after_a_rewording(study):
+    draw(4)
+    assert staged() == {}
+    first, second, third, _ = (row["text_id"] for row in sheet_rows(SHEETS / "anna.xlsx"))
+    typed = {
+        first: {"Tone": "Positive [pos]", OFFICIAL: 1},
+        second: {NONE: "1"},
+        third: {"Tone": "neg"},
+    }
+    fill(SHEETS / "anna.xlsx", lambda row: typed.get(row["text_id"], {}))
+    (SHEETS / "anna.xlsx").rename(SHEETS / "final (2).xlsx")
+    wording = Path("codebook.yaml").read_text()
+    for name in ("Tone", "Positive", "Official", "Voices"):
+        wording = wording.replace(name, f"New {name}")
+    study.write("codebook.yaml", wording)
+    assert staged() == {
+        (first, "tone", "anna"): "pos",
+        (first, "voices", "anna"): "gov",
+        (second, "voices", "anna"): "",
+        (third, "tone", "anna"): "neg",
+    }
+
+
+def test_questions_may_be_named_like_a_sheets_own_columns(study):
+    ids = ["text", "notes", "coder", "question", "answer", "id"]
+    study.write("codebook.yaml", {"questions": [{"id": one, "type": "open"} for one in ids]})
+    (text,) = draw(1, "anna").texts
+    headings = list(sheet_rows(SHEETS / "anna.xlsx")[0])[4:-1]
+    fill(SHEETS / "anna.xlsx", lambda _: dict(zip(headings, ids, strict=True)) | {"notes": "Hm"})
+    assert staged() == {(text.id, one, "anna"): one for one in ids}
+
+
+def test_growth_adds_sheets_and_overwrites_none(study):
+    draw(4, by="Outlet")
+    code_everything()
+    before = {path: path.read_bytes() for path in SHEETS.iterdir()}
+    draw(8)
+    assert {path: path.read_bytes() for path in before} == before
+    code_everything()
+    assert Counter(coder for _, _, coder in staged()) == {"anna": 8, "ben": 8}
+    assert [row.probability for row in read_inclusion(prepare(config()).layout)] == [0.2] * 8
+    study.write(SHEETS / "carl.xlsx", "his own work")
+    with pytest.raises(UserError, match="would overwrite"):
+        draw(coders="anna,ben,carl")
+
+
+def test_texts_added_after_the_draw_are_reported_until_the_sample_grows(study):
+    draw(4)
+    code_everything()
+    write_corpus(study, FRAME | {f"new{n}": "big" for n in range(20)})
+    assert "does not represent 20 texts" in prepare(config()).warnings[-1]
+    draw(6)
+    plan = prepare(config())
+    assert plan.warnings == []
+    assert sum(1 / row.probability for row in read_inclusion(plan.layout)) == pytest.approx(60)
+
+
+def test_the_test_part_is_hidden_until_it_is_opened(study):
+    sample = draw(10, pilot="4", overlap="50%")
+    pilot, test = sample.part("pilot"), sample.part("test")
+    code_everything()
+    study.write("gold.csv", as_csv([("id", "tone"), *((text, "pos") for text in pilot | test)]))
+    digests = set()
+    for split, visible, hidden in (
+        ("pilot", pilot, test),
+        ("test", test, set()),
+        ("all", pilot | test, set()),
+    ):
+        study.configure(gold="gold.csv", split=split)
+        assert {key[0] for key in staged()} == {key[0] for key in staged("gold")} == visible
+        plan = prepare(config())
+        assert hidden_texts(plan.layout) == hidden
+        facts = {"size": 10, "seed": 1, "overlap": 5, "pilot": 4, "test": 6, "figures_on": split}
+        assert sample_facts(plan.layout).items() >= facts.items()
+        digests.add(plan.digest(split_file(plan.layout)))
+    assert len(digests) == 3
+
+
+def test_without_a_sample_nothing_is_hidden_and_there_is_no_test_to_open(study):
+    layout = prepare(config()).layout
+    assert (sample_facts(layout), hidden_texts(layout)) == ({}, set())
+    study.configure(split="test")
+    with pytest.raises(UserError, match="needs a sample with a test part"):
+        prepare(config())
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"size": 3}, "can only grow"),
+        ({"size": 41}, "only 40 texts"),
+        ({"size": 8, "seed": 2}, "drawn otherwise"),
+        ({"by": "outlett"}, 'Did you mean "outlet"'),
+        ({"pilot": "2"}, "Only newly drawn texts"),
+        ({"overlap": "5"}, "from 0 to 4"),
+        ({"coders": "../x"}, "cannot name a file"),
+        ({"coders": "anna,Anna"}, "given twice"),
+    ],
+)
+def test_a_refused_wish_changes_nothing(study, flags, message):
+    before = draw(4)
+    with pytest.raises(UserError, match=message):
+        draw(**flags)
+    assert draw() == before
+
+
+def test_adjudication_lists_each_disagreement_once_and_its_decisions_become_gold(study):
+    rows = "id,coder,tone,voices\n001,a,neg,gov\n001,b,pos,pub\n002,a,neg,gov\n002,b,neg,none\n"
+    study.write("r.csv", rows)
+    study.configure(ratings="r.csv")
+    independent = staged()
+    adjudicate()
+    path = DECISIONS / "round1.xlsx"
+    assert [(row["text_id"], row["text"], row["coder: b"]) for row in sheet_rows(path)] == [
+        ("001", "=1+001", "Positive [pos]"),
+        ("001", "=1+001", "Resident [pub]"),
+        ("002", "=1+002", "none of these"),
+    ]
+    assert formulas_in(path) == []
+    decisions = {"Positive [pos]": "Positive [pos]", "Resident [pub]": "Official [gov] | resident"}
+    fill(path, lambda row: {"decision": decisions.get(row["coder: b"])})
+    assert staged("gold") == {("001", "tone", "gold"): "pos", ("001", "voices", "gold"): "gov|pub"}
+    assert staged() == independent
+    adjudicate()
+    assert list(DECISIONS.iterdir()) == [path]
+    study.write("r.csv", rows + "003,a,neg,gov\n003,b,pos,gov\n")
+    adjudicate()
+    assert [row["text_id"] for row in sheet_rows(DECISIONS / "round2.xlsx")] == ["003"]
+    study.write("gold.csv", "001,tone,neg")
+    study.configure(gold="gold.csv")
+    with pytest.raises(UserError, match=r"twice.*gold\.csv, row 1"):
+        staged()
+
+
+def test_adjudication_keeps_the_test_part_hidden_unless_asked(study):
+    sample = draw(5, pilot="2")
+    code_everything()
+    fill(SHEETS / "ben.xlsx", lambda _: {"Tone": "pos"})
+    for number, part in enumerate(("pilot", "test"), 1):
+        adjudicate(test=part == "test")
+        rows = sheet_rows(DECISIONS / f"round{number}.xlsx")
+        assert {row["text_id"] for row in rows} == sample.part(part)

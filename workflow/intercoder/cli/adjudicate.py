@@ -1,0 +1,62 @@
+"""`intercoder adjudicate`: a sheet of what the coders disagree on."""
+
+import itertools
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from intercoder import console
+from intercoder.cli.config_file import ConfigArgument, load_config
+from intercoder.errors import Problems, UserError, count_of
+
+
+def adjudicate(
+    config_file: ConfigArgument = None,
+    test: Annotated[
+        bool, typer.Option("--test", help="Include the test part, though it is not opened yet.")
+    ] = False,
+) -> None:
+    """Write a workbook of the coders' disagreements. Its decisions become the reference."""
+    from intercoder.coders.adjudication import already_listed, disputes, write_adjudication
+    from intercoder.coders.sample import SampleFolder
+    from intercoder.pipeline.corpus import read_corpus, stage_corpus
+    from intercoder.pipeline.layout import Layout
+    from intercoder.pipeline.split import hidden_texts
+    from intercoder.pipeline.stage_ratings import stage_ratings
+    from intercoder.pipeline.study import load_study
+
+    config, problems = load_config(config_file), Problems()
+    split = "all" if test or config.split != "pilot" else "pilot"
+    config = config.model_copy(update={"runs": {}, "split": split})
+    folder = SampleFolder(config.sample).adjudication
+    study = load_study(config, problems)
+    problems.raise_errors()
+    if study.codebook is None:
+        raise UserError("Adjudication needs `codebook`. Add it to the config.")
+    with tempfile.TemporaryDirectory() as scratch:
+        layout = Layout(Path(scratch))
+        corpus = stage_corpus(config, config.texts, layout, problems) if config.texts else None
+        stage_ratings(study, study.codebook, corpus, layout, problems)
+        problems.raise_errors()
+        undecided = disputes(layout, study.codebook)
+        listed = set(already_listed(folder, study.codebook, config))
+        new = [unit for unit in undecided if (unit.text_id, unit.question.id) not in listed]
+        wanted = {unit.text_id for unit in new}
+        shards = corpus.facts["shards"] if corpus else []
+        texts = {text.id: text.text for text in read_corpus(layout, shards) if text.id in wanted}
+        if hidden_texts(layout):
+            console.say("The test part is left out; --test includes it.")
+    if waiting := len(undecided) - len(new):
+        console.say(f"Still undecided in the sheets in {folder}: {waiting:,}.")
+    if not new:
+        console.say("There is no new disagreement, so no sheet was written.")
+        return
+    paths = (folder / f"round{number}.xlsx" for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
+    write_adjudication(path, new, study.codebook, texts)
+    console.say(
+        f"Wrote {path} with {count_of(len(new), 'disagreement')}. Fill in the column "
+        '"decision" and save it there; `intercoder run` reads it.'
+    )

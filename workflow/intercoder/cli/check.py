@@ -1,0 +1,62 @@
+"""`intercoder check`: reads a whole study, and sends and changes nothing."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from intercoder import console
+from intercoder.cli.config_file import ConfigArgument, load_config
+from intercoder.errors import Problems, count_of
+from intercoder.files import read_json
+from intercoder.pipeline.layout import Layout
+
+if TYPE_CHECKING:
+    from intercoder.study.config import Config
+
+
+def check(config_file: ConfigArgument = None) -> None:
+    """List every problem in a study's files, then its texts, coders and overlap. Sends nothing."""
+    from intercoder.pipeline.prepare import prepare
+
+    config, problems = load_config(config_file), Problems()
+    with tempfile.TemporaryDirectory() as scratch:
+        with problems.collecting():
+            prepare(config, Path(scratch), problems)
+        overview = list(_overview(config, Layout(Path(scratch), config.run_folders)))
+    # `prepare` raises what it has collected, so a line can come twice.
+    errors = list(dict.fromkeys(problems.errors))
+    for kind, lines in (("Error", errors), ("Warning", problems.warnings)):
+        for line in lines:
+            console.complain(f"{kind}: {line}")
+    found = f"{count_of(len(errors), 'error')}, {count_of(len(problems.warnings), 'warning')}."
+    verdict = "Mend the errors, and check again." if errors else "The study is ready to run."
+    console.say(
+        "\n".join([*[""] * bool(errors or problems.warnings), *overview, f"{found} {verdict}"])
+    )
+    if errors:
+        raise typer.Exit(1)
+
+
+def _overview(config: "Config", layout: Layout) -> Iterator[str]:
+    """As far as the files could be read."""
+    from intercoder.coders.overview import describe_sample, overview_file
+    from intercoder.pipeline.corpus import read_metadata
+    from intercoder.pipeline.split import sample_facts
+    from intercoder.pipeline.study import load_study
+
+    if layout.metadata.exists():
+        metadata = read_metadata(layout)
+        filled = (name for meta in metadata.values() for name, value in meta.items() if value)
+        columns = ", ".join(dict.fromkeys(filled))
+        yield f"Texts: {len(metadata):,}" + (f", with the metadata {columns}" if columns else "")
+    if questions := load_study(config, Problems()).questions:
+        yield "Questions: " + ", ".join(f"{one.id} ({one.type})" for one in questions)
+    if config.runs:
+        yield f"Runs: {', '.join(config.runs)}"
+    if facts := sample_facts(layout):
+        yield describe_sample(facts)
+    if overview_file(layout).exists():
+        yield from read_json(overview_file(layout))

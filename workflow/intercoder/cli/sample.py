@@ -1,0 +1,40 @@
+"""`intercoder sample`: draws texts for the human coders, and writes their sheets."""
+
+from typing import Annotated
+
+import typer
+
+from intercoder import console
+from intercoder.cli.config_file import ConfigArgument, load_config
+
+
+def sample(
+    config_file: ConfigArgument = None,
+    size: Annotated[
+        int | None, typer.Option(min=1, help="Texts in all. A larger number lets the sample grow.")
+    ] = None,
+    coders: Annotated[
+        list[str] | None, typer.Option(help="Their names: anna,ben. Or how many there are.")
+    ] = None,
+    overlap: Annotated[
+        str | None,
+        typer.Option(help="Texts that every coder gets, such as 40 or 20%. All by default."),
+    ] = None,
+    pilot: Annotated[
+        str | None,
+        typer.Option(
+            help="Texts for trying out the wording, such as 30 or 25%. The rest is the test."
+        ),
+    ] = None,
+    by: Annotated[str | None, typer.Option(help="Stratify by this metadata column.")] = None,
+    equal: Annotated[
+        bool, typer.Option("--equal", help="As many from each stratum, not in proportion.")
+    ] = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="The config's `seed` by default.")] = None,
+) -> None:
+    """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
+    from intercoder.coders.hand_out import Wishes, hand_out
+
+    wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed)
+    for line in hand_out(load_config(config_file), wishes):
+        console.say(line)

@@ -1,0 +1,1 @@
+"""Work with human coders: their sample, their sheets, and settling their disagreements."""
