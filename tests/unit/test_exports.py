@@ -1,0 +1,99 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pyreadstat
+import pytest
+
+from intercoder.exports.formats import write_exports
+from intercoder.pipeline.prepare import prepare
+from intercoder.study.config import read_config
+from support.saved_tables import as_csv, formulas_in, sheet_rows
+from support.study import CODEBOOK, Study, read_rows
+
+EXPORTS = Path("results/exports")
+LONG = "ž" * 40_000
+QUESTIONS = [
+    *CODEBOOK["questions"],
+    {"id": "škála", "type": "ordinal", "options": [{"id": -1, "name": "Low"}, {"id": 5}]},
+    {"id": "size", "type": "number"},
+    {"id": "who", "type": "open"},
+]
+
+
+def export(monkeypatch):
+    plan = prepare(read_config(Path("config/config.yaml")))
+    monkeypatch.setenv("INTERCODER_PLAN", "")
+    plan.hand_over(plan.job_config)
+    shutil.copyfile(plan.layout.given_answers("m"), plan.layout.answers("m"))
+    write_exports(plan.job_config, "export.log", {})
+
+
+@pytest.fixture
+def study(in_tmp, monkeypatch):
+    study = Study(in_tmp)
+    texts = [("007", "a", 2023, "=lead", "01"), ("=B2", "b", "", LONG, "2"), ("NA", "c", 2024)]
+    study.write("texts.csv", as_csv([("id", "text", "year", "1st lead", "by"), *texts]))
+    study.write("codebook.yaml", {"questions": QUESTIONS})
+    study.write(
+        "r.csv",
+        "id,coder,tone,voices,size\n007,a,neg,gov,1\n007,b,neg,gov|pub,2\n"
+        "=B2,a,neg,none,\n=B2,b,pos,none,\nNA,a,neg,gov,\n",
+    )
+    study.write("gold.csv", "NA,tone,pos")
+    study.write(
+        "m.csv", "id,tone,voices,škála,size,who\n007,pos,pub,-1,2.5,=1+1\nNA,neg,none,5,,\n"
+    )
+    study.configure(texts="texts.csv", codebook="codebook.yaml", ratings="r.csv", gold="gold.csv")
+    study.configure(runs={"m": {"ratings": "m.csv"}})
+    export(monkeypatch)
+    return study
+
+
+def test_the_csv_has_metadata_the_humans_reference_and_each_run(study):
+    rows = read_rows(EXPORTS / "coded.csv")
+    expected = {
+        "text_id": ["007", "'=B2", "NA"],
+        "1st lead": ["'=lead", LONG, ""],
+        "humans_tone": ["neg", "", "pos"],
+        "humans_voices_gov": ["1", "0", "1"],
+        "humans_voices_pub": ["", "0", "0"],
+        "humans_size": ["1.5", "", ""],
+        "m_tone": ["pos", "", "neg"],
+        "m_voices_pub": ["1", "", "0"],
+        "m_škála": ["-1", "", "5"],
+        "m_who": ["'=1+1", "", ""],
+        "m_failed": ["0", "5", "2"],
+    }
+    assert {name: [row[name] for row in rows] for name in expected} == expected
+
+
+def test_the_workbook_keeps_text_as_text(study):
+    row = sheet_rows(EXPORTS / "coded.xlsx")[0]
+    names = ("text_id", "by", "year", "m_size", "m_who")
+    assert [row[name] for name in names] == ["007", "01", 2023, 2.5, "=1+1"]
+    assert formulas_in(EXPORTS / "coded.xlsx") == []
+
+
+@pytest.mark.parametrize("kind", ["sav", "dta"])
+def test_statistics_programs_get_numbers_with_labels(study, kind):
+    frame, about = getattr(pyreadstat, f"read_{kind}")(EXPORTS / f"coded.{kind}")
+    assert frame["text_id"].tolist() == ["007", "=B2", "NA"]
+    assert frame["m_tone"].fillna(0).tolist() == [2, 0, 1]
+    assert frame["m_skala"].fillna(0).tolist() == [-1, 0, 5]
+    assert pd.api.types.is_float_dtype(frame["year"])
+    assert frame["v1st_lead"][1] == (LONG if kind == "dta" else "ž" * 498 + "…")
+    assert about.variable_value_labels["m_tone"] == {1: "Negative", 2: "Positive"}
+    assert about.variable_value_labels["m_skala"] == {-1: "Low", 5: "5"}
+    assert about.column_names_to_labels["m_voices_gov"] == "m: Voices: Official"
+    assert read_rows(EXPORTS / "variables.csv", column="by")[0]["short_name"] == "by_2"
+    assert about.creation_time.year == 2000
+
+
+def test_exports_repeat_byte_for_byte_and_unwanted_ones_go(study, monkeypatch):
+    before = {path: path.read_bytes() for path in EXPORTS.iterdir()}
+    export(monkeypatch)
+    assert {path: path.read_bytes() for path in EXPORTS.iterdir()} == before
+    study.configure(exports="csv")
+    export(monkeypatch)
+    assert sorted(path.name for path in EXPORTS.iterdir()) == ["coded.csv", "variables.csv"]

@@ -1,0 +1,1 @@
+"""The coded corpus as one wide table, for spreadsheets and statistics programs."""
