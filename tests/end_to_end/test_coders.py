@@ -37,20 +37,8 @@ def test_sample_fill_save_through_libreoffice_adjudicate_and_run(tmp_path):
     study.write("texts.csv", as_csv([("id", "text", "outlet"), *rows]))
     study.write("codebook.yaml", CODEBOOK)
     study.configure(texts="texts.csv", codebook="codebook.yaml", resamples=0)
-    study.command(
-        *[
-            "sample",
-            "--size",
-            "16",
-            "--pilot",
-            "4",
-            "--by",
-            "outlet",
-            "--equal",
-            "--coders",
-            "anna,ben",
-        ]
-    )
+    design = ("--size", 16, "--pilot", 4, "--by", "outlet", "--equal")
+    study.command("sample", *design, "--coders", "anna,ben")
 
     folder = study.folder / "resources/sample"
     disputed = read_rows(folder / "sample.csv", part="test", stratum="small")[0]["text_id"]

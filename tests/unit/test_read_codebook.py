@@ -21,7 +21,8 @@ questions:
   - {id: size, type: number, min: 0.5, description: How big}
 """
 ROWS = [
-    ["Question ID", "question", "question_description", " Type", "option_id", "Option", "description", "examples", "allow_none", "ask_if", "min", "notes"],
+    ["Question ID", "question", "question_description", " Type", "option_id", "Option",
+     "description", "examples", "allow_none", "ask_if", "min", "notes"],
     ["NA", "Topic", "Main topic,\nif any", "", "007", "Spies ", "Žižka", "a | b"],
     ["", "Topic", "", "", "no", "None"],
     ["voices", "", "", "Multiple", "1.0", "", "", "", "FALSE", "NA = 007 | no"],
@@ -61,10 +62,11 @@ _BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("c.csv", "question,option_id,option\nq,a,Yes\nq,b,yes", 'row 3: two options have the name "yes", here and in row 2'),
+        ("c.csv", "question,option_id,option\nq,a,Yes\nq,b,yes",
+         'row 3: two options have the name "yes", here and in row 2'),
         ("c.csv", "question,option,descripton\nq,a\nq,b", 'Did you mean "description"?'),
         ("c.csv", "question,option,type\nq,a,single\nq,b,ordinal", 'row 3: "q" has another type'),
-        ("c.csv", "question,option\nq,a\nq,b\nr,a", "c.csv, row 4: a question of type single needs"),
+        ("c.csv", "question,option\nq,a\nq,b\nr,a", "c.csv, row 4: a question of type single"),
         ("c.csv", "question,option\n,a", "row 2: the row belongs to no question"),
         ("c.csv", "question,type,ask_if\nq,open,yes", "row 2: write ask_if like"),
         ("c.csv", "a,b", "expected one table with the columns"),

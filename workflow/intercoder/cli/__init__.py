@@ -5,7 +5,7 @@ import sys
 import typer
 
 from intercoder import console
-from intercoder.cli import coders, init, run, score
+from intercoder.cli import adjudicate, check, init, run, sample, score
 from intercoder.errors import UserError, describe_os_error
 
 app = typer.Typer(
@@ -16,9 +16,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(init.init)
+app.command()(check.check)
+app.command()(sample.sample)
+app.command()(adjudicate.adjudicate)
 app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
-for command in (*coders.COMMANDS, *score.COMMANDS):
-    app.command()(command)
+app.command()(score.score)
+app.command()(score.fit_scorer)
 
 
 def main() -> None:
