@@ -125,7 +125,10 @@ def test_gazas_coding_sheets_hold_the_same_ratings_as_their_conversion():
         for folder in ("coding_sheets", "ratings")
     )
     assert sheets[:2] == rows[:2]
-    assert sum(map(len, sheets[0].answers.values())) == 1500
+    # Of 3 coders × 100 texts × 5 questions, one holds a 0 that its list lacks.
+    assert sum(map(len, sheets[0].answers.values())) == 1499
+    assert "coder_2.csv, row 38: the list of" in sheets[2]
+    assert 'coder_1.csv, row 43: "9" under' in sheets[2]
     assert 'left out the column "Dílčí konflikty a střety"' in sheets[2]
 
 

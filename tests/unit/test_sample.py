@@ -49,7 +49,7 @@ def draw(size=None, coders="anna,ben", **flags):
 
 def code_everything():
     for sheet in SHEETS.iterdir():
-        fill(sheet, lambda _: {"Tone": "Negative [neg]"})
+        fill(sheet, lambda _: {"Tone": "Negative [neg]", NONE: 1})
 
 
 def staged(name="ratings"):
@@ -152,8 +152,9 @@ def test_questions_may_be_named_like_a_sheets_own_columns(study):
     study.write("codebook.yaml", {"questions": [{"id": one, "type": "open"} for one in ids]})
     (text,) = draw(1, "anna").texts
     headings = list(sheet_rows(SHEETS / "anna.xlsx")[0])[4:-1]
-    fill(SHEETS / "anna.xlsx", lambda _: dict(zip(headings, ids, strict=True)) | {"notes": "Hm"})
-    assert staged() == {(text.id, one, "anna"): one for one in ids}
+    typed = {heading: f"My {one}" for heading, one in zip(headings, ids, strict=True)}
+    fill(SHEETS / "anna.xlsx", lambda _: typed | {"notes": "Hm"})
+    assert staged() == {(text.id, one, "anna"): f"My {one}" for one in ids}
 
 
 def test_growth_adds_sheets_and_overwrites_none(study):

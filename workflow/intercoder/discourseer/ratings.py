@@ -60,8 +60,9 @@ def _grid(table: Table, upper: Row, lower: Row, id_column: int, known: Known) ->
         if block and not _add_column(block, column, below, is_first=bool(heading)):
             strangers[below] = did_you_mean(below, block.question.option_ids)
     used = [block for block in blocks.values() if block.answers or block.ticks]
-    empty_choice = known.config.empty_choice
-    return Grid(table, lower, width, id_column, coder_column, used, strangers, empty_choice)
+    # In this format an empty cell is as good as a 0.
+    policies = (known.config.empty_choice or "none", known.config.unknown_options)
+    return Grid(table, lower, width, id_column, coder_column, used, strangers, *policies)
 
 
 def _add_column(block: Block, column: int, below: str, *, is_first: bool) -> bool:

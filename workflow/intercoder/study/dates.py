@@ -43,7 +43,11 @@ def iso_date(cell: str, order: DateOrder | None) -> str:
 def _read(typed: str, order: str) -> str:
     first, second = (
         parser.parse(
-            typed[:100], default, ignoretz=True, dayfirst=order == "dmy", yearfirst=order == "ymd"
+            typed[:100],
+            default=default,
+            ignoretz=True,
+            dayfirst=order == "dmy",
+            yearfirst=order == "ymd",
         )
         for default in _DEFAULTS
     )

@@ -74,6 +74,10 @@ def _check_yaml_events(text: str) -> None:
             start, values_before, _ = open_nodes.pop()
             anchored[start.anchor] = values - values_before
         elif isinstance(event, yaml.NodeEvent):
+            if isinstance(event, yaml.AliasEvent) and any(
+                event.anchor == start.anchor for start, _, _ in open_nodes
+            ):
+                raise RecursionError
             values += (
                 anchored.get(event.anchor or "", 1) if isinstance(event, yaml.AliasEvent) else 1
             )

@@ -16,6 +16,7 @@ from intercoder.study.tables import Row, Table
 SHEET_COLUMNS = ("text_id", "coder", "part", "text", "whole text", "notes")
 _TICKED = ("1", "x", "yes", "y", "true", "✓", "✔")
 _NOT_TICKED = ("0", "no", "n", "false")
+_MOST_WARNINGS = 200
 
 
 @dataclass
@@ -33,29 +34,30 @@ class Block:
     def is_filled(self, row: Row) -> bool:
         return any(row.cell(column).strip() for column in (*self.answers, *self.ticks))
 
-    def values(self, row: Row) -> list[str]:
-        values = [self._named(row.cell(column)) for column in self.answers]
+    def values(self, row: Row) -> tuple[list[str], list[str]]:
+        """The options or answers in a row, and a complaint about each cell that names none."""
+        values, complaints = [], []
+        for cell in map(row.cell, self.answers):
+            number = fold(cell)
+            if not self.numbered or not number.isdigit():
+                values.append(cell)
+            elif number in self.numbered:
+                values.append(self.numbered[number])
+            else:
+                complaints.append(
+                    f'the list of "{self.question.id}" has no number {excerpt(number)}, only '
+                    f"{', '.join(self.numbered)}."
+                )
         for column, option in self.ticks.items():
             mark = fold(row.cell(column))
             if mark in _TICKED:
                 values.append(option)
             elif mark and mark not in _NOT_TICKED:
-                raise ValueError(
+                complaints.append(
                     f'"{excerpt(mark)}" under "{option}" of "{self.question.id}" is no tick. Write '
                     "1 if the option applies, and 0 or nothing if not."
                 )
-        return values
-
-    def _named(self, cell: str) -> str:
-        number = fold(cell)
-        if not self.numbered or not number.isdigit():
-            return cell
-        if number not in self.numbered:
-            raise ValueError(
-                f'the list of "{self.question.id}" has no number {number}. '
-                f"It has {', '.join(self.numbered)}."
-            )
-        return self.numbered[number]
+        return values, complaints
 
 
 @dataclass
@@ -71,6 +73,7 @@ class Grid:
     # Headings that the codebook lacks, each with a guess.
     strangers: dict[str, str]
     empty_choice: str | None
+    unknown_options: str
 
     def entries(self, problems: Problems) -> Iterator[Entry]:
         self._report_columns(problems)
@@ -88,13 +91,18 @@ class Grid:
             for row in begun:
                 if means_none or block.is_filled(row):
                     coder = None if self.coder_column is None else row.cell(self.coder_column)
-                    try:
-                        values = block.values(row)
-                    except ValueError as error:
-                        problems.error(self.table, str(error), row.number)
-                    else:
-                        text = row.cell(self.id_column)
-                        yield Entry(row.number, text, block.question.id, values, coder)
+                    values, complaints = block.values(row)
+                    for complaint in complaints:
+                        self._report_mark(complaint, row, problems)
+                    text = row.cell(self.id_column)
+                    yield Entry(row.number, text, block.question.id, values, coder)
+
+    def _report_mark(self, complaint: str, row: Row, problems: Problems) -> None:
+        if self.unknown_options == "error":
+            mend = "Correct it, or set `unknown_options: drop` to leave such cells out."
+            problems.error(self.table, f"{complaint} {mend}", row.number)
+        elif len(problems.warnings) < _MOST_WARNINGS:
+            problems.warn(self.table, f"{complaint} The cell is left out.", row.number)
 
     def _empty_means_none(self, block: Block) -> bool:
         question = block.question
@@ -187,8 +195,8 @@ def _grid(table: Table, header: Row, id_column: int, headings: "_Headings", know
         else:
             block.answers.append(column)
     ordered = list(blocks.values())
-    width, empty_choice = len(header.cells), known.config.empty_choice
-    return Grid(table, header, width, id_column, coder_column, ordered, strangers, empty_choice)
+    width, policies = len(header.cells), (known.config.empty_choice, known.config.unknown_options)
+    return Grid(table, header, width, id_column, coder_column, ordered, strangers, *policies)
 
 
 class _Headings:
