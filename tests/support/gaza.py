@@ -10,6 +10,7 @@ REPLAYED = ("gpt35", "gpt35_per_question", "o1")
 def five_runs(folder, server):
     gaza = shared("discourseer/gaza")
     server.script = replay(*(gaza / name for name in REPLAYED))
+    server.prompt_tokens = lambda request: len(str(request["messages"])) // 3
     runs = {}
     for name in REPLAYED:
         schema = gaza / name / "prompt_schema_definition.json"

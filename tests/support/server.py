@@ -102,6 +102,7 @@ class ChatServer(ThreadingHTTPServer):
     def __init__(self, script=by_schema):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script = script
+        self.prompt_tokens = lambda request: 200
         self.requests = []
         self.calls = []
         self.in_flight = self.most_in_flight = 0
@@ -133,7 +134,11 @@ class ChatServer(ThreadingHTTPServer):
 
     def reply_to(self, request):
         reply = self.script(request)
-        return reply if isinstance(reply, Raw) else completion(reply)
+        return (
+            reply
+            if isinstance(reply, Raw)
+            else completion(reply, prompt_tokens=self.prompt_tokens(request))
+        )
 
     def handle_error(self, request, client_address):
         """Tests kill clients on purpose, but a fault in a script must show."""

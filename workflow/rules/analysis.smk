@@ -19,7 +19,7 @@ rule reliability:
         answers=ANSWERS,
         open_scores=OPEN_SCORES,
     output:
-        tables=[layout.results / f"{name}.csv" for name in RELIABILITY_TABLES],
+        tables=[report(layout.results / f"{name}.csv", caption="../report/reliability.rst", category="Tables") for name in RELIABILITY_TABLES],
     log:
         layout.log("reliability"),
     priority: 5
@@ -42,7 +42,7 @@ rule estimates:
         inclusion=layout.inclusion,
         answers=ANSWERS,
     output:
-        table=layout.results / "estimates.csv",
+        table=report(layout.results / "estimates.csv", caption="../report/estimates.rst", category="Tables"),
     log:
         layout.log("estimates"),
     conda:
@@ -66,7 +66,7 @@ rule plots:
             otherwise=rules.reliability.output.tables,
         ),
     output:
-        folder=directory(layout.plots / "{topic}"),
+        folder=report(directory(layout.plots / "{topic}"), patterns=["{name}.png"], caption="../report/plots.rst", category="Plots", subcategory="{topic}"),
     log:
         layout.log("plots/{topic}"),
     wildcard_constraints:

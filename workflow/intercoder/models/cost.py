@@ -43,6 +43,8 @@ def cost_of(model: ModelConfig, request: Request, reply: Reply) -> float | None:
     if reply.was_rejected:
         return 0.0
     response = reply.response
+    if response.via == "import":
+        return None
     usage = reply.usage or expected_usage(request)
     return price(model, usage, batch=response.via == "batch", day=response.received[:10])
 

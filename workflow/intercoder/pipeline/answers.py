@@ -1,10 +1,10 @@
 """The table in which jobs pass answers on."""
 
-from collections.abc import Iterator
+import csv
+import itertools
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
-
-from intercoder.files import read_csv
 
 OK = "ok"
 NOT_APPLICABLE = "not_applicable"
@@ -33,5 +33,8 @@ class AnswerRow(NamedTuple):
 RATING_COLUMNS = AnswerRow._fields[:5]
 
 
-def read_answers(path: Path) -> Iterator[AnswerRow]:
-    return (AnswerRow(**row) for row in read_csv(path))
+def read_answers(path: Path, texts: Container[str] | None = None) -> Iterator[AnswerRow]:
+    """All rows, or those of some texts. A file may leave out columns at the end."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = itertools.islice(csv.reader(file), 1, None)
+        yield from (AnswerRow(*row) for row in rows if texts is None or row[0] in texts)

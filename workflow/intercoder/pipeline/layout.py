@@ -67,8 +67,8 @@ class Layout:
     def spec(self, run: str) -> Path:
         return self.run_work(run) / "spec.json"
 
-    def last_spec(self, run: str) -> Path:
-        return self.run_work(run) / "last_spec.json"
+    def last_tried(self, run: str) -> Path:
+        return self.run_work(run) / "last_tried.json"
 
     def prompts(self, run: str, shard: str) -> Path:
         return self.run_work(run) / "prompts" / f"{shard}.jsonl"

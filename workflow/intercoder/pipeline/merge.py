@@ -1,7 +1,6 @@
 """The step that joins a run's shards into answers.csv, and adds up its usage."""
 
 import heapq
-import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from intercoder.errors import UserError
 from intercoder.files import csv_writer, read_csv, read_json, spreadsheet_safe, write_json
 from intercoder.models.client import OFFLINE
 from intercoder.models.reply import Usage
+from intercoder.pipeline import tried
 from intercoder.pipeline.answers import AnswerRow, read_answers
 from intercoder.pipeline.job import Job, step
 from intercoder.pipeline.model_access import RequestRow, describe_open
@@ -32,7 +32,8 @@ ANSWER_COLUMNS = (
 @step
 def merge_answers(job: Job) -> None:
     layout, name = job.layout, job.run
-    shards = job.plan.shards if job.study.runs[name].settings.model else []
+    run = job.study.runs[name]
+    shards = [] if job.plan.runs[name] == "file" else job.plan.shards
     require_responses(job, name, [layout.receipt(name, shard) for shard in shards])
     files = [layout.shard_answers(name, shard) for shard in shards] or [layout.given_answers(name)]
     counts = _write_answers(
@@ -44,7 +45,8 @@ def merge_answers(job: Job) -> None:
     with csv_writer(layout.run(name) / "requests.csv", RequestRow._fields) as table:
         usage = sum_usage(_written_once(requests, table))
     write_json(layout.run(name) / "usage.json", counts | usage)
-    shutil.copyfile(layout.spec(name), layout.last_spec(name))
+    write_json(layout.last_tried(name), tried.configuration(name, run))
+    tried.record(job.study.config.cache, name, run)
 
 
 def require_responses(job: Job, name: str, receipts: Iterable[Path]) -> None:
@@ -74,7 +76,8 @@ def sum_usage(requests: Iterable[dict[str, str]]) -> dict[str, Any]:
             totals[column] += int(row[column] or 0)
         cost += float(row["cost"] or 0)
         models.add(row["model"])
-        days.add(row["received"][:10])
+        if row["via"] != "import":
+            days.add(row["received"][:10])
     unpriced = totals.pop("requests_without_price", 0)
     counted = (
         "requests",

@@ -55,6 +55,7 @@ class Prompter:
         self._template = kind(run.template, path or "the default template")
         self._groups = [(group, self._contexts(group)) for group in question_groups(run)]
         self._for_every_text: list[Unit] | None = None
+        self.same_for_every_text = self._template.same_for_every_text
         self.shows_text = bool(self._template.names & {"text", "channels"})
 
     def units(self, text: Text) -> list[Unit]:

@@ -12,26 +12,13 @@ from intercoder.models.cache import ResponseCache
 from intercoder.models.cost import expected_usage, price
 from intercoder.models.reply import Usage
 from intercoder.models.tickets import open_tickets
+from intercoder.pipeline import tried
 from intercoder.pipeline.corpus import read_corpus
 from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.plan import Plan
 from intercoder.pipeline.prompter import Prompter
 from intercoder.pipeline.study import Run, Study
 from intercoder.pipeline.survey import Surveyed, survey
-
-_DECISIVE = (
-    "provider",
-    "model",
-    "model_digest",
-    "base_url",
-    "params",
-    "response_format",
-    "ask",
-    "evidence",
-    "repeats",
-    "reask",
-    "max_text_chars",
-)
 
 
 @dataclass
@@ -89,7 +76,7 @@ def dry_run(plan: Plan, results: Layout) -> Iterator[str]:
             )
             if forecast.needed:
                 lines = [
-                    *_reasons(forecast, run, results.last_spec(name)),
+                    *_reasons(forecast, run, results.last_tried(name)),
                     *_price(forecast, run, study.config.cache),
                 ]
                 yield from (f"  {line}" for line in lines)
@@ -108,13 +95,13 @@ async def _forecast(run: Run, plan: Plan, cache: ResponseCache) -> _Forecast:
     return forecast
 
 
-def _reasons(forecast: _Forecast, run: Run, last_spec: Path) -> Iterator[str]:
+def _reasons(forecast: _Forecast, run: Run, last_tried: Path) -> Iterator[str]:
     """Read from which responses the cache lacks, so that it holds even without earlier results."""
     untouched = forecast.untouched_texts
     if len(untouched) == forecast.texts:
         changes = (
-            _changes(run, Run.model_validate(read_json(last_spec)["run"]))
-            if last_spec.exists()
+            tried.changes(read_json(last_tried), tried.configuration("", run))
+            if last_tried.exists()
             else []
         )
         yield (
@@ -134,20 +121,6 @@ def _reasons(forecast: _Forecast, run: Run, last_spec: Path) -> Iterator[str]:
                 f'The question "{question}" is open on {count_of(count, "text")} from an '
                 "earlier run."
             )
-
-
-def _changes(run: Run, last: Run) -> list[str]:
-    changes = [
-        f"`{key}`" for key in _DECISIVE if getattr(run.settings, key) != getattr(last.settings, key)
-    ]
-    changes += ["the template"] * (run.template != last.template)
-    changes += ["the instructions"] * (run.codebook.instructions != last.codebook.instructions)
-    before = {question.id: question.model_dump() for question in last.codebook.questions}
-    return changes + [
-        f'the question "{q.id}"'
-        for q in run.codebook.questions
-        if before.get(q.id) != q.model_dump()
-    ]
 
 
 def _price(forecast: _Forecast, run: Run, cache: Path) -> Iterator[str]:

@@ -8,8 +8,7 @@ from intercoder.files import read_csv, read_json
 from intercoder.pipeline.activity import Activity, read_activity
 from intercoder.pipeline.answers import NOT_APPLICABLE, OK
 from intercoder.pipeline.plan import Plan
-
-_VERDICTS = {"yes": "yes", "with_caution": "with caution", "undecided": "undecided", "no": "no"}
+from intercoder.report.results import VERDICTS
 
 
 def summary(plan: Plan) -> str:
@@ -106,7 +105,7 @@ def _headline(plan: Plan) -> Iterator[str]:
         )
         own = [one["verdict"] for one in verdicts if one["run"] == row["run"]]
         tally = ", ".join(
-            f"{word} on {own.count(key)}" for key, word in _VERDICTS.items() if key in own
+            f"{word} on {own.count(key)}" for key, word in VERDICTS.items() if key in own
         )
         yield f"  {who}: {value}{interval}" + (
             f". Can it replace a coder? {tally.capitalize()} of {count_of(len(own), 'question')}."

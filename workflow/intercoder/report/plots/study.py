@@ -1,17 +1,16 @@
 """The step that draws the study's plots from its tables."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
-from intercoder.files import read_csv
 from intercoder.pipeline.job import Job, step
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.style import save
+from intercoder.report.results import Results, grouped
 
 Rows = list[dict[str, str]]
 Named = Iterator[tuple[str, Figure]]
@@ -39,13 +38,6 @@ def draw_plots(job: Job) -> None:
             save(figure, folder / f"{stem}.png", folder / f"{stem}.svg")
 
 
-def _grouped(rows: Iterable[dict[str, str]], column: str) -> dict[str, Rows]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row[column]].append(row)
-    return groups
-
-
 def _first(rows: dict[object, str], title: str) -> tuple[dict[object, str], str]:
     if len(rows) <= _MOST_ROWS:
         return rows, title
@@ -56,7 +48,7 @@ def _first(rows: dict[object, str], title: str) -> tuple[dict[object, str], str]
 
 class _Plots:
     def __init__(self, job: Job) -> None:
-        self._results = job.layout.results
+        self._table = Results(job.layout.results).rows
         self._questions = {question.id: question for question in job.study.questions}
         self._names = {"": "Mean over questions"} | {
             id: q.name for id, q in self._questions.items()
@@ -66,12 +58,6 @@ class _Plots:
             for question in self._questions.values()
             for option in question.options
         }
-
-    def _table(self, name: str, **wanted: str) -> Rows:
-        rows = read_csv(self._results / f"{name}.csv")
-        return [
-            row for row in rows if all(row[column] == value for column, value in wanted.items())
-        ]
 
     def _by_question(self, rows: Rows) -> dict[object, str]:
         present = {row["question_id"] for row in rows}
@@ -106,7 +92,7 @@ class _Plots:
                     },
                     not run,
                 )
-                for run, group in _grouped(rows, "run").items()
+                for run, group in grouped(rows, "run").items()
             ]
 
         if own:
@@ -179,7 +165,7 @@ class _Plots:
         tested = [row for row in self._table("alt_test") if row["winning_rate"]]
         series = [
             Series(run, {row["question_id"]: Point.of(row, *["winning_rate"] * 3) for row in group})
-            for run, group in _grouped(tested, "run").items()
+            for run, group in grouped(tested, "run").items()
         ]
         if series:
             axis = "Share of coders that the model matched (0.5 passes)"
@@ -193,7 +179,7 @@ class _Plots:
         scored = [row for row in self._table("reliability", metric="f1") if row["option_id"]]
         series = [
             Series(run, {(row["question_id"], row["option_id"]): Point.of(row) for row in group})
-            for run, group in _grouped(scored, "run").items()
+            for run, group in grouped(scored, "run").items()
         ]
         if series:
             rows, title = _first(self._by_option(scored), "How well each option is found")
@@ -204,8 +190,8 @@ class _Plots:
 
     def confusion(self) -> Named:
         numbers = {id: number for number, id in enumerate(self._questions, 1)}
-        for run, of_run in _grouped(self._table("confusion"), "run").items():
-            for id, rows in _grouped(of_run, "question_id").items():
+        for run, of_run in grouped(self._table("confusion"), "run").items():
+            for id, rows in grouped(of_run, "question_id").items():
                 yield (
                     f"confusion_{run}_{numbers[id]}_{id}",
                     confusion_matrix(rows, self._questions[id], run),
@@ -213,14 +199,14 @@ class _Plots:
 
     def estimates(self) -> Named:
         estimates = self._table("estimates", versus="")
-        by_run = _grouped(estimates, "run")
+        by_run = grouped(estimates, "run")
         for run in [name for name in by_run if name] or list(by_run):
             own = by_run.get("", []) + (by_run[run] if run else [])
-            for column, rows in _grouped(own, "group_by").items():
+            for column, rows in grouped(own, "group_by").items():
                 name = "_".join(filter(None, [run or "humans", column and f"by_{column}"]))
                 if shares := [row for row in rows if row["option_id"]]:
                     yield f"shares_{name}", self._estimate(shares, run, "Share of the corpus")
-                for id, means in _grouped(
+                for id, means in grouped(
                     (row for row in rows if not row["option_id"]), "question_id"
                 ).items():
                     number = list(self._questions).index(id) + 1

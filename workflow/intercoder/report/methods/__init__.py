@@ -1,0 +1,1 @@
+"""The methods section for a paper."""

@@ -1,0 +1,99 @@
+"""The step that writes methods.md, methods.tex and methods.bib."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import jinja2
+
+from intercoder.files import write_text
+from intercoder.pipeline.job import Job, step
+from intercoder.pipeline.prompter import Prompter
+from intercoder.prompts.message import Message, fill
+from intercoder.report.methods import markup
+from intercoder.report.methods.prose import Cite, Gap, Paragraph, reliability_table, sections
+from intercoder.report.results import Results
+from intercoder.shipped import TEMPLATES
+from intercoder.study.texts import Text
+
+FOLDER = TEMPLATES / "methods"
+_CITED_AS = {
+    "angelopoulos2023": "Angelopoulos et al., 2023",
+    "calderon2025": "Calderon et al., 2025",
+    "efron1987": "Efron, 1987",
+    "egami2023": "Egami et al., 2023",
+    "krippendorff2018": "Krippendorff, 2018",
+    "moelder2021": "Mölder et al., 2021",
+}
+
+
+@step
+def write_methods(job: Job) -> None:
+    folder, results = job.layout.results, Results(job.layout.results)
+    written = sections(job, results)
+    table, prompts = reliability_table(job, results), list(_prompts(job))
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        variable_start_string="((",
+        variable_end_string="))",
+        comment_start_string="((#",
+        comment_end_string="#))",
+    )
+    environment.filters.update(latex=markup.latex, markdown=markup.markdown, fence=markup.fence_for)
+
+    def render(name: str, spell: Callable[[str | Cite | Gap], str], **extra: object) -> str:
+        def join(paragraph: Paragraph) -> str:
+            return "".join(map(spell, paragraph)).strip()
+
+        prose = {title: list(map(join, paragraphs)) for title, paragraphs in written.items()}
+        return environment.get_template(name).render(
+            sections=prose, table=table, prompts=prompts, **extra
+        )
+
+    write_text(folder / "methods.md", render("methods.md.j2", _as_markdown))
+    characters = markup.beyond_ascii(render("methods.tex.j2", _as_latex, characters=[]))
+    write_text(folder / "methods.tex", render("methods.tex.j2", _as_latex, characters=characters))
+    cited = {
+        part.key
+        for paragraphs in written.values()
+        for one in paragraphs
+        for part in one
+        if isinstance(part, Cite)
+    }
+    entries = re.findall(
+        r"(@\w+\{(\w+),.*?\n\}\n)", (FOLDER / "references.bib").read_text("utf-8"), re.DOTALL
+    )
+    write_text(folder / "methods.bib", "\n".join(entry for entry, key in entries if key in cited))
+
+
+def _as_markdown(part: str | Cite | Gap) -> str:
+    if isinstance(part, Cite):
+        return f"({_CITED_AS[part.key]})"
+    return (
+        f"**[TO DO: {markup.markdown(part.what)}]**"
+        if isinstance(part, Gap)
+        else markup.markdown(part)
+    )
+
+
+def _as_latex(part: str | Cite | Gap) -> str:
+    if isinstance(part, Cite):
+        return f"\\citep{{{part.key}}}"
+    return f"\\gap{{{markup.latex(part.what)}}}" if isinstance(part, Gap) else markup.latex(part)
+
+
+def _prompts(job: Job) -> Iterator[tuple[str, tuple[Message, ...]]]:
+    """Each prompt with [TEXT] in place of a text, or the template where it works on the text."""
+    for name, run in job.study.runs.items():
+        if not run.settings.model:
+            continue
+        prompter = Prompter(run)
+        if not prompter.same_for_every_text:
+            yield name, (Message("template", (run.template,)),)
+            continue
+        for unit in prompter.units(Text("", "[TEXT]")):
+            names = ", ".join(run.codebook.by_id[one].name for one in unit.question_ids)
+            for prompt in unit.prompts:
+                yield f"{name}: {names}", fill(prompt, "[TEXT]")

@@ -1,0 +1,306 @@
+"""What the methods section says, in a form that becomes Markdown or LaTeX."""
+
+import json
+from collections.abc import Iterator
+from importlib.metadata import version
+from platform import python_version
+from typing import Any, NamedTuple
+
+from intercoder.errors import count_of
+from intercoder.files import read_csv, read_json
+from intercoder.pipeline.job import Job
+from intercoder.pipeline.split import sample_facts
+from intercoder.pipeline.study import Run
+from intercoder.report.results import VERDICTS, Results, with_interval
+
+_PACKAGES = ("snakemake", "openai", "krippendorff", "numpy", "scipy", "pandas")
+_LEVELS = {"single": "nominal", "multiple": "multiple choice", "open": "open"}
+
+
+class Cite(NamedTuple):
+    key: str
+
+
+class Gap(NamedTuple):
+    """What only the author knows."""
+
+    what: str
+
+
+Paragraph = list[str | Cite | Gap]
+
+
+def sections(job: Job, results: Results) -> dict[str, list[Paragraph]]:
+    study = job.study
+    written = {
+        "Material and codebook": [_material(job)],
+        "Human coding": [_humans(job)] if study.coders else [],
+        "Model coding": [
+            *(
+                _run(name, run, read_json(job.layout.run(name) / "usage.json"))
+                for name, run in study.runs.items()
+            ),
+            *([_tried(job, results)] if study.runs else []),
+        ],
+        "Validation": [list(_validation(job, results))],
+        "Software and data": [_software(job)],
+    }
+    return {title: paragraphs for title, paragraphs in written.items() if paragraphs}
+
+
+def reliability_table(job: Job, results: Results) -> list[list[str]]:
+    """The header, then a row for the coders and for each run on every question."""
+    rows = [
+        [
+            "Question",
+            "Coders or run",
+            "Alpha [95% CI]",
+            "Texts",
+            "Missing",
+            "Winning rate",
+            "Verdict",
+        ]
+    ]
+    for question in job.study.questions:
+        name = question.name
+        for run in ["", *job.study.runs]:
+            if figure := results.figure(run, question.id):
+                tests = results.rows("alt_test", run=run, question_id=question.id)
+                rate = tests and tests[0]["winning_rate"]
+                tested = [
+                    f"{float(rate):.2f}" if rate else "",
+                    VERDICTS[tests[0]["verdict"]] if tests else "",
+                ]
+                rows.append(
+                    [
+                        name,
+                        run or "Human coders",
+                        with_interval(figure),
+                        figure["n_units"],
+                        figure["n_missing"],
+                        *tested,
+                    ]
+                )
+                name = ""
+    return rows
+
+
+def _material(job: Job) -> Paragraph:
+    questions = job.study.questions
+    levels = ", ".join(
+        f"{q.name} ({_LEVELS.get(q.type, q.level if q.type == 'number' else q.type)})"
+        for q in questions
+    )
+    return [
+        f"The corpus holds {count_of(job.plan.text_count, 'text')}. ",
+        Gap("where the texts come from, the period, and how they were selected"),
+        f" The codebook has {count_of(len(questions), 'question')}: {levels}. ",
+        Gap("how the codebook was developed"),
+    ]
+
+
+def _humans(job: Job) -> Paragraph:
+    rated = len({row["text_id"] for row in read_csv(job.layout.ratings)})
+    words: Paragraph = [
+        f"The figures below rest on {count_of(rated, 'text')} rated by "
+        f"{count_of(len(job.study.coders), 'coder')}. "
+    ]
+    if sample := sample_facts(job.layout):
+        kind = (
+            f"a sample stratified by {sample['strata']}"
+            if sample["strata"]
+            else "a simple random sample"
+        )
+        words.append(
+            f"The texts were drawn as {kind} of {sample['size']:,} (seed "
+            f"{sample['seed']}), of which "
+            f"{sample['overlap']:,} went to several coders. "
+        )
+        if sample["test"]:
+            part = {"pilot": "the pilot part only", "test": "the test part", "all": "both parts"}
+            words.append(
+                f"The sample was split into a pilot part ({sample['pilot']:,} texts) and "
+                "a test part "
+                f"({sample['test']:,}); the figures are on {part[sample['figures_on']]}. "
+            )
+    else:
+        words += [Gap("how these texts were sampled"), " "]
+    if gold := sum(row["status"] == "ok" for row in read_csv(job.layout.gold)):
+        words.append(
+            f"For {count_of(gold, 'answer')}, a gold or adjudicated decision replaced the "
+            "coders' majority "
+            "as the reference; reliability uses the independent codes. "
+        )
+    return [
+        *words,
+        Gap("who the coders were, how they were trained, and whether they worked independently"),
+    ]
+
+
+def _run(name: str, run: Run, usage: dict[str, Any]) -> Paragraph:
+    if not run.settings.model:
+        return [
+            f"The answers of the run {name} were made elsewhere and read from a file. "
+            f"{_failures(usage)} ",
+            Gap(f"the model, dates, parameters and prompt of {name}"),
+        ]
+    words: Paragraph = [*_model(name, run, usage), *_procedure(run), _failures(usage)]
+    if run.settings.evidence:
+        words.append(
+            " The model gave a reason and a quotation before each answer; "
+            f"{usage['invented_quotes']:,} "
+            f"of {usage['quotes']:,} quotations were not found in their text."
+        )
+    if usage["cut"]:
+        words.append(
+            f" For {count_of(usage['cut'], 'answer')} the model saw only the start of the text."
+        )
+    if usage["cost_usd"]:
+        words.append(
+            f" At list prices, the {count_of(usage['requests'], 'request')} cost USD "
+            f"{usage['cost_usd']:,.2f}."
+        )
+    return words
+
+
+def _model(name: str, run: Run, usage: dict[str, Any]) -> Paragraph:
+    settings = run.settings
+    where = "run locally" if settings.provider == "local" else f"through {settings.base_url}"
+    served = f" (reported as {', '.join(usage['models'])})" if usage["models"] else ""
+    first, last = usage["first_day"], usage["last_day"]
+    when = f"on {first}" if first == last else f"from {first} to {last}"
+    params = json.dumps(settings.params, ensure_ascii=False)
+    return [
+        f"The run {name} used {settings.model}{served}, {where}, ",
+        when if first else Gap("when the imported responses were made"),
+        f", with the parameters {params}. " if settings.params else ", with default parameters. ",
+    ]
+
+
+def _procedure(run: Run) -> Iterator[str]:
+    settings = run.settings
+    if settings.provider == "local":
+        yield (
+            "The model scored the likelihood of each option, and the most likely was taken "
+            "as its answer"
+        )
+        yield (
+            ", after subtracting the scores of the same prompt without a text. "
+            if settings.calibrate
+            else ". "
+        )
+        return
+    grouped = settings.ask == "separately" and any(
+        question.group for question in run.codebook.questions
+    )
+    asked = "group of questions" if grouped else "question"
+    yield (
+        "All questions were asked in one request per text. "
+        if settings.ask == "together"
+        else f"Each text and {asked} had a request of its own. "
+    )
+    forms = {"schema": "JSON under a strict schema", "json": "JSON", "text": "plain text"}
+    yield (
+        f"Replies were requested as {forms[settings.response_format]} and validated against "
+        "the codebook. "
+    )
+    if settings.partial_answers:
+        yield "Where a reply named valid and unknown options, the valid ones counted. "
+    if settings.reask:
+        yield f"An unusable reply was requested again up to {count_of(settings.reask, 'time')}. "
+    if settings.repeats > 1:
+        yield (
+            f"Every request was made {settings.repeats} times; the first answer is the "
+            "one analysed. "
+        )
+
+
+def _failures(usage: dict[str, Any]) -> str:
+    asked = {status: n for status, n in usage["answers"].items() if status != "not_applicable"}
+    failed = {status: n for status, n in asked.items() if status != "ok"}
+    if not failed:
+        return f"All {sum(asked.values()):,} answers were valid."
+    kinds = ", ".join(f"{n:,} {status.replace('_', ' ')}" for status, n in failed.items())
+    return (
+        f"Of {sum(asked.values()):,} answers, {sum(failed.values()):,} were unusable ({kinds}) and "
+        "were treated as missing."
+    )
+
+
+def _tried(job: Job, results: Results) -> Paragraph:
+    history = results.rows("history")
+    tried, versions = (
+        len({row[key] for row in history}) for key in ("configuration", "codebook_version")
+    )
+    return [
+        f"In all, we ran {count_of(tried, 'configuration')} of model, prompt and codebook, with "
+        f"{count_of(versions, 'version')} of the codebook, and report {len(job.study.runs)} here. ",
+        Gap("why these were chosen, and any trials made outside Intercoder"),
+    ]
+
+
+def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
+    study, config = job.study, job.study.config
+    if not study.coders:
+        yield Gap("the answers have not been validated against human coders")
+        return
+    yield from (
+        "Agreement was measured with Krippendorff's alpha ",
+        Cite("krippendorff2018"),
+        " at each question's level of measurement. ",
+    )
+    kinds = {question.type for question in study.questions}
+    if "multiple" in kinds:
+        yield "A multiple-choice question's figure is the mean over its options. "
+    if "open" in kinds:
+        yield "For open answers, the distance was one minus their similarity score. "
+    if study.runs:
+        yield (
+            "For a model, each of its answers was paired with each coder's answer to "
+            "the same text. "
+        )
+    if config.resamples:
+        yield (
+            f"Intervals are bias-corrected 95% percentile intervals from {config.resamples:,} "
+            "bootstrap resamples of texts "
+        )
+        yield from (Cite("efron1987"), f" (seed {config.seed}). ")
+    if any(row["winning_rate"] for row in results.rows("alt_test")):
+        yield from (
+            "Whether a model can replace a coder was tested with the alternative annotator test ",
+            Cite("calderon2025"),
+        )
+        yield (
+            f" (epsilon {config.alt_test.epsilon}, false discovery rate 0.05), which is passed at "
+            "a winning rate of 0.5. "
+        )
+        yield (
+            "The verdict also weighs the coders' own reliability, a constant answer as a baseline, "
+            "and the share of unusable answers. "
+        )
+    corrected = " ".join(
+        row["note"] for row in results.rows("estimates", method="corrected") if row["estimate"]
+    )
+    if "inclusion probabilities" in corrected:
+        yield from (
+            "Shares of the corpus were corrected for the model's errors with the sample's "
+            "inclusion probabilities ",
+            Cite("egami2023"),
+            ".",
+        )
+    elif "random sample" in corrected:
+        yield from (
+            "Shares of the corpus were corrected for the model's errors with PPI++ ",
+            Cite("angelopoulos2023"),
+        )
+        yield ", which assumes that the human-coded texts are a random sample."
+
+
+def _software(job: Job) -> Paragraph:
+    packages = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
+    return [
+        f"The analysis ran with Intercoder {version('intercoder')}, a Snakemake workflow ",
+        Cite("moelder2021"),
+        f", on Python {python_version()} ({packages}). ",
+        Gap("where the archive made by intercoder archive is deposited"),
+    ]

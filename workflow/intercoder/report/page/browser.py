@@ -1,0 +1,201 @@
+"""The data of the report's disagreement browser, kept within a size that opens quickly."""
+
+import itertools
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.analysis.confusion import labels
+from intercoder.analysis.variables import headline, reference
+from intercoder.models.cache import ResponseCache
+from intercoder.models.reply import read_response
+from intercoder.pipeline.answers import AnswerRow, read_answers
+from intercoder.pipeline.corpus import read_corpus
+from intercoder.pipeline.job import Job
+from intercoder.pipeline.split import hidden_texts
+from intercoder.prompts.quotes import find_quote
+from intercoder.stats.scales import MISSING
+from intercoder.study.codebook import Answer, encode_answer
+from intercoder.study.texts import Text
+
+MOST_BYTES = 12_000_000
+MOST_TEXTS = 3000
+# Texts that no human rated show only what the model said, so a sample of them is enough.
+MOST_UNRATED_TEXTS = 300
+MOST_CHARACTERS = 60_000
+
+Json = dict[str, Any]
+
+
+def browser_data(job: Job, codings: Codings) -> Json:
+    hidden = hidden_texts(job.layout)
+    chosen = _by_interest(job, codings, hidden)
+    wanted = set(chosen)
+    texts = {
+        text.id: text for text in read_corpus(job.layout, job.plan.shards) if text.id in wanted
+    }
+    answers: dict[str, list[tuple[int, AnswerRow]]] = defaultdict(list)
+    for number, run in enumerate(codings.runs):
+        for row in read_answers(job.layout.answers(run), wanted):
+            if row.coder == "0":
+                answers[row.text_id].append((number, row))
+    with ResponseCache(job.study.config.cache) as cache:
+        packer = _Packer(codings, cache)
+        entries = list(
+            itertools.takewhile(
+                lambda _: packer.size <= MOST_BYTES,
+                (packer.text(id, texts.get(id), answers[id]) for id in chosen),
+            )
+        )
+    rated = {codings.text_ids[text] for text in codings.rated}
+    return {
+        "runs": codings.runs,
+        "questions": [
+            {
+                "id": q.id,
+                "name": q.name,
+                "type": q.type,
+                "options": [[o.id, o.name] for o in q.options],
+            }
+            for q in job.study.questions
+        ],
+        "texts": sorted(entries, key=lambda entry: entry["id"]),
+        "pieces": list(packer.pieces),
+        "counts": {
+            "all": len(codings.text_ids),
+            "shown": len(entries),
+            "hidden": len(hidden),
+            "rated": len(rated),
+            "rated_shown": sum(entry["id"] in rated for entry in entries),
+        },
+    }
+
+
+def _by_interest(job: Job, codings: Codings, hidden: set[str]) -> list[str]:
+    """Rated texts, those with most disagreement first; then others, those with failures first."""
+    interest = np.zeros(len(codings.text_ids))
+    for item in codings.questions:
+        everyone = np.column_stack([item.humans, *map(item.model, item.runs)])
+        highest = everyone.max(axis=1, keepdims=True, initial=MISSING)
+        interest[codings.rated] += ((everyone >= 0) & (everyone != highest)).any(axis=1)
+        for codes in item.runs.values():
+            interest += codes[:, 0] == MISSING
+    invented: Counter[str] = Counter()
+    for name, run in job.study.runs.items():
+        rows = read_answers(job.layout.answers(name)) if run.settings.evidence else ()
+        invented.update(row.text_id for row in rows if row.quote_found == "False")
+    interest += [invented[text] for text in codings.text_ids]
+    is_rated = np.isin(np.arange(len(interest)), codings.rated)
+    order = [
+        text
+        for text in np.argsort(-interest, kind="stable")
+        if codings.text_ids[text] not in hidden
+    ]
+    rated = [text for text in order if is_rated[text]][:MOST_TEXTS]
+    unrated = [text for text in order if not is_rated[text]][
+        : MOST_UNRATED_TEXTS if codings.runs else 0
+    ]
+    return [codings.text_ids[text] for text in rated + unrated]
+
+
+def _listed(answer: Answer) -> list[str]:
+    return list(answer) if isinstance(answer, tuple) else [encode_answer(answer)]
+
+
+class _Packer:
+    """Stores each piece of text once, and counts the bytes."""
+
+    def __init__(self, codings: Codings, cache: ResponseCache) -> None:
+        self.pieces: dict[str, int] = {}
+        self.size = 0
+        self._codings, self._cache = codings, cache
+        self._rows = {codings.text_ids[text]: row for row, text in enumerate(codings.rated)}
+        self._numbers = {item.question.id: number for number, item in enumerate(codings.questions)}
+        self._references = [
+            [(v.option_id, labels(item, v), reference(item, v).codes) for v in headline(item)]
+            if item.question.has_options
+            else []
+            for item in codings.questions
+        ]
+
+    def text(self, text_id: str, text: Text | None, answers: list[tuple[int, AnswerRow]]) -> Json:
+        row = self._rows.get(text_id)
+        keys = list(dict.fromkeys(key for _, answer in answers for key in answer.request.split()))
+        entry = {
+            "id": text_id,
+            "text": text and self._piece(text.text),
+            "humans": [] if row is None else list(self._humans(row)),
+            "answers": [self._answer(run, answer, text, keys) for run, answer in answers],
+            "requests": list(map(self._request, keys)),
+        }
+        self.size += len(json.dumps(entry))
+        return entry
+
+    def _piece(self, piece: str) -> int:
+        if len(piece) > MOST_CHARACTERS:
+            piece = (
+                f"{piece[:MOST_CHARACTERS]}\n[{len(piece) - MOST_CHARACTERS:,} more characters "
+                "are not shown]"
+            )
+        if piece not in self.pieces:
+            self.pieces[piece] = len(self.pieces)
+            # The page spells out each angle bracket in six bytes.
+            self.size += len(
+                json.dumps(piece, ensure_ascii=False).encode(errors="replace")
+            ) + 5 * piece.count("<")
+        return self.pieces[piece]
+
+    def _humans(self, row: int) -> Iterator[Json]:
+        for item, references in zip(self._codings.questions, self._references, strict=True):
+            yield {
+                "coders": list(self._given(item, row)),
+                "reference": {
+                    option: names[codes[row]]
+                    for option, names, codes in references
+                    if codes[row] >= 0
+                },
+            }
+
+    def _given(self, item: QuestionCodings, row: int) -> Iterator[tuple[str, list[str]]]:
+        names = [*self._codings.coders, "Gold answer"]
+        for name, code in zip(names, [*item.humans[row], item.gold[row]], strict=True):
+            if code >= 0:
+                yield name, _listed(item.values[code])
+
+    def _answer(self, run: int, row: AnswerRow, text: Text | None, keys: list[str]) -> Json:
+        number = self._numbers[row.question_id]
+        question = self._codings.questions[number].question
+        optional = {
+            "detail": row.detail,
+            "cut": row.cut,
+            "reason": row.reason,
+            "quote": row.quote,
+            "invented": row.quote_found == "False",
+            "spans": text and row.quote_found == "True" and find_quote(row.quote, text.text),
+        }
+        return {
+            "run": run,
+            "question": number,
+            "status": row.status,
+            "answer": _listed(question.decode(row.answer)) if row.status == "ok" else None,
+            "requests": [keys.index(key) for key in row.request.split()],
+        } | {key: value for key, value in optional.items() if value}
+
+    def _request(self, key: str) -> Json | None:
+        request, response = self._cache.request(key), self._cache.get(key)
+        if not request or not response:
+            return None
+        reply = read_response(key, response)
+        scores = zip(request.choices or (), reply.scores, strict=False)
+        shown = "\n".join(f"log-likelihood of {choice}: {score}" for choice, score in scores)
+        return {
+            "messages": [
+                [message.role, list(map(self._piece, message.pieces))]
+                for message in request.messages
+            ],
+            "reply": self._piece(shown or reply.text or reply.detail),
+        }
