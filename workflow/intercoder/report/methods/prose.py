@@ -222,8 +222,8 @@ def _failures(usage: dict[str, Any]) -> str:
         return f"All {sum(asked.values()):,} answers were valid."
     kinds = ", ".join(f"{n:,} {status.replace('_', ' ')}" for status, n in failed.items())
     return (
-        f"Of {sum(asked.values()):,} answers, {sum(failed.values()):,} were unusable ({kinds}) and "
-        "were treated as missing."
+        f"We treated {sum(failed.values()):,} of {sum(asked.values()):,} answers as missing "
+        f"({kinds})."
     )
 
 
@@ -264,15 +264,15 @@ def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
             f"Intervals are bias-corrected 95% percentile intervals from {config.resamples:,} "
             "bootstrap resamples of texts "
         )
-        yield from (Cite("efron1987"), f" (seed {config.seed}). ")
+        yield from (Cite("efron1987"), f", with the seed {config.seed}. ")
     if any(row["winning_rate"] for row in results.rows("alt_test")):
         yield from (
             "Whether a model can replace a coder was tested with the alternative annotator test ",
             Cite("calderon2025"),
         )
         yield (
-            f" (epsilon {config.alt_test.epsilon}, false discovery rate 0.05), which is passed at "
-            "a winning rate of 0.5. "
+            f", with epsilon {config.alt_test.epsilon} and a false discovery rate of 0.05; a "
+            "winning rate of 0.5 passes. "
         )
         yield (
             "The verdict also weighs the coders' own reliability, a constant answer as a baseline, "
