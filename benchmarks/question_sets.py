@@ -3,7 +3,7 @@
     python benchmarks/question_sets.py QUAIL_FOLDER WORK_FOLDER audit|generate [SNAKEMAKE FLAGS]
 
 `audit` audits QuAIL's own questions and ranks models on them. `generate` writes and refines new
-questions on the shortest passages. Responses stay in WORK_FOLDER, so a second run takes seconds.
+questions on the openings of a few passages. Responses stay in WORK_FOLDER for a second run.
 """
 
 import csv
@@ -15,9 +15,10 @@ from pathlib import Path
 
 import yaml
 
-PASSAGES = 3
+PASSAGES = 4
 # Flan-T5 reads 512 tokens.
 FLAN_CHARACTERS = 1700
+OPENING_CHARACTERS = 1300
 
 
 def local(model: str, **more: object) -> dict[str, object]:
@@ -28,24 +29,30 @@ def audit(questions: Path, work: Path) -> dict[str, object]:
     runs = {
         "flan-t5-base": local("google/flan-t5-base", max_text_chars=FLAN_CHARACTERS),
         "flan-t5-small": local("google/flan-t5-small", max_text_chars=FLAN_CHARACTERS),
+        "SmolLM2-360M": local("HuggingFaceTB/SmolLM2-360M-Instruct"),
     }
     blind = local("google/flan-t5-base")
     return {"question_set": {"questions": str(questions), "blind": blind, "runs": runs}}
 
 
+def opening(text: str) -> str:
+    """Whole paragraphs, few enough for the judge to read them with a question."""
+    return text[:OPENING_CHARACTERS].rpartition("\n")[0].strip()
+
+
 def generate(questions: Path, work: Path) -> dict[str, object]:
     rows = map(json.loads, questions.read_text("utf-8").splitlines())
-    texts = sorted({(row["text_id"], row["text"]) for row in rows}, key=lambda row: len(row[1]))
+    texts = sorted({(row["text_id"], opening(row["text"])) for row in rows})
     with (work / "passages.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("id", "text"), *texts[:PASSAGES]])
     return {
         "texts": "passages.csv",
         "question_set": {
-            "writer": local("HuggingFaceTB/SmolLM2-1.7B-Instruct", batch_size=9),
+            "writer": local("HuggingFaceTB/SmolLM2-1.7B-Instruct", batch_size=12),
             "templates_per_text": 3,
             "questions_per_text": 3,
             "blind": local("google/flan-t5-base"),
-            "judge": local("HuggingFaceTB/SmolLM2-360M-Instruct"),
+            "judge": local("google/flan-t5-base"),
             "held_out_blind": local("google/flan-t5-small"),
         },
     }
