@@ -130,6 +130,11 @@ def test_keys_that_seem_to_count_from_one_get_a_warning(tmp_path):
     assert "counts from 0" in read(tmp_path, "s.jsonl", content)[2][0]
 
 
+def test_a_split_without_texts_gets_a_warning(tmp_path):
+    (warning,) = read(tmp_path, "s.jsonl", json.dumps(LAMP), test_share=0.5)[2]
+    assert "every text is in the" in warning
+
+
 @pytest.mark.parametrize(
     ("second", "settings", "message"),
     [

@@ -6,6 +6,7 @@ import io
 import pytest
 from PIL import Image
 
+from intercoder.questions.summary import describe
 from support.question_models import (
     THINGS,
     build,
@@ -68,6 +69,7 @@ def test_accuracy_by_subset_beside_chance_the_blind_model_and_humans(tmp_path, s
     assert list(figures("rank", subset="all").values()) == ["1", "2", "3", "", "", ""]
     assert figures("n_failed", subset="all")["shy"] == "2"
     assert figures("n_questions", subset="all")["humans"] == "2"
+    assert "left out 1 answer to another `version`" in figures("note", subset="all")["humans"]
     assert figures("accuracy", subset="hard")["both"] == "0.0"
     reliant = figures("accuracy", subset="channel_reliant")
     assert (reliant["both"], reliant["ears"]) == ("0.666667", "0.0")
@@ -83,6 +85,15 @@ def test_intervals_resample_texts_and_not_questions(tmp_path, server):
     (row,) = study.rows("question_set/leaderboard.csv", subset="all", run="half")
     # A quarter of the resamples hold only the one text, and a quarter only the other.
     assert (row["accuracy"], row["ci_low"], row["ci_high"]) == ("0.5", "0.0", "1.0")
+
+
+def test_a_server_that_cuts_the_text_short_is_named(tmp_path, server):
+    server.script = script()
+    long = question(0, "lamp") | {"text": story(0) + " And so on." * 400}
+    study = question_study(tmp_path, server.url, [long], runs={"r": "reader"})
+    # The server reports 200 prompt tokens for over 4,000 characters.
+    summary = build(study, lambda plan: list(describe(plan)))
+    assert summary[-1].startswith("Warning: for 1 request of leaderboard_r the server reported")
 
 
 def test_frames_reach_a_vision_model_evenly_spaced_and_in_order(tmp_path, server):

@@ -3,36 +3,15 @@
 #
 # A job that asks models writes a receipt, which staging removes if the job must run again.
 
-from intercoder.questions.places import Places
+from intercoder.questions.places import Jobs, Places
 
 places = Places(layout)
+asking = Jobs(plan.parts)
 
-ASKING_JOBS = [
-    part.removeprefix("asks:") for part in plan.parts if part.startswith("asks:")
-]
 QUESTION_INPUTS = [places.work("spec"), places.work("passages")]
 GIVEN_QUESTIONS = [] if "generation" in plan.parts else [places.work("given")]
 GIVEN_TEMPLATES = [] if "templates" in plan.parts else [places.work("given_templates")]
 QUESTIONS = GIVEN_QUESTIONS or [places.work("generated")]
-
-
-def jobs_named(prefix):
-    return [job.removeprefix(prefix) for job in ASKING_JOBS if job.startswith(prefix)]
-
-
-def if_local(job, local, hosted):
-    return lambda wildcards: (
-        local if f"local:{job.format(**wildcards)}" in plan.parts else hosted
-    )
-
-
-def on_login_node(prefix):
-    is_local = any(part.startswith(f"local:{prefix}") for part in plan.parts)
-    return "login_node" in plan.parts and not is_local
-
-
-def question_tables(*names):
-    return [places.result(f"{name}.csv") for name in names]
 
 
 rule question_templates:
@@ -67,18 +46,18 @@ rule generate_questions:
         templates=GIVEN_TEMPLATES or places.work("made_templates"),
     output:
         questions=places.work("generated"),
-        tables=question_tables("generation", "rejected"),
+        tables=places.tables("generation", "rejected"),
         requests=places.requests("generation"),
         receipt=places.receipt("generation"),
     log:
         layout.log("question_set/generation"),
-    localrule: on_login_node("generation")
+    localrule: asking.on_login_node("generation")
     conda:
         ENVIRONMENT
-    threads: if_local("generation", 8, 1)
+    threads: asking.if_local("generation", 8, 1)
     resources:
         hosted_jobs=1,
-        mem_mb=if_local("generation", 16000, 4000),
+        mem_mb=asking.if_local("generation", 16000, 4000),
         runtime=480,
     params:
         content=digest_of(*QUESTION_INPUTS, *GIVEN_TEMPLATES),
@@ -94,18 +73,18 @@ rule audit_questions:
         questions=QUESTIONS,
     output:
         audits=places.work("audits"),
-        tables=question_tables("audit", "audit_summary"),
+        tables=places.tables("audit", "audit_summary"),
         requests=places.requests("audit"),
         receipt=places.receipt("audit"),
     log:
         layout.log("question_set/audit"),
-    localrule: on_login_node("audit")
+    localrule: asking.on_login_node("audit")
     conda:
         ENVIRONMENT
-    threads: if_local("audit", 8, 1)
+    threads: asking.if_local("audit", 8, 1)
     resources:
         hosted_jobs=1,
-        mem_mb=if_local("audit", 16000, 4000),
+        mem_mb=asking.if_local("audit", 16000, 4000),
         runtime=480,
     params:
         content=digest_of(*QUESTION_INPUTS, *GIVEN_QUESTIONS),
@@ -122,21 +101,21 @@ rule refine_questions:
         audits=rules.audit_questions.output.audits,
     output:
         entries=places.work("entries"),
-        tables=question_tables("questions", "versions"),
-        refinement=question_tables("refinement") if "refinement" in plan.parts else [],
+        tables=places.tables("questions", "versions"),
+        refinement=places.tables("refinement") if "refinement" in plan.parts else [],
         sheet=places.result("review.xlsx"),
         dataset=directory(places.result("dataset")),
         requests=places.requests("refinement"),
         receipt=places.receipt("refinement"),
     log:
         layout.log("question_set/refinement"),
-    localrule: on_login_node("refinement")
+    localrule: asking.on_login_node("refinement")
     conda:
         ENVIRONMENT
-    threads: if_local("refinement", 8, 1)
+    threads: asking.if_local("refinement", 8, 1)
     resources:
         hosted_jobs=1,
-        mem_mb=if_local("refinement", 16000, 4000),
+        mem_mb=asking.if_local("refinement", 16000, 4000),
         runtime=480,
     params:
         content=digest_of(*QUESTION_INPUTS, places.work("edits")),
@@ -156,13 +135,13 @@ rule answer_questions:
         receipt=places.receipt("leaderboard_{entrant}"),
     log:
         layout.log("question_set/leaderboard_{entrant}"),
-    localrule: on_login_node("leaderboard_")
+    localrule: asking.on_login_node("leaderboard_")
     conda:
         ENVIRONMENT
-    threads: if_local("leaderboard_{entrant}", 8, 1)
+    threads: asking.if_local("leaderboard_{entrant}", 8, 1)
     resources:
-        hosted_jobs=if_local("leaderboard_{entrant}", 0, 1),
-        mem_mb=if_local("leaderboard_{entrant}", 16000, 4000),
+        hosted_jobs=asking.if_local("leaderboard_{entrant}", 0, 1),
+        mem_mb=asking.if_local("leaderboard_{entrant}", 16000, 4000),
         runtime=480,
     params:
         content=digest_of(*QUESTION_INPUTS),
@@ -176,9 +155,9 @@ rule leaderboard:
     input:
         staged=[places.work("spec"), places.work("ratings")],
         entries=rules.refine_questions.output.entries,
-        answers=[places.work(f"answers/{run}") for run in jobs_named("leaderboard_")],
+        answers=[places.work(f"answers/{run}") for run in asking.named("leaderboard_")],
     output:
-        tables=question_tables("leaderboard", "answers"),
+        tables=places.tables("leaderboard", "answers"),
     log:
         layout.log("question_set/leaderboard"),
     conda:
@@ -205,13 +184,13 @@ rule ask_altered_codebook:
         receipt=places.receipt("codebook_audit_{audited}"),
     log:
         layout.log("question_set/codebook_audit_{audited}"),
-    localrule: on_login_node("codebook_audit_")
+    localrule: asking.on_login_node("codebook_audit_")
     conda:
         ENVIRONMENT
-    threads: if_local("codebook_audit_{audited}", 8, 1)
+    threads: asking.if_local("codebook_audit_{audited}", 8, 1)
     resources:
-        hosted_jobs=if_local("codebook_audit_{audited}", 0, 1),
-        mem_mb=if_local("codebook_audit_{audited}", 16000, 4000),
+        hosted_jobs=asking.if_local("codebook_audit_{audited}", 0, 1),
+        mem_mb=asking.if_local("codebook_audit_{audited}", 16000, 4000),
         runtime=480,
     params:
         content=digest_of(*CODINGS),
@@ -225,7 +204,7 @@ rule codebook_audit:
     input:
         codings=CODINGS,
         conditions=[
-            places.work(f"conditions/{run}") for run in jobs_named("codebook_audit_")
+            places.work(f"conditions/{run}") for run in asking.named("codebook_audit_")
         ],
     output:
         table=places.result("codebook_audit.csv"),
@@ -246,7 +225,7 @@ rule codebook_audit:
 
 rule question_plots:
     input:
-        table=lambda wildcards: question_tables(
+        table=lambda wildcards: places.tables(
             "audit_summary" if wildcards.subject == "audit" else wildcards.subject
         ),
     output:
@@ -267,8 +246,8 @@ rule question_plots:
 
 
 # All that these rules make for this study.
-QUESTION_RESULTS = [places.receipt(job) for job in ASKING_JOBS]
-QUESTION_RESULTS += [places.requests(job) for job in ASKING_JOBS]
+QUESTION_RESULTS = [places.receipt(job) for job in asking.named("")]
+QUESTION_RESULTS += [places.requests(job) for job in asking.named("")]
 if "templates" in plan.parts:
     QUESTION_RESULTS += rules.question_templates.output
 if "generation" in plan.parts:

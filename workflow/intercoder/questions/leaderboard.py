@@ -167,7 +167,12 @@ def _entrants(
         by_question.setdefault(key, []).append(is_right)
     shares = {key: sum(given) / len(given) for key, given in by_question.items()}
     partial = f"people answered {len(shares):,} of the {len(items):,} final questions"
-    yield _Entrant("humans", "humans", shares, {"": partial} if len(shares) < len(items) else {})
+    unused = sum(one.id in items and one.version != items[one.id].version for one in ratings)
+    note = join_notes(
+        partial if len(shares) < len(items) else "",
+        f"left out {count_of(unused, 'answer')} to another `version`" if unused else "",
+    )
+    yield _Entrant("humans", "humans", shares, {"": note})
     chance = {key: one.choices.count(one.key) / len(one.choices) for key, one in items.items()}
     yield _Entrant("chance", "chance", chance)
 

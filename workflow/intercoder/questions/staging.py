@@ -142,6 +142,12 @@ def _stage_inputs(
     if settings.has_leaderboard and TEST not in splits:
         mend = 'Raise `test_share`, or write "test" in the column `split`.'
         problems.error("question_set", f"no text is in the test split, which is ranked. {mend}")
+    elif 0 < settings.test_share < 1 and len(splits) == 1:
+        problems.warn(
+            "question_set",
+            f"every text is in the {min(splits)} split. Each is drawn on its own, so with few "
+            "texts try another `seed`.",
+        )
 
     digests = store.PASSAGES.save(layout, passages)
     if items is not None:

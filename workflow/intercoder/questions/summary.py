@@ -7,6 +7,7 @@ from intercoder.errors import count_of
 from intercoder.files import read_csv
 from intercoder.pipeline.plan import Plan
 from intercoder.questions.places import Places
+from intercoder.questions.usage import usage_by_role
 
 Rows = list[dict[str, str]]
 
@@ -25,6 +26,13 @@ def describe(plan: Plan) -> Iterator[str]:
         path = Places(plan.layout).result(f"{table}.csv")
         if path.exists():
             yield from lines(list(read_csv(path)))
+    for role, usage in usage_by_role(plan)[0].items():
+        if short := usage["requests_with_few_prompt_tokens"]:
+            yield (
+                f"Warning: for {count_of(short, 'request')} of {role} the server reported far "
+                "fewer prompt tokens than were sent. It has probably truncated the text: raise "
+                "its context length."
+            )
 
 
 def _generation(rows: Rows) -> Iterator[str]:

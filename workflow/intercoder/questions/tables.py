@@ -27,7 +27,7 @@ COLUMNS = {
     "clusters": ["cluster", "template", "example", "note"],
     "audit": [
         *("id", *_FINDINGS, "undecided", "blind_right", "rotations", "n_failed"),
-        *("answerable_from", "text_id", "split", "category", "question", "note"),
+        *("answerable_from", "text_id", "split", "category", *_WORDING, "note"),
     ],
     "audit_summary": [
         *("split", "category", *_COUNTS),
@@ -88,7 +88,7 @@ def audit_rows(items: Sequence[Item], audits: Mapping[str, Audit]) -> Iterator[R
         failed = sum(one.failed for one in found.blind) + found.reader_failures
         status = {True: final_set.FLAGGED, None: final_set.UNDECIDED}.get(found.degenerate, "")
         yield {
-            **vars(item),
+            **_wording(item),
             **findings(found),
             "undecided": found.degenerate is None,
             "blind_right": _right(found.blind),
