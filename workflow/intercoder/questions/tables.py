@@ -47,6 +47,7 @@ COLUMNS = {
     ],
     "answers": ["run", "id", "status", "answer", "correct", "frames", "cut", "detail"],
 }
+STALE_EDIT = "its row in the review sheet was written for another wording, and is ignored"
 # Other tables are joined on these, so they stay as typed.
 _IDS = ("id", "text_id", "question_id", "run")
 _STATUS_NOTES = {
@@ -141,14 +142,14 @@ def audit_summary_rows(
 
 def question_rows(entries: Sequence[Entry]) -> Iterator[Row]:
     for entry in entries:
-        stale = "its row in the review sheet was written for another wording, and is ignored"
+        stale = STALE_EDIT * entry.has_stale_edit
         yield {
             **_wording(entry.item),
             **findings(entry.audit),
             "status": entry.status,
             "in_set": entry.is_in_set,
             "held_out_degenerate": entry.held_out and entry.held_out.solved,
-            "note": join_notes(_STATUS_NOTES.get(entry.status, ""), stale * entry.has_stale_edit),
+            "note": join_notes(_STATUS_NOTES.get(entry.status, ""), stale),
         }
 
 

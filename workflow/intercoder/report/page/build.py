@@ -16,6 +16,7 @@ from intercoder.pipeline.job import Job, step
 from intercoder.pipeline.load_codings import load_codings
 from intercoder.pipeline.split import hidden_texts, sample_facts
 from intercoder.report.page.browser import browser_data
+from intercoder.report.page.question_set import QuestionSetPage
 from intercoder.report.results import VERDICTS, Results, Row, decimal, grouped
 from intercoder.report.summary import describe_answers
 from intercoder.shipped import TEMPLATES
@@ -41,6 +42,7 @@ def write_report(job: Job) -> None:
             remarks={run: list(describe_answers(one)) for run, one in usage.items()},
             sample=sample_facts(layout),
             least_similar=list(_least_similar(job)),
+            question_set=QuestionSetPage(job.plan),
             counts=data and data["counts"],
             data=_inside_script(data),
             style=Markup((FOLDER / "style.css").read_text("utf-8")),
