@@ -7,7 +7,8 @@ from pathlib import Path
 
 from intercoder.errors import Problems, UserError
 from intercoder.study.tables import is_clutter
-from intercoder.study.texts import files_in, text_lookup
+from intercoder.study.text_ids import TextIds
+from intercoder.study.texts import files_in
 
 MAX_IMAGE_BYTES = 20_000_000
 _KINDS = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png", ".webp": "webp", ".gif": "gif"}
@@ -21,7 +22,7 @@ def find_frames(
 
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder. Correct `frames` under `question_set`.")
-    texts, found = text_lookup(text_ids), {}
+    texts, found = TextIds(text_ids), {}
     for inner in sorted(folder.iterdir()):
         if inner.is_dir() and not is_clutter(inner.name) and (text := texts.get(inner.name)):
             images = [file for file in files_in(inner) if Path(file).suffix.lower() in _KINDS]

@@ -16,7 +16,7 @@ from intercoder.questions.records import Record, read_records
 from intercoder.study.config import Config
 from intercoder.study.names import did_you_mean, excerpt, fold, plain_id, tidy
 from intercoder.study.question_set_config import QuestionSet
-from intercoder.study.texts import text_lookup
+from intercoder.study.text_ids import TextIds
 
 _KEY = ("answer_index", "answer_key_position")
 _REQUIRED = {
@@ -39,7 +39,7 @@ def read_question_set(
     """A question without a text of its own gets that of its `text_id` in the corpus."""
     items: dict[str, Item] = {}
     passages: dict[str, Passage] = {}
-    in_corpus = text_lookup(corpus)
+    in_corpus = TextIds(corpus)
     records = 0
     for records, record in enumerate(read_records(path, config.encoding, _REQUIRED), 1):
         try:
