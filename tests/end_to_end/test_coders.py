@@ -24,7 +24,8 @@ def test_gazas_coding_sheets_give_the_published_reliability(tmp_path):
             (row,) = study.rows(
                 "reliability.csv", question_id=question, option_id="", metric=metric
             )
-            assert float(row["value"]) == pytest.approx(figures[metric]["without_model"], abs=1e-4)
+            expected = figures["irr_result"][metric]["without_model"]
+            assert float(row["value"]) == pytest.approx(expected, abs=1e-4)
 
 
 def test_sample_fill_save_through_libreoffice_adjudicate_and_run(tmp_path):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from intercoder.study.names import Lookup, did_you_mean, plain_id
-from intercoder.study.text_files import TEXT_SUFFIXES
+from intercoder.study.texts import text_lookup
 
 _MANGLED = re.compile(r"\d{4}-\d\d-\d\d.*|[\d.,]+[eE]\+\d+")
 _SUGGESTIONS_UP_TO = 5000
@@ -27,9 +27,7 @@ class TextIds:
         if not self.has_corpus:
             text_id = plain_id(typed)
             return self._by_stem.setdefault(text_id.removesuffix(".txt"), text_id) or None
-        self._lookup = self._lookup or Lookup(
-            ((one, one) for one in self._ids), ((_other_spelling(one), one) for one in self._ids)
-        )
+        self._lookup = self._lookup or text_lookup(self._ids)
         return self._lookup.get(typed)
 
     def hint(self, typed: str) -> str:
@@ -45,8 +43,3 @@ class TextIds:
             )
         guess = did_you_mean(typed, self._ids) if len(self._ids) <= _SUGGESTIONS_UP_TO else ""
         return guess if guess.endswith("?") else ""
-
-
-def _other_spelling(text_id: str) -> str:
-    stem, suffix = os.path.splitext(text_id)
-    return stem if suffix.lower() in TEXT_SUFFIXES else text_id + ".txt"

@@ -1,14 +1,22 @@
 """The corpus, streamed from a folder or a table."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from intercoder.errors import Problems, UserError, count_of, place
 from intercoder.study.config import Config
 from intercoder.study.dates import AmbiguousDate, iso_date
-from intercoder.study.names import did_you_mean, excerpt, fold_header, plain_id, some_of, tidy
+from intercoder.study.names import (
+    Lookup,
+    did_you_mean,
+    excerpt,
+    fold_header,
+    plain_id,
+    some_of,
+    tidy,
+)
 from intercoder.study.tables import (
     Header,
     Table,
@@ -46,6 +54,17 @@ def files_in(path: Path) -> list[str]:
         subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
         found += [os.path.join(folder, name) for name in names if not is_clutter(name)]
     return sorted(found)
+
+
+def text_lookup(ids: Iterable[str]) -> Lookup[str]:
+    """Finds a text's id from how it was typed, with or without the file's extension."""
+    ids = list(ids)
+    return Lookup(((one, one) for one in ids), ((_other_spelling(one), one) for one in ids))
+
+
+def _other_spelling(text_id: str) -> str:
+    stem, suffix = os.path.splitext(text_id)
+    return stem if suffix.lower() in TEXT_SUFFIXES else text_id + ".txt"
 
 
 def read_texts(config: Config, problems: Problems) -> Iterator[Text]:
