@@ -13,6 +13,7 @@ from support.question_models import (
     prompt_of,
     question,
     question_study,
+    report_text,
     script,
     story,
     stubborn,
@@ -29,7 +30,7 @@ def test_questions_and_a_blind_model_are_a_whole_study(tmp_path, server):
     server.script = lambda asked: (
         error(500, "down") if "vase" in prompt_of(asked) else answer(asked)
     )
-    study.run()
+    study.run("--until", "audit_questions")
     assert [row["id"] for row in study.rows("question_set/audit.csv", undecided="True")] == [
         "vase0"
     ]
@@ -42,6 +43,7 @@ def test_questions_and_a_blind_model_are_a_whole_study(tmp_path, server):
     flags = {row["id"]: row["degenerate"] for row in study.rows("question_set/audit.csv")}
     assert flags == {f"{thing}0": str(thing in ("door", "vase")) for thing in THINGS}
     assert not (tmp_path / "results/question_set/questions.csv").exists()
+    assert "2 of 6 (33.3%) can be answered without it" in report_text(study)
 
 
 def test_from_texts_to_leaderboard_with_an_interruption_a_review_and_a_new_text(tmp_path, server):
@@ -82,6 +84,7 @@ def test_from_texts_to_leaderboard_with_an_interruption_a_review_and_a_new_text(
     assert [v["version"] for v in study.rows("question_set/versions.csv", id="s1_2")] == [*"012345"]
     (good,) = study.rows("question_set/leaderboard.csv", subset="all", run="good")
     assert (good["rank"], good["accuracy"], good["n_questions"]) == ("1", "1.0", "9")
+    assert "1 of 2 (50.0%) were repaired" in report_text(study)
 
     sheet = tmp_path / "results/question_set/review.xlsx"
     book = openpyxl.load_workbook(sheet)
@@ -94,7 +97,7 @@ def test_from_texts_to_leaderboard_with_an_interruption_a_review_and_a_new_text(
     study.configure(question_set=study.config["question_set"] | {"review": "reviewed.xlsx"})
     write_texts(3)
     server.take_count()
-    study.run()
+    study.run("--until", "refine_questions")
     about = Counter(
         "new text" if "story 2" in prompt.lower() else "story 1, what colour is the door" in prompt
         for prompt in map(prompt_of, server.requests)
@@ -147,7 +150,7 @@ def test_a_codebook_audit_flags_what_is_not_read_from_the_text(tmp_path, server)
         runs={"m": {"model": "coder", "base_url": server.url, "template": "prompt.j2"}},
         audit_codebook=True,
     )
-    study.run("--until", "codebook_audit")
+    study.run("--until", "report_page")
 
     rows = study.rows("question_set/codebook_audit.csv")
     assert {(row["question_id"], row["condition"]) for row in rows if row["flag"]} == {
@@ -165,3 +168,8 @@ def test_a_codebook_audit_flags_what_is_not_read_from_the_text(tmp_path, server)
     assert value["desk", "no_text", "krippendorff_alpha"] == "1.0"
     assert [value[q, "rotated", "changed_share"] for q in options] == ["0.0", "0.0", "1.0"]
     assert sum("Nobody coded" in prompt_of(request) for request in server.requests) == len(options)
+
+    text, order = "agreement is not shown to come from the text", "answers depend on the order"
+    assert f"Flagged: desk: {text}. size: {text}; {order}" in report_text(study)
+    # The run itself asks three questions on each of 17 texts.
+    assert f"beyond the run's own: {len(server.requests) - 3 * 17}." in report_text(study)

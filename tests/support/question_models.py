@@ -5,6 +5,7 @@ that is longer than the other choices.
 """
 
 import contextlib
+import html
 import json
 import re
 from pathlib import Path
@@ -163,3 +164,8 @@ def build(study, then=lambda plan: plan):
 
 def column(study, table, name, key="id", **wanted):
     return {row[key]: row[name] for row in study.rows(f"question_set/{table}.csv", **wanted)}
+
+
+def report_text(study):
+    page = (study.folder / "results/report.html").read_text("utf-8")
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", re.sub("<(td|th|li)", " <", page))).split())

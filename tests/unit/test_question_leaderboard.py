@@ -5,6 +5,7 @@ import io
 
 import pytest
 from PIL import Image
+from scipy.stats import binomtest
 
 from intercoder.questions.summary import describe
 from support.question_models import (
@@ -85,6 +86,16 @@ def test_intervals_resample_texts_and_not_questions(tmp_path, server):
     (row,) = study.rows("question_set/leaderboard.csv", subset="all", run="half")
     # A quarter of the resamples hold only the one text, and a quarter only the other.
     assert (row["accuracy"], row["ci_low"], row["ci_high"]) == ("0.5", "0.0", "1.0")
+
+
+def test_a_perfect_score_has_wilsons_interval(tmp_path, server):
+    server.script = script()
+    questions = [question(n, thing) for n in range(2) for thing in THINGS]
+    study = question_study(tmp_path, server.url, questions, runs={"good": "reader"})
+    build(study)
+    (row,) = study.rows("question_set/leaderboard.csv", subset="all", run="good")
+    wilson = binomtest(12, 12).proportion_ci(method="wilson")
+    assert (float(row["ci_low"]), float(row["ci_high"])) == pytest.approx(wilson, abs=1e-6)
 
 
 def test_a_server_that_cuts_the_text_short_is_named(tmp_path, server):

@@ -20,6 +20,7 @@ COLUMNS = [
 ]
 NOT_FROM_TEXT = "agreement is not shown to come from the text"
 DEPENDS_ON_ORDER = "answers depend on the order of the options"
+CHANNEL_IS_ENOUGH = "the whole text is not shown to do better than this channel alone"
 # The share of answers, beyond those that change anyway, from which order is said to matter.
 _NOTABLE_CHANGE = 0.05
 
@@ -75,8 +76,7 @@ def _loss(
         return cells
     if condition.kind == NO_TEXT:
         return cells | {"flag": NOT_FROM_TEXT}
-    note = "the whole text is not shown to do better than this channel alone"
-    return cells | {"note": join_notes(note, str(cells["note"]))}
+    return cells | {"note": join_notes(CHANNEL_IS_ENOUGH, str(cells["note"]))}
 
 
 def _order_rows(full: Ints, turned: Ints, resamples: Resamples) -> Iterator[Row]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intercoder.analysis.figures import Figure, Row, join_notes, rounded
+from intercoder.analysis.figures import Row, join_notes, rounded
 from intercoder.errors import count_of
 from intercoder.questions.audit import Score
 from intercoder.questions.final_set import Entry
@@ -14,6 +14,7 @@ from intercoder.questions.frames import data_urls
 from intercoder.questions.humans import Rating, marked
 from intercoder.questions.items import TEST, Item, Passage
 from intercoder.questions.roles import Role
+from intercoder.stats.proportions import plain
 from intercoder.stats.resampling import Resamples
 from intercoder.study.question_set_config import LeaderboardRun, QuestionSet, identity
 
@@ -106,20 +107,19 @@ def _cells(
 ) -> Row:
     marks = [entrant.marks[item.id] for item in items]
     of_text = np.array([texts[item.text_id] for item in items])
-    estimate = drawn.mean(np.array([mark or 0.0 for mark in marks]), of_text)
+    right = np.array([mark or 0.0 for mark in marks])
+    estimate, alone = drawn.mean(right, of_text), plain(right, share=True)
     failed, n_texts = marks.count(None), len(set(of_text))
-    cells = Figure(estimate, len(items), failed).cells()
-    if entrant.kind == "chance" or n_texts == 1:
-        note = "" if entrant.kind == "chance" else "no interval: all on one text"
-        cells |= {"ci_low": None, "ci_high": None, "note": note}
-    elif n_texts < _FEW_TEXTS and cells["ci_low"] is not None and not cells["note"]:
-        cells["note"] = f"only {n_texts} texts, so the interval is likely too narrow"
+    # Resampling alone gives a perfect score, or a single text, an interval of no width.
+    ends = [alone.low, alone.high, *(estimate.interval or ())]
+    has_interval = entrant.kind != "chance"
+    few = f"only {count_of(n_texts, 'text')}, so the interval may be too narrow"
     return {
         "kind": entrant.kind,
         "run": entrant.name,
         "accuracy": rounded(estimate.value),
-        "ci_low": cells["ci_low"],
-        "ci_high": cells["ci_high"],
+        "ci_low": rounded(min(ends)) if has_interval else None,
+        "ci_high": rounded(max(ends)) if has_interval else None,
         "n_questions": len(items),
         "n_texts": n_texts,
         "n_failed": failed,
@@ -127,7 +127,7 @@ def _cells(
             f"{count_of(failed, 'failed answer')} counted as wrong" if failed else "",
             entrant.notes.get("", ""),
             entrant.notes.get(subset, ""),
-            str(cells["note"]),
+            few if has_interval and n_texts < _FEW_TEXTS else "",
         ),
     }
 

@@ -8,8 +8,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from intercoder.analysis.figures import join_notes
+from intercoder.analysis.metrics import ALPHA
 from intercoder.files import read_csv, spreadsheet_safe
 from intercoder.pipeline.plan import Plan
+from intercoder.questions.codebook_figures import CHANNEL_IS_ENOUGH
 from intercoder.questions.places import Places
 from intercoder.questions.refine import REPAIRED
 from intercoder.questions.tables import STALE_EDIT
@@ -113,6 +116,13 @@ def _audited(id_: str, rows: list[Row]) -> AuditedQuestion:
         (f"channel:{row['channel']}" if row["channel"] else row["condition"], row["metric"]): row
         for row in rows
     }
+    for (condition, metric), row in figures.items():
+        if metric == "alpha_lost" and CHANNEL_IS_ENOUGH in row["note"]:
+            alone = figures[condition, ALPHA]
+            alone["note"] = join_notes(CHANNEL_IS_ENOUGH, alone["note"])
+        elif metric == "changed_share" and row["value"]:
+            # The last note is the count, which the page shows in the cell.
+            row["note"] = row["note"].rpartition("; ")[0]
     return AuditedQuestion(id_, figures, [row for row in rows if row["flag"]])
 
 

@@ -21,6 +21,7 @@ _SUBSETS = {
     "hard": "Hard",
     "channel_reliant": "Channel-reliant",
 }
+_BLIND = {"blind": "blind: ", "held_out_blind": "held out: "}
 
 
 @step
@@ -69,6 +70,7 @@ def _audit(rows: Rows) -> Plots:
 
 def _leaderboard(rows: Rows) -> Plots:
     for name, is_category in (("accuracy", False), ("by_category", True)):
+        title = "Accuracy on the test split" + ", by category" * is_category
         labels: dict[object, str] = {}
         points: dict[tuple[str, str], dict[object, Point]] = {
             (row["kind"], row["run"]): {} for row in rows
@@ -78,15 +80,11 @@ def _leaderboard(rows: Rows) -> Plots:
             labels.setdefault(key, f"{key} ({row['n_questions']})")
             points[row["kind"], row["run"]][key] = Point.of(row, "accuracy", "ci_low", "ci_high")
         series = [
-            Series(
-                f"{kind.replace('_', ' ')}: {run}" if kind.endswith("blind") else run,
-                found,
-                kind == "humans",
-            )
+            Series(_BLIND.get(kind, "") + run.rpartition("/")[2], found, kind == "humans")
             for (kind, run), found in points.items()
         ]
         if labels:
-            yield name, _plot(labels, series, "The test split", "Accuracy, with 95% interval")
+            yield name, _plot(labels, series, title, "Accuracy, with 95% interval")
 
 
 def _codebook_audit(rows: Rows) -> Plots:
