@@ -29,7 +29,6 @@ def audit(questions: Path, work: Path) -> dict[str, object]:
     runs = {
         "flan-t5-base": local("google/flan-t5-base", max_text_chars=FLAN_CHARACTERS),
         "flan-t5-small": local("google/flan-t5-small", max_text_chars=FLAN_CHARACTERS),
-        "SmolLM2-360M": local("HuggingFaceTB/SmolLM2-360M-Instruct"),
     }
     blind = local("google/flan-t5-base")
     return {"question_set": {"questions": str(questions), "blind": blind, "runs": runs}}
