@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.cli.adjudicate import adjudicate
+from intercoder.cli.sample import sample as sample_command
 from intercoder.coders.draw import deal, grow
 from intercoder.coders.hand_out import Wishes, hand_out
 from intercoder.coders.sample import Sample, SampleFolder
@@ -17,11 +19,12 @@ from intercoder.pipeline.prepare import prepare
 from intercoder.pipeline.split import hidden_texts, sample_facts, split_file
 from intercoder.study.config import read_config
 from support.saved_tables import as_csv, fill, formulas_in, sheet_rows
-from support.study import CODEBOOK, Study
+from support.study import CODEBOOK, ROOT, Study
 
 FRAME = {f"{n:03d}": "big" if n < 30 else "small" for n in range(40)}
 SHEETS = Path("resources/sample/sheets")
 DECISIONS = Path("resources/sample/adjudication")
+STORED = ROOT / "tests/stored/sample/v1"
 OFFICIAL, NONE = "Voices: Official [voices: gov]", "Voices: none of these"
 
 
@@ -164,7 +167,7 @@ def test_growth_adds_sheets_and_overwrites_none(study):
     draw(8)
     assert {path: path.read_bytes() for path in before} == before
     code_everything()
-    assert Counter(coder for _, _, coder in staged()) == {"anna": 8, "ben": 8}
+    assert Counter(key[2] for key in staged() if key[1] == "tone") == {"anna": 8, "ben": 8}
     assert [row.probability for row in read_inclusion(prepare(config()).layout)] == [0.2] * 8
     study.write(SHEETS / "carl.xlsx", "his own work")
     with pytest.raises(UserError, match="would overwrite"):
@@ -229,6 +232,42 @@ def test_a_refused_wish_changes_nothing(study, flags, message):
     with pytest.raises(UserError, match=message):
         draw(**flags)
     assert draw() == before
+
+
+def test_names_without_commas_are_not_taken_for_a_config(study):
+    with pytest.raises(UserError, match="commas between the names: anna,ben"):
+        sample_command(Path("ben"), 4, ["anna"])
+
+
+def test_a_stored_sample_opens_with_its_sheets_and_grows(study):
+    """Anna chose "neg" and an official throughout, Ben "pos" and none. "pos" was decided."""
+    shutil.copytree(STORED, "resources/sample")
+    study.configure(split="all")
+    stored = SampleFolder(config().sample).read()
+    ids = [text.id for text in stored.texts]
+    answers = {("tone", "anna"): "neg", ("voices", "anna"): "gov"}
+    answers |= {("tone", "ben"): "pos", ("voices", "ben"): ""}
+    assert staged() == {(text, *key): answer for text in ids for key, answer in answers.items()}
+    assert staged("gold") == {(text, "tone", "gold"): "pos" for text in ids}
+    assert [row.probability for row in read_inclusion(prepare(config()).layout)] == [0.1] * 4
+    grown = draw(8)
+    assert grown.texts[:4] == stored.texts
+    assert set(grown.probabilities(FRAME).values()) == {0.2}
+
+
+def test_a_seed_draws_what_it_always_drew(study):
+    assert draw(4, by="outlet", pilot="2") == SampleFolder(STORED).read()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"version": 1', '"version": 2'), ('"stratum": 1', '"stratum": 7'), ('"ben.', '"../ben.')],
+)
+def test_an_edited_or_newer_record_is_refused(study, old, new):
+    record = (STORED / "sample.json").read_text("utf-8")
+    study.write("resources/sample/sample.json", record.replace(old, new))
+    with pytest.raises(UserError, match="was edited, or comes from a newer"):
+        draw()
 
 
 def test_adjudication_lists_each_disagreement_once_and_its_decisions_become_gold(study):

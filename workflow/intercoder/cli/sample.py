@@ -6,6 +6,7 @@ import typer
 
 from intercoder import console
 from intercoder.cli.config_file import ConfigArgument, load_config
+from intercoder.errors import UserError
 
 
 def sample(
@@ -35,6 +36,8 @@ def sample(
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
     from intercoder.coders.hand_out import Wishes, hand_out
 
+    if coders and config_file and not config_file.suffix and not config_file.exists():
+        raise UserError(f"--coders: put commas between the names: {coders[-1]},{config_file}")
     wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed)
     for line in hand_out(load_config(config_file), wishes):
         console.say(line)

@@ -20,9 +20,8 @@ from intercoder.study.texts import files_in
 
 _NOT_ASKED = "(not asked)"
 _HOW_TO = (
-    'Each row of "Adjudication" is a question on which the coders disagree. Enter the '
-    "right answer "
-    f'under "{DECISION}". While it is empty, the majority of the coders counts.',
+    'Each row of "Adjudication" is a question on which the coders disagree. Enter the right '
+    f'answer under "{DECISION}". While it is empty, the majority of the coders counts.',
     "Where several options can apply, pick a coder's answer or type the options with | "
     "between them.",
 )
@@ -78,7 +77,7 @@ def write_adjudication(
     widths |= {DECISION: 28, "notes": 30}
     with new_workbook(path) as workbook:
         form = Form(workbook, "Adjudication", codebook, _HOW_TO)
-        form.write_header([(name, width, form.plain) for name, width in widths.items()], frozen=1)
+        form.write_header([(name, width, form.plain) for name, width in widths.items()], frozen=2)
         for row, (text, question, answers) in enumerate(units, 1):
             write_cells(form.sheet, row, [text], form.plain)
             form.write_text(row, 1, text, texts.get(text, ""))

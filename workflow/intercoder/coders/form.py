@@ -9,7 +9,9 @@ from intercoder.spreadsheets import write_cells
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.names import label
 
-TEXT_WIDTH = 90
+TEXT_WIDTH = 72
+_PAGE_WIDTH = 110
+_CODEBOOK_WIDTHS = (32, 80, 50)
 _LINE_POINTS = 15
 # No row can be higher.
 _MOST_LINES = 27
@@ -20,7 +22,8 @@ class Form:
 
     def __init__(self, workbook: Any, name: str, codebook: Codebook, how_to: Sequence[str]) -> None:
         self._workbook = workbook
-        self.sheet = workbook.add_worksheet(name)
+        self.sheet = self._add_worksheet(name)
+        self.sheet.repeat_rows(0)
         # As text, so that nothing typed turns into a date or a formula.
         self.plain = workbook.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
         self.number = workbook.add_format({"valign": "top"})
@@ -38,7 +41,7 @@ class Form:
         """Each column's heading, width and style."""
         for column, (_, width, style) in enumerate(columns):
             self.sheet.set_column(column, column, width, style)
-        lines = max(_lines(heading, width - 2) for heading, width, _ in columns)
+        lines = max(_lines(heading, width) for heading, width, _ in columns)
         self.sheet.set_row(0, _LINE_POINTS * min(lines + 1, 8))
         write_cells(self.sheet, 0, (heading for heading, _, _ in columns), self.heading)
         self.sheet.freeze_panes(1, frozen)
@@ -76,24 +79,34 @@ class Form:
 
     def _write_whole(self, text_id: str, text: str) -> int:
         if self._texts is None:
-            self._texts = self._workbook.add_worksheet("Texts")
-            self._texts.set_column(0, 0, TEXT_WIDTH + 20, self.plain)
+            self._texts = self._add_worksheet("Texts")
+            self._texts.set_column(0, 0, _PAGE_WIDTH, self.plain)
         if text_id not in self._text_starts:
             self._text_starts[text_id] = self._text_rows
             write_cells(self._texts, self._text_rows, [text_id], self.heading)
             for paragraph in text.splitlines():
-                for piece in textwrap.wrap(paragraph, TEXT_WIDTH * 10):
+                for piece in textwrap.wrap(paragraph, _PAGE_WIDTH * 8):
                     self._text_rows += 1
+                    self._texts.set_row(self._text_rows, _LINE_POINTS * _lines(piece, _PAGE_WIDTH))
                     write_cells(self._texts, self._text_rows, [piece], self.plain)
             self._text_rows += 2
         return self._text_starts[text_id]
 
     def _write_codebook(self, codebook: Codebook, how_to: Sequence[str]) -> None:
-        sheet = self._workbook.add_worksheet("Codebook")
-        for column, width in enumerate((32, 80, 50)):
+        sheet = self._add_worksheet("Codebook")
+        for column, width in enumerate(_CODEBOOK_WIDTHS):
             sheet.set_column(column, column, width, self.plain)
         for row, (is_heading, *cells) in enumerate(_codebook_rows(codebook, how_to)):
+            lines = max(map(_lines, cells, _CODEBOOK_WIDTHS), default=1)
+            sheet.set_row(row, _LINE_POINTS * min(lines, _MOST_LINES))
             write_cells(sheet, row, cells, self.heading if is_heading else self.plain)
+
+    def _add_worksheet(self, name: str) -> Any:
+        sheet = self._workbook.add_worksheet(name)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        sheet.hide_gridlines(0)
+        return sheet
 
 
 def option_labels(question: Question) -> dict[str, str]:
@@ -129,8 +142,8 @@ def _examples(named: Any) -> list[str]:
 
 
 def _lines(text: str, width: int) -> int:
-    """Roughly: Chinese, Japanese and Korean characters are twice as wide."""
+    """Generously, for wide fonts. Chinese, Japanese and Korean characters count twice."""
     return sum(
-        max(1, math.ceil((len(line) + sum(letter >= "\u2e80" for letter in line)) / width))
+        max(1, math.ceil((len(line) + sum(letter >= "\u2e80" for letter in line)) / (width * 0.9)))
         for line in text.strip()[:10_000].split("\n")
     )

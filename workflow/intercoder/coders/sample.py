@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from intercoder.errors import UserError
 from intercoder.files import spreadsheet_safe, write_csv, write_json
@@ -48,6 +48,15 @@ class Sample(Strict):
     # By file name.
     sheets: dict[str, Sheet] = {}
     strata: list[Stratum] = []
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        members = {(text, at) for at, one in enumerate(self.strata) for text in one.texts}
+        if any((text.id, text.stratum) not in members for text in self.texts):
+            raise ValueError("a text is not in its stratum")
+        if any(Path(name).name != name for name in self.sheets):
+            raise ValueError("a sheet lies outside the folder")
+        return self
 
     def part(self, name: str) -> set[str]:
         return {text.id for text in self.texts if text.part == name}

@@ -36,7 +36,7 @@ def write_sheet(
         for question in codebook.questions:
             for heading in _headings(question):
                 columns.append((heading, *_prepare_column(form, rows, len(columns), question)))
-        form.write_header([*columns, ("notes", 30, form.plain)], frozen=1)
+        form.write_header([*columns, ("notes", 30, form.plain)], frozen=len(front) + 1)
         for row, text in enumerate(ids, 1):
             write_cells(form.sheet, row, [text, sheet.coder, parts[text]][: len(front)], form.plain)
             form.write_text(row, len(front), text, texts[text])
@@ -64,4 +64,4 @@ def _prepare_column(form: Form, rows: range, column: int, question: Question) ->
         return 40, form.plain
     is_multiple = question.type == "multiple"
     form.offer(rows, column, ["1", "0"] if is_multiple else list(option_labels(question).values()))
-    return 14 if is_multiple else 22, form.plain
+    return 16 if is_multiple else 22, form.plain
