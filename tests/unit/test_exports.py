@@ -5,8 +5,11 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from intercoder.discourseer.model_ratings import spreadsheet_rows
 from intercoder.exports.formats import write_exports
+from intercoder.pipeline.answers import AnswerRow
 from intercoder.pipeline.prepare import prepare
+from intercoder.study.codebook import Codebook
 from intercoder.study.config import read_config
 from support.saved_tables import as_csv, formulas_in, sheet_rows
 from support.study import CODEBOOK, Study, read_rows
@@ -73,6 +76,12 @@ def test_the_workbook_keeps_text_as_text(study):
     names = ("text_id", "by", "year", "m_size", "m_who")
     assert [row[name] for name in names] == ["007", "01", 2023, 2.5, "=1+1"]
     assert formulas_in(EXPORTS / "coded.xlsx") == []
+
+
+def test_a_formula_stays_text_in_discourseers_spreadsheet_too():
+    answer = AnswerRow("=B2", "who", "0", "ok", "=1+1")
+    *_, row = spreadsheet_rows([answer], Codebook(questions=QUESTIONS[-1:]))
+    assert row == ["'=B2", "'=1+1"]
 
 
 @pytest.mark.parametrize("kind", ["sav", "dta"])

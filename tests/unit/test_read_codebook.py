@@ -26,7 +26,7 @@ ROWS = [
     ["NA", "Topic", "Main topic,\nif any", "", "007", "Spies ", "Žižka", "a | b"],
     ["", "Topic", "", "", "no", "None"],
     ["voices", "", "", "Multiple", "1.0", "", "", "", "FALSE", "NA = 007 | no"],
-    ["voices", "", "", "multiple", "2"],
+    ["Voices ", "", "", "multiple", "2"],
     ["size", "", "", "number", "", "", "How big", "", "", "", "0,5", "ask Ben"],
 ]  # fmt: skip
 
@@ -69,6 +69,7 @@ _BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for
         ("c.csv", "question,option\nq,a\nq,b\nr,a", "c.csv, row 4: a question of type single"),
         ("c.csv", "question,option\n,a", "row 2: the row belongs to no question"),
         ("c.csv", "question,type,ask_if\nq,open,yes", "row 2: write ask_if like"),
+        ("c.csv", "question,option", "there are no questions"),
         ("c.csv", "a,b", "expected one table with the columns"),
         ("c.csv", "question,option\nq,kůň".encode("cp1250"), "c.csv: this is not utf-8"),
         ("c.yaml", "questions: [{id: q, options: [Yes, yes]}]", "q: two options have the name"),

@@ -1,3 +1,4 @@
+import json
 import unicodedata
 from pathlib import Path
 
@@ -82,6 +83,11 @@ def read_lines(lines, **settings):
     return read("anna.csv", **settings)
 
 
+def blanks(shape):
+    """The tables' empty cells are missing answers, but a row without an option means none."""
+    return {} if shape in ("discourseer", "long") else {"empty_choice": "missing"}
+
+
 def of(ratings, coder="anna"):
     return {question: given for (question, who), given in ratings.answers.items() if who == coder}
 
@@ -92,7 +98,7 @@ def test_every_shape_reads_alike_however_it_was_saved(shape, form):
     save(Path("r/anna"), TABLES[shape], form)
     for clutter in (".DS_Store", "~$anna.xlsx"):
         Path("r", clutter).write_bytes(b"\0\xff")
-    ratings, errors, warnings = read("r", empty_choice="missing")
+    ratings, errors, warnings = read("r", **blanks(shape))
     assert not errors
     assert "left out" not in warnings
     assert list(ratings.coders) == ["anna"]
@@ -103,7 +109,7 @@ def test_every_shape_reads_alike_however_it_was_saved(shape, form):
 def test_a_worksheet_per_coder(shape):
     legend = [["question", "option"], ["tone", "neg"]]
     write_workbook(Path("all.xlsx"), anna=TABLES[shape], Codebook=legend, ben=TABLES[shape])
-    ratings, errors, _ = read("all.xlsx", empty_choice="missing")
+    ratings, errors, _ = read("all.xlsx", **blanks(shape))
     assert not errors
     assert list(ratings.coders) == ["anna", "ben"]
     assert of(ratings, "ben") == EXPECTED
@@ -114,7 +120,7 @@ def test_a_legacy_code_page_asks_for_the_setting(shape):
     path = save(Path("anna"), TABLES[shape])
     path.write_bytes(unicodedata.normalize("NFC", path.read_text("utf-8")).encode("cp1250"))
     assert "encodings: {anna.csv: windows-1250}" in read(path)[1]
-    assert of(read(path, encoding="windows-1250", empty_choice="missing")[0]) == EXPECTED
+    assert of(read(path, encoding="windows-1250", **blanks(shape))[0]) == EXPECTED
 
 
 def test_gazas_coding_sheets_hold_the_same_ratings_as_their_conversion():
@@ -152,6 +158,9 @@ def test_gazas_coding_sheets_hold_the_same_ratings_as_their_conversion():
         ("id,question,answer / 1,tone,neg / ,size,1", "row 3: the text's id is missing"),
         ("id,question,answer / 1,voices,gov / 1,,pub", "row 3: the question is missing"),
         ("id;size / 1;1,234", "could be 1234 or 1.234"),
+        ("id;size / 1;1.250 / NA;2,5", 'row 2: "size" has decimal commas, so "1.250" could be'),
+        ("id,size / 1,NA", 'row 2: "size": "NA" is not a number. If it was not coded, leave'),
+        ("id,tone / 1,NA", 'no option "NA". If it was not coded, leave'),
         ("x,tone,neg", "anna.csv: none of its text ids"),
         ("id,tone / 7,neg", 'turned an id into the number or date "7"'),
         ("a,b / c,d", "anna.csv: found no ratings"),
@@ -185,7 +194,38 @@ def test_an_empty_multiple_choice_cell():
     assert of(read_lines(with_own_column)[0])["voices"] == {"1": ()}
 
 
+@pytest.mark.parametrize("header", ["", "id,question,answer / "])
+def test_a_row_without_an_option_means_none_unless_the_config_says_missing(header):
+    lines = f"{header}1,voices,gov / NA,voices, / NA,tone,"
+    assert of(read_lines(lines)[0]) == {"voices": {"1": ("gov",), "NA": ()}}
+    assert of(read_lines(lines, empty_choice="missing")[0]) == {"voices": {"1": ("gov",)}}
+
+
+def test_in_a_two_row_sheet_an_empty_cell_is_a_zero():
+    strict = Codebook(questions=[BOOK.questions[0], {**CODEBOOK["questions"][1], "allow_none": 0}])
+    ratings, _, _ = read_lines(
+        ",tone,voices, / ,1) neg; 2) pos,gov,pub / 1,1,1, / NA,2,, / 007,,,", codebook=strict
+    )
+    assert of(ratings)["voices"] == {"1": ("gov",), "NA": ()}
+
+
+def test_full_width_characters():
+    ratings, _, _ = read_lines(",tone,size / ,1） neg； 2） pos, / １,２,２．５ / NA,ｎｅｇ,")
+    assert of(ratings) == {"tone": {"1": "pos", "NA": "neg"}, "size": {"1": 2.5}}
+
+
+@pytest.mark.parametrize("shape", ["long", "wide"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_lines(shape, encoding):
+    header, *rows = TABLES[shape]
+    lines = "".join(json.dumps(dict(zip(header, row, strict=False))) + "\r\n" for row in rows)
+    Path("anna.jsonl").write_bytes(lines.encode(encoding))
+    ratings, errors, _ = read("anna.jsonl", **blanks(shape))
+    assert (of(ratings), errors) == (EXPECTED, "")
+
+
 def test_what_is_left_out_is_reported():
+    assert read_lines("id,question,answer")[2] == "anna.csv: it holds no ratings yet."
     warnings = read_lines("id,tone,sise,voices_gov / 1,neg,3,1 / kůn,pos,4,0")[2]
     assert 'column "sise", which the codebook lacks. Did you mean "size"?' in warnings
     assert '"voices" has no column for "pub"' in warnings
@@ -242,3 +282,15 @@ def test_labels_read_back_whatever_the_names_hold_and_after_a_rewording(names, d
 @given(st.integers(-(10**6), 10**6))
 def test_a_decimal_comma_is_a_decimal_point(hundredths):
     assert parse_number(f"{hundredths / 100:.2f}".replace(".", ",")) == hundredths / 100
+
+
+@given(st.integers(-(10**11), 10**11), st.sampled_from([",.", ".,", " ,", "\xa0,", "'."]))
+def test_separators_for_thousands(hundredths, marks):
+    typed = f"{hundredths / 100:,.2f}".translate(str.maketrans(",.", marks))
+    assert parse_number(typed) == hundredths / 100
+
+
+@pytest.mark.parametrize("typed", ["1,2,3", "12,34.5", "1.234.5", "1 2", "1e999", "inf"])
+def test_what_is_no_number(typed):
+    with pytest.raises(ValueError, match="not a number"):
+        parse_number(typed)

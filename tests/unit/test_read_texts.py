@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import docx
+import jinja2
 import matplotlib
 import pytest
 import xlsxwriter
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from intercoder.errors import Problems
+from intercoder.pipeline.corpus import read_shard, stage_corpus
+from intercoder.pipeline.layout import Layout
 from intercoder.study import workbooks
 from intercoder.study.config import Config
 from intercoder.study.dates import AmbiguousDate, iso_date
@@ -119,6 +122,31 @@ def test_an_article_of_a_megabyte(name):
     assert contents(name) == {"a": body}
 
 
+def test_a_text_that_excel_has_cut_is_reported():
+    path = write_workbook(Path("t.xlsx"), S=[["id", "text"], ["a", "x" * 32_767], ["b", "x"]])
+    assert 'cut 1 text at its limit of 32,767 characters: "a"' in read(path)[2]
+
+
+def test_a_folder_full_of_one_fault_gives_a_short_list():
+    for number in range(40):
+        write(f"d/{number}.txt", "kůň".encode("cp1250"))
+    errors = read("d")[1].splitlines()
+    assert (len(errors), errors[-1]) == (26, "d: and 15 more files cannot be read.")
+
+
+def test_a_template_finds_metadata_in_any_letter_case():
+    save(Path("t"), [["id", "text", "NEWS OUTLET"], ["a", "b", "Post"]])
+    layout = Layout(Path("results"))
+    stage_corpus(Config(texts="t.csv", codebook="c.yaml"), Path("t.csv"), layout, Problems())
+    (text,) = read_shard(layout, "000")
+    assert jinja2.Template("{{ meta.news_outlet }}{{ meta.other }}").render(vars(text)) == "Post"
+
+
+def test_rows_are_numbered_as_the_worksheet_shows_them():
+    rows = [[], [], ["", "id", "text"], ["", "", "a"]]
+    assert "row 4: the text has no id" in read(write_workbook(Path("t.xlsx"), S=rows))[1]
+
+
 def test_columns_can_be_named_and_joined():
     path = save(Path("t"), [["AN", "Headline", "Body", "OUTLET"], ["a", "H", "B", "Post"]])
     settings = {"id_column": "an", "text_column": ["headline", "body"]}
@@ -181,8 +209,8 @@ def test_a_far_away_cell_is_refused_but_far_away_formatting_is_not():
             sheet = workbook.add_worksheet()
             sheet.write_row(0, 0, ["id", "text"])
             sheet.write_row(1, 0, [7, "a"])
-            sheet.write(999_999, 51, value, workbook.add_format({"bold": True}))
-    assert "column AZ and row 1000000" in read("stray.xlsx")[1]
+            sheet.write(1999, 16_383, value, workbook.add_format({"bold": True}))
+    assert "column XFD and row 2000" in read("stray.xlsx")[1]
     assert contents("painted.xlsx") == {"7": "a"}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from intercoder.errors import Problems
 from intercoder.study.codebook import Question
-from intercoder.study.names import did_you_mean
+from intercoder.study.names import did_you_mean, narrow
 from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading
 from intercoder.study.tables import Row, Table
 from intercoder.study.wide_ratings import Block, Grid
@@ -21,7 +21,8 @@ def headerless_rows(table: Table, known: Known) -> Reading | None:
 
     def entries(_: Problems) -> Iterator[Entry]:
         for row in itertools.dropwhile(lambda title: len(title.cells) < 2, table.rows()):
-            yield Entry(row.number, row.cell(0), row.cell(1), row.cells[2:])
+            if row.cells[2:] or known.config.empty_choice != "missing":
+                yield Entry(row.number, row.cell(0), row.cell(1), row.cells[2:])
 
     return Reading(entries)
 
@@ -78,7 +79,7 @@ def _add_column(block: Block, column: int, below: str, *, is_first: bool) -> boo
 
 
 def _numbered_list(question: Question, cell: str) -> dict[str, str]:
-    marks = list(_LIST_NUMBER.finditer(cell)) if question.has_options else []
+    marks = list(_LIST_NUMBER.finditer(narrow(cell))) if question.has_options else []
     ends = [mark.start() for mark in marks[1:]] + [len(cell)]
     return {
         mark[1] or mark[2]: cell[mark.end() : end].strip(" ;,\n")

@@ -13,7 +13,7 @@ from intercoder.files import file_digest, json_line, read_json_lines, replacing,
 from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.staging import Staged, fingerprint, stage
 from intercoder.study.config import Config
-from intercoder.study.texts import Text, read_texts
+from intercoder.study.texts import Metadata, Text, read_texts
 
 # Large, because each job pays seconds for its start and for its last slow requests.
 TEXTS_PER_SHARD = 10_000
@@ -54,7 +54,8 @@ def stage_corpus(config: Config, source: Path, layout: Layout, problems: Problem
 
 
 def read_shard(layout: Layout, shard: str) -> Iterator[Text]:
-    return (Text(**record) for record in read_json_lines(layout.texts(shard)))
+    for record in read_json_lines(layout.texts(shard)):
+        yield Text(**record | {"meta": Metadata(record["meta"])})
 
 
 def read_corpus(layout: Layout, shards: Sequence[str]) -> Iterator[Text]:

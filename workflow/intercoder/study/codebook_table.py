@@ -41,8 +41,8 @@ def read_codebook_table(path: Path, encoding: str) -> Codebook:
         cells = {name: row.cell(at).strip() for name, at in columns.items() if row.cell(at).strip()}
         instructions.append(cells.pop("instructions", ""))
         cells.pop("notes", None)
-        if key := plain_id(cells.get("question_id", "")) or _named(cells, draft):
-            draft = drafts.setdefault(key, _Draft(key, row.number))
+        if key := plain_id(cells.pop("question_id", "")) or _named(cells, draft):
+            draft = drafts.setdefault(fold(key), _Draft(key, row.number))
         try:
             if draft:
                 draft.add(cells, row.number)
@@ -54,6 +54,8 @@ def read_codebook_table(path: Path, encoding: str) -> Codebook:
     for draft in drafts.values():
         with problems.collecting():
             questions.append(validate(Question, draft.document, place(table, draft.row)))
+    if not drafts:
+        problems.error(table, "there are no questions below the header.")
     problems.raise_errors()
     text = "\n".join(dict.fromkeys(filter(None, instructions)))
     return validate(Codebook, {"instructions": text, "questions": questions}, table)
@@ -93,7 +95,7 @@ def _columns(table: Table, header: Row, problems: Problems) -> dict[str, int]:
 def _named(cells: dict[str, str], above: "_Draft | None") -> str:
     """Without an id, a row goes on with the question above unless it names another."""
     name = cells.get("question_name", "")
-    return "" if above and name == above.document.get("name") else plain_id(name)
+    return "" if above and fold(name) == fold(above.document.get("name", "")) else plain_id(name)
 
 
 class _Draft:
@@ -111,7 +113,7 @@ class _Draft:
             value = _value(key, cell)
             if column.startswith("option_"):
                 option[key] = value
-            elif self.document.setdefault(key, value) != value:
+            elif fold(str(self.document.setdefault(key, value))) != fold(str(value)):
                 raise ValueError(
                     f'"{self.document["id"]}" has another {key} in a row above. Give it once.'
                 )

@@ -14,6 +14,10 @@ _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _ID_IN_BRACKETS = re.compile(r"\[([^\[\]]+)\]\s*$")
 _COMMA_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_POINT_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+# What keyboards for Chinese and Japanese type for ASCII.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def tidy(text: str) -> str:
@@ -28,8 +32,12 @@ def plain_id(text: str) -> str:
     return whole[1] if whole else text
 
 
+def narrow(text: str) -> str:
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
+
+
 def fold(text: str) -> str:
-    return plain_id(text).casefold()
+    return plain_id(narrow(text)).casefold()
 
 
 def fold_header(text: str) -> str:
@@ -71,13 +79,20 @@ def excerpt(text: str, length: int = 60) -> str:
 
 def parse_number(text: str) -> float:
     """A number with a decimal point or comma. The ValueError says what is wrong."""
-    typed = text.strip().replace("\N{MINUS SIGN}", "-")
+    typed = tidy(narrow(text)).replace("\N{MINUS SIGN}", "-")
     if _COMMA_THOUSANDS.fullmatch(typed):
         whole, decimal = typed.replace(",", ""), typed.replace(",", ".")
         raise ValueError(f'"{typed}" could be {whole} or {decimal}. Write one of these.')
+    if (grouped := _GROUPED.fullmatch(typed)) and not may_be_thousands(typed):
+        typed = typed.replace(grouped[1], "")
     if not _NUMBER.fullmatch(typed) or math.isinf(number := float(typed.replace(",", "."))):
         raise ValueError(f'"{excerpt(text)}" is not a number.')
     return number
+
+
+def may_be_thousands(text: str) -> bool:
+    """`1.250`, which is 1250 to somebody who writes decimal commas."""
+    return bool(_POINT_THOUSANDS.fullmatch(text.strip()))
 
 
 class Lookup(Generic[T]):

@@ -61,6 +61,7 @@ def long_table(table: Table, known: Known) -> Reading | None:
     text, question, answer = (header.columns[key] for key in required)
     coder = header.row.column_named(CODER_COLUMNS)
     is_decision = header.row.column_named([DECISION]) == answer
+    empty_is_missing = is_decision or known.config.empty_choice == "missing"
     # With the answer last, further options may follow it in cells of their own.
     is_last = answer == len(header.row.cells) - 1
     most_options = max(1, *(len(one.options) for one in known.codebook.questions))
@@ -69,7 +70,7 @@ def long_table(table: Table, known: Known) -> Reading | None:
         for row in table.below(header.row, problems, answer + most_options if is_last else None):
             values = row.cells[answer:] if is_last else [row.cell(answer)]
             who = None if coder is None else row.cell(coder)
-            if not is_decision or row.cell(answer).strip():
+            if not empty_is_missing or "".join(values).strip():
                 yield Entry(row.number, row.cell(text), row.cell(question), values, who)
 
     return Reading(entries, row_per_option=not is_decision)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from intercoder.errors import Problems, count_of, place
 from intercoder.study.codebook import Answer, Codebook, Question, encode_answer
-from intercoder.study.names import did_you_mean, excerpt, fold, plain_id, some_of
+from intercoder.study.names import did_you_mean, excerpt, fold, may_be_thousands, plain_id, some_of
 from intercoder.study.rating_files import Source, rating_sources
 from intercoder.study.rating_layouts import Entry, Known, Layout
 from intercoder.study.ratings import NONE_OF_THESE, Ratings, typed_answer
@@ -38,12 +38,16 @@ def read_ratings(
 class _Pass:
     """What one table leaves to be settled at its end."""
 
+    entries: int = 0
     on_known_texts: int = 0
     other_texts: Counter[str] = field(default_factory=Counter)
     other_questions: Counter[str] = field(default_factory=Counter)
     other_options: Counter[str] = field(default_factory=Counter)
     # (question, coder, text) -> first row and options, for answers with a row per option
     pieces: dict[tuple[str, str, str], tuple[int, tuple[str, ...]]] = field(default_factory=dict)
+    # By question: that a number has a decimal comma, and the first that looks like 1.250.
+    with_decimal_comma: set[str] = field(default_factory=set)
+    doubtful: dict[str, Entry] = field(default_factory=dict)
 
 
 class _Reader:
@@ -62,6 +66,7 @@ class _Reader:
         self._tables.append(source.table)
         state = _Pass()
         for entry in source.reading.entries(self._problems):
+            state.entries += 1
             try:
                 self._take(entry, source, state)
             except ValueError as error:
@@ -70,6 +75,7 @@ class _Reader:
             answer = self._known.codebook.by_id[question].selection(options)
             self._store(question, coder, text, answer, row)
         self._report_left_out(source.table, state)
+        self._report_doubtful_numbers(source.table, state)
 
     def _take(self, entry: Entry, source: Source, state: _Pass) -> None:
         codebook = self._known.codebook
@@ -90,6 +96,11 @@ class _Reader:
         state.other_options.update(f'"{one}" for "{question_id}"' for one in strangers)
         if answer is None:
             return
+        if isinstance(answer, float):
+            if "," in (typed := "".join(entry.values)) and "." not in typed:
+                state.with_decimal_comma.add(question_id)
+            elif may_be_thousands(typed):
+                state.doubtful.setdefault(question_id, entry)
         key = (question_id, self._coder(entry, source), text)
         if (
             source.reading.row_per_option
@@ -134,8 +145,22 @@ class _Reader:
             row,
         )
 
+    def _report_doubtful_numbers(self, table: Table, state: _Pass) -> None:
+        for question in sorted(state.with_decimal_comma & state.doubtful.keys()):
+            entry = state.doubtful[question]
+            typed = "".join(entry.values).strip()
+            self._problems.error(
+                table,
+                f'"{question}" has decimal commas, so "{typed}" could be {typed.replace(".", "")} '
+                f"or {typed}. Save the numbers without separators for thousands.",
+                entry.row,
+            )
+
     def _report_left_out(self, table: Table, state: _Pass) -> None:
         problems = self._problems
+        # The sample's own sheets start out blank.
+        if not state.entries and not table.path.is_relative_to(self._known.config.sample):
+            problems.warn(table, "it holds no ratings yet.")
         if texts := state.other_texts:
             listed, hint = some_of(texts), self._known.texts.hint(next(iter(texts)))
             if state.on_known_texts or self._known.config.text_count:

@@ -64,7 +64,10 @@ def typed_answer(
             f"{excerpt(', '.join(values))}. Keep one."
         )
     if question.type == "number":
-        number = parse_number(values[0])
+        try:
+            number = parse_number(values[0])
+        except ValueError as error:
+            raise ValueError(f'"{question.id}": {error}{_if_missing(values[0])}') from None
         if complaint := question.out_of_bounds(number):
             raise ValueError(f'"{question.id}": {complaint}')
         return number, []
@@ -86,7 +89,14 @@ def typed_answer(
     return ids[0], unknown
 
 
+def _if_missing(typed: str) -> str:
+    is_placeholder = fold(typed) in ("na", "n/a", "#n/a", "nan", "null", ".")
+    return " If it was not coded, leave the cell empty." if is_placeholder else ""
+
+
 def _guess(question: Question, typed: str) -> str:
+    if advice := _if_missing(typed):
+        return advice
     names = [option.name for option in question.options]
     guess = did_you_mean(typed, [*names, *question.option_ids])
     return guess if guess.endswith("?") else did_you_mean(typed, question.option_ids)

@@ -4,7 +4,7 @@ import logging
 import os
 from pathlib import Path
 
-from intercoder.errors import Problems, UserError, count_of
+from intercoder.errors import UserError, count_of
 from intercoder.study.decoding import read_text
 from intercoder.study.workbooks import refuse_huge_archive
 
@@ -17,14 +17,15 @@ _PARAGRAPHS = ".//w:p[not(ancestor::*[local-name()='Fallback'])]"
 _RUNS = ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]"
 
 
-def read_text_file(file: str, encoding: str, problems: Problems) -> str:
+def read_text_file(file: str, encoding: str) -> tuple[str, str]:
+    """The text, and a remark if some of it may be lacking."""
     suffix = os.path.splitext(file)[1].lower()
     if os.path.isfile(file) and os.path.getsize(file) > MAX_MB[suffix] * 10**6:
         raise UserError(f"{file}: the file is over the limit of {MAX_MB[suffix]} MB.")
     if suffix not in (".docx", ".pdf"):
-        return read_text(file, encoding)
+        return read_text(file, encoding), ""
     try:
-        return _from_word(file) if suffix == ".docx" else _from_pdf(file, problems)
+        return (_from_word(file), "") if suffix == ".docx" else _from_pdf(file)
     except UserError:
         raise
     except Exception as error:  # Both libraries raise errors of any kind on a damaged file.
@@ -48,7 +49,7 @@ def _from_word(file: str) -> str:
     )
 
 
-def _from_pdf(file: str, problems: Problems) -> str:
+def _from_pdf(file: str) -> tuple[str, str]:
     import pypdf
 
     # It remarks on every oddity that it gets past.
@@ -58,9 +59,7 @@ def _from_pdf(file: str, problems: Problems) -> str:
             raise UserError(f"{file}: it has over the limit of {MAX_PAGES:,} pages.")
         pages = [page.extract_text().strip() for page in reader.pages]
     if not any(pages):
-        problems.warn(file, "the PDF has no text layer. If it is a scan, run it through OCR.")
-    elif blank := pages.count(""):
-        problems.warn(
-            file, f"found no text on {count_of(blank, 'page')} of {len(pages)}. Are they scans?"
-        )
-    return "\n\n".join(filter(None, pages))
+        return "", "the PDF has no text layer. If it is a scan, run it through OCR."
+    blank = pages.count("")
+    remark = f"found no text on {count_of(blank, 'page')} of {len(pages)}. Are they scans?"
+    return "\n\n".join(filter(None, pages)), remark if blank else ""

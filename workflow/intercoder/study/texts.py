@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from intercoder.errors import Problems, UserError, count_of, place
+from intercoder.errors import SHOWN_PER_FILE, Problems, UserError, count_of, place
 from intercoder.study.config import Config
 from intercoder.study.dates import AmbiguousDate, iso_date
 from intercoder.study.names import (
@@ -30,6 +30,17 @@ from intercoder.study.text_files import TEXT_SUFFIXES, read_text_file
 ID_COLUMNS = ("id", "text_id", "file", "file_name", "filename", "doc_id")
 # As a folder's `id_column`, this puts the subfolders into each id.
 PATH_AS_ID = "path"
+EXCEL_CELL_CHARACTERS = 32_767
+
+
+class Metadata(dict[str, str]):
+    """A template finds a column in whatever letter case the table has it."""
+
+    def __missing__(self, name: str) -> str:
+        for column, value in self.items():
+            if fold_header(column) == fold_header(str(name)):
+                return value
+        raise KeyError(name)
 
 
 @dataclass(frozen=True)
@@ -94,23 +105,39 @@ def read_texts(config: Config, problems: Problems) -> Iterator[Text]:
         number = count_of(len(empty), "empty text")
         problems.warn(source, f"{number} will not be sent: {some_of(empty)}.")
     if not first_seen and len(problems.errors) == errors_before:
-        problems.error(source, "there are no texts here.")
+        kinds = f"A folder needs {', '.join(TEXT_SUFFIXES)} files; a table is named by itself."
+        problems.error(source, f"there are no texts here. {kinds * source.is_dir()}".strip())
 
 
 def _from_folder(folder: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Text]]:
     if config.date_column:
         problems.error(folder, "a folder has no columns. Remove `date_column` from the config.")
     skipped = []
+    # A whole corpus may be scans, or in another encoding.
+    unreadable = remarked = 0
     for file in files_in(folder):
         relative = file.removeprefix(f"{folder}{os.sep}").replace(os.sep, "/")
         subfolder, _, name = relative.rpartition("/")
         if not name.lower().endswith(TEXT_SUFFIXES):
             skipped.append(name)
             continue
-        with problems.collecting():
-            content = read_text_file(file, config.encoding_of(file), problems)
-            text_id = tidy(relative if config.id_column == PATH_AS_ID else name)
-            yield file, Text(text_id, content, {"folder": tidy(subfolder)})
+        try:
+            content, remark = read_text_file(file, config.encoding_of(file))
+        except UserError:
+            unreadable += 1
+            if unreadable <= SHOWN_PER_FILE:
+                with problems.collecting():
+                    raise
+            continue
+        remarked += bool(remark)
+        if remark and remarked <= SHOWN_PER_FILE:
+            problems.warn(file, remark)
+        text_id = tidy(relative if config.id_column == PATH_AS_ID else name)
+        yield file, Text(text_id, content, {"folder": tidy(subfolder)})
+    if unreadable > SHOWN_PER_FILE:
+        problems.error(folder, f"and {unreadable - SHOWN_PER_FILE:,} more files cannot be read.")
+    if remarked > SHOWN_PER_FILE:
+        problems.warn(folder, f"and {remarked - SHOWN_PER_FILE:,} more PDFs lack text on a page.")
     if skipped:
         problems.warn(
             folder,
@@ -144,6 +171,7 @@ def _from_rows(
 ) -> Iterator[tuple[str, Text]]:
     metadata = _metadata_columns(table, header, config)
     asked_for_order = False
+    cut = []
     for row in table.below(header.row, problems):
         text_id = plain_id(row.cell(header.columns[""]))
         if not text_id:
@@ -160,7 +188,15 @@ def _from_rows(
         channels = {name: row.cell(column) for name, column in header.columns.items() if name}
         content = "\n\n".join(part for part in channels.values() if part)
         text = Text(text_id, content, meta, channels if len(channels) > 1 else {})
+        if EXCEL_CELL_CHARACTERS in map(len, channels.values()):
+            cut.append(text_id)
         yield place(table, row.number), text
+    if cut:
+        problems.warn(
+            table,
+            f"Excel seems to have cut {count_of(len(cut), 'text')} at its limit of "
+            f"{EXCEL_CELL_CHARACTERS:,} characters: {some_of(cut)}. Use the export as it came.",
+        )
 
 
 def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str, int]:

@@ -106,7 +106,8 @@ class Grid:
 
     def _empty_means_none(self, block: Block) -> bool:
         question = block.question
-        if question.type != "multiple" or NONE_OF_THESE in block.ticks.values():
+        own_none = question.id_by_id_or_name.get(NONE_OF_THESE)
+        if question.type != "multiple" or {NONE_OF_THESE, own_none} & set(block.ticks.values()):
             return False
         return self.empty_choice == "none" if self.empty_choice else question.allow_none
 
