@@ -168,4 +168,6 @@ def column(study, table, name, key="id", **wanted):
 
 def report_text(study):
     page = (study.folder / "results/report.html").read_text("utf-8")
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", re.sub("<(td|th|li)", " <", page))).split())
+    return " ".join(
+        html.unescape(re.sub(r"<[^>]*>", "", re.sub("<(td|th|li)", " <", page))).split()
+    )

@@ -2,19 +2,22 @@
 
 import contextlib
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intercoder.errors import UserError
+from intercoder.errors import Problems, UserError
 from intercoder.questions import store
 from intercoder.questions.alterations import reordered
-from intercoder.questions.items import LETTERS
+from intercoder.questions.items import LETTERS, Item
 from intercoder.questions.replies import read_choice
+from intercoder.questions.review import read_review
+from intercoder.questions.templates import read_templates
 from intercoder.study.codebook import Question
 from support.question_models import question, question_study, staged
-from support.study import shared
+from support.study import ROOT, shared
 
 # Nothing is sent in these tests.
 UNUSED = "http://127.0.0.1/v1"
@@ -100,6 +103,30 @@ def test_every_way_to_save_a_set_reads_the_same(tmp_path, name, content):
         "Bo, Jr",
     )
     assert passages["t"].shown() == "Words."
+
+
+def test_spellings_of_a_category_a_split_and_a_text_are_one(tmp_path):
+    content = (
+        "id,text_id,text,question,choices,answer_index,category,split\n"
+        "q1,t,Two words.,Who?,a|b,0,Plot,Training\n"
+        "q2,t,Two\N{NO-BREAK SPACE} words.,Why?,a|b,0,plot.,train\n"
+    )
+    items, passages, _ = read(tmp_path, "s.csv", content)
+    assert [(item.category, item.split) for item in items] == [("Plot", "train")] * 2
+    assert passages["t"].shown() == "Two words."
+
+
+def test_stored_review_sheets_and_templates_are_still_read():
+    stored, problems = ROOT / "tests/stored/question_set_v1", Problems()
+    edit = read_review(stored / "review.xlsx", "utf-8", problems)["q1"]
+    original = Item("q1", "t", "How much is left?", ("1/2", "01", "=2+2", "Nothing at all"), 3)
+    assert edit.stamp
+    assert edit.fits(original)
+    assert not edit.fits(replace(original, answer_index=0))
+    assert edit.applied_to(original, 6).choices == ("1/2", "01", "=2+2", "None")
+    assert (edit.decision, problems.errors) == ("keep", [])
+    (template,) = read_templates(stored / "templates.yaml")
+    assert (template.name, template.category) == ("Motive", "plot")
 
 
 def test_cinepile_columns(tmp_path):

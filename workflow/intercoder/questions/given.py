@@ -11,10 +11,20 @@ from typing import Any
 
 from intercoder.errors import Problems, UserError, count_of
 from intercoder.files import digest
-from intercoder.questions.items import LETTERS, Item, Passage, encodable, names_a_position, split_of
+from intercoder.questions.items import (
+    LETTERS,
+    TEST,
+    TRAIN,
+    Item,
+    Passage,
+    bare,
+    encodable,
+    names_a_position,
+    split_of,
+)
 from intercoder.questions.records import Record, read_records
 from intercoder.study.config import Config
-from intercoder.study.names import did_you_mean, excerpt, fold, plain_id, tidy
+from intercoder.study.names import did_you_mean, excerpt, plain_id, tidy
 from intercoder.study.question_set_config import QuestionSet
 from intercoder.study.text_ids import TextIds
 
@@ -24,6 +34,7 @@ _REQUIRED = {
     "choices": ["choices", "choice_a", "choice_1"],
     "answer_index": _KEY,
 }
+_SPLITS = {"training": TRAIN, "testing": TEST}
 _MAX_LIST_CHARACTERS = 100_000
 # With this many questions, a first choice that is never the key is no accident.
 _ENOUGH_TO_TELL = 20
@@ -40,15 +51,21 @@ def read_question_set(
     items: dict[str, Item] = {}
     passages: dict[str, Passage] = {}
     in_corpus = TextIds(corpus)
+    # "Plot" and "plot." are one category, under its first spelling.
+    categories: dict[str, str] = {}
     records = 0
     for records, record in enumerate(read_records(path, config.encoding, _REQUIRED), 1):
         try:
             passage = _passage(record, settings.channels)
             item = _item(record, records, passage)
-            item = replace(item, text_id=in_corpus.get(item.text_id) or item.text_id)
+            item = replace(
+                item,
+                text_id=in_corpus.get(item.text_id) or item.text_id,
+                category=categories.setdefault(bare(item.category), item.category),
+            )
             if item.id in items:
                 raise record.error(f'the id "{item.id}" is used twice. Give each question its own.')
-            if passage.shown() and passages.setdefault(item.text_id, passage) != passage:
+            if passage.shown() and _differ(passages.setdefault(item.text_id, passage), passage):
                 raise record.error(
                     f'"{item.text_id}" has another text further up. Give each its own `text_id`.'
                 )
@@ -108,7 +125,7 @@ def _item(record: Record, number: int, passage: Passage) -> Item:
     stated = tidy(record.text("answer_key"))
     if stated in choices and stated != choices[int(position)]:
         raise record.error("`answer_key` and the key's position name different choices.")
-    split = fold(record.text("split"))
+    split = bare(record.text("split"))
     if not re.fullmatch(r"\w{0,40}", split):
         raise record.error('`split` must be one word, such as "train" or "test".')
     own_id = plain_id(record.text("id")) or f"q{number}"
@@ -120,7 +137,7 @@ def _item(record: Record, number: int, passage: Passage) -> Item:
         choices,
         int(position),
         tidy(record.text("category", "question_category")),
-        split,
+        _SPLITS.get(split, split),
         record.text("rationale"),
     )
 
@@ -136,6 +153,15 @@ def _passage(record: Record, columns: list[str]) -> Passage:
             raise record.error(f'there is no column "{name}", which `channels` names.{hint}')
         channels[name] = record.text(name)
     return Passage(record.text("text", "movie_scene"), channels)
+
+
+def _differ(first: Passage, second: Passage) -> bool:
+    """In more than white space."""
+
+    def words(passage: Passage) -> tuple[list[str], dict[str, list[str]]]:
+        return passage.text.split(), {name: part.split() for name, part in passage.channels.items()}
+
+    return first != second and words(first) != words(second)
 
 
 def _with_splits(
