@@ -1,8 +1,12 @@
 """Scoring with the real models."""
 
+import base64
 import runpy
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 pytest.importorskip("sentence_transformers", reason="needs the `local` extra")
 
@@ -12,7 +16,7 @@ from intercoder.report.tables import write_reliability
 from intercoder.similarity import hugging_face
 from intercoder.similarity.grading import Grading, Item
 from intercoder.similarity.scorers import PublishedScorer
-from intercoder.similarity.sources import Source
+from intercoder.similarity.sources import EMBEDDING_MODEL, Source
 from intercoder.similarity.store import Store
 from intercoder.study.similarity_config import OpenAnswers
 from support.steps import code_texts
@@ -60,6 +64,24 @@ def test_batches_give_each_text_its_own_outputs():
     tops = [plain(text)[0] for text in texts]
     expected = [top["score"] if top["label"] == "POSITIVE" else 1 - top["score"] for top in tops]
     assert hugging_face.sentiments(SENTIMENT, texts) == pytest.approx(expected, abs=1e-4)
+    together = hugging_face.embeddings(EMBEDDING_MODEL, texts)
+    for text, stored in zip(texts, together, strict=True):
+        (alone,) = hugging_face.embeddings(EMBEDDING_MODEL, [text])
+        vectors = [np.frombuffer(base64.b64decode(one), "<f4") for one in (stored, alone)]
+        assert vectors[0] == pytest.approx(vectors[1], abs=1e-4)
+
+
+@given(st.lists(st.integers(1, 12) | st.integers(1, 3000), max_size=60))
+def test_batches_hold_every_text_once_with_little_padding(lengths):
+    batches = list(hugging_face.batches(lengths))
+    assert sorted(number for batch in batches for number in batch) == list(range(len(lengths)))
+    for own in ([lengths[number] for number in batch] for batch in batches):
+        assert max(own) * len(own) - sum(own) <= 32
+        assert max(own) * len(own) <= 2048 or len(own) == 1
+
+
+def test_texts_of_one_length_fill_their_batches():
+    assert list(map(len, hugging_face.batches([8] * 600))) == [256, 256, 88]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,8 @@
 """Embeddings, entities and sentiment from Hugging Face models, in batches."""
 
 import base64
-import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -13,8 +12,9 @@ import transformers
 from intercoder.errors import UserError
 from intercoder.study.names import excerpt
 
-_BATCH = 32
 _TOKENS_PER_BATCH = 2048
+# One more pass through a model costs about as much as this many tokens.
+_PADDING_PER_BATCH = 32
 _USUAL_TOKEN_LIMIT = 512
 _HEADS = {"entity": "TokenClassification", "sentiment": "SequenceClassification"}
 _POLARITY = {"very negative": -2, "negative": -1, "neutral": 0, "positive": 1, "very positive": 2}
@@ -23,7 +23,8 @@ _POLARITY |= {"neg": -1, "neu": 0, "pos": 1}
 
 def embeddings(name: str, texts: Sequence[str]) -> list[str]:
     """Each vector as little-endian 32-bit floats in Base64."""
-    vectors = _embedder(name).encode(list(texts), batch_size=_BATCH, show_progress_bar=False)
+    embedder = _embedder(name)
+    vectors = _in_batches(embedder.encode, embedder.tokenizer, texts, show_progress_bar=False)
     return [base64.b64encode(vector.astype("<f4").tobytes()).decode() for vector in vectors]
 
 
@@ -67,18 +68,38 @@ def label_positions(name: str, labels: Sequence[str]) -> dict[str, float]:
     return {label: (rank - low) / (high - low) for label, rank in ranks.items()}
 
 
-def _classify(kind: str, name: str, texts: Sequence[str], **options: Any) -> list[Any]:
-    classifier = _classifier(kind, name)
-    # Padding is wasted work, so texts of one length in tokens go together.
-    lengths = list(map(len, classifier.tokenizer(list(texts), truncation=True).input_ids))
-    order = sorted(range(len(texts)), key=lengths.__getitem__)
+def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Positions of texts of like length in tokens, since padding is wasted work."""
+    batch: list[int] = []
+    tokens = 0
+    for number in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padded = lengths[number] * len(batch)
+        is_full = padded + lengths[number] > _TOKENS_PER_BATCH
+        if batch and (is_full or padded - tokens > _PADDING_PER_BATCH):
+            yield batch
+            batch, tokens = [], 0
+        batch.append(number)
+        tokens += lengths[number]
+    if batch:
+        yield batch
+
+
+def _in_batches(
+    model: Callable[..., Any], tokenizer: Any, texts: Sequence[str], **options: Any
+) -> list[Any]:
+    # A static embedding model pads nothing, and its tokenizer is of another kind.
+    is_padded = isinstance(tokenizer, transformers.PreTrainedTokenizerBase)
+    tokens = tokenizer(list(texts), truncation=True).input_ids if is_padded else texts
     by_number: dict[int, Any] = {}
-    for _, alike in itertools.groupby(order, lambda number: lengths[number].bit_length()):
-        numbers = list(alike)
-        size = max(1, min(_BATCH, _TOKENS_PER_BATCH // lengths[numbers[-1]]))
-        results = classifier([texts[number] for number in numbers], batch_size=size, **options)
+    for numbers in batches(list(map(len, tokens))):
+        results = model([texts[number] for number in numbers], batch_size=len(numbers), **options)
         by_number.update(zip(numbers, results, strict=True))
     return [by_number[number] for number in range(len(texts))]
+
+
+def _classify(kind: str, name: str, texts: Sequence[str], **options: Any) -> list[Any]:
+    classifier = _classifier(kind, name)
+    return _in_batches(classifier, classifier.tokenizer, texts, **options)
 
 
 @cache
