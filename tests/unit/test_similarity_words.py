@@ -78,6 +78,7 @@ def test_any_text_can_be_read(text, language):
         ("en", "the WHO and the U.S., who met us", ["who", "us", "met"]),
         ("en", "Dial (202) 555-0143", ["dial", "2025550143"]),
         ("en", "of the", []),
+        ("en", "1500.0 or 1.05", ["1500", "1.05"]),
         ("zh", "是政府的责任。", ["政府", "责任"]),
         ("cs", "Vláda a kraj", ["vláda", "kraj"]),
         ("hi", "सरकार है", ["सरकार"]),

@@ -9,6 +9,7 @@ from typing import Any
 import stopwordsiso
 
 from intercoder.similarity.patterns import NUMBER_WORDS, find_patterns
+from intercoder.study.names import fold
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+")
 _DOTTED_ACRONYM = re.compile(r"\b[A-Za-z](?:\.[A-Za-z])+\b")
@@ -58,7 +59,8 @@ def stop_words(code: str) -> frozenset[str]:
 
 
 def _plain(word: str, code: str) -> str:
-    word = word.casefold()
+    # This also makes 1500 of 1500.0, as pandas saves a column of numbers with a gap.
+    word = fold(word)
     return str(NUMBER_WORDS.get(word, word)) if code == "en" else word
 
 
