@@ -14,6 +14,7 @@ from intercoder.similarity.scorers import FittedScorer, PublishedScorer, scorer_
 from intercoder.study.documents import validate
 from intercoder.study.similarity_config import OpenAnswers
 from support.similarity import fill_store
+from support.study import ROOT
 
 PUBLISHED = PublishedScorer.of(OpenAnswers())
 EPA, FDA, OHIO = ("ORG", "EPA", 0.9), ("ORG", "FDA", 0.9), ("LOC", "Ohio", 0.9)
@@ -81,6 +82,37 @@ def test_best_reference_counts_and_empty_answers_score(tmp_path, scorer):
         [0, 0, 0, 0, 0],
         [0, 0, 0, 0, 0],
     ]
+
+
+def test_the_first_format_keeps_every_features_meaning(tmp_path):
+    scorer = scorer_for(OpenAnswers(scorer=ROOT / "tests" / "stored" / "scorer_v1.json"))
+    texts = {
+        "the cat 7": {"entities": [EPA]},
+        "cats 8 the cat": {"entities": [FDA], "degrees": 60, "sentiment": 0.7},
+    }
+    features = {
+        "overlap": 1 / 4,
+        "semantic": 1 / 2,
+        "entity": 0,
+        "sentiment_gap": 0.2,
+        "semantic_distance": math.sqrt(1 / 2),
+        "entity_conflict": 1,
+        "number_conflict": 1,
+        "word_recall": 1 / 2,
+        "word_precision": 1 / 3,
+        "all_words_recalled": 0,
+        "token_f1": 4 / 7,
+        "trigram_recall": 3 / 4,
+        "trigram_precision": 3 / 6,
+        "containment": 3 / 4,
+        "reference_length": math.log(4),
+        "candidate_length": math.log(5),
+        "length_ratio": 3 / 4,
+    }
+    odds = -5 + sum(0.05 * n * value for n, value in enumerate(features.values(), 1))
+    item = Item(["the cat 7"], "cats 8 the cat")
+    (row,) = Grading([item], scorer.components, fill_store(tmp_path, texts)).rows(scorer)
+    assert row[0] == round(1 / (1 + math.exp(-odds)), 4)
 
 
 def test_of_equally_probable_entities_the_first_is_top():
