@@ -157,9 +157,10 @@ def _delimited(path: Path, encoding: str, separator: str) -> Table:
 
 
 def _worksheets(path: Path) -> Iterator[Table]:
-    for name, cells in read_workbook(path):
-        if rows := list(_numbered(cells)):
-            yield Table(path, name, rows.__iter__)
+    def table(name: str, cells: Callable[[], Iterator[list[str]]]) -> Table:
+        return Table(path, name, lambda: _numbered(cells()))
+
+    return (one for one in itertools.starmap(table, read_workbook(path)) if one.head(1))
 
 
 def _json_lines(path: Path, encoding: str) -> Table:

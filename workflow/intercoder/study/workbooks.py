@@ -4,10 +4,11 @@ import datetime
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from intercoder.errors import UserError
 
@@ -19,8 +20,8 @@ MAX_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 
 
-def read_workbook(path: Path) -> Iterator[tuple[str, Iterator[list[str]]]]:
-    """Each visible worksheet's name, and its rows from the first on."""
+def read_workbook(path: Path) -> Iterator[tuple[str, Callable[[], Iterator[list[str]]]]]:
+    """Each visible worksheet's name, and a function that streams its rows from the first on."""
     try:
         refuse_huge_archive(path, MAX_UNPACKED_MB)
         _refuse_far_cells(path)
@@ -29,12 +30,16 @@ def read_workbook(path: Path) -> Iterator[tuple[str, Iterator[list[str]]]]:
             if about.visible == SheetVisibleEnum.Visible:
                 sheet = workbook.get_sheet_by_name(about.name)
                 if sheet.start is not None:
-                    yield about.name, (list(map(_as_text, row)) for row in sheet.iter_rows())
+                    yield about.name, partial(_rows, sheet)
     except (CalamineError, OSError, zipfile.BadZipFile, zlib.error) as error:
         raise UserError(
             f"{path}: the workbook cannot be opened ({error}). Save it again as .xlsx, without a "
             "password."
         ) from None
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+    return (list(map(_as_text, row)) for row in sheet.iter_rows())
 
 
 def refuse_huge_archive(path: Path, limit_mb: int) -> None:
