@@ -1,4 +1,5 @@
 import json
+import re
 import unicodedata
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from intercoder.study.rating_reader import read_ratings
 from intercoder.study.ratings import typed_answer
 from intercoder.study.text_ids import TextIds
 from support.saved_tables import FORMS, save, write_workbook
-from support.study import CODEBOOK, shared
+from support.study import CODEBOOK, ROOT, shared
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 BOOK = Codebook(questions=[*CODEBOOK["questions"], {"id": "size", "type": "number"}])
@@ -121,6 +122,23 @@ def test_a_legacy_code_page_asks_for_the_setting(shape):
     path.write_bytes(unicodedata.normalize("NFC", path.read_text("utf-8")).encode("cp1250"))
     assert "encodings: {anna.csv: windows-1250}" in read(path)[1]
     assert of(read(path, encoding="windows-1250", **blanks(shape))[0]) == EXPECTED
+
+
+def test_the_manuals_examples():
+    manual = (ROOT / "docs/inputs.md").read_text("utf-8")
+    Path("c.yaml").write_text(re.findall(r"```yaml\n(instructions.*?)```", manual, re.DOTALL)[0])
+    table, *layouts = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
+    Path("c.csv").write_text(table)
+    codebook, short = (read_codebook(Path(name), []) for name in ("c.yaml", "c.csv"))
+    assert short.by_id["jobs"].ask_if == codebook.by_id["jobs"].ask_if
+    assert len(layouts) == len(TABLES)
+    for lines in layouts:
+        ratings, errors, warnings = read_lines(lines, texts=["a.txt"], codebook=codebook)
+        assert (errors, warnings) == ("", "")
+        assert of(ratings) == {
+            "topic": {"a.txt": "economy"},
+            "voices": {"a.txt": ("official", "expert")},
+        }
 
 
 def test_gazas_coding_sheets_hold_the_same_ratings_as_their_conversion():

@@ -1,5 +1,6 @@
 import datetime
 import json
+import os
 import unicodedata
 import zipfile
 from pathlib import Path
@@ -127,6 +128,13 @@ def test_a_text_that_excel_has_cut_is_reported():
     assert 'cut 1 text at its limit of 32,767 characters: "a"' in read(path)[2]
 
 
+def test_an_id_with_more_digits_than_a_workbook_keeps_is_reported():
+    rows = [["id", "text"], [1234567890123456789, "a"], [123456789012345, "b"]]
+    texts, _, warnings = read(write_workbook(Path("t.xlsx"), S=rows))
+    assert texts[1].id == "123456789012345"
+    assert 'rounded 1 id: "1.23456789012346e+18"' in warnings
+
+
 def test_a_folder_full_of_one_fault_gives_a_short_list():
     for number in range(40):
         write(f"d/{number}.txt", "kůň".encode("cp1250"))
@@ -219,6 +227,22 @@ def test_an_archive_that_unpacks_past_the_limit(monkeypatch):
     with zipfile.ZipFile("t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 1_000_001)
     assert "unpacks to over the limit of 1 MB" in read("t.xlsx")[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("d/a.txt", "limit of 20 MB"), ("d/a.pdf", "limit of 200 MB"), ("d/a.docx", "of 200 MB")],
+)
+def test_a_file_past_its_limit_is_not_opened(name, message):
+    os.truncate(write(name, ""), 200_000_001)
+    assert message in read("d")[1]
+
+
+def test_a_cell_or_a_line_past_its_limit():
+    write("t.csv", "id,text\n1," + "x" * 20_000_001)
+    assert "t.csv, row 2: a cell is over the limit" in read("t.csv")[1]
+    write("t.jsonl", json.dumps(dict.fromkeys(range(1001))))
+    assert "limit of 1,000 keys" in read("t.jsonl")[1]
 
 
 def test_a_date_gives_year_and_month():

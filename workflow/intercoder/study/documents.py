@@ -46,7 +46,7 @@ def read_document(path: Path, encoding: str = DEFAULT_ENCODING, *, as_typed: boo
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(
             f"{path}{line}: not valid YAML ({error.problem}). Indent with spaces, and put quotes "
-            "around text that holds a colon."
+            "around text that holds a colon, a comma or a question mark."
         ) from None
     except RecursionError:
         raise UserError(f"{path}: nested deeper than the limit of {MAX_DEPTH} levels.") from None

@@ -11,7 +11,7 @@ from intercoder.study.tables import Table, find_header
 from intercoder.study.text_ids import TextIds
 from intercoder.study.texts import ID_COLUMNS
 
-CODER_COLUMNS = ("coder", "coder_id", "rater", "annotator")
+CODER_COLUMNS = ("coder", "coder_id", "coder_name", "rater", "annotator")
 QUESTION_COLUMNS = ("question_id", "question")
 # In a sheet for adjudication. Left empty, it means that nothing is decided yet.
 DECISION = "decision"

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 
 from intercoder.study.names import Lookup, did_you_mean, plain_id
-from intercoder.study.texts import text_lookup
+from intercoder.study.texts import ROUNDED_NUMBER, text_lookup
 
-_MANGLED = re.compile(r"\d{4}-\d\d-\d\d.*|[\d.,]+[eE]\+\d+")
+_MANGLED = re.compile(rf"\d{{4}}-\d\d-\d\d.*|{ROUNDED_NUMBER.pattern}")
 _SUGGESTIONS_UP_TO = 5000
 
 

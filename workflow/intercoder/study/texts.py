@@ -1,6 +1,7 @@
 """The corpus, streamed from a folder or a table."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,7 @@ ID_COLUMNS = ("id", "text_id", "file", "file_name", "filename", "doc_id")
 # As a folder's `id_column`, this puts the subfolders into each id.
 PATH_AS_ID = "path"
 EXCEL_CELL_CHARACTERS = 32_767
+ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
 
 class Metadata(dict[str, str]):
@@ -171,7 +173,7 @@ def _from_rows(
 ) -> Iterator[tuple[str, Text]]:
     metadata = _metadata_columns(table, header, config)
     asked_for_order = False
-    cut = []
+    cut, rounded = [], []
     for row in table.below(header.row, problems):
         text_id = plain_id(row.cell(header.columns[""]))
         if not text_id:
@@ -190,7 +192,15 @@ def _from_rows(
         text = Text(text_id, content, meta, channels if len(channels) > 1 else {})
         if EXCEL_CELL_CHARACTERS in map(len, channels.values()):
             cut.append(text_id)
+        if ROUNDED_NUMBER.fullmatch(text_id):
+            rounded.append(text_id)
         yield place(table, row.number), text
+    if rounded:
+        problems.warn(
+            table,
+            f"a spreadsheet has rounded {count_of(len(rounded), 'id')}: {some_of(rounded)}. Format "
+            "the column as text, and enter the ids again.",
+        )
     if cut:
         problems.warn(
             table,

@@ -79,5 +79,5 @@ def _as_text(value: object) -> str:
         return value.replace("\r\n", "\n")
     if isinstance(value, float):
         # Spreadsheets show 15 digits; the rest is noise from formulas.
-        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else f"{value:.15g}"
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
