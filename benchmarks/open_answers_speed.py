@@ -52,7 +52,7 @@ def main(data):
         if done % 200 == 0:
             print(
                 f"one at a time, {done:,} pairs: {singly:.1f} s, or "
-                f"{singly / done * PAIRS / together:.1f} times as long per pair; "
+                f"{singly / done * PAIRS / together:.2f} times as long per pair; "
                 f"scores differ by at most {apart:.4f}",
                 flush=True,
             )
