@@ -256,6 +256,17 @@ def test_coders_agree_on_a_text_with_or_without_its_extension_where_there_is_no_
     assert ratings.texts_by_coder() == {"Ann": {"a.txt", "b"}, "ben": {"a.txt"}}
 
 
+def test_a_coders_name_in_two_spellings_is_reported():
+    warnings = read_lines("id,coder,tone / 1,coder 1,neg / NA,Coder_1.,pos / 007,coder 2,pos")[2]
+    assert warnings.count("two coders") == 1
+    assert '"Coder_1." and "coder 1" count as two coders' in warnings
+
+
+def test_an_article_of_a_megabyte_beside_the_answers():
+    save(Path("anna"), [["id", "text", "tone"], ["1", "word, " * 170_000, "neg"]])
+    assert of(read("anna.csv")[0]) == {"tone": {"1": "neg"}}
+
+
 def test_files_of_one_name_are_different_coders():
     for folder in ("r/x/done", "r/y/done"):
         save(Path(folder, "coder"), [["1", "tone", "neg"]])

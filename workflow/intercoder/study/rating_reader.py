@@ -30,6 +30,7 @@ def read_ratings(
             reader.read(source)
     ratings = reader.ratings
     ratings.coders = dict(sorted(ratings.coders.items()))
+    _report_lookalikes(ratings, paths, problems)
     _apply_filters(ratings, known.codebook, paths, problems)
     return ratings
 
@@ -183,6 +184,17 @@ class _Reader:
                 table,
                 f"{option} is not in the codebook ({count_of(count, 'rating')}; "
                 f"`unknown_options: {self._known.config.unknown_options}`).",
+            )
+
+
+def _report_lookalikes(ratings: Ratings, paths: Sequence[Path], problems: Problems) -> None:
+    seen: dict[str, str] = {}
+    for coder in ratings.coders:
+        letters = "".join(filter(str.isalnum, fold(coder)))
+        if (first := seen.setdefault(letters, coder)) != coder:
+            problems.warn(
+                paths[0],
+                f'"{first}" and "{coder}" count as two coders. If they are one, use one name.',
             )
 
 
