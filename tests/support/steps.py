@@ -12,7 +12,13 @@ from intercoder.pipeline.plan import Plan
 from intercoder.pipeline.prepare import prepare
 from intercoder.pipeline.query import query_shard
 from intercoder.pipeline.render import render_shard
+from intercoder.report.history import write_history
+from intercoder.report.methods.build import write_methods
+from intercoder.report.page.build import write_report
+from intercoder.report.tables import write_estimates, write_reliability
 from intercoder.study.config import read_config
+
+UP_TO_REPORT = (write_reliability, write_estimates, write_history, write_methods, write_report)
 
 
 def call(step, plan: Plan, **wildcards):

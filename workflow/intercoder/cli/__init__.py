@@ -5,7 +5,7 @@ import sys
 import typer
 
 from intercoder import console
-from intercoder.cli import adjudicate, check, init, run, sample, score
+from intercoder.cli import adjudicate, archive, check, import_logs, init, run, sample, score
 from intercoder.errors import UserError, describe_os_error
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app.command()(check.check)
 app.command()(sample.sample)
 app.command()(adjudicate.adjudicate)
 app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
+app.command()(archive.archive)
+app.command("import")(import_logs.import_logs)
 app.command()(score.score)
 app.command()(score.fit_scorer)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from intercoder import console
 from intercoder.cli.config_file import find_config
 from intercoder.errors import UserError
 
@@ -50,6 +51,10 @@ def run(
         bool,
         typer.Option("--offline", help="Use only cached responses, and fail if one is missing."),
     ] = False,
+    verify: Annotated[
+        bool,
+        typer.Option("--verify", help="In an archive: check its files, recompute, and compare."),
+    ] = False,
     concurrency: Annotated[int | None, typer.Option(help="Requests in flight.")] = None,
     cache_dir: Annotated[Path | None, typer.Option(help="Where responses are stored.")] = None,
     directory: Annotated[
@@ -92,12 +97,15 @@ def run(
     """Run a study: `intercoder run [CONFIG]`. Flags that are not listed here go on to Snakemake."""
     from intercoder.cli.launch import launch, preview
     from intercoder.discourseer.experiment import Experiment
+    from intercoder.report.archive.verify import verify_files, verify_results
     from intercoder.study.documents import read_document
 
     if directory:
         os.chdir(directory)
     if openai_api_key:
         os.environ["OPENAI_API_KEY"] = openai_api_key
+    if verify:
+        console.say(verify_files(Path()))
     config_file, flags = _split(context.args)
     workdir = Path()
     if experiment_dir or texts_dir or codebook or prompt_schema_definition:
@@ -130,11 +138,15 @@ def run(
             "text_count": text_count,
             "copy_ratings": copy_input_ratings,
         }
-    config = _resolve(document, overrides | {"offline": offline or None}, concurrency, source)
+    config = _resolve(
+        document, overrides | {"offline": offline or verify or None}, concurrency, source
+    )
     if dry_run:
         preview(config, workdir)
-    else:
-        raise typer.Exit(launch(config, workdir, flags, log))
+    elif status := launch(config, workdir, ["--forceall"] * verify + flags, log):
+        raise typer.Exit(status)
+    elif verify:
+        console.say(verify_results(Path(), config.results))
 
 
 def _split(arguments: list[str]) -> tuple[Path | None, list[str]]:

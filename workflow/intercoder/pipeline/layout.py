@@ -88,5 +88,8 @@ class Layout:
     def given_answers(self, run: str) -> Path:
         return self.run_work(run) / "given.csv"
 
+    def given_requests(self, run: str) -> Path:
+        return self.run_work(run) / "given_requests.csv"
+
     def answers(self, run: str) -> Path:
         return self.run_work(run) / "answers.csv"

@@ -39,9 +39,9 @@ def merge_answers(job: Job) -> None:
     counts = _write_answers(
         job, heapq.merge(*map(read_answers, files), key=lambda row: row.text_id)
     )
-    requests = heapq.merge(
-        *(read_csv(layout.shard_requests(name, s)) for s in shards), key=lambda row: row["key"]
-    )
+    tables = [layout.shard_requests(name, shard) for shard in shards]
+    tables += [layout.given_requests(name)] if job.study.config.recorded else []
+    requests = heapq.merge(*map(read_csv, tables), key=lambda row: row["key"])
     with csv_writer(layout.run(name) / "requests.csv", RequestRow._fields) as table:
         usage = sum_usage(_written_once(requests, table))
     write_json(layout.run(name) / "usage.json", counts | usage)

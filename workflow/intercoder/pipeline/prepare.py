@@ -17,6 +17,7 @@ from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.open_answers import stage_open_answers
 from intercoder.pipeline.plan import Plan
 from intercoder.pipeline.prompter import Prompter
+from intercoder.pipeline.recorded import stage_recorded
 from intercoder.pipeline.stage_ratings import stage_ratings
 from intercoder.pipeline.staging import Staged
 from intercoder.pipeline.study import PACE_SETTINGS, Run, Study, load_study
@@ -38,14 +39,17 @@ def prepare(config: Config, results: Path | None = None, problems: Problems | No
     with problems.collecting():
         if config.texts:
             corpus = stage_corpus(config, config.texts, layout, problems)
-    if study.codebook:
+    if study.codebook and config.recorded:
+        ratings = stage_recorded(study, config.recorded, layout)
+    elif study.codebook:
         ratings = stage_ratings(study, study.codebook, corpus, layout, problems)
     facts = ratings.facts | (corpus.facts if corpus else {})
+    study = study.model_copy(update={"coders": facts.get("coders", {})})
     with problems.collecting():
         format_folder(config.cache)
     if corpus or not config.texts:
         _check_columns(config, facts.get("columns", []), problems)
-    for name in study.runs.keys() & config.model_runs.keys():
+    for name in () if config.recorded else study.runs.keys() & config.model_runs.keys():
         with problems.collecting():
             _check_run(name, study, layout, facts.get("shards", []), problems)
     with problems.collecting():
@@ -55,11 +59,10 @@ def prepare(config: Config, results: Path | None = None, problems: Problems | No
     problems.raise_errors()
     staged = [corpus or Staged(), ratings, open_answers, question_set]
 
-    study = study.model_copy(update={"coders": facts.get("coders", {})})
     plan = Plan(
         results=str(layout.results),
         run_folders=layout.run_folders,
-        runs={name: _kind(run) for name, run in study.runs.items()},
+        runs={name: "file" if config.recorded else _kind(run) for name, run in study.runs.items()},
         shards=facts.get("shards", []),
         text_count=facts.get("count", 0),
         parts=_parts(study, facts.get("count", 0))

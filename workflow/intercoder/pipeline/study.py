@@ -82,9 +82,7 @@ def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config)
         _require_same_meaning(question, shared, path)
     if not settings.model:
         return Run(settings=settings, codebook=codebook)
-    template = settings.template or TEMPLATES / (
-        "local.j2" if settings.provider == "local" else "hosted.j2"
-    )
+    template = settings.template or default_template(settings)
     is_prompt_schema = template.suffix.lower() == ".json"
     return Run(
         settings=with_model_digest(settings),
@@ -93,6 +91,10 @@ def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config)
         if is_prompt_schema
         else read_text(template, config.encoding_of(template)),
     )
+
+
+def default_template(settings: RunConfig) -> Path:
+    return TEMPLATES / ("local.j2" if settings.provider == "local" else "hosted.j2")
 
 
 def with_model_digest(settings: M) -> M:

@@ -52,21 +52,16 @@ def changes(earlier: Configuration, later: Configuration) -> list[str]:
 
 
 def record(cache: Path, name: str, run: Run, outcome: dict[str, Any] | None = None) -> None:
+    now = datetime.datetime.now(datetime.UTC).isoformat()
+    about = {"format": FORMAT, "time": now, "run": name}
+    store(cache, about | {"configuration": configuration(name, run), "outcome": outcome})
+
+
+def store(cache: Path, one: dict[str, Any]) -> None:
     """Each file is named by its content and written once, so copying caches merges records."""
-    tried = configuration(name, run)
-    path = cache / FOLDER / f"{digest(tried)[:20]}-{digest(outcome)[:20]}.json"
-    if not path.exists():
-        now = datetime.datetime.now(datetime.UTC).isoformat()
-        write_json(
-            path,
-            {
-                "format": FORMAT,
-                "time": now,
-                "run": name,
-                "configuration": tried,
-                "outcome": outcome,
-            },
-        )
+    name = f"{digest(one['configuration'])[:20]}-{digest(one['outcome'])[:20]}.json"
+    if not (cache / FOLDER / name).exists():
+        write_json(cache / FOLDER / name, one)
 
 
 def records_about(cache: Path, question_ids: set[str]) -> dict[Path, dict[str, Any]]:

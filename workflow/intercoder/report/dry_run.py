@@ -19,6 +19,7 @@ from intercoder.pipeline.plan import Plan
 from intercoder.pipeline.prompter import Prompter
 from intercoder.pipeline.study import Run, Study
 from intercoder.pipeline.survey import Surveyed, survey
+from intercoder.questions.forecast import forecast as forecast_question_set
 
 
 @dataclass
@@ -66,8 +67,8 @@ def dry_run(plan: Plan, results: Layout) -> Iterator[str]:
     study = Study.model_validate(read_json(plan.layout.study)["study"])
     with ResponseCache(study.config.cache) as cache:
         for name, run in study.runs.items():
-            if not run.settings.model:
-                yield f"{name}: read from {run.settings.ratings}; no requests."
+            if source := study.config.recorded or run.settings.ratings:
+                yield f"{name}: read from {source}; no requests."
                 continue
             forecast = asyncio.run(_forecast(run, plan, cache))
             yield (
@@ -85,6 +86,7 @@ def dry_run(plan: Plan, results: Layout) -> Iterator[str]:
                 "Damaged cache entries, to be asked again where needed: "
                 f"{'; '.join(cache.damaged[:3])}"
             )
+    yield from forecast_question_set(plan)
 
 
 async def _forecast(run: Run, plan: Plan, cache: ResponseCache) -> _Forecast:

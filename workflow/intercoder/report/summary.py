@@ -8,6 +8,7 @@ from intercoder.files import read_csv, read_json
 from intercoder.pipeline.activity import Activity, read_activity
 from intercoder.pipeline.answers import NOT_APPLICABLE, OK
 from intercoder.pipeline.plan import Plan
+from intercoder.questions.summary import describe as describe_question_set
 from intercoder.report.results import VERDICTS
 
 
@@ -24,6 +25,7 @@ def summary(plan: Plan) -> str:
             lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
     lines += describe_other_activity(activities, skip=set(plan.runs))
     lines += _headline(plan)
+    lines += describe_question_set(plan)
     report = layout.results / "report.html"
     start = f" Start with {report.name}." if report.exists() else ""
     return "\n".join([*lines, f"The results are in {layout.results.absolute()}.{start}"])

@@ -34,6 +34,7 @@ class Config(QuestionSetSettings, SimilaritySettings, InputSettings):
     max_cost: float | None = Field(default=None, ge=0)
     on_error: Literal["stop", "continue"] = "stop"
     offline: bool = False
+    recorded: Path | None = None
 
     seed: int = Field(default=1, ge=0)
     resamples: int = Field(default=1000, ge=0, le=100_000)
@@ -68,7 +69,7 @@ class Config(QuestionSetSettings, SimilaritySettings, InputSettings):
             raise ValueError("there is nothing to do. Add `codebook` with `runs` or `ratings`")
         if codes_texts and self.codebook is None:
             raise ValueError("`codebook` is missing. Add it")
-        if self.texts is None and self.model_runs:
+        if self.texts is None and self.model_runs and not self.recorded:
             raise ValueError("`texts` is missing. Add it")
         if not self.run_folders and len(self.runs) > 1:
             raise ValueError("`run_folders: false` works with one run only")

@@ -87,7 +87,7 @@ def _as_latex(part: str | Cite | Gap) -> str:
 def _prompts(job: Job) -> Iterator[tuple[str, tuple[Message, ...]]]:
     """Each prompt with [TEXT] in place of a text, or the template where it works on the text."""
     for name, run in job.study.runs.items():
-        if not run.settings.model:
+        if not run.settings.model or job.study.config.recorded:
             continue
         prompter = Prompter(run)
         if not prompter.same_for_every_text:

@@ -1,0 +1,35 @@
+"""Copies the part of the cache that a study's results rest on."""
+
+from pathlib import Path
+
+from intercoder.errors import UserError
+from intercoder.files import read_csv, read_json
+from intercoder.models.cache import ResponseCache
+from intercoder.pipeline import tried
+from intercoder.pipeline.layout import Layout
+from intercoder.pipeline.open_scores import copy_used_outputs
+from intercoder.pipeline.plan import read_plan
+from intercoder.pipeline.study import Study
+from intercoder.questions.places import Places
+from intercoder.report.archive.inputs import copy_file
+
+
+def copy_responses(layout: Layout, cache: Path, target: Path) -> int:
+    """Returns their number."""
+    tables = [layout.run(run) / "requests.csv" for run in read_plan(layout).runs]
+    tables += Places(layout).result("requests").glob("*.csv")
+    keys = sorted({row["key"] for table in tables for row in read_csv(table)})
+    with ResponseCache(cache) as source, ResponseCache(target) as copy:
+        for key in keys:
+            request, response = source.request(key), source.get(key)
+            if not request or not response:
+                raise UserError(
+                    f"{cache}: a response that the results rest on is gone or damaged. Restore the "
+                    "cache, or run the study again."
+                )
+            copy.put(request, response)
+    copy_used_outputs(layout, cache, target)
+    study = Study.model_validate(read_json(layout.study)["study"])
+    for path in tried.records_about(cache, {question.id for question in study.questions}):
+        copy_file(path, target / tried.FOLDER / path.name)
+    return len(keys)
