@@ -45,8 +45,9 @@ def read_rows(path, **wanted):
 
 
 def environment(**extra):
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("OPENAI_", "INTERCODER_"))}
-    return kept | extra
+    # Without compiled modules, every job would compile the package anew.
+    dropped = ("OPENAI_", "INTERCODER_", "PYTHONDONTWRITEBYTECODE")
+    return {k: v for k, v in os.environ.items() if not k.startswith(dropped)} | extra
 
 
 class Study:

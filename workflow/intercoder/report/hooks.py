@@ -8,7 +8,6 @@ from intercoder import console
 from intercoder.pipeline import ownership
 from intercoder.pipeline.activity import clear_activity
 from intercoder.pipeline.plan import Plan, plan_for
-from intercoder.report.summary import summary
 
 
 def start(config: Mapping[str, Any], source: object, *, is_main_process: bool) -> Plan:
@@ -24,4 +23,7 @@ def on_start(plan: Plan) -> None:
 
 def on_success(plan: Plan) -> None:
     if console.SUMMARY_BY_CLI not in os.environ:
+        # Imported late, since every cluster job reads the Snakefile.
+        from intercoder.report.summary import summary
+
         console.say(summary(plan))

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 CONFIDENCE = 0.95
-Z = float(special.ndtri((1 + CONFIDENCE) / 2))
+_NORMAL = NormalDist()
+Z = _NORMAL.inv_cdf((1 + CONFIDENCE) / 2)
 # Past these shares of resamples below the estimate, the correction would rest on a few extremes.
 _BIAS_LIMITS = (0.2, 0.8)
 # With more undefined resamples than this, the rest no longer describe the sample.
@@ -85,7 +86,7 @@ class Estimate:
         # Bias-corrected: resampling lowers alpha a little, which adds up in a mean over options.
         offsets = np.round(defined - self.value, 12)
         below = np.clip(np.mean(offsets < 0) + np.mean(offsets == 0) / 2, *_BIAS_LIMITS)
-        levels = special.ndtr(2 * special.ndtri(below) + np.array([-Z, Z]))
+        levels = [_NORMAL.cdf(2 * _NORMAL.inv_cdf(float(below)) + z) for z in (-Z, Z)]
         low, high = np.quantile(defined, levels)
         return float(low), float(high)
 

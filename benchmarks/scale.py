@@ -1,0 +1,56 @@
+"""Time and memory on 10,000 and 100,000 texts of 5 KB, with a server that answers at once.
+
+python benchmarks/scale.py
+"""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from loopback import Loopback
+from made_study import run, write_study
+from playwright.sync_api import sync_playwright
+
+
+def shard_times(folder):
+    work = folder / "results/.work/runs/m"
+    return {path: path.stat().st_mtime_ns for path in work.glob("[pa]*s/*")}
+
+
+def seconds_to_open(report):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started = time.monotonic()
+        page.goto(report.as_uri())
+        page.wait_for_selector(".unit")
+        return time.monotonic() - started, page.inner_text("#left-out")
+
+
+with tempfile.TemporaryDirectory() as scratch, Loopback(0) as server:
+    seconds = []
+    for count in (10_000, 100_000):
+        folder = write_study(Path(scratch) / str(count), server.url, count, 5000, concurrency=64)
+        first = run(folder, watch_memory=True)
+        assert server.take()["requests"] == count
+        seconds.append(first.seconds)
+        print(f"{count:,} texts: {first.seconds:.1f} s, largest process {first.megabytes:.0f} MB")
+    print(f"ratio of times {seconds[1] / seconds[0]:.1f}")
+    files = [path for path in (folder / "resources/responses").rglob("*") if path.is_file()]
+    print(f"cache: {len(files)} files, {sum(path.stat().st_size for path in files) / 1e6:.0f} MB")
+
+    report = folder / "results/report.html"
+    opening, notice = seconds_to_open(report)
+    print(f"report: {report.stat().st_size / 1e6:.1f} MB, opens in {opening:.1f} s. {notice}")
+
+    again = run(folder)
+    assert "Nothing to be done" in again.output
+    print(f"nothing to do: {again.seconds:.1f} s")
+
+    before = shard_times(folder)
+    with (folder / "texts.csv").open("r+b") as texts:
+        texts.seek(100)
+        texts.write(b"CHANGED")
+    changed = run(folder)
+    redone = [str(p.relative_to(p.parents[1])) for p, t in shard_times(folder).items() if t != before[p]]
+    print(f"one text changed: {changed.seconds:.1f} s, {server.take()['requests']} request;", redone)
