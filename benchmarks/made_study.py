@@ -58,7 +58,12 @@ def start(folder, *flags, **options):
     command = [sys.executable, "-m", "intercoder", "run", *flags]
     with (folder / "console.txt").open("w") as console:
         return psutil.Popen(
-            command, cwd=folder, env=ENVIRONMENT, stdout=console, stderr=subprocess.STDOUT, **options
+            command,
+            cwd=folder,
+            env=ENVIRONMENT,
+            stdout=console,
+            stderr=subprocess.STDOUT,
+            **options,
         )
 
 

@@ -52,5 +52,9 @@ with tempfile.TemporaryDirectory() as scratch, Loopback(0) as server:
         texts.seek(100)
         texts.write(b"CHANGED")
     changed = run(folder)
-    redone = [str(p.relative_to(p.parents[1])) for p, t in shard_times(folder).items() if t != before[p]]
-    print(f"one text changed: {changed.seconds:.1f} s, {server.take()['requests']} request;", redone)
+    redone = [
+        str(p.relative_to(p.parents[1])) for p, t in shard_times(folder).items() if t != before[p]
+    ]
+    print(
+        f"one text changed: {changed.seconds:.1f} s, {server.take()['requests']} request;", redone
+    )

@@ -63,7 +63,9 @@ def large_study(folder, texts=100_000, questions=10):
         for question in range(questions):
             for text, codes in enumerate(ratings(texts).tolist()):
                 given = zip("abc", codes, strict=True)
-                table.writerows((f"t{text}", who, f"q{question}", f"o{code}") for who, code in given)
+                table.writerows(
+                    (f"t{text}", who, f"q{question}", f"o{code}") for who, code in given
+                )
     config = {"codebook": "codebook.json", "ratings": "ratings.csv", "resamples": 0}
     (folder / "config.yaml").write_text(json.dumps(config))
     for label, flags in (("to reliability.csv", ["--until", "reliability"]), ("the rest", [])):

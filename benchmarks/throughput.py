@@ -66,7 +66,9 @@ def against_discourseer(folder, data):
         whole = run(folder).seconds
         seen = server.take()
     print(json.dumps(seen))
-    print(f"whole command {whole:.1f} s: {DISCOURSEER_SECONDS / whole:.1f} times Discourseer's speed")
+    print(
+        f"whole command {whole:.1f} s: {DISCOURSEER_SECONDS / whole:.1f} times Discourseer's speed"
+    )
 
 
 if __name__ == "__main__":

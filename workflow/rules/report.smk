@@ -54,7 +54,7 @@ rule report_page:
     input:
         tables=[*TABLES, *rules.history.output, *USAGE, *ANSWERS] if HAS_CODEBOOK else [],
         texts=TEXTS,
-        question_set=QUESTION_SET_RESULTS,
+        question_set=QUESTION_RESULTS,
     output:
         page=report(
             layout.results / "report.html",

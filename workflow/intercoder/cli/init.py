@@ -16,6 +16,7 @@ _EXAMPLE = (
     "resources/README.md",
     "resources/texts",
     "resources/ratings",
+    "resources/question_set",
     "profiles/slurm",
 )
 

@@ -171,8 +171,15 @@ def _resolve(
 
     if isinstance(document, dict):
         document = document | {key: value for key, value in overrides.items() if value is not None}
-        runs = document.get("runs")
-        for settings in runs.values() if isinstance(runs, dict) and concurrency is not None else ():
-            if isinstance(settings, dict):
-                settings["concurrency"] = concurrency
+        if concurrency is not None:
+            _set_concurrency([document.get("runs"), document.get("question_set")], concurrency)
     return validate(Config, document, source)
+
+
+def _set_concurrency(settings: Any, concurrency: int) -> None:
+    """On every model, whatever its role."""
+    if isinstance(settings, dict) and isinstance(settings.get("model"), str):
+        settings["concurrency"] = concurrency
+    elif isinstance(settings, dict | list):
+        for inner in settings.values() if isinstance(settings, dict) else settings:
+            _set_concurrency(inner, concurrency)

@@ -127,6 +127,8 @@ class ModelAccess:
         is_short = (
             model.provider != "local"
             and usage is not None
+            # Servers count images in very different ways.
+            and not any(message.images for message in request.messages)
             and request.estimated_tokens > _ENOUGH_TOKENS_TO_TELL
             and 0 < usage.prompt_tokens < request.estimated_tokens * _FAR_FEWER_TOKENS
         )

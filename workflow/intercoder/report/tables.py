@@ -8,7 +8,7 @@ import numpy as np
 
 from intercoder.analysis import coders, confusion, estimates, reliability, replacement, runs
 from intercoder.analysis.figures import Row
-from intercoder.files import write_csv
+from intercoder.files import spreadsheet_safe, write_csv
 from intercoder.pipeline.corpus import read_metadata
 from intercoder.pipeline.inclusion import read_inclusion
 from intercoder.pipeline.job import Job, step
@@ -51,7 +51,10 @@ def write_reliability(job: Job) -> None:
 def write_estimates(job: Job) -> None:
     metadata = read_metadata(job.layout)
     by = job.study.config.estimates.by
-    groups = {column: [meta.get(column, "") for meta in metadata.values()] for column in by}
+    groups = {
+        column: [spreadsheet_safe(meta.get(column, "")) for meta in metadata.values()]
+        for column in by
+    }
     rows = estimates.estimate_rows(load_codings(job), groups, _design(job, list(metadata)))
     write_rows(job.layout.results / "estimates.csv", estimates.COLUMNS, rows)
 

@@ -18,6 +18,7 @@ Z = _NORMAL.inv_cdf((1 + CONFIDENCE) / 2)
 _BIAS_LIMITS = (0.2, 0.8)
 # With more undefined resamples than this, the rest no longer describe the sample.
 _MOST_UNDEFINED = 0.5
+_DRAWS_AT_ONCE = 30_000
 
 
 class Resamples:
@@ -26,10 +27,12 @@ class Resamples:
     def __init__(self, texts: int, count: int = 0, seed: int = 1) -> None:
         random = np.random.default_rng(seed)
         self.weights = np.ones((texts, count + 1), dtype=np.uint8)
-        for column in range(1, count + 1 if texts else 0):
-            self.weights[:, column] = np.bincount(
-                random.integers(texts, size=texts), minlength=texts
-            )
+        at_once = max(1, _DRAWS_AT_ONCE // max(1, texts))
+        for start in range(1, count + 1 if texts else 0, at_once):
+            columns = self.weights[:, start : start + at_once]
+            draws = random.integers(texts, size=columns.shape[::-1])
+            draws += np.arange(len(draws))[:, None] * texts
+            columns[:] = np.bincount(draws.ravel(), minlength=draws.size).reshape(-1, texts).T
 
     @property
     def width(self) -> int:

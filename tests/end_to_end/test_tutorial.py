@@ -1,0 +1,69 @@
+"""Runs the tutorial's commands as they are printed."""
+
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from support.saved_tables import fill
+from support.study import ROOT, environment, read_rows
+
+KEY = "sk-tutorial-0123456789"
+
+
+def fill_sheets(study):
+    tones = {
+        row[0]: row[2]
+        for line in (study / "resources/ratings/model_labelled_1.csv").read_text().splitlines()
+        if (row := line.split(","))[1] == "tone"
+    }
+    for sheet in (study / "resources/sample/sheets").iterdir():
+        fill(sheet, lambda row: {"Tone": tones[row["text_id"]]})
+
+
+def test_from_pilot_to_archive(tmp_path, server):
+    path = f"{Path(sys.executable).parent}:{environment()['PATH']}"
+    online = environment(PATH=path, OPENAI_BASE_URL=server.url, OPENAI_API_KEY=KEY)
+    folder, printed, requests = tmp_path, [], []
+    tutorial = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    blocks = re.findall(r"(?:`(\S+)`:\n\n)?```\w+\n(.*?)```|^(Fill both)", tutorial, re.S | re.M)
+    for file, block, is_for_coders in blocks:
+        if is_for_coders:
+            fill_sheets(folder)
+        elif file:
+            (folder / file).write_text(block)
+        else:
+            env = environment(PATH=path) if "--verify" in block else online
+            # Other tests draw the plots, which take a third of the time.
+            block = re.sub(r"(?m)^(intercoder run( --offline.*)?)$", r"\1 --omit-from plots", block)
+            done = subprocess.run(
+                ["bash", "-ec", f"{block}\npwd"],
+                cwd=folder,
+                env=env,
+                capture_output=True,
+                text=True,
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+            folder = Path(done.stdout.splitlines()[-1])
+            printed.append(done.stdout)
+            requests.append(server.take_count())
+
+    assert [count for count in requests if count] == [24 * 3, 24]
+    assert "equal the archived ones, byte for byte" in printed[-1]
+    study = tmp_path / "news"
+    for name in ("reliability.csv", "estimates.csv", "history.csv", "main/answers.csv"):
+        assert (folder / "results" / name).read_bytes() == (study / "results" / name).read_bytes()
+    tried = read_rows(study / "results/history.csv", question_id="tone")
+    assert [(row["codebook_version"], row["split"], row["n_units"]) for row in tried] == [
+        *(("1", "pilot", "8"), ("2", "pilot", "8"), ("2", "test", "12"))
+    ]
+    with zipfile.ZipFile(study / "news.zip") as archive:
+        contents = b"".join(map(archive.read, archive.namelist()))
+    assert KEY.encode() not in contents
+    assert b"Is the news bad" in contents, "the first wording is on record"
+
+    command = [sys.executable, "-m", "intercoder", "run", "--report", "workflow.html"]
+    subprocess.run(command, cwd=folder, env=environment(), check=True, capture_output=True)
+    caption = (ROOT / "workflow/report/estimates.rst").read_text().split()[:4]
+    assert " ".join(caption) in (folder / "workflow.html").read_text("utf-8")
