@@ -4,6 +4,6 @@ include: "workflow/Snakefile"
 # Snakemake takes its default target from this file only.
 rule study:
     default_target: True
-    localrule: True
     input:
         rules.all.input,
+    localrule: True

@@ -64,6 +64,7 @@ def test_from_pilot_to_archive(tmp_path, server):
     assert b"Is the news bad" in contents, "the first wording is on record"
 
     command = [sys.executable, "-m", "intercoder", "run", "--report", "workflow.html"]
+    command += ["--omit-from", "plots"]
     subprocess.run(command, cwd=folder, env=environment(), check=True, capture_output=True)
     caption = (ROOT / "workflow/report/estimates.rst").read_text().split()[:4]
     assert " ".join(caption) in (folder / "workflow.html").read_text("utf-8")

@@ -1,4 +1,7 @@
-"""Uses an installation that lacks the `local` extra, in the folder given."""
+"""Uses an installation that lacks the `local` extra, in the folder given.
+
+A second argument names an archive to write.
+"""
 
 import sys
 from pathlib import Path
@@ -17,3 +20,5 @@ with ChatServer() as server:
     study.configure(**paths, codebook="resources/codebook.yaml", runs=runs).run()
     assert server.take_count() == len(study.rows("hosted/answers.csv", status="ok")) == 24 * 3
 assert (study.folder / "results/report.html").exists()
+if sys.argv[2:]:
+    study.command("archive", sys.argv[2])

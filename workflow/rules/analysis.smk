@@ -19,7 +19,14 @@ rule reliability:
         answers=ANSWERS,
         open_scores=OPEN_SCORES,
     output:
-        tables=[report(layout.results / f"{name}.csv", caption="../report/reliability.rst", category="Tables") for name in RELIABILITY_TABLES],
+        tables=[
+            report(
+                layout.results / f"{name}.csv",
+                caption="../report/reliability.rst",
+                category="Tables",
+            )
+            for name in RELIABILITY_TABLES
+        ],
     log:
         layout.log("reliability"),
     priority: 5
@@ -42,7 +49,11 @@ rule estimates:
         inclusion=layout.inclusion,
         answers=ANSWERS,
     output:
-        table=report(layout.results / "estimates.csv", caption="../report/estimates.rst", category="Tables"),
+        table=report(
+            layout.results / "estimates.csv",
+            caption="../report/estimates.rst",
+            category="Tables",
+        ),
     log:
         layout.log("estimates"),
     conda:
@@ -66,7 +77,13 @@ rule plots:
             otherwise=rules.reliability.output.tables,
         ),
     output:
-        folder=report(directory(layout.plots / "{topic}"), patterns=["{name}.png"], caption="../report/plots.rst", category="Plots", subcategory="{topic}"),
+        folder=report(
+            directory(layout.plots / "{topic}"),
+            patterns=["{name}.png"],
+            caption="../report/plots.rst",
+            category="Plots",
+            subcategory="{topic}",
+        ),
     log:
         layout.log("plots/{topic}"),
     wildcard_constraints:

@@ -100,7 +100,12 @@ rule merge_answers:
         receipts=per_shard(layout.receipt, "openai", "batch", "local"),
         given=if_kind(layout.given_answers, "file"),
     output:
-        answers=report(RUN_DIR / "answers.csv", caption="../report/answers.rst", category="Answers", labels={"run": RUN}),
+        answers=report(
+            RUN_DIR / "answers.csv",
+            caption="../report/answers.rst",
+            category="Answers",
+            labels={"run": RUN},
+        ),
         requests=RUN_DIR / "requests.csv",
         usage=RUN_DIR / "usage.json",
         merged=layout.answers(RUN),

@@ -52,7 +52,9 @@ rule methods:
 
 rule report_page:
     input:
-        tables=[*TABLES, *rules.history.output, *USAGE, *ANSWERS] if HAS_CODEBOOK else [],
+        tables=(
+            [*TABLES, *rules.history.output, *USAGE, *ANSWERS] if HAS_CODEBOOK else []
+        ),
         texts=TEXTS,
         question_set=QUESTION_RESULTS,
     output:

@@ -78,12 +78,9 @@ def _read(path: Path) -> _Log:
 
 def _turns(conversation: list[_Message]) -> Iterator[tuple[tuple[Message, ...], JsonValue]]:
     """The last message is the reply. An earlier one by the assistant is part of the prompt."""
-    *prompt, reply = conversation or [None]
-    if prompt and reply and reply.role == "assistant":
-        yield (
-            tuple(Message(one.role, (_as_text(one.content),)) for one in prompt if one),
-            reply.content,
-        )
+    if len(conversation) > 1 and conversation[-1].role == "assistant":
+        *prompt, reply = conversation
+        yield tuple(Message(one.role, (_as_text(one.content),)) for one in prompt), reply.content
 
 
 def _as_text(content: JsonValue) -> str:
