@@ -14,9 +14,10 @@ from intercoder.report.tables import write_reliability
 from intercoder.similarity.sources import Source
 from intercoder.similarity.store import Store
 from intercoder.study.config import Config
+from support.saved_tables import fill
 from support.server import last_message
 from support.similarity import fill_store
-from support.steps import code_texts
+from support.steps import UP_TO_REPORT, code_texts
 from support.study import Study
 
 CODEBOOK = {"questions": [{"id": "blame", "description": "Who is blamed?", "type": "open"}]}
@@ -163,3 +164,19 @@ def test_a_fitted_scorer_humans_alone_and_a_question_that_nobody_answered(tmp_pa
     }
     assert float(means["blame"]) == pytest.approx((both_ways + 1) / 2, abs=1e-4)
     assert means["why"] == ""
+
+
+def test_open_answers_on_a_samples_sheets_reach_the_report(tmp_path, server):
+    study = Study.small(tmp_path, server.url, codebook=CODEBOOK)
+    study.configure(cache="cache", resamples=0, open_answers={"language": "en"})
+    study.command("sample", "--size", 4, "--coders", "ann,bo")
+    for sheet in (tmp_path / "resources/sample/sheets").iterdir():
+        fill(sheet, lambda row: {"blame": "mayor" if row["text_id"] == "t2.txt" else "city"})
+    server.script = lambda request: {"blame": "city council"}
+    fill_store(tmp_path / "cache", {text: {"degrees": angle} for text, angle in DEGREES.items()})
+    assert "open_answers" in code_texts(study, score_open_answers, *UP_TO_REPORT).parts
+    page = (tmp_path / "results/report.html").read_text("utf-8")
+    first_row = re.search(r"The least similar answers.*?</thead>(.*?)</tr>", page, re.S)[1]
+    cells = re.sub(r"<.*?>", " ", first_row).split()
+    assert cells[:2] == ["t2.txt", "mayor"]
+    assert cells[-5:-2] == [f"{score('mayor', 'city council'):.2f}", "0.00", "0.50"]

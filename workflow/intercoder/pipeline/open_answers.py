@@ -5,6 +5,7 @@ from pathlib import Path
 
 from intercoder.errors import Problems
 from intercoder.files import pretty_json, write_if_changed
+from intercoder.pipeline.answers import read_answers
 from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.staging import Staged
 from intercoder.pipeline.study import Study
@@ -38,9 +39,14 @@ class OpenFiles:
         return self.folder / f"{question}.npy"
 
 
+def _has_ratings(layout: Layout) -> bool:
+    """As staged, since a sample's sheets count without being named in the config."""
+    return any(any(read_answers(path)) for path in (layout.ratings, layout.gold))
+
+
 def stage_open_answers(study: Study, layout: Layout, problems: Problems) -> Staged:
     config = study.config
-    if not (config.ratings or config.gold) or all(q.type != "open" for q in study.questions):
+    if all(question.type != "open" for question in study.questions) or not _has_ratings(layout):
         return Staged()
     # Imported here, since it takes time that other studies need not spend.
     from intercoder.similarity.scorers import scorer_for

@@ -21,7 +21,7 @@ from intercoder.pipeline.recorded import stage_recorded
 from intercoder.pipeline.stage_ratings import stage_ratings
 from intercoder.pipeline.staging import Staged
 from intercoder.pipeline.study import PACE_SETTINGS, Run, Study, load_study
-from intercoder.questions.staging import stage_question_set
+from intercoder.questions.places import Places
 from intercoder.shipped import code_digest
 from intercoder.study.config import Config
 from intercoder.study.names import did_you_mean
@@ -55,7 +55,7 @@ def prepare(config: Config, results: Path | None = None, problems: Problems | No
     with problems.collecting():
         open_answers = stage_open_answers(study, layout, problems)
     with problems.collecting():
-        question_set = stage_question_set(study, corpus, layout, problems)
+        question_set = _stage_question_set(study, corpus, layout, problems)
     problems.raise_errors()
     staged = [corpus or Staged(), ratings, open_answers, question_set]
 
@@ -73,6 +73,18 @@ def prepare(config: Config, results: Path | None = None, problems: Problems | No
     )
     _reopen_unfinished_shards(plan)
     return plan
+
+
+def _stage_question_set(
+    study: Study, corpus: Staged | None, layout: Layout, problems: Problems
+) -> Staged:
+    config = study.config
+    if not (config.question_set or config.audit_codebook or Places(layout).result("").exists()):
+        return Staged()
+    # Imported here, since it takes time that other studies need not spend.
+    from intercoder.questions.staging import stage_question_set
+
+    return stage_question_set(study, corpus, layout, problems)
 
 
 def _kind(run: Run) -> str:
