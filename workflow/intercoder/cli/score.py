@@ -1,6 +1,5 @@
 """`intercoder score` and `intercoder fit-scorer`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -134,6 +133,3 @@ def _known(encoding: str) -> str:
     from intercoder.study.input_config import InputSettings
 
     return validate(InputSettings, {"encoding": encoding}, "The command line").encoding
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (score, fit_scorer)

@@ -39,8 +39,12 @@ matplotlib.rcParams.update(
 
 
 def label(text: str, width: int = 36, lines: int = 2) -> str:
+    """A long label loses its middle, since labels of a series often differ only at the end."""
     wrapped = textwrap.wrap(text, width) or [""]
-    return "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
+    if len(wrapped) > lines:
+        rest, kept = " ".join(wrapped[lines - 1 :]), width // 2
+        wrapped[lines - 1 :] = [f"{rest[: kept - 1].rstrip()}…{rest[-kept:].lstrip()}"]
+    return "\n".join(wrapped)
 
 
 def new_figure(width: float, height: float) -> Figure:
