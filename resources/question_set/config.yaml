@@ -5,6 +5,7 @@
 # trying the workflow, not for research. docs/question_sets.md explains every key.
 texts: resources/question_set/scenes.csv
 text_column: [dialogue, visual]
+results: results/question_example
 
 question_set:
   questions: resources/question_set/questions.jsonl
