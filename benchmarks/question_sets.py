@@ -15,7 +15,7 @@ from pathlib import Path
 
 import yaml
 
-PASSAGES = 4
+PASSAGES = 3
 # Flan-T5 reads 512 tokens.
 FLAN_CHARACTERS = 1700
 OPENING_CHARACTERS = 1300
@@ -47,9 +47,10 @@ def generate(questions: Path, work: Path) -> dict[str, object]:
     return {
         "texts": "passages.csv",
         "question_set": {
-            "writer": local("HuggingFaceTB/SmolLM2-1.7B-Instruct", batch_size=12),
+            "writer": local("HuggingFaceTB/SmolLM2-1.7B-Instruct", batch_size=9),
             "templates_per_text": 3,
             "questions_per_text": 3,
+            "rounds": 3,
             "blind": local("google/flan-t5-base"),
             "judge": local("google/flan-t5-base"),
             "held_out_blind": local("google/flan-t5-small"),
