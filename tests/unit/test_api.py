@@ -299,3 +299,18 @@ def test_a_share_never_leaves_its_range_and_never_claims_certainty(model, coded,
         found = proportions.prediction_powered(human, model, share=True)
     assert 0 <= found.low <= found.estimate <= found.high <= 1
     assert found.high - found.low > 0.02
+
+
+@pytest.mark.parametrize("with_probability", [100, 500, 300])
+def test_probabilities_may_be_given_for_the_sample_or_for_all_texts(with_probability):
+    rows = [(n, coder, "a", "yn"[n % 50 >= 15]) for n in range(100) for coder in "AB"]
+    rows += [(n, "m", "a", "yn"[n % 50 >= 17]) for n in range(500)]
+    ratings = pd.DataFrame(rows, columns=["text_id", "coder", "question_id", "option_id"])
+    texts = pd.DataFrame({"text_id": range(500)}).assign(p=pd.Series([0.2] * with_probability))
+    table = intercoder.estimates(ratings, models="m", texts=texts, probability="p")
+    (row,) = table.query("option_id == 'y' and method == 'corrected'").itertuples()
+    if with_probability == 300:
+        assert pd.isna(row.estimate)
+        assert "imply 1,500 texts, not 500" in row.note
+    else:
+        assert row.estimate == pytest.approx(15 / 50)

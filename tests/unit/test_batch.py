@@ -1,4 +1,5 @@
 import json
+import re
 import time
 
 import pytest
@@ -127,3 +128,34 @@ def test_max_cost_limits_what_is_submitted(tmp_path, server):
         code_texts(batch_study(tmp_path, server, 30, max_cost=0.02))
     # Each reply costs 0.0015.
     assert 8 <= sum(sizes(server)) <= 13
+
+
+def test_two_runs_submit_their_shared_requests_once(tmp_path, server, monkeypatch):
+    upload = server._upload
+    monkeypatch.setattr(server, "_upload", lambda *given: time.sleep(1) or upload(*given))
+    study = batch_study(tmp_path, server)
+    tone, voices = CODEBOOK["questions"]
+    study.write("codebook.yaml", CODEBOOK)
+    study.write("reworded.yaml", {"questions": [tone, voices | {"description": "New."}]})
+    run = study.config["runs"]["m"]
+    study.configure(runs={"m": run, "reworded": run | {"codebook": "reworded.yaml"}})
+    assert "3 shared with a run above, 3 to send" in study.run("--dry-run")
+    printed = study.code("--cores", 2)
+    assert sum(sizes(server)) == sum(map(int, re.findall(r"(\d+) requests? sent", printed))) == 9
+    assert set(statuses(study, "reworded").values()) == {"ok"}
+    assert not list(tmp_path.glob("resources/responses/batches/*"))
+
+
+def test_requests_in_a_pending_batch_are_not_sent_directly(tmp_path, server, monkeypatch):
+    async def interrupted(*_):
+        raise UserError("interrupted")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("intercoder.models.batch.BatchQueue.status", interrupted)
+        with pytest.raises(UserError, match="interrupted"):
+            code_texts(batch_study(tmp_path, server))
+    with pytest.raises(UserError, match="3 × in a submitted batch"):
+        code_texts(batch_study(tmp_path, server, texts=4, batch=False))
+    assert server.take_count() == 1
+    code_texts(batch_study(tmp_path, server, texts=4))
+    assert sizes(server) == [3]

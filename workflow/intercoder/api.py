@@ -10,6 +10,7 @@ import pandas as pd
 from intercoder.analysis import estimates as estimating
 from intercoder.analysis import reliability as measuring
 from intercoder.analysis import replacement
+from intercoder.analysis.design import Design
 from intercoder.analysis.figures import Row
 from intercoder.analysis.frames import as_ids, codings_from_frame
 from intercoder.errors import UserError
@@ -92,11 +93,11 @@ def _codebook(source: CodebookSource) -> Codebook | None:
     return None if source is None else validate(Codebook, source, "codebook")
 
 
-def _design(column: "pd.Series[float]") -> estimating.Design:
+def _design(column: "pd.Series[float]") -> Design:
     probability = np.asarray(column.astype(float), dtype=np.float64)
     if ((probability <= 0) | (probability > 1)).any():
         raise UserError("Inclusion probabilities must be above 0 and at most 1, or missing.")
-    return estimating.Design(probability, pd.factorize(probability)[0].astype(np.int64))
+    return Design(probability, pd.factorize(probability)[0].astype(np.int64))
 
 
 def _frame(rows: Iterable[Row], columns: list[str]) -> pd.DataFrame:

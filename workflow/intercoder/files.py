@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 MAX_CELL_CHARACTERS = 20_000_000
@@ -78,10 +79,16 @@ def read_json_lines(path: Path) -> Iterator[Any]:
         yield from map(json.loads, file)
 
 
+def row_writer(file: TextIO) -> Any:
+    """Rows end in \\n. The csv module quotes a lone \\r only if its own line end holds one."""
+    unix = SimpleNamespace(write=lambda row: file.write(row[:-2] + "\n"))
+    return csv.writer(unix, lineterminator="\r\n")
+
+
 @contextmanager
 def csv_writer(path: Path, header: Sequence[str] | None) -> Iterator[Any]:
     with replacing(path) as file:
-        writer = csv.writer(file, lineterminator="\n")
+        writer = row_writer(file)
         if header is not None:
             writer.writerow(header)
         yield writer

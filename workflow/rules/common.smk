@@ -12,7 +12,13 @@ RUN_IN_MESSAGE = RUN.replace("{run}", "{wildcards.run}")
 RUN_DIR = layout.run(RUN)
 MODEL_RUNS = plan.runs_of("openai", "batch", "local")
 ANSWERS = [layout.answers(run) for run in plan.runs]
-CODINGS = [layout.study, layout.metadata, layout.ratings, layout.gold]
+CODINGS = [
+    layout.study,
+    layout.metadata,
+    layout.empty_texts,
+    layout.ratings,
+    layout.gold,
+]
 
 # Hosted jobs take turns, each with the whole of `concurrency`, so that limits on requests,
 # tokens and cost hold for the study as a whole.

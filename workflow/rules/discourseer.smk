@@ -5,8 +5,6 @@ MERGED = ["dataframe.csv", "irr_results.json", "irr_results.png"]
 TARGETS += in_run_folders(plan.runs, "model_ratings.csv")
 if "conversation_log" in plan.parts:
     TARGETS += in_run_folders(MODEL_RUNS, "conversation_log.json")
-if "ratings" in plan.parts:
-    TARGETS += in_run_folders(plan.runs, *MERGED) or [layout.results / MERGED[0]]
 if "copy_ratings" in plan.parts:
     TARGETS += [layout.results / "input_ratings"]
 
@@ -126,3 +124,9 @@ else:
             "Merging the humans' ratings."
         script:
             "../scripts/merge_ratings.py"
+
+
+if "ratings" in plan.parts and plan.runs:
+    TARGETS += expand(rules.merge_ratings.output, run=plan.runs)
+elif "ratings" in plan.parts:
+    TARGETS += rules.merge_human_ratings.output

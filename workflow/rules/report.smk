@@ -20,6 +20,8 @@ rule history:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        content=digest_of("history"),
     message:
         "Recording what was tried."
     script:

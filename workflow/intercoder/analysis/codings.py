@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from intercoder.stats.resampling import Ints
+from intercoder.errors import UserError
+from intercoder.stats.resampling import Bools, Ints
 from intercoder.stats.scales import MISSING, Distance
 from intercoder.study.codebook import Answer, Question
 
@@ -28,6 +29,8 @@ class QuestionCodings:
     runs: dict[str, Ints]
     # For an open question: 1 minus the score of two codes that occur on rated texts.
     distance: Distance | None = None
+    # The question whose answer decides whether this one is asked.
+    parent: "QuestionCodings | None" = None
 
     @property
     def is_measured(self) -> bool:
@@ -45,6 +48,14 @@ class Codings:
     runs: list[str]
     rated: Ints
     questions: list[QuestionCodings]
+    # Texts without content, which nobody can code.
+    empty: frozenset[str] = frozenset()
+    # Runs made elsewhere, which may have covered only some texts.
+    given_runs: frozenset[str] = frozenset()
+
+    @property
+    def has_content(self) -> Bools:
+        return np.array([text not in self.empty for text in self.text_ids], dtype=bool)
 
 
 def build_codings(
@@ -63,7 +74,7 @@ def build_codings(
         for name, frame in runs.items()
     }
     rated = np.union1d(humans.texts, decided.texts).astype(np.int64)
-    built = []
+    built: dict[str, QuestionCodings] = {}
     for question in questions:
         frames = [humans, decided, *models.values()]
         values = _values(
@@ -74,17 +85,16 @@ def build_codings(
             for name, frame in models.items()
             if question.id in frame.rows
         }
-        built.append(
-            QuestionCodings(
-                question,
-                values,
-                rated,
-                humans.matrix(question, values, rated),
-                decided.matrix(question, values, rated)[:, 0],
-                by_run,
-            )
+        built[question.id] = QuestionCodings(
+            question,
+            values,
+            rated,
+            humans.matrix(question, values, rated),
+            decided.matrix(question, values, rated)[:, 0],
+            by_run,
+            parent=built.get(question.ask_if.question) if question.ask_if else None,
         )
-    return Codings(list(text_ids), list(coders), list(runs), rated, built)
+    return Codings(list(text_ids), list(coders), list(runs), rated, list(built.values()))
 
 
 def _values(question: Question, cells: set[str]) -> list[Answer]:
@@ -138,4 +148,10 @@ class _Frame:
 
 def _positions(column: "pd.Series[str]", known: pd.Index) -> Ints:
     codes, distinct = pd.factorize(column)
-    return np.asarray(known.get_indexer(pd.Index(list(distinct)))[codes], dtype=np.int64)
+    positions = known.get_indexer(pd.Index(list(distinct)))
+    if (positions < 0).any():
+        raise UserError(
+            f'"{distinct[int(positions.argmin())]}" has answers but is not in the study: the '
+            "intermediate files do not fit together. Delete .work in the results, and run again."
+        )
+    return np.asarray(positions[codes], dtype=np.int64)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intercoder.analysis.codings import QuestionCodings
+from intercoder.analysis.codings import NOT_APPLICABLE, QuestionCodings
+from intercoder.analysis.figures import join_notes
+from intercoder.analysis.filters import applies
 from intercoder.analysis.variables import Variable, reference
 from intercoder.stats.agreement import Agreement
 from intercoder.stats.majority import majority, opposite, pair_with_each
-from intercoder.stats.resampling import Floats, Ints, Resamples, ratio
+from intercoder.stats.resampling import Bools, Floats, Ints, Resamples, ratio
 from intercoder.stats.scales import MISSING, Scale
 
 
@@ -44,14 +46,15 @@ def against_model(item: QuestionCodings, variable: Variable, model: Ints, compar
     has_human = (humans >= 0).any(axis=1)
     texts = np.flatnonzero(has_human & (model >= 0))
     n_missing = int((has_human & (model == MISSING)).sum())
+    note = _ruled_out(np.asarray(has_human), model)
     if comparison == "model_vs_humans":
         pairs, of_text = pair_with_each(humans, model)
-        return Table(pairs, variable.scale, of_text, len(texts), n_missing)
+        return Table(pairs, variable.scale, of_text, len(texts), n_missing, note)
     if comparison == "with_model":
         codes, scale = np.column_stack([humans, model])[texts], variable.scale
     else:
         codes, scale = with_imagined_coder(humans[texts], variable, comparison)
-    return Table(codes, scale, texts, len(texts), n_missing)
+    return Table(codes, scale, texts, len(texts), n_missing, note)
 
 
 def with_imagined_coder(humans: Ints, variable: Variable, case: str) -> tuple[Ints, Scale]:
@@ -70,7 +73,13 @@ def human_means(item: QuestionCodings) -> Floats:
     numbers = np.append(np.array(item.values, dtype=np.float64), 0)
     total = numbers[np.maximum(item.humans, MISSING)].sum(axis=1)
     mean = ratio(total, (item.humans >= 0).sum(axis=1).astype(np.float64))
+    mean[applies(item) < 1] = np.nan
     return np.where(item.gold >= 0, numbers[np.maximum(item.gold, MISSING)], mean)
+
+
+def _ruled_out(answered: Bools, model: Ints) -> str:
+    count = int((answered & (model == NOT_APPLICABLE)).sum())
+    return f"without {count} that the model's answer to the filter ruled out" if count else ""
 
 
 def _against_reference(item: QuestionCodings, variable: Variable, model: Ints) -> Table:
@@ -86,4 +95,5 @@ def _against_reference(item: QuestionCodings, variable: Variable, model: Ints) -
             note = f"{tied} without a majority left out"
     texts = np.flatnonzero((truth >= 0) & (model >= 0))
     n_missing = int(((truth >= 0) & (model == MISSING)).sum()) + tied
+    note = join_notes(note, _ruled_out(truth >= 0, model))
     return Table(np.column_stack([truth, model])[texts], scale, texts, len(texts), n_missing, note)

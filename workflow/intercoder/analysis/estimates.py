@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intercoder.analysis.codings import NOT_APPLICABLE, Codings, QuestionCodings
+from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
+from intercoder.analysis.design import Design
 from intercoder.analysis.figures import Row, join_notes, rounded
+from intercoder.analysis.filters import applies, voted_share
 from intercoder.analysis.variables import Variable, options
 from intercoder.stats import proportions
-from intercoder.stats.majority import leading
 from intercoder.stats.proportions import Interval
-from intercoder.stats.resampling import Floats, Ints, ratio
+from intercoder.stats.resampling import Floats, Ints
 from intercoder.stats.scales import MISSING
 
 COLUMNS = [
@@ -34,14 +35,7 @@ COLUMNS = [
 ]
 MIN_HUMAN_CODED = 10
 _ALL_PAIRS_UP_TO = 6
-
-
-@dataclass(frozen=True)
-class Design:
-    """How the humans' sample was drawn: for every text, NaN and -1 where it was not."""
-
-    probability: Floats
-    stratum: Ints
+_MOST_UNANSWERED = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,8 +51,9 @@ def estimate_rows(
     codings: Codings, groups: Mapping[str, Sequence[str]], design: Design | None
 ) -> Iterator[Row]:
     """`groups` holds, for each metadata column, every text's value."""
-    members = {"": {"": np.arange(len(codings.text_ids))}} | {
-        name: _members(values) for name, values in groups.items()
+    corpus = np.flatnonzero(codings.has_content)
+    members = {"": {"": corpus}} | {
+        name: _members(values, corpus) for name, values in groups.items()
     }
     for item in codings.questions:
         for option, human, models in _quantities(item, len(codings.text_ids)):
@@ -79,11 +74,11 @@ def estimate_rows(
                     yield dict(zip(COLUMNS, (*key, *_cells(result)), strict=True))
 
 
-def _members(values: Sequence[str]) -> dict[str, Ints]:
+def _members(values: Sequence[str], corpus: Ints) -> dict[str, Ints]:
     names, codes = np.unique(
-        np.array([value or "(empty)" for value in values]), return_inverse=True
+        np.array([value or "(empty)" for value in values])[corpus], return_inverse=True
     )
-    return {str(name): np.flatnonzero(codes == code) for code, name in enumerate(names)}
+    return {str(name): corpus[codes == code] for code, name in enumerate(names)}
 
 
 def _quantities(
@@ -114,14 +109,22 @@ def _chosen(variable: Variable, codes: Ints) -> Floats:
 
 def _human_share(item: QuestionCodings, variable: Variable) -> Floats:
     """1 or 0 by gold or majority. Tied answers share the text, so that no rule biases the total."""
-    chosen = _chosen(variable, item.humans)
-    if item.question.type == "multiple":
-        ballots = np.nan_to_num(chosen, nan=MISSING).astype(np.int64)
-    else:
-        ballots = np.where(item.humans == NOT_APPLICABLE, len(item.values), item.humans)
-    leads = leading(ballots)
-    voted = ratio(np.where(leads, chosen, 0).sum(axis=1), leads.sum(axis=1).astype(np.float64))
-    return np.where(item.gold == MISSING, voted, _chosen(variable, item.gold))
+    is_set = item.question.type == "multiple"
+    ballots = variable.of(item.humans) if is_set else item.humans
+    voted = voted_share(ballots, _chosen(variable, item.humans))
+    chosen = np.where(item.gold >= 0, _chosen(variable, item.gold), voted)
+    share = applies(item)
+    if item.parent and (answered := (share > 0) & ~np.isnan(chosen)).any():
+        # Leaving out unanswered texts would give those that the filter rules out too much weight.
+        chosen[np.isnan(chosen)] = np.average(chosen[answered], weights=share[answered])
+    return np.where(share == 0, 0, share * chosen)
+
+
+def _unanswered(item: QuestionCodings) -> tuple[int, int]:
+    """Of the rated texts that pass a filter: how many lack an answer, and how many there are."""
+    passing = (applies(item) > 0) & bool(item.parent)
+    answered = (item.humans >= 0).any(axis=1) | (item.gold >= 0)
+    return int((passing & ~answered).sum()), int(passing.sum())
 
 
 class _Estimator:
@@ -130,24 +133,18 @@ class _Estimator:
         self._human = human
         self._probability: Floats | None = None
         self._basis = "assumes that the human-coded texts are a random sample"
-        self._obstacle = ""
+        # Why the corrected figure is undefined, and why the humans' is too.
+        self._no_correction = self._obstacle = ""
         if design:
-            self._use(design)
+            self._human = np.where(design.stratum >= 0, human, np.nan)
+            self._probability, self._basis, self._obstacle = design.in_effect(self._human)
         if item.question.ask_if and not self._share:
-            self._obstacle = "a mean under a filter has no fixed set of texts to be corrected for"
-
-    def _use(self, design: Design) -> None:
-        """Sampled texts that are not coded yet lower their stratum's probability."""
-        sampled = design.stratum >= 0
-        self._human = np.where(sampled, self._human, np.nan)
-        coded = ~np.isnan(self._human[sampled])
-        coded_share = np.bincount(design.stratum[sampled], coded) / np.bincount(
-            design.stratum[sampled]
-        )
-        self._probability = design.probability * coded_share[design.stratum]
-        self._basis = "uses the recorded inclusion probabilities"
-        if not coded_share.all():
-            self._obstacle = "a stratum of the sample has no coded text yet"
+            self._no_correction = "a mean under a filter has no fixed set of texts to correct for"
+        lacking, passing = _unanswered(item)
+        if self._share and lacking > _MOST_UNANSWERED * passing:
+            self._obstacle = (
+                f"{lacking} of the {passing} rated texts that pass the filter lack an answer"
+            )
 
     def estimate(self, method: str, model: Floats | None, texts: Ints) -> _Result:
         human = self._human[texts]
@@ -167,8 +164,8 @@ class _Estimator:
                 proportions.plain(answers[answered], share=self._share),
                 "biased by the model's errors",
             )
-        if self._obstacle and (method == "corrected" or self._probability is not None):
-            return result(None, f"undefined: {self._obstacle}")
+        if obstacle := self._obstacle or (method == "corrected" and self._no_correction):
+            return result(None, f"undefined: {obstacle}")
         probability = None if self._probability is None else self._probability[texts]
         if method == "humans" or coded.all():
             weights = None if probability is None else 1 / probability[coded]

@@ -1,7 +1,7 @@
 """A figure with its interval, its base and its caveats, as it goes into a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,7 +58,13 @@ class Figure:
 
 def over_options(figures: Sequence[Figure]) -> Figure:
     widest = max(figures, key=lambda figure: figure.n_units)
-    return _mean(figures, "options", widest.n_units, widest.n_missing)
+    mean = _mean(figures, "options", widest.n_units, widest.n_missing)
+    shared = (
+        note
+        for note in widest.note.split("; ")
+        if all(note in figure.note.split("; ") for figure in figures)
+    )
+    return replace(mean, note=join_notes(mean.note, *shared))
 
 
 def over_questions(figures: Sequence[Figure]) -> Figure:

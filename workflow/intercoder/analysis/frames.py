@@ -1,6 +1,7 @@
 """A long dataframe of ratings, as the Python API takes it, checked and turned into Codings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ def codings_from_frame(
         {run: answers[answers["coder"] == run].assign(coder="0") for run in runs},
     )
     _apply_filters(codings)
-    return codings
+    return replace(codings, given_runs=frozenset(runs))
 
 
 def _nominal(question_id: str, rows: pd.DataFrame) -> Question:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import Table, against_model, among
-from intercoder.analysis.figures import Figure, Row, over_options, over_questions
+from intercoder.analysis.figures import Figure, Row, join_notes, over_options, over_questions
 from intercoder.analysis.metrics import ALPHA, alpha, coefficients
 from intercoder.analysis.variables import Variable, options, whole
 from intercoder.stats.paired import Crosstab
@@ -59,13 +60,26 @@ def reliability(codings: Codings, resamples: Resamples, seed: int) -> Figures:
                 item, comparison, table, drawn
             ).items():
                 figures[Key(run, item.question.id, option, comparison, metric)] = figure
-    by_comparison = defaultdict(list)
-    for key, figure in figures.items():
-        if not key.option_id and key.metric in _AVERAGED_OVER_QUESTIONS:
-            by_comparison[key._replace(question_id="")].append(figure)
-    figures = {key: over_questions(parts) for key, parts in by_comparison.items()} | figures
+    figures = dict(_means_over_questions(figures)) | figures
     order = ["", *codings.runs]
     return dict(sorted(figures.items(), key=lambda pair: order.index(pair[0].run)))
+
+
+def _means_over_questions(figures: Figures) -> Iterator[tuple[Key, Figure]]:
+    """A run that skips questions is told apart, since its mean does not compare with the rest."""
+    by_comparison: dict[Key, dict[str, Figure]] = defaultdict(dict)
+    for key, figure in figures.items():
+        if not key.option_id and key.metric in _AVERAGED_OVER_QUESTIONS:
+            by_comparison[key._replace(question_id="")][key.question_id] = figure
+    for key, parts in by_comparison.items():
+        mean = over_questions(list(parts.values()))
+        humans = by_comparison.get(key._replace(run="", comparison="humans"), {})
+        if parts.keys() < humans.keys():
+            theirs = over_questions([humans[question] for question in parts]).value
+            beside = "" if theirs is None else f", on which the coders reach {theirs:.2f}"
+            note = f"on only {len(parts)} of the {len(humans)} questions{beside}"
+            mean = replace(mean, note=join_notes(mean.note, note))
+        yield key, mean
 
 
 def reliability_rows(figures: Figures) -> list[Row]:

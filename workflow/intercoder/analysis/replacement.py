@@ -6,10 +6,11 @@ import numpy as np
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.figures import Row, rounded
+from intercoder.analysis.filters import failed_share
 from intercoder.analysis.metrics import ALPHA
 from intercoder.analysis.reliability import Figures, Key
 from intercoder.analysis.variables import option_sets, whole
-from intercoder.analysis.verdict import Evidence, verdict
+from intercoder.analysis.verdict import Evidence, Verdict, verdict
 from intercoder.stats.alt_test import Fit, alt_test, mean_fit
 from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, undefined
 from intercoder.stats.scales import MISSING
@@ -51,6 +52,7 @@ def replacement_rows(
 ) -> Iterator[tuple[Row, list[Row]]]:
     """For each run and question: its row, and a row for each coder that it was tested against."""
     for run in codings.runs:
+        verdicts: dict[str, tuple[str, Verdict]] = {}
         for item in codings.questions:
             question = item.question.id
             model_alpha = figures.get(Key(run, question, "", "model_vs_humans", ALPHA))
@@ -59,22 +61,25 @@ def replacement_rows(
             scoring, fit = _scoring(item, settings)
             test = alt_test(item.humans, item.model(run), fit, settings.epsilon)
             score, baseline = _scores(item, item.model(run), fit, resamples)
-            asked = item.runs[run][:, 0]
             evidence = Evidence(
                 test=test,
                 human_alpha=figures[Key("", question, "", "humans", ALPHA)].estimate,
                 model_alpha=model_alpha.estimate,
                 lead_over_baseline=score.minus(baseline),
-                failed_share=float((asked == MISSING).sum() / max(1, (asked >= MISSING).sum())),
+                failed_share=failed_share(codings, item, run),
+                filter=verdicts.get(item.parent.question.id) if item.parent else None,
             )
+            finding = verdict(evidence)
+            verdicts[question] = item.question.name, finding[0]
+            is_tested = len(test.coders) > 1
             pairable = (item.humans >= 0).sum(axis=1) > 1
             cells = (
                 run,
                 question,
-                rounded(test.winning_rate),
+                rounded(test.winning_rate) if is_tested else None,
                 rounded(test.advantage_probability),
-                test.passed,
-                *verdict(evidence),
+                test.passed if is_tested else None,
+                *finding,
                 settings.epsilon,
                 scoring,
                 len(test.coders),

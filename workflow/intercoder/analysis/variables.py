@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intercoder.analysis.codings import QuestionCodings
+from intercoder.analysis.codings import NOT_APPLICABLE, QuestionCodings
+from intercoder.analysis.filters import applies
 from intercoder.stats.majority import Majority, majority
 from intercoder.stats.resampling import Ints
 from intercoder.stats.scales import MISSING, Scale, Sets
@@ -67,6 +68,8 @@ def reference(item: QuestionCodings, variable: Variable) -> Majority:
     gold = voted_on.of(item.gold)
     if item.question.type == "open":
         return Majority(gold, np.zeros(len(gold), dtype=bool))
-    tied = vote.tied & (gold == MISSING)
+    share = applies(item)
+    tied = (vote.tied | (share < 1)) & (share != 0) & (gold == MISSING)
     codes = np.where(gold != MISSING, gold, np.where(tied, MISSING, vote.codes))
+    codes = np.where(share == 0, NOT_APPLICABLE, codes)
     return Majority(codes if voted_on is variable else variable.of(codes), tied)

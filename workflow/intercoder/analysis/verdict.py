@@ -25,6 +25,8 @@ class Evidence:
     model_alpha: Estimate
     lead_over_baseline: Estimate
     failed_share: float
+    # The name of the question that filters this one, and the verdict on it.
+    filter: tuple[str, Verdict] | None = None
 
 
 Finding = tuple[Verdict, str]
@@ -32,7 +34,7 @@ Finding = tuple[Verdict, str]
 
 def verdict(evidence: Evidence) -> Finding:
     """The least favourable finding decides; the explanation gives them all, worst first."""
-    checks = (_test, _baseline, _humans, _model, _failures)
+    checks = (_test, _baseline, _humans, _model, _failures, _filter)
     findings = [finding for check in checks if (finding := check(evidence))]
     findings.sort(key=lambda finding: -list(_OPENING).index(finding[0]))
     worst = findings[0][0]
@@ -100,6 +102,16 @@ def _model(evidence: Evidence) -> Finding | None:
     return (
         "no" if highest < TENTATIVE else "with_caution",
         f"{sentence}; the usual minimum is {TENTATIVE}.",
+    )
+
+
+def _filter(evidence: Evidence) -> Finding | None:
+    if not evidence.filter or evidence.filter[1] == "yes":
+        return None
+    name, inherited = evidence.filter
+    return inherited, (
+        f'Its own answer to "{name}" decides where it is asked this, so the verdict can be no '
+        "better than on that question."
     )
 
 

@@ -4,13 +4,14 @@ import datetime
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 import numpy as np
 
 from intercoder.errors import UserError
+from intercoder.files import digest
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
 from intercoder.models.segments import (
@@ -19,6 +20,7 @@ from intercoder.models.segments import (
     current_name,
     decode,
     list_records,
+    sealed_name,
     short_id,
 )
 from intercoder.prompts.message import Message
@@ -36,17 +38,30 @@ def format_folder(cache: Path) -> Path:
     return cache / f"v{FORMAT}"
 
 
+def older_files(used: Collection[Path]) -> str:
+    """A digest that changes when a merge brings files whose responses would outrank these."""
+    if not used:
+        return ""
+    last = max(map(sealed_name, used))
+    files = map(sealed_name, last.parent.glob(f"[!.]*{SEALED}"))
+    return digest(sorted({file.name for file in files if file < last}))
+
+
 class ResponseCache:
     """Sees what was stored when it was opened, and what it stores itself."""
 
     def __init__(self, folder: Path) -> None:
         self.damaged: list[str] = []
         self._folder = format_folder(folder)
-        self._segments = sorted(self._folder.glob(f"[!.]*{SEALED}"))
         self._writer: SegmentWriter | None = None
         self._written: list[SegmentWriter] = []
         self._used: set[Path] = set()
         self._files: dict[Path, BinaryIO] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """See what others have stored since."""
+        self._segments = sorted(self._folder.glob(f"[!.]*{SEALED}"))
         # Arrays, not a dict: millions of responses cost 24 bytes each.
         columns = [np.zeros((3, 0), dtype=np.int64)]
         for number, segment in enumerate(self._segments):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -52,13 +52,18 @@ class Client:
         *,
         budget: Budget | None = None,
         halted: str | None = None,
+        held: Mapping[str, str] | None = None,
         on_reply: Callable[[Request, Reply], None] = lambda request, reply: None,
     ) -> None:
-        """A client that is `halted` answers from the cache alone, and gives that as the reason."""
+        """A client that is `halted` answers from the cache alone, and gives that as the reason.
+
+        `held` gives, by key, a reason not to send a single request.
+        """
         self.model = model
         self.tally = Tally()
         self._cache = cache
         self._halted = halted
+        self._held = held or {}
         self._on_reply = on_reply
         self._budget = budget or Budget(None)
         self._provider: Provider | None = None
@@ -118,8 +123,8 @@ class Client:
     async def _send(self, request: Request) -> Reply:
         cost: float | None = 0.0
         try:
-            if self.halted:
-                raise NoResponse(self.halted)
+            if reason := self.halted or self._held.get(request.key):
+                raise NoResponse(reason)
             provider = self._provider = self._provider or _open_provider(self.model)
             if self._budget.limit is not None:
                 await self._budget.reserve(request.key, self._estimate(request))

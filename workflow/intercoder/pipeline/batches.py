@@ -1,11 +1,15 @@
 """The step that fills the cache through the Batch API, in as many rounds as a run needs."""
 
 import asyncio
+import fcntl
 import itertools
+import os
 import pickle
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 import openai
@@ -13,7 +17,7 @@ from openai.types import Batch
 
 from intercoder import console
 from intercoder.errors import UserError, count_of
-from intercoder.files import write_json
+from intercoder.files import digest, write_json
 from intercoder.models.batch import FINAL, BatchQueue
 from intercoder.models.cost import cost_of, expected_usage, price
 from intercoder.models.reply import Response, read_response
@@ -70,18 +74,9 @@ class _Batches:
         fruitless = 0
         while fruitless < _FRUITLESS_ROUNDS:
             with tempfile.TemporaryFile(dir=self._job.layout.work) as file:
-                needed = await self._needed(_Spool(file))
-                if not needed.offsets:
-                    return
                 before = self._client.tally.sent, self._most_requests
-                queue = BatchQueue(self._settings, self._cache_folder)
-                try:
-                    await self._round(queue, needed)
-                except openai.APIError as error:
-                    raise queue.explain(error) from None
-                finally:
-                    await queue.close()
-            if self._client.halted:
+                is_complete = await self._round(_Spool(file))
+            if is_complete or self._client.halted:
                 return
             fruitless = (
                 fruitless + 1 if before == (self._client.tally.sent, self._most_requests) else 0
@@ -102,7 +97,37 @@ class _Batches:
         tickets = open_tickets(self._settings, self._cache_folder)
         return [ticket for ticket in tickets if not needed.offsets.keys().isdisjoint(ticket.keys)]
 
-    async def _round(self, queue: BatchQueue, needed: _Spool) -> None:
+    @contextmanager
+    def _own_turn(self) -> Iterator[None]:
+        """Runs can share requests, so only one at a time submits or collects.
+
+        They all wait on one machine, so the lock need not be on a shared file system.
+        """
+        name = digest([os.getuid(), str(self._cache_folder.resolve())])[:16]
+        with Path(tempfile.gettempdir(), f"intercoder-{name}.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self._access.cache.refresh()
+            yield
+
+    async def _round(self, needed: _Spool) -> bool:
+        """True if no request was needed."""
+        queue = None
+        try:
+            with self._own_turn():
+                if not (await self._needed(needed)).offsets:
+                    return True
+                queue = BatchQueue(self._settings, self._cache_folder)
+                await self._submit(queue, needed)
+                waiting = self._tickets(needed)
+            await self._await(queue, waiting, needed)
+        except openai.APIError as error:
+            raise queue.explain(error) if queue else error from None
+        finally:
+            if queue:
+                await queue.close()
+        return False
+
+    async def _submit(self, queue: BatchQueue, needed: _Spool) -> None:
         earlier = self._tickets(needed)
         under_way = {key for ticket in earlier for key in ticket.keys}
         if earlier:
@@ -114,7 +139,8 @@ class _Batches:
                 self._say(f"submitted a batch of {count_of(len(upload.keys), 'request')}")
                 if self._one_at_a_time:
                     break
-        waiting = self._tickets(needed)
+
+    async def _await(self, queue: BatchQueue, waiting: list[Ticket], needed: _Spool) -> None:
         if not waiting:
             self._client.halt("not sent, to stay within `max_cost`")
         started = time.monotonic()
@@ -123,7 +149,8 @@ class _Batches:
                 batch = await queue.status(ticket)
                 if batch.status in FINAL:
                     waiting.remove(ticket)
-                    await self._collect(queue, ticket, batch, needed)
+                    with self._own_turn():
+                        await self._collect(queue, ticket, batch, needed)
             if waiting:
                 # Often at first, since a batch that is refused fails within seconds.
                 await asyncio.sleep(

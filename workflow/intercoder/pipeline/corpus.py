@@ -68,9 +68,15 @@ def read_metadata(layout: Layout) -> dict[str, dict[str, str]]:
     return dict(read_json_lines(layout.metadata))
 
 
-def write_metadata(layout: Layout, metadata: dict[str, dict[str, str]]) -> dict[str, str]:
-    content = "".join(map(json_line, metadata.items()))
-    return {str(layout.metadata): write_if_changed(layout.metadata, content)}
+def write_metadata(
+    layout: Layout, metadata: dict[str, dict[str, str]], empty: Sequence[str] = ()
+) -> dict[str, str]:
+    """`empty` holds the ids of texts without content."""
+    contents = {
+        layout.metadata: "".join(map(json_line, metadata.items())),
+        layout.empty_texts: json_line(empty),
+    }
+    return {str(path): write_if_changed(path, content) for path, content in contents.items()}
 
 
 def _split(config: Config, layout: Layout, problems: Problems) -> Staged:
@@ -93,9 +99,9 @@ def _split(config: Config, layout: Layout, problems: Problems) -> Staged:
     for path in layout.texts("").parent.glob("*"):
         if str(path) not in digests:
             path.unlink()
-    digests |= write_metadata(layout, {text.id: text.meta for text in texts})
     columns = list(dict.fromkeys(name for text in texts for name in text.meta))
     empty = [text.id for text in texts if text.is_empty]
+    digests |= write_metadata(layout, {text.id: text.meta for text in texts}, empty)
     facts = {"shards": sorted(shards), "count": len(texts), "columns": columns, "empty": empty}
     return Staged(digests, facts)
 

@@ -1,13 +1,12 @@
 """With what probability each text entered the human coders' sample."""
 
-import csv
 import io
 from collections.abc import Set
 from typing import NamedTuple
 
 from intercoder.coders.sample import Sample
 from intercoder.errors import Problems, count_of
-from intercoder.files import read_csv, write_if_changed
+from intercoder.files import read_csv, row_writer, write_if_changed
 from intercoder.pipeline.layout import Layout
 from intercoder.study.config import Config
 from intercoder.study.names import parse_number, some_of
@@ -22,7 +21,7 @@ class Inclusion(NamedTuple):
 def stage_inclusion(rows: list[Inclusion], layout: Layout) -> dict[str, str]:
     """A row per sampled text; no rows where the design is unknown."""
     content = io.StringIO()
-    csv.writer(content, lineterminator="\n").writerows([Inclusion._fields, *rows])
+    row_writer(content).writerows([Inclusion._fields, *rows])
     return {str(layout.inclusion): write_if_changed(layout.inclusion, content.getvalue())}
 
 

@@ -47,6 +47,10 @@ class Layout:
         return self.work / "metadata.jsonl"
 
     @property
+    def empty_texts(self) -> Path:
+        return self.work / "empty_texts.json"
+
+    @property
     def ratings(self) -> Path:
         return self.work / "ratings.csv"
 

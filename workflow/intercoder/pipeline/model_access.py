@@ -7,11 +7,12 @@ from typing import NamedTuple, Self
 
 from intercoder.errors import count_of
 from intercoder.files import write_csv, write_json
-from intercoder.models.cache import ResponseCache
+from intercoder.models.cache import ResponseCache, older_files
 from intercoder.models.client import OFFLINE, Client
 from intercoder.models.cost import Budget, cost_of
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
+from intercoder.models.tickets import open_tickets
 from intercoder.pipeline.activity import Activity, read_activity, record_activity
 from intercoder.pipeline.job import Job
 from intercoder.study.model_config import ModelConfig
@@ -89,6 +90,7 @@ class ModelAccess:
             self.cache,
             budget=self._budget(name, model),
             halted=OFFLINE if config.offline else earlier_halt or halted,
+            held=_in_batches(model, config.cache),
             on_reply=lambda request, reply: self._note(name, model, request, reply),
         )
         return self._clients[name]
@@ -108,7 +110,8 @@ class ModelAccess:
         write_csv(requests, RequestRow._fields, (row for _, row in sorted(self._requests.items())))
         stats = {str(path): path.stat() for path in self.cache.files_used()}
         files = {path: [stat.st_size, stat.st_mtime_ns] for path, stat in stats.items()}
-        write_json(receipt, {"open": self.open_requests(), "cache_files": files})
+        older = older_files(self.cache.files_used())
+        write_json(receipt, {"open": self.open_requests(), "cache_files": files, "older": older})
 
     def _of(self, name: str) -> list[Activity]:
         return [activity for activity in self._earlier if activity.name == name]
@@ -145,6 +148,15 @@ class ModelAccess:
                 is_short,
             )
         )
+
+
+def _in_batches(model: ModelConfig, cache: Path) -> dict[str, str]:
+    """Requests that are paid for already, each with the reason not to send it."""
+    held: dict[str, str] = {}
+    for ticket in open_tickets(model, cache):
+        mend = f"collect it with `batch: true`, or delete {ticket.path(cache)} to pay again"
+        held |= dict.fromkeys(ticket.keys, f"in a submitted batch: {mend}")
+    return held
 
 
 def describe_open(reasons: Counter[str]) -> str:

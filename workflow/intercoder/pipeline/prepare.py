@@ -7,17 +7,19 @@ import os
 from pathlib import Path
 
 from intercoder.errors import Problems
-from intercoder.files import pretty_json, read_json, write_if_changed
-from intercoder.models.cache import format_folder
+from intercoder.files import digest, pretty_json, read_json, write_if_changed
+from intercoder.models.cache import format_folder, older_files
 from intercoder.models.client import unknown_price
 from intercoder.models.cost import price
 from intercoder.models.reply import Usage
+from intercoder.pipeline import tried
 from intercoder.pipeline.corpus import read_corpus, stage_corpus
 from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.open_answers import stage_open_answers
 from intercoder.pipeline.plan import Plan
 from intercoder.pipeline.prompter import Prompter
 from intercoder.pipeline.recorded import stage_recorded
+from intercoder.pipeline.split import sample_facts
 from intercoder.pipeline.stage_ratings import stage_ratings
 from intercoder.pipeline.staging import Staged
 from intercoder.pipeline.study import PACE_SETTINGS, Run, Study, load_study
@@ -68,7 +70,8 @@ def prepare(config: Config, results: Path | None = None, problems: Problems | No
         parts=_parts(study, facts.get("count", 0))
         + [part for one in staged for part in one.facts.get("parts", [])],
         digests={path: content for one in staged for path, content in one.digests.items()}
-        | _stage_study(study, layout),
+        | _stage_study(study, layout)
+        | {"history": _history_digest(study, layout)},
         warnings=problems.warnings,
     )
     _reopen_unfinished_shards(plan)
@@ -143,6 +146,14 @@ def _stage_study(study: Study, layout: Layout) -> dict[str, str]:
     return digests
 
 
+def _history_digest(study: Study, layout: Layout) -> str:
+    """What the history and the methods section say besides this run's own figures."""
+    own = [tried.configuration(name, run) for name, run in study.runs.items()]
+    records = tried.records_about(study.config.cache, {question.id for question in study.questions})
+    others = [path.name for path, one in records.items() if one["configuration"] not in own]
+    return digest([others, sample_facts(layout)])
+
+
 def _reopen_unfinished_shards(plan: Plan) -> None:
     """A shard is done only if it lacks no response, and its cache files are as it saw them."""
     layout = plan.layout
@@ -167,4 +178,5 @@ def receipt_holds(path: Path) -> bool:
     except (OSError, ValueError):
         return False
     now = {file: [stat.st_size, stat.st_mtime_ns] for file, stat in stats.items()}
-    return not receipt["open"] and now == receipt["cache_files"]
+    is_outranked = receipt.get("older") != older_files(list(map(Path, stats)))
+    return not receipt["open"] and now == receipt["cache_files"] and not is_outranked

@@ -32,6 +32,7 @@ def record_study(study: Study, plan: Plan, layout: Layout, folder: Path) -> None
             "parts": [part for part in plan.parts if part.startswith("export_")],
             "sample": sample_facts(layout),
             "hidden": sorted(hidden_texts(layout)),
+            "empty": read_json(layout.empty_texts),
             "columns": columns,
             "texts": {
                 text: [meta.get(column, "") for column in columns]
@@ -58,7 +59,7 @@ def stage_recorded(study: Study, folder: Path, layout: Layout) -> Staged:
     metadata = {
         text: dict(zip(columns, cells, strict=True)) for text, cells in facts["texts"].items()
     }
-    digests = write_metadata(layout, metadata)
+    digests = write_metadata(layout, metadata, facts["empty"])
     digests |= stage_split(layout, facts["sample"], facts["hidden"])
     for name, staged in _tables(layout, study.runs).items():
         digests[str(staged)] = write_if_changed(staged, (folder / name).read_bytes().decode())

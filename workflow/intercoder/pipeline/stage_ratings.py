@@ -3,7 +3,6 @@
 The part of a split sample that is not being looked at is left out here, so no figure can see it.
 """
 
-import csv
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ from intercoder.coders.overview import overview_file, overview_lines, sample_sum
 from intercoder.coders.sample import Sample, SampleFolder, if_used
 from intercoder.discourseer.ratings import coding_sheet, headerless_rows
 from intercoder.errors import Problems, count_of
-from intercoder.files import pretty_json, write_if_changed
+from intercoder.files import pretty_json, row_writer, write_if_changed
 from intercoder.pipeline import inclusion
 from intercoder.pipeline.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow
 from intercoder.pipeline.corpus import read_metadata, write_metadata
@@ -102,6 +101,12 @@ def _read(
     digests |= stage_split(layout, sample_summary(sample, config.split) if sample else {}, hidden)
 
     design = inclusion.from_column(config, metadata, problems)
+    if design and (outside := rated - left_out - {row.text_id for row in design}):
+        problems.warn(
+            config.texts,
+            f"ratings of {count_of(len(outside), 'text')} without an inclusion probability do not "
+            "count for the estimates.",
+        )
     if sample and config.estimates.probability_column:
         problems.error(
             folder.record, "it has its own probabilities. Remove `estimates.probability_column`."
@@ -167,7 +172,7 @@ def _run_rows(
 
 def _write(path: Path, rows: Iterable[tuple[str, ...]]) -> dict[str, str]:
     content = io.StringIO()
-    writer = csv.writer(content, lineterminator="\n")
+    writer = row_writer(content)
     writer.writerow(RATING_COLUMNS)
     writer.writerows(rows)
     return {str(path): write_if_changed(path, content.getvalue())}

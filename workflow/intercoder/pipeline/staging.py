@@ -39,7 +39,7 @@ def stage(
     """Call `read`, unless `record` shows that it succeeded on the same inputs before."""
     with suppress(OSError, ValueError, KeyError):
         saved = read_json(record)
-        if saved["inputs"] == inputs and all(map(os.path.exists, saved["staged"]["digests"])):
+        if saved["inputs"] == inputs and saved["stamps"] == _stamps(saved["staged"]["digests"]):
             problems.warnings += saved["warnings"]
             return Staged(**saved["staged"])
     record.unlink(missing_ok=True)
@@ -47,5 +47,11 @@ def stage(
     staged = read(problems)
     if not problems.errors:
         warnings = problems.warnings[warnings_before:]
-        write_json(record, {"inputs": inputs, "warnings": warnings, "staged": asdict(staged)})
+        found = {"warnings": warnings, "staged": asdict(staged), "stamps": _stamps(staged.digests)}
+        write_json(record, {"inputs": inputs, **found})
     return staged
+
+
+def _stamps(paths: Iterable[str]) -> list[list[int]]:
+    """Another config with the same `results` may have overwritten a staged file."""
+    return [[stat.st_size, stat.st_mtime_ns] for stat in map(os.stat, paths)]

@@ -52,7 +52,7 @@ def stage_question_set(
     # Whether each job that asks models runs one itself.
     jobs: dict[str, bool] = {}
     if config.audit_codebook:
-        _check_codebook_audit(config, problems)
+        _check_codebook_audit(config, bool(study.coders), problems)
         parts.append("codebook_audit")
         for name, run in config.model_runs.items():
             jobs[f"codebook_audit_{name}"] = run.provider == "local"
@@ -224,8 +224,8 @@ def _check_ids(
             problems.error(path, f'the set has no question "{one}". Correct or remove its rows.')
 
 
-def _check_codebook_audit(config: Config, problems: Problems) -> None:
-    if not config.model_runs or not config.ratings:
+def _check_codebook_audit(config: Config, has_coders: bool, problems: Problems) -> None:
+    if not config.model_runs or not has_coders:
         problems.error("audit_codebook", "this needs `ratings`, and a run with a model. Add them.")
     for name in (name for name, run in config.model_runs.items() if run.batch):
         problems.warn("audit_codebook", f"{name} is audited by direct requests, at the full price.")

@@ -65,15 +65,19 @@ class _Forecast:
 def dry_run(plan: Plan, results: Layout) -> Iterator[str]:
     """`plan` is staged in a scratch folder; `results` holds the study's last real run."""
     study = Study.model_validate(read_json(plan.layout.study)["study"])
+    planned: set[str] = set()
     with ResponseCache(study.config.cache) as cache:
         for name, run in study.runs.items():
             if source := study.config.recorded or run.settings.ratings:
                 yield f"{name}: read from {source}; no requests."
                 continue
             forecast = asyncio.run(_forecast(run, plan, cache))
+            shared = [forecast.needed.pop(key) for key in planned & forecast.needed.keys()]
+            planned |= forecast.needed.keys()
             yield (
                 f"{name}: {count_of(len(forecast.cached), 'request')} cached, "
-                f"{len(forecast.needed):,} to send."
+                + (f"{len(shared):,} shared with a run above, " if shared else "")
+                + f"{len(forecast.needed):,} to send."
             )
             if forecast.needed:
                 lines = [

@@ -51,11 +51,22 @@ def write_history(job: Job) -> None:
     write_csv(layout.results / "history.csv", COLUMNS, _rows(list(records.values()), current))
 
 
+def _version(codebook: dict[str, Any], known: list[dict[str, Any]]) -> int:
+    """From 1. A subset of the questions is no other wording."""
+    wording = {"": codebook.get("instructions")} | {q["id"]: q for q in codebook["questions"]}
+    for number, other in enumerate(known, 1):
+        if all(other.get(part, words) == words for part, words in wording.items()):
+            other |= wording
+            return number
+    known.append(wording)
+    return len(known)
+
+
 def _rows(records: list[dict[str, Any]], current: set[str]) -> Iterator[list[object]]:
     by_configuration: dict[str, list[dict[str, Any]]] = {}
     for one in records:
         by_configuration.setdefault(digest(one["configuration"]), []).append(one)
-    codebooks: dict[str, int] = {}
+    codebooks: list[dict[str, Any]] = []
     ratings: dict[str, int] = {}
     latest: dict[str, tried.Configuration] = {}
     for number, own in enumerate(by_configuration.values(), 1):
@@ -67,7 +78,7 @@ def _rows(records: list[dict[str, Any]], current: set[str]) -> Iterator[list[obj
             first["time"][:10],
             first["run"],
             configuration["settings"]["model"],
-            codebooks.setdefault(digest(configuration["codebook"]), len(codebooks) + 1),
+            _version(configuration["codebook"], codebooks),
             ", ".join(tried.changes(earlier, configuration)) if earlier else "",
         ]
         for one in [one for one in own if one["outcome"]] or [first]:

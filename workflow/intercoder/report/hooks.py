@@ -1,12 +1,14 @@
 """What the Snakefile does before and after its rules."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from intercoder import console
 from intercoder.pipeline import ownership
 from intercoder.pipeline.activity import clear_activity
+from intercoder.pipeline.outdated import clear_outdated
 from intercoder.pipeline.plan import Plan, plan_for
 
 
@@ -17,8 +19,9 @@ def start(config: Mapping[str, Any], source: object, *, is_main_process: bool) -
     return plan_for(config, source)
 
 
-def on_start(plan: Plan) -> None:
+def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:
     clear_activity(plan.layout)
+    clear_outdated(plan, targets)
 
 
 def on_success(plan: Plan) -> None:

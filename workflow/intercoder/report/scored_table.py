@@ -1,6 +1,5 @@
 """What `intercoder score` and `intercoder fit-scorer` print."""
 
-import csv
 import io
 import sys
 from collections.abc import Hashable, Sequence
@@ -10,7 +9,7 @@ import numpy as np
 
 from intercoder import console
 from intercoder.errors import UserError, count_of, place
-from intercoder.files import spreadsheet_safe, write_json
+from intercoder.files import row_writer, spreadsheet_safe, write_json
 from intercoder.similarity.answer_table import AnswerTable
 from intercoder.similarity.grading import SCORE_COLUMNS, Grading, Item
 from intercoder.similarity.scorers import FittedScorer, PublishedScorer, Scorer
@@ -31,7 +30,7 @@ def print_scored(table: AnswerTable, scorer: Scorer, cache: Path | None) -> None
     header = _without_clashes(table.header.cells)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = row_writer(sys.stdout)
     writer.writerow([*map(spreadsheet_safe, header), *SCORE_COLUMNS])
     for row, cells in zip(table.rows, rows, strict=True):
         writer.writerow([*(spreadsheet_safe(row.cell(n)) for n in range(len(header))), *cells])

@@ -109,7 +109,8 @@ def _headline(plan: Plan) -> Iterator[str]:
         tally = ", ".join(
             f"{word} on {own.count(key)}" for key, word in VERDICTS.items() if key in own
         )
-        yield f"  {who}: {value}{interval}" + (
+        caveat = f" ({row['note']})" if row["value"] and row["note"] else ""
+        yield f"  {who}: {value}{interval}{caveat}" + (
             f". Can it replace a coder? {tally.capitalize()} of {count_of(len(own), 'question')}."
             if own
             else ""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from intercoder.analysis import coders, confusion, estimates, reliability, replacement, runs
+from intercoder.analysis.design import Design
 from intercoder.analysis.figures import Row
 from intercoder.files import spreadsheet_safe, write_csv
 from intercoder.pipeline.corpus import read_metadata
@@ -69,7 +70,7 @@ def _pairs_to_list(study: Study) -> list[tuple[str, str]]:
     ]
 
 
-def _design(job: Job, text_ids: list[str]) -> estimates.Design | None:
+def _design(job: Job, text_ids: list[str]) -> Design | None:
     sampled = {row.text_id: row for row in read_inclusion(job.layout)}
     if not sampled:
         return None
@@ -77,7 +78,7 @@ def _design(job: Job, text_ids: list[str]) -> estimates.Design | None:
         name: code for code, name in enumerate(sorted({row.stratum for row in sampled.values()}))
     }
     rows = [sampled.get(text) for text in text_ids]
-    return estimates.Design(
+    return Design(
         np.array([row.probability if row else np.nan for row in rows]),
         np.array([strata[row.stratum] if row else -1 for row in rows]),
     )

@@ -64,7 +64,8 @@ def reliability_table(job: Job, results: Results) -> list[list[str]]:
     for question in job.study.questions:
         name = question.name
         for run in ["", *job.study.runs]:
-            if figure := results.figure(run, question.id):
+            against = "" if job.study.coders else "model_vs_majority"
+            if figure := results.figure(run, question.id, comparison=against):
                 tests = results.rows("alt_test", run=run, question_id=question.id)
                 rate = tests and tests[0]["winning_rate"]
                 tested = [
@@ -87,6 +88,7 @@ def reliability_table(job: Job, results: Results) -> list[list[str]]:
 
 def _material(job: Job) -> Paragraph:
     questions = job.study.questions
+    names = {question.id: question.name for question in questions}
     levels = ", ".join(
         f"{q.name} ({_LEVELS.get(q.type, q.level if q.type == 'number' else q.type)})"
         for q in questions
@@ -95,6 +97,12 @@ def _material(job: Job) -> Paragraph:
         f"The corpus holds {count_of(job.plan.text_count, 'text')}. ",
         Gap("where the texts come from, the period, and how they were selected"),
         f" The codebook has {count_of(len(questions), 'question')}: {levels}. ",
+        *(
+            f"{q.name} was asked only where a rater's own answer to "
+            f"{names[q.ask_if.question]} called for it. "
+            for q in questions
+            if q.ask_if
+        ),
         Gap("how the codebook was developed"),
     ]
 
@@ -193,9 +201,10 @@ def _procedure(run: Run) -> Iterator[str]:
     grouped = settings.ask == "separately" and any(
         question.group for question in run.codebook.questions
     )
+    has_filter = any(question.ask_if for question in run.codebook.questions)
     asked = "group of questions" if grouped else "question"
     yield (
-        "All questions were asked in one request per text. "
+        f"All questions {'under one filter ' * has_filter}were asked in one request per text. "
         if settings.ask == "together"
         else f"Each text and {asked} had a request of its own. "
     )
@@ -241,9 +250,13 @@ def _tried(job: Job, results: Results) -> Paragraph:
 
 def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
     study, config = job.study, job.study.config
-    if not study.coders:
+    gold = sum(row["status"] == "ok" for row in read_csv(job.layout.gold))
+    if not study.coders and not gold:
         yield Gap("the answers have not been validated against human coders")
         return
+    if not study.coders:
+        yield f"The answers were compared with {count_of(gold, 'gold answer')}. "
+        yield from (Gap("who made the gold answers, and on which texts"), " ")
     yield from (
         "Agreement was measured with Krippendorff's alpha ",
         Cite("krippendorff2018"),
@@ -254,7 +267,7 @@ def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
         yield "A multiple-choice question's figure is the mean over its options. "
     if "open" in kinds:
         yield "For open answers, the distance was one minus their similarity score. "
-    if study.runs:
+    if study.runs and study.coders:
         yield (
             "For a model, each of its answers was paired with each coder's answer to "
             "the same text. "
