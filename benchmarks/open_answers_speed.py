@@ -2,15 +2,13 @@
 
 python benchmarks/open_answers_speed.py DATA/free_text
 
-Both use one thread and no store. Times are CPU seconds, which other programs disturb less.
+Both use every core, as the command does, and no store. Run it on an idle machine.
 """
 
 import random
 import sys
 import time
 from pathlib import Path
-
-import torch
 
 from intercoder.similarity.answer_table import read_answer_table
 from intercoder.similarity.grading import Grading, Item
@@ -21,7 +19,6 @@ PAIRS = 2000
 
 
 def main(data):
-    torch.set_num_threads(1)
     sts = read_answer_table(Path(data) / "stsb_en.csv", ["sentence1"], "sentence2", "utf-8").items
     nq = read_answer_table(Path(data) / "nq301_human.csv", [], "candidate", "utf-8").items
     # The two sets have 1,990 rows, so a few come again with their second reference.
@@ -35,9 +32,9 @@ def main(data):
     scorer = PublishedScorer.of(OpenAnswers(language="en"))
 
     def timed(batch):
-        start = time.process_time()
+        start = time.monotonic()
         rows = Grading(batch, scorer.components).rows(scorer)
-        return time.process_time() - start, [row[0] for row in rows]
+        return time.monotonic() - start, [row[0] for row in rows]
 
     timed([Item(["Load the models."], "Warm them up.")])
     distinct = {text for item in items for text in (*item.references, item.candidate)}

@@ -3,6 +3,7 @@
 import collections
 import itertools
 import json
+import os
 import random
 import threading
 import time
@@ -370,3 +371,10 @@ def test_two_studies_that_share_a_cache_at_once_lose_nothing(tmp_path, server):
     for study in studies:
         code_texts(study)
     assert server.take_count() == 0
+
+
+def test_a_login_in_the_address_is_sent_as_basic_authentication(tmp_path, server, monkeypatch):
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    # The example of RFC 7617.
+    code_texts(Study.small(tmp_path, server.url.replace("//", "//Aladdin:open%20sesame@"), 1))
+    assert set(server.calls) == {("/v1/chat/completions", "Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ==")}

@@ -7,6 +7,9 @@ import pytest
 from PIL import Image
 from scipy.stats import binomtest
 
+from intercoder.errors import Problems, UserError
+from intercoder.questions.humans import marked, read_ratings
+from intercoder.questions.items import Item
 from intercoder.questions.summary import describe
 from support.question_models import (
     THINGS,
@@ -16,6 +19,7 @@ from support.question_models import (
     question_study,
     reader,
     script,
+    staged,
     story,
 )
 from support.server import completion
@@ -141,3 +145,21 @@ def test_the_export_loads_in_datasets_and_enters_again(tmp_path, server):
     build(study.configure(question_set=study.config["question_set"] | {"questions": "again.jsonl"}))
     assert column(study, "audit", "hard") == hard
     assert server.take_count() == 0
+
+
+def test_an_answer_counts_only_for_the_wording_that_the_person_saw(tmp_path):
+    people = tmp_path / "people.csv"
+    people.write_text("id,coder,answer,question\nq,ann,A,who LEFT? \nq,bo,A,Who came?\n")
+    ratings = read_ratings(people, "utf-8", Problems())
+    assert list(marked(ratings, {"q": Item("q", "t", "Who left?", ("Ida", "Jon"), 0)})) == [
+        ("q", True)
+    ]
+
+
+def test_answers_to_a_generated_set_need_the_wording(tmp_path, server):
+    settings = {"writer": "writer", "judge": "reader", "ratings": "people.csv"}
+    study = question_study(tmp_path, server.url, config={"texts": "texts"}, **settings)
+    study.write("texts/s.txt", "A story.")
+    study.write("people.csv", "id,coder,answer\ns.txt_1,ann,A\n")
+    with pytest.raises(UserError, match="Add the column `question`"):
+        staged(study)

@@ -1,9 +1,10 @@
 """An `openai` client for a configured server, and what its errors mean for the run."""
 
+import base64
 import os
 import re
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import openai
 
@@ -37,9 +38,14 @@ class Connection:
                 f"The key in {model.api_key_env} holds a stray character. Copy it again."
             )
         parts = urlsplit(url)
+        # The transport refuses a login in the address beside the SDK's own header.
+        login, _, host = parts.netloc.rpartition("@")
+        basic = base64.b64encode(unquote(login + ":" * (":" not in login)).encode()).decode()
+        self._secrets += [basic] * bool(login)
         self.client = openai.AsyncOpenAI(
             api_key=key or "none",
-            base_url=parts._replace(query="", fragment="").geturl(),
+            base_url=parts._replace(netloc=host, query="", fragment="").geturl(),
+            default_headers={"Authorization": f"Basic {basic}"} if login else None,
             default_query=dict(parse_qsl(parts.query)),
             timeout=openai.Timeout(model.timeout, connect=min(model.timeout, 10)),
             max_retries=retries,

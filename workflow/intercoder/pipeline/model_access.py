@@ -166,3 +166,10 @@ def describe_open(reasons: Counter[str]) -> str:
     return "\n".join(
         [f"{count_of(reasons.total(), 'request')} {remain} without a response:", *lines]
     )
+
+
+def few_tokens_warning(requests: int) -> str:
+    return (
+        f"Warning: for {count_of(requests, 'request')} the server reported far fewer prompt tokens "
+        "than were sent. It has probably truncated the prompt: raise its context length."
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 from intercoder.errors import Problems, UserError
 from intercoder.questions.items import LETTERS, Item
 from intercoder.questions.records import read_records
-from intercoder.study.names import Lookup, excerpt, plain_id
+from intercoder.study.names import Lookup, excerpt, fold, plain_id
 
 _REQUIRED = {"id": ["id", "question_id"], "coder": ["coder"], "answer": ["answer"]}
 
@@ -21,6 +21,8 @@ class Rating:
     # The version of the question that the person saw.
     version: int
     where: str
+    # Its wording, if given: a set that is generated anew has other questions under the same ids.
+    question: str = ""
 
 
 def read_ratings(path: Path, encoding: str, problems: Problems) -> list[Rating]:
@@ -35,7 +37,9 @@ def read_ratings(path: Path, encoding: str, problems: Problems) -> list[Rating]:
                 raise record.error("`version` must be the question's number in questions.csv.")
             if not answer:
                 continue
-            rating = Rating(question, coder, answer, int(version), record.where)
+            rating = Rating(
+                question, coder, answer, int(version), record.where, record.text("question")
+            )
             if ratings.setdefault((question, coder, rating.version), rating).answer != answer:
                 raise record.error(f'{coder} answers "{question}" twice. Remove one row.')
     return list(ratings.values())
@@ -46,6 +50,8 @@ def marked(ratings: Iterable[Rating], items: Mapping[str, Item]) -> Iterator[tup
     for rating in ratings:
         item = items.get(rating.id)
         if item is None or item.version != rating.version:
+            continue
+        if rating.question and fold(rating.question) != fold(item.question):
             continue
         by_words = ((choice, item.choices.index(choice)) for choice in item.choices)
         by_letter = zip(LETTERS, range(len(item.choices)), strict=False)

@@ -164,6 +164,12 @@ def _stage_inputs(
     ratings = read_ratings(settings.ratings, config.encoding, problems) if settings.ratings else []
     _check_ids(settings.review, edits, items, passages, problems)
     _check_ids(settings.ratings, (rating.id for rating in ratings), items, passages, problems)
+    if items is None and not all(rating.question for rating in ratings):
+        problems.error(
+            settings.ratings,
+            "the ids of a generated set can come to mean other questions. Add the column "
+            "`question`, with each one's wording from questions.csv.",
+        )
     list(marked(ratings, {item.id: item for item in items or ()}))
     return digests | store.EDITS.save(layout, edits) | store.RATINGS.save(layout, ratings)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from intercoder.errors import count_of
 from intercoder.files import read_csv
+from intercoder.pipeline.model_access import few_tokens_warning
 from intercoder.pipeline.plan import Plan
 from intercoder.questions.places import Places
 from intercoder.questions.usage import usage_by_role
@@ -28,11 +29,7 @@ def describe(plan: Plan) -> Iterator[str]:
             yield from lines(list(read_csv(path)))
     for role, usage in usage_by_role(plan)[0].items():
         if short := usage["requests_with_few_prompt_tokens"]:
-            yield (
-                f"Warning: for {count_of(short, 'request')} of {role} the server reported far "
-                "fewer prompt tokens than were sent. It has probably truncated the text: raise "
-                "its context length."
-            )
+            yield f"{role}: {few_tokens_warning(short)}"
 
 
 def _generation(rows: Rows) -> Iterator[str]:

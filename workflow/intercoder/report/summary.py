@@ -7,6 +7,7 @@ from intercoder.errors import count_of
 from intercoder.files import read_csv, read_json
 from intercoder.pipeline.activity import Activity, read_activity
 from intercoder.pipeline.answers import NOT_APPLICABLE, OK
+from intercoder.pipeline.model_access import few_tokens_warning
 from intercoder.pipeline.plan import Plan
 from intercoder.questions.summary import describe as describe_question_set
 from intercoder.report.results import VERDICTS
@@ -76,11 +77,7 @@ def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
             f"{usage['invented_quotes']:,} of {usage['quotes']:,} quotations are not in their text."
         )
     if short := usage["requests_with_few_prompt_tokens"]:
-        yield (
-            f"Warning: for {count_of(short, 'request')} the server reported far fewer "
-            "prompt tokens "
-            "than were sent. It has probably truncated the prompt: raise its context length."
-        )
+        yield few_tokens_warning(short)
 
 
 def _headline(plan: Plan) -> Iterator[str]:
