@@ -108,7 +108,7 @@ def test_a_server_that_cuts_the_text_short_is_named(tmp_path, server):
     study = question_study(tmp_path, server.url, [long], runs={"r": "reader"})
     # The server reports 200 prompt tokens for over 4,000 characters.
     summary = build(study, lambda plan: list(describe(plan)))
-    assert summary[-1].startswith("Warning: for 1 request of leaderboard_r the server reported")
+    assert summary[-1].startswith("leaderboard_r: Warning: for 1 request the server reported")
 
 
 def test_frames_reach_a_vision_model_evenly_spaced_and_in_order(tmp_path, server):

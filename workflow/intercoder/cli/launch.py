@@ -1,5 +1,6 @@
 """Starts Snakemake on a checked study, and keeps its output to what a researcher needs."""
 
+import json
 import os
 import re
 import signal
@@ -50,6 +51,8 @@ def launch(config: Config, workdir: Path, flags: list[str], level: str) -> int:
     else:
         ownership.clear_stale_lock()
     ownership.claim()
+    runs_jobs = not any(map(_RUNS_NO_JOB.match, flags))
+    standby = _start_standby() if runs_jobs else None
     plan = prepare(config)
     if level != "ERROR":
         _warn(plan)
@@ -60,10 +63,10 @@ def launch(config: Config, workdir: Path, flags: list[str], level: str) -> int:
     plan.hand_over(resolved)
     clear_activity(plan.layout)
 
-    command = _command(config_file, flags)
-    if any(map(_RUNS_NO_JOB.match, flags)):
-        return subprocess.call(command)
-    status = _follow(command, plan.layout, level)
+    arguments = _arguments(config_file, flags)
+    if standby is None:
+        return subprocess.call([sys.executable, "-m", "snakemake", *arguments])
+    status = _follow(standby, arguments, plan.layout, level)
     if status:
         for line in describe_other_activity(read_activity(plan.layout), skip=set()):
             console.say(line)
@@ -81,7 +84,7 @@ def _warn(plan: Plan) -> None:
         console.complain(f"Warning: {warning}")
 
 
-def _command(config_file: Path, flags: list[str]) -> list[str]:
+def _arguments(config_file: Path, flags: list[str]) -> list[str]:
     flags = list(flags)
     for at, flag in enumerate(flags[:-1]):
         if flag == "--profile" and not Path(flags[at + 1]).exists():
@@ -89,24 +92,23 @@ def _command(config_file: Path, flags: list[str]) -> list[str]:
             flags[at + 1] = str(next(filter(Path.exists, places), flags[at + 1]))
     cores = [] if any(map(_SETS_CORES.match, flags)) else ["--cores", "all"]
     return [
-        *(
-            sys.executable,
-            "-m",
-            "snakemake",
-            "--snakefile",
-            str(SNAKEFILE),
-            "--configfile",
-            str(config_file),
-        ),
+        *("--snakefile", str(SNAKEFILE), "--configfile", str(config_file)),
         *(*cores, "--scheduler", "greedy", "--rerun-incomplete", *flags),
     ]
 
 
-def _follow(command: list[str], layout: Layout, level: str) -> int:
+def _start_standby() -> "subprocess.Popen[str]":
+    """It ends by itself if this process ends first."""
+    command = [sys.executable, "-m", "intercoder.standby"]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stderr=pipe, text=True, errors="replace")
+
+
+def _follow(
+    process: "subprocess.Popen[str]", arguments: list[str], layout: Layout, level: str
+) -> int:
     environment = os.environ | {console.SUMMARY_BY_CLI: "1"}
-    process = subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, errors="replace", env=environment
-    )
+    print(json.dumps([arguments, environment]), file=process.stdin, flush=True)
     interrupted = False
 
     def on_signal(number: int, _: object) -> None:

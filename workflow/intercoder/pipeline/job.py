@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import gc
 import sys
 import uuid
 from collections.abc import Callable, Mapping
@@ -59,11 +60,14 @@ def step(
     @functools.wraps(work)
     def run(config: Mapping[str, Any], log: str, wildcards: Mapping[str, str]) -> None:
         stop_with_owner()
+        # Spares every collection, and the exit, a walk through all the loaded modules.
+        gc.freeze()
         job = Job(Layout.of(config), Path(log), wildcards)
         try:
             job.log(f"{work.__name__} started")
             work(job)
             job.log(f"{work.__name__} finished")
+            gc.freeze()
         except (UserError, OSError) as error:
             message = describe_os_error(error) if isinstance(error, OSError) else str(error)
             # On a full disk the console is all that is left.
