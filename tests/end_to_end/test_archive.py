@@ -4,15 +4,18 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pytest
+import yaml
 
 from intercoder.errors import UserError
 from intercoder.report.archive import verify
+from intercoder.report.archive.build import refuse_secrets
 from intercoder.report.archive.inputs import copy_inputs, write_config
-from intercoder.study.config import read_config
+from intercoder.study.config import Config, read_config
 from support.server import ChatServer, by_schema, completion, last_message
 from support.steps import UP_TO_REPORT, code_texts
-from support.study import ROOT, Study, read_rows
+from support.study import CODEBOOK, ROOT, Study, read_rows
 
 KEY = "sk-test-0123456789abcdef"
 STATISTICS = ("reliability", "alt_test", "estimates", "confusion", "ranking", "history")
@@ -36,6 +39,9 @@ def rich_study(folder, url):
     for coder, shift in (("a", 0), ("b", 1), ("earlier", 2)):
         tones = [f"t{n},tone,{'neg' if (n + shift) % 5 < 2 else 'pos'}\n" for n in range(8)]
         study.write(f"{'made' if shift == 2 else 'ratings'}/{coder}.csv", "".join(tones))
+    study.write("codebook.yaml", f"# As in ZEBRA.\n{yaml.safe_dump(CODEBOOK)}")
+    study.write("reworded.yaml", CODEBOOK | {"instructions": "Read closely."})
+    study.config["runs"]["m"]["codebook"] = "reworded.yaml"
     study.config["runs"]["earlier"] = {"ratings": "made/earlier.csv"}
     return study.configure(
         texts="texts.csv",
@@ -89,6 +95,8 @@ def test_inputs_from_anywhere_keep_their_names_and_encodings(tmp_path, monkeypat
     study = Study.small(tmp_path / "study", server.url, texts=0)
     study.write("../.data/texts/žal.txt", "Žluťoučký kůň".encode("windows-1250"))
     study.write("../.data/texts/notes.key", "not a text")
+    study.write("ratings/consent.pdf", "private")
+    study.configure(ratings="ratings")
     study.configure(texts="../.data/texts", encodings={str(tmp_path / ".data"): "windows-1250"})
     monkeypatch.chdir(study.folder)
     copy = tmp_path / "copy"
@@ -145,3 +153,14 @@ def test_a_missing_response_fails_clearly(tmp_path):
     shutil.rmtree(tmp_path / "responses/v1")
     with pytest.raises(UserError, match="48 × not in the cache, and this run is offline"):
         code_texts(study)
+
+
+def test_a_key_in_a_workbook_is_found(tmp_path, monkeypatch):
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"] = f"my key: {KEY}"
+    workbook.save(tmp_path / "notes.xlsx")
+    run = {"model": "m", "base_url": "http://127.0.0.1:9/v1"}
+    config = Config.model_validate({"texts": "t", "codebook": "c", "runs": {"m": run}})
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with pytest.raises(UserError, match=r"notes\.xlsx would hold your API key"):
+        refuse_secrets(tmp_path, config)

@@ -256,7 +256,9 @@ def test_a_stored_sample_opens_with_its_sheets_and_grows(study):
 
 
 def test_a_seed_draws_what_it_always_drew(study):
-    assert draw(4, by="outlet", pilot="2") == SampleFolder(STORED).read()
+    now, stored = draw(4, by="outlet", pilot="2"), SampleFolder(STORED).read()
+    assert [text.id for text in now.texts] == [text.id for text in stored.texts]
+    assert now.strata == stored.strata
 
 
 @pytest.mark.parametrize(
@@ -306,3 +308,35 @@ def test_adjudication_keeps_the_test_part_hidden_unless_asked(study):
         adjudicate(test=part == "test")
         rows = sheet_rows(DECISIONS / f"round{number}.xlsx")
         assert {row["text_id"] for row in rows} == sample.part(part)
+
+
+def test_the_test_part_gets_a_text_of_even_the_smallest_stratum():
+    frame = {f"{n:03d}": "tiny" if n < 4 else "big" for n in range(300)}
+    sample = grow(Sample(seed=1, by="outlet"), frame, 100, 20)
+    assert len(sample.part("pilot")) == 20
+    assert {frame[text] for text in sample.part("test")} == {"tiny", "big"}
+
+
+def test_texts_picked_by_hand_do_not_pass_for_the_sample(study):
+    picked = list(FRAME)[:20]
+    study.write("earlier.csv", as_csv([("id", "tone"), *((text, "neg") for text in picked)]))
+    study.configure(ratings="earlier.csv", split="all")
+    sampled = {text.id for text in draw(20, pilot="5").texts}
+    plan = prepare(config())
+    assert read_inclusion(plan.layout) == []
+    assert sample_facts(plan.layout)["outside"] == len(set(picked) - sampled)
+    assert "of the test part also have ratings outside" in " ".join(plan.warnings)
+
+    done = {row["text_id"] for row in sheet_rows(SHEETS / "anna.xlsx")[:5]}
+    fill(SHEETS / "anna.xlsx", lambda row: {"Tone": "pos"} if row["text_id"] in done else {})
+    rows = read_inclusion(prepare(config()).layout)
+    assert {row.text_id for row in rows} == done | (sampled - set(picked))
+    assert sum(1 / row.probability for row in rows) == pytest.approx(len(FRAME))
+
+
+@pytest.mark.parametrize("ratings", [[], str(SHEETS)])
+def test_a_study_without_texts_keeps_its_test_part_closed(study, ratings):
+    pilot = draw(20, pilot="5").part("pilot")
+    fill(SHEETS / "anna.xlsx", lambda row: {"Tone": "pos"})
+    study.configure(texts=None, ratings=ratings)
+    assert {row["text_id"] for row in read_csv(prepare(config()).layout.ratings)} == pilot

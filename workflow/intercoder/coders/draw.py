@@ -20,9 +20,14 @@ def grow(sample: Sample, frame: Mapping[str, str], size: int, pilot: int | None)
     strata = sample.strata + (_new_strata(sample, frame) if wanted else [])
     sample = sample.model_copy(update={"strata": strata})
     to_pilot = _pilot_texts_wanted(sample, wanted, pilot)
+    draws = list(_draws(sample, frame, wanted))
+    # Estimates on the test part need a text from every stratum, so those are the pilot's last pick.
+    covered = {text.stratum for text in sample.texts if text.part == "test"}
+    reserved = set({stratum: text for text, stratum in draws if stratum not in covered}.values())
+    in_pilot = set(sorted((text for text, _ in draws), key=reserved.__contains__)[:to_pilot])
     new = [
-        Drawn(id=text, stratum=stratum, part="pilot" if number < to_pilot else "test")
-        for number, (text, stratum) in enumerate(_draws(sample, frame, wanted))
+        Drawn(id=text, stratum=stratum, part="pilot" if text in in_pilot else "test")
+        for text, stratum in draws
     ]
     is_split = sample.is_split or pilot is not None
     return sample.model_copy(update={"texts": sample.texts + new, "is_split": is_split})

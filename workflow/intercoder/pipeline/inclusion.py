@@ -1,6 +1,7 @@
 """With what probability each text entered the human coders' sample."""
 
 import io
+from collections import Counter
 from collections.abc import Set
 from typing import NamedTuple
 
@@ -66,6 +67,20 @@ def from_sample(
         for text in sample.texts
         if text.id in frame
     )
+
+
+def without_picked(rows: list[Inclusion], picked: Set[str], done: Set[str]) -> list[Inclusion]:
+    """Until the sample is `done`, a text that was only rated by choice counts as not coded yet."""
+    if all(row.text_id in done for row in rows):
+        return rows
+    kept = [row for row in rows if row.text_id not in picked]
+    if not any(row.text_id in done for row in kept):
+        return []
+    before, after = (Counter(row.stratum for row in some) for some in (rows, kept))
+    return [
+        row._replace(probability=row.probability * after[row.stratum] / before[row.stratum])
+        for row in kept
+    ]
 
 
 def from_column(

@@ -64,8 +64,7 @@ def _read(
     config, folder = study.config, SampleFolder(study.config.sample)
     metadata = read_metadata(layout) if corpus else {}
     known = Known(codebook, TextIds(metadata if corpus else None), config)
-    # A study that names no texts has no use for a sample, which must then be another study's.
-    sheets = if_used(folder.sheets) if config.texts else []
+    sheets = if_used(folder.sheets) if _owns_sample(config) else []
     humans = read_ratings([*config.ratings, *sheets], LAYOUTS, known, problems)
     gold_files = [*config.gold, *if_used(folder.adjudication)]
     gold = read_ratings(gold_files, LAYOUTS, known, problems, only_coder="gold")
@@ -90,15 +89,22 @@ def _read(
 
     sample = None
     with problems.collecting():
-        sample = folder.read() if config.texts else None
+        sample = folder.read() if _owns_sample(config) else None
     overview = pretty_json(list(overview_lines(humans, gold, sample)))
     digests[str(overview_file(layout))] = write_if_changed(overview_file(layout), overview)
+    facts = sample_summary(sample, config.split) if sample else {}
+    chosen: set[str] = set()
+    if sample and (outside := rated - {text.id for text in sample.texts}):
+        # Whoever rated texts outside the sample may have picked those inside it by hand too.
+        chosen = rated - read_ratings(sheets, LAYOUTS, known, Problems()).text_ids()
+        facts["outside"] = 0 if config.split == "test" else len(outside)
+        facts["test_rated_elsewhere"] = _test_texts_seen(sample, known, problems)
     left_out = _left_out(sample, rated, config, problems)
     humans, gold = humans.without(left_out), gold.without(left_out)
     digests |= _write(layout.ratings, _rating_rows(humans))
     digests |= _write(layout.gold, _rating_rows(gold))
     hidden = sample.part("test") if sample and config.split == "pilot" else set()
-    digests |= stage_split(layout, sample_summary(sample, config.split) if sample else {}, hidden)
+    digests |= stage_split(layout, facts, hidden)
 
     design = inclusion.from_column(config, metadata, problems)
     if design and (outside := rated - left_out - {row.text_id for row in design}):
@@ -114,9 +120,28 @@ def _read(
     elif sample and corpus:
         frame = metadata.keys() - set(corpus.facts["empty"])
         design = inclusion.from_sample(sample, frame, rated - left_out, config, problems)
+        design = inclusion.without_picked(design, chosen, rated | left_out)
     digests |= inclusion.stage_inclusion(design, layout)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
     return Staged(digests, {"coders": humans.coders, "count": len(metadata), "parts": parts})
+
+
+def _owns_sample(config: Config) -> bool:
+    """Beside a study of other ratings that names no texts, a sample must be another study's."""
+    inside = (path.resolve().is_relative_to(config.sample.resolve()) for path in config.ratings)
+    return bool(config.texts) or not config.ratings or any(inside)
+
+
+def _test_texts_seen(sample: Sample, known: Known, problems: Problems) -> int:
+    config = known.config
+    seen = sample.part("test") & read_ratings(config.ratings, LAYOUTS, known, Problems()).text_ids()
+    if seen:
+        problems.warn(
+            config.sample,
+            f"{count_of(len(seen), 'text')} of the test part also have ratings outside its sheets. "
+            "If you tuned the wording on those, they are no fresh test.",
+        )
+    return len(seen)
 
 
 def _left_out(

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def build_archive(config: Config, output: Path, *, without_texts: bool) -> str:
         (folder / "results").rename(folder / verify.ARCHIVED)
         shutil.rmtree(folder / verify.ARCHIVED / "logs")
         _describe(folder, responses, without_texts)
-        _refuse_secrets(folder, config)
+        refuse_secrets(folder, config)
         verify.write_checksums(folder)
         left_out = (folder / NOT_RECOMPUTED).exists()
         _pack(folder, Path(scratch) / "archive.zip").replace(output)
@@ -114,7 +115,7 @@ def _describe(folder: Path, responses: int, without_texts: bool) -> None:
     write_text(folder / "README.md", template.render(manifest, present=present))
 
 
-def _refuse_secrets(folder: Path, config: Config) -> None:
+def refuse_secrets(folder: Path, config: Config) -> None:
     """Intercoder writes no key, but an input file may hold one."""
     secrets = {
         secret.encode()
@@ -126,12 +127,22 @@ def _refuse_secrets(folder: Path, config: Config) -> None:
         if len(secret) >= _SHORTEST_KEY
     }
     for name in verify.names_in(folder) if secrets else ():
-        with (folder / name).open("rb") as file:
-            if any(secret in line for line in file for secret in secrets):
-                raise UserError(
-                    f"{name} would hold your API key, so no archive was written. Remove the key "
-                    "from the study's files."
-                )
+        if any(secret in line for line in _lines(folder / name) for secret in secrets):
+            raise UserError(
+                f"{name} would hold your API key, so no archive was written. Remove the key from "
+                "the study's files."
+            )
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    """Of a workbook or a Word file, those of its parts."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as parts:
+            for part in parts.namelist():
+                yield from parts.open(part)
+    else:
+        with path.open("rb") as file:
+            yield from file
 
 
 def _pack(folder: Path, target: Path) -> Path:

@@ -13,6 +13,7 @@ from intercoder.files import write_text
 from intercoder.pipeline.study import default_template, with_model_digest
 from intercoder.study.config import Config
 from intercoder.study.model_config import ModelConfig
+from intercoder.study.tables import TABLE_SUFFIXES
 from intercoder.study.text_files import TEXT_SUFFIXES
 from intercoder.study.texts import files_in
 
@@ -27,11 +28,16 @@ def copy_inputs(config: Config, folder: Path) -> Config:
     sources = [_absolute(path) for path in _paths_in(config) if path.exists()]
     root = Path(os.path.commonpath([path.parent for path in sources]))
     ours = [_absolute(path) for path in (config.results, config.cache, folder)]
+    # Other files in these folders, such as consent forms, are not read and must stay behind.
+    kinds = dict.fromkeys(map(_absolute, [*config.ratings, *config.gold]), TABLE_SUFFIXES)
+    kinds[_absolute(config.sample)] = (*TABLE_SUFFIXES, "sample.json")
+    if config.texts:
+        corpus = _absolute(config.texts)
+        kinds[corpus] = kinds.get(corpus, ()) + TEXT_SUFFIXES
     for source in sources:
-        is_corpus = config.texts and source == _absolute(config.texts) and source.is_dir()
         inside = [one for one in ours if one.is_relative_to(source)]
         for file in map(Path, files_in(source)):
-            is_read = not is_corpus or file.name.lower().endswith(TEXT_SUFFIXES)
+            is_read = file == source or file.name.lower().endswith(kinds.get(source, ("",)))
             if is_read and not any(map(file.is_relative_to, inside)):
                 copy_file(file, folder / INPUTS / file.relative_to(root))
 
@@ -53,7 +59,12 @@ def copy_inputs(config: Config, folder: Path) -> Config:
             pinned = Path("templates") / default_template(run).name
             copy_file(default_template(run), folder / pinned)
             runs[name] = run.model_copy(update={"template": pinned})
-    return copy.model_copy(update=_OURS | {"encodings": encodings, "runs": runs})
+    # A zip file keeps no empty folder.
+    present = {
+        key: [path for path in paths if (folder / path).exists()]
+        for key, paths in (("ratings", copy.ratings), ("gold", copy.gold))
+    }
+    return copy.model_copy(update=_OURS | present | {"encodings": encodings, "runs": runs})
 
 
 def write_config(config: Config, folder: Path) -> None:

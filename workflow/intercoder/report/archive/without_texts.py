@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from intercoder.files import digest, read_json, write_text
+from intercoder.files import digest, read_json, write_json, write_text
 from intercoder.pipeline import tried
 from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.open_scores import copy_used_outputs
@@ -11,7 +11,8 @@ from intercoder.pipeline.plan import read_plan
 from intercoder.pipeline.recorded import record_study
 from intercoder.pipeline.study import Study
 from intercoder.questions.places import Places
-from intercoder.report.archive.inputs import CACHE, copy_file
+from intercoder.report.archive.inputs import CACHE, INPUTS, copy_file
+from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 
 RECORDED = Path("recorded")
@@ -32,9 +33,9 @@ def withhold_texts(full: Path, folder: Path) -> Config:
     for record in tried.records_about(full / CACHE, ids).values():
         record["configuration"]["template"] = _withheld(record["configuration"]["template"])
         tried.store(folder / CACHE, record)
-    kept = [config.codebook, config.open_answers.scorer]
-    for path in filter(None, [*kept, *(run.codebook for run in config.runs.values())]):
-        copy_file(full / path, folder / path)
+    if scorer := config.open_answers.scorer:
+        copy_file(full / scorer, folder / scorer)
+    codebooks = _write_codebooks(study, folder)
     for table in filter(Path.exists, Places(layout).tables(*_FIGURES)):
         (folder / NOT_RECOMPUTED).mkdir(exist_ok=True)
         shutil.copy(table, folder / NOT_RECOMPUTED)
@@ -46,15 +47,36 @@ def withhold_texts(full: Path, folder: Path) -> Config:
             write_text(folder / changed["template"], _withheld(run.template))
         else:
             changed = {"ratings": RECORDED / "runs" / name / "answers.csv"}
-        runs[name] = run.settings.model_copy(update=changed)
+        own = run.settings.codebook
+        asked = {"codebook": own and codebooks[own], "questions": list(run.codebook.by_id)}
+        runs[name] = run.settings.model_copy(update=changed | asked)
     by_group = config.estimates.model_copy(
         update={"probability_column": None, "stratum_column": None}
     )
     return config.model_copy(
         update={"recorded": RECORDED, "runs": runs, "estimates": by_group}
+        | {"codebook": codebooks[None], "questions": [], "encodings": {}}
         | {"texts": None, "ratings": [], "gold": [], "question_set": None}
         | {"audit_codebook": False, "conversation_log": False, "copy_ratings": "none"}
     )
+
+
+def _write_codebooks(study: Study, folder: Path) -> dict[Path | None, Path]:
+    """As they were read, since a codebook's workbook may hold the texts too.
+
+    Returns the new file for each that a run names, and for None the study's own.
+    """
+    read: dict[Path | None, list[Codebook]] = {None: [study.codebook] if study.codebook else []}
+    for run in study.runs.values():
+        if run.settings.codebook:
+            read.setdefault(run.settings.codebook, []).append(run.codebook)
+    paths = {}
+    for number, (source, subsets) in enumerate(read.items(), 1):
+        questions = {question.id: question for one in subsets for question in one.questions}
+        whole = subsets[0].model_copy(update={"questions": list(questions.values())})
+        paths[source] = INPUTS / f"codebook_{number}.json"
+        write_json(folder / paths[source], whole.model_dump(mode="json", exclude_defaults=True))
+    return paths
 
 
 def _withheld(template: str) -> str:

@@ -120,10 +120,16 @@ def _humans(job: Job) -> Paragraph:
             else "a simple random sample"
         )
         words.append(
-            f"The texts were drawn as {kind} of {sample['size']:,} (seed "
+            f"We drew {kind} of {sample['size']:,} texts (seed "
             f"{sample['seed']}), of which "
             f"{sample['overlap']:,} went to several coders. "
         )
+        if outside := sample.get("outside"):
+            words.append(f"Of the rated texts, {outside:,} lie outside this sample. ")
+            words += [Gap("how those were chosen"), " "]
+        if seen := sample.get("test_rated_elsewhere"):
+            words.append(f"In the test part, {count_of(seen, 'text')} had other ratings too. ")
+            words += [Gap("whether the wording was tuned on those"), " "]
         if sample["test"]:
             part = {"pilot": "the pilot part only", "test": "the test part", "all": "both parts"}
             words.append(
