@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import Problems, UserError
-from intercoder.questions import store
+from intercoder.questions import staging, store
 from intercoder.questions.alterations import reordered
 from intercoder.questions.items import LETTERS, Item
 from intercoder.questions.replies import read_choice
@@ -204,3 +204,45 @@ def test_a_codebooks_options_are_rotated_and_a_scale_is_reversed(kind, options, 
     asked = Question(id="q", type=kind, options=list(options))
     assert asked.option_ids == list(options)
     assert ["".join(reordered(asked, turn).option_ids) for turn in (1, 2, 3)] == orders
+
+
+@pytest.mark.parametrize("marks", ["0 1 2 3", "1 2 3 4", "a b c d", "00 01 02 03"])
+def test_choice_columns_are_read_in_their_order_however_they_are_numbered(tmp_path, marks):
+    names = ",".join(f"choice_{mark}" for mark in marks.split()[::-1])
+    content = f"question,{names},answer_index\nCapital of France?,Oslo,Bern,Rome,Paris,0\n"
+    (item,), _, _ = read(tmp_path, "s.csv", content.replace("_01", "_1"))
+    assert (item.choices, item.key) == (("Paris", "Rome", "Bern", "Oslo"), "Paris")
+
+
+@pytest.mark.parametrize("marks", ["0 1 3", "1 2 30", "2 3 4", "a b d", "b c d", "a b 2", "1 01 2"])
+def test_choice_columns_that_are_no_series_are_refused(tmp_path, marks):
+    row = {f"choice_{mark}": mark for mark in marks.split()}
+    with pytest.raises(UserError, match="not one series without gaps"):
+        read(tmp_path, "s.jsonl", json.dumps(row | {"question": "Who?", "answer_index": 0}))
+
+
+@pytest.mark.parametrize(
+    ("key", "content", "stored"),
+    [
+        ("questions", "question,choices,answer_index\nčaj?,a|b,0", store.GIVEN),
+        ("examples", "question\nčaj?", store.EXAMPLES),
+        ("templates", "templates: [{name: n, category: c, prototype: čaj}]", store.GIVEN_TEMPLATES),
+        ("review", "id,question,choice_a,choice_b,answer\ns.txt_1,čaj?,a,b,A", store.EDITS),
+        ("ratings", "id,coder,answer,question\ns.txt_1,x,yes,čaj?", store.RATINGS),
+    ],
+)
+def test_each_file_is_read_in_its_own_encoding(tmp_path, monkeypatch, key, content, stored):
+    monkeypatch.setattr(staging, "require_local_extra", lambda _: None)
+    name = "own.yaml" if key == "templates" else "own.csv"
+    config = {"texts": "texts", "encodings": {name: "windows-1250"}}
+    study = question_study(tmp_path, UNUSED, config=config, writer="w", rounds=0, **{key: name})
+    study.write("texts/s.txt", "A story.")
+    study.write(name, content.encode("cp1250"))
+    with contextlib.chdir(tmp_path):
+        assert "čaj" in str(stored.load(staged(study).layout))
+
+
+def test_json_lines_stay_utf_8_whatever_the_tables_are(tmp_path):
+    content = json.dumps(LAMP | {"question": "Où?"}, ensure_ascii=False)
+    (item,), _, _ = read(tmp_path, "s.jsonl", content, config={"encoding": "windows-1252"})
+    assert item.question == "Où?"

@@ -34,6 +34,7 @@ _REQUIRED = {
     "choices": ["choices", "choice_a", "choice_1"],
     "answer_index": _KEY,
 }
+_CHOICE_COLUMN = re.compile(r"choice(?:_([a-z])|_?([0-9]{1,9}))")
 _SPLITS = {"training": TRAIN, "testing": TEST}
 _MAX_LIST_CHARACTERS = 100_000
 # With this many questions, a first choice that is never the key is no accident.
@@ -54,7 +55,7 @@ def read_question_set(
     # "Plot" and "plot." are one category, under its first spelling.
     categories: dict[str, str] = {}
     records = 0
-    for records, record in enumerate(read_records(path, config.encoding, _REQUIRED), 1):
+    for records, record in enumerate(read_records(path, config.encoding_of(path), _REQUIRED), 1):
         try:
             passage = _passage(record, settings.channels)
             item = _item(record, records, passage)
@@ -84,7 +85,7 @@ def read_choices(record: Record) -> tuple[str, ...]:
     """From a list, from a cell that holds one, or from a column per choice."""
     given = record.value("choices")
     if given is None:
-        given = [record.value(f"choice_{x}", f"choice_{n}") for n, x in enumerate(LETTERS, 1)]
+        given = [record.value(name) for name in _choice_columns(record)]
         while given and given[-1] is None:
             given.pop()
     elif isinstance(given, str):
@@ -96,6 +97,25 @@ def read_choices(record: Record) -> tuple[str, ...]:
     if not all(isinstance(choice, str | int | float) and str(choice).strip() for choice in given):
         raise record.error("a choice is empty, or is not text. Fill it in or remove it.")
     return tuple(tidy(encodable(str(choice))) for choice in given)
+
+
+def has_choices(record: Record) -> bool:
+    return record.value("choices", *filter(_CHOICE_COLUMN.fullmatch, record.fields)) is not None
+
+
+def _choice_columns(record: Record) -> list[str]:
+    """In order. One that was passed over would move the key to another choice."""
+    marks = {name: m[1] or m[2] for name in record.fields if (m := _CHOICE_COLUMN.fullmatch(name))}
+    numbers = {name: int(x) if x.isdigit() else ord(x) - ord("a") for name, x in marks.items()}
+    names = sorted(numbers, key=numbers.__getitem__)
+    numbered = {mark.isdigit() for mark in marks.values()}
+    first = 1 if numbered == {True} and 0 not in numbers.values() else 0
+    if len(numbered) > 1 or sorted(numbers.values()) != list(range(first, first + len(names))):
+        raise record.error(
+            f"the columns {excerpt(', '.join(names), 120)} are not one series without gaps. Name "
+            "them choice_a, choice_b, … or number them from 0 or 1."
+        )
+    return names
 
 
 def _list_in_cell(cell: str) -> Any:

@@ -154,14 +154,18 @@ def _stage_inputs(
         digests |= store.GIVEN.save(layout, items)
     elif settings.examples:
         require_local_extra("Clustering `examples`")
-        digests |= store.EXAMPLES.save(layout, read_examples(settings.examples, config.encoding))
+        examples = read_examples(settings.examples, config.encoding_of(settings.examples))
+        digests |= store.EXAMPLES.save(layout, examples)
     else:
         own = settings.templates
-        templates = read_templates(own, config.encoding) if own else read_templates(STARTER_SET)
+        templates = (
+            read_templates(own, config.encoding_of(own)) if own else read_templates(STARTER_SET)
+        )
         digests |= store.GIVEN_TEMPLATES.save(layout, templates)
 
-    edits = read_review(settings.review, config.encoding, problems) if settings.review else {}
-    ratings = read_ratings(settings.ratings, config.encoding, problems) if settings.ratings else []
+    sheet, people = settings.review, settings.ratings
+    edits = read_review(sheet, config.encoding_of(sheet), problems) if sheet else {}
+    ratings = read_ratings(people, config.encoding_of(people), problems) if people else []
     _check_ids(settings.review, edits, items, passages, problems)
     _check_ids(settings.ratings, (rating.id for rating in ratings), items, passages, problems)
     if items is None and not all(rating.question for rating in ratings):
