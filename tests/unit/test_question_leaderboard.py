@@ -55,7 +55,8 @@ def test_accuracy_by_subset_beside_chance_the_blind_model_and_humans(tmp_path, s
     study = question_study(tmp_path, server.url, scenes(2), runs=runs, **settings)
     study.write(
         "people.csv",
-        "id,coder,answer,version\nlamp0,x,a,\nlamp0,y,B,\ndoor1,x,Coral,0\nboat0,x,C,2\ncoat0,x,,",
+        "id,coder,answer,version,question\nlamp0,x,a,\nlamp0,y,B,\ndoor1,x,Coral,0\n"
+        "boat0,x,Coral,2,Which?\ncoat0,x,,",
     )
     build(study)
 
@@ -147,19 +148,61 @@ def test_the_export_loads_in_datasets_and_enters_again(tmp_path, server):
     assert server.take_count() == 0
 
 
-def test_an_answer_counts_only_for_the_wording_that_the_person_saw(tmp_path):
+@pytest.mark.parametrize(
+    ("row", "outcome"),
+    [
+        ("q,A,who LEFT at 1.5,", True),
+        ("q,B,¿Who left — at «1.5»…,", False),
+        ("q,A,,ida.|Jon", True),
+        ("q,A,,Jon|Ida", False),
+        ("q,B,,Jon|Ida", True),
+        ("q,A,Who left at 15?,", "another wording"),
+        ("q,A,Who came?,", "another wording"),
+        ("q,A,,Ida|Max", "other `choices`"),
+        ("q,Ida,,Ida|Max", "other `choices`"),
+        ("r,A,,", "outside the final test split"),
+    ],
+)
+def test_an_answer_counts_only_for_what_the_person_saw(tmp_path, row, outcome):
     people = tmp_path / "people.csv"
-    people.write_text("id,coder,answer,question\nq,ann,A,who LEFT? \nq,bo,A,Who came?\n")
-    ratings = read_ratings(people, "utf-8", Problems())
-    assert list(marked(ratings, {"q": Item("q", "t", "Who left?", ("Ida", "Jon"), 0)})) == [
-        ("q", True)
-    ]
+    people.write_text(f"coder,id,answer,question,choices\nann,{row}\n", "utf-8")
+    item = Item("q", "t", "Who left at 1.5?", ("Ida", "Jon"), 0)
+    marks, left_out = marked(read_ratings(people, "utf-8", Problems()), {"q": item})
+    if isinstance(outcome, bool):
+        assert (marks, left_out) == ({"q": [outcome]}, {})
+    else:
+        assert not marks
+        assert [(outcome in what, count) for what, count in left_out.items()] == [(True, 1)]
 
 
-def test_answers_to_a_generated_set_need_the_wording(tmp_path, server):
+@pytest.mark.parametrize(("counted", "carrier"), [("lamp0,z,B,", "humans"), ("", "chance")])
+def test_answers_that_are_left_out_are_counted_even_if_none_remains(
+    tmp_path, server, counted, carrier
+):
+    server.script = script()
+    study = question_study(tmp_path, server.url, [question(0, "lamp")], ratings="people.csv")
+    study.write("people.csv", f"id,coder,answer,question\nlamp0,x,A,Eh?\nlamp0,y,A,Eh?\n{counted}")
+    summary = build(study, lambda plan: "\n".join(describe(plan)))
+    note = "left out 2 answers to another wording"
+    assert note in column(study, "leaderboard", "note", "run", subset="all")[carrier]
+    assert summary.count(note) == 1
+
+
+@pytest.mark.parametrize(
+    ("questions", "row", "column_name"),
+    [
+        (None, "s.txt_1,A,0,", "question"),
+        (None, "s.txt_1,a,0,Who?", "choices"),
+        ([question(0, "lamp")], "lamp0,amber,1,", "question"),
+        ([question(0, "lamp")], "lamp0,A,1,Who?", "choices"),
+    ],
+)
+def test_answers_to_what_a_model_wrote_must_say_what_was_seen(
+    tmp_path, server, questions, row, column_name
+):
     settings = {"writer": "writer", "judge": "reader", "ratings": "people.csv"}
-    study = question_study(tmp_path, server.url, config={"texts": "texts"}, **settings)
+    study = question_study(tmp_path, server.url, questions, {"texts": "texts"}, **settings)
     study.write("texts/s.txt", "A story.")
-    study.write("people.csv", "id,coder,answer\ns.txt_1,ann,A\n")
-    with pytest.raises(UserError, match="Add the column `question`"):
+    study.write("people.csv", f"coder,id,answer,version,question\nann,{row}\n")
+    with pytest.raises(UserError, match=f"Add the column `{column_name}`"):
         staged(study)

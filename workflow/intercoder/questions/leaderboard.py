@@ -32,6 +32,7 @@ COLUMNS = [
     "n_failed",
     "note",
 ]
+LEFT_OUT = "left out"
 _FEW_TEXTS = 10
 
 
@@ -162,19 +163,15 @@ def _entrants(
         marks = {e.item.id: _in_stored_order(e.held_out) for e in entries if e.held_out}
         yield _Entrant("held_out_blind", settings.held_out_blind.model, marks)
 
-    by_question: dict[str, list[bool]] = {}
-    for key, is_right in marked(ratings, items):
-        by_question.setdefault(key, []).append(is_right)
+    by_question, left_out = marked(ratings, items)
     shares = {key: sum(given) / len(given) for key, given in by_question.items()}
     partial = f"people answered {len(shares):,} of the {len(items):,} final questions"
-    unused = sum(one.id in items and one.version != items[one.id].version for one in ratings)
-    note = join_notes(
-        partial if len(shares) < len(items) else "",
-        f"left out {count_of(unused, 'answer')} to another `version`" if unused else "",
-    )
+    unused = [f"{LEFT_OUT} {count_of(n, 'answer')} to {what}" for what, n in left_out.items()]
+    note = join_notes(partial if len(shares) < len(items) else "", *unused)
     yield _Entrant("humans", "humans", shares, {"": note})
     chance = {key: one.choices.count(one.key) / len(one.choices) for key, one in items.items()}
-    yield _Entrant("chance", "chance", chance)
+    # Where no answer counts, people have no row to carry their note.
+    yield _Entrant("chance", "chance", chance, {"all": note} if unused and not shares else {})
 
 
 def _in_stored_order(score: Score) -> float | None:

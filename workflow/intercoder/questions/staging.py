@@ -18,7 +18,7 @@ from intercoder.pipeline.study import PACE_SETTINGS, Study
 from intercoder.questions import store
 from intercoder.questions.frames import find_frames
 from intercoder.questions.given import read_question_set
-from intercoder.questions.humans import marked, read_ratings
+from intercoder.questions.humans import check_what_was_seen, marked, read_ratings
 from intercoder.questions.items import TEST, Item, Passage, split_of
 from intercoder.questions.places import Places
 from intercoder.questions.review import read_review
@@ -168,13 +168,9 @@ def _stage_inputs(
     ratings = read_ratings(people, config.encoding_of(people), problems) if people else []
     _check_ids(settings.review, edits, items, passages, problems)
     _check_ids(settings.ratings, (rating.id for rating in ratings), items, passages, problems)
-    if items is None and not all(rating.question for rating in ratings):
-        problems.error(
-            settings.ratings,
-            "the ids of a generated set can come to mean other questions. Add the column "
-            "`question`, with each one's wording from questions.csv.",
-        )
-    list(marked(ratings, {item.id: item for item in items or ()}))
+    with problems.collecting():
+        check_what_was_seen(ratings, is_generated=items is None)
+        marked(ratings, {item.id: item for item in items or ()})
     return digests | store.EDITS.save(layout, edits) | store.RATINGS.save(layout, ratings)
 
 

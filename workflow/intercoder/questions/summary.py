@@ -7,6 +7,7 @@ from intercoder.errors import count_of
 from intercoder.files import read_csv
 from intercoder.pipeline.model_access import few_tokens_warning
 from intercoder.pipeline.plan import Plan
+from intercoder.questions.leaderboard import LEFT_OUT
 from intercoder.questions.places import Places
 from intercoder.questions.usage import usage_by_role
 
@@ -95,6 +96,9 @@ def _leaderboard(rows: Rows) -> Iterator[str]:
         )
         failed = f", {int(row['n_failed']):,} failed" if row["n_failed"] != "0" else ""
         yield f"  {row['run']}{role}: {float(row['accuracy']):.1%}{interval}{failed}"
+        if LEFT_OUT in row["note"]:
+            notes = (note for note in row["note"].split("; ") if note.startswith(LEFT_OUT))
+            yield from (f"  Warning: `ratings`: {note}." for note in notes)
 
 
 def _codebook_audit(rows: Rows) -> Iterator[str]:
