@@ -1,8 +1,12 @@
 """Templates and generation."""
 
+import base64
 import contextlib
 import re
+import shutil
+import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +14,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import UserError
-from intercoder.questions import phases
+from intercoder.models.local import require_local_extra
+from intercoder.questions import staging
 from intercoder.questions.forecast import forecast
 from intercoder.questions.generate import balanced_positions
 from intercoder.questions.items import split_of
 from intercoder.questions.templates import STARTER_SET, read_templates
+from intercoder.report.archive.responses import copy_responses
+from intercoder.similarity.sources import Source
 from support.question_models import (
     build,
     column,
@@ -115,11 +122,23 @@ def test_the_writer_sees_channels_in_the_order_of_their_timestamps(tmp_path, ser
     assert timeline in prompt_of(server.requests[1])
 
 
-def test_each_cluster_of_examples_gives_a_template_from_ten_seeded_picks(
-    tmp_path, server, monkeypatch
-):
-    pytest.importorskip("sklearn")
+@pytest.fixture
+def embedded(monkeypatch):
+    """The examples that a stand-in model has embedded, by their first word and their number."""
+    seen = []
 
+    def compute(source, examples):
+        seen.extend(examples)
+        rows = [[100 if "Who" in one else -100, int(re.sub(r"\D", "", one))] for one in examples]
+        return [base64.b64encode(np.array(row, "<f4").tobytes()).decode() for row in rows]
+
+    monkeypatch.setattr(Source, "compute", compute)
+    monkeypatch.setattr(staging, "require_local_extra", lambda _: None)
+    return seen
+
+
+@pytest.mark.usefixtures("embedded")
+def test_each_cluster_of_examples_gives_a_template_from_ten_seeded_picks(tmp_path, server):
     def summarises(prompt):
         if "of one kind" not in prompt:
             return writer(prompt)
@@ -127,10 +146,6 @@ def test_each_cluster_of_examples_gives_a_template_from_ten_seeded_picks(
         category = {"Who": "People", "When": "TIME"}[word]
         return {"name": "Kind", "category": category, "description": "D.", "prototype": f"{word}?"}
 
-    def by_first_word(examples, model):
-        return np.array([[100.0 * one.startswith("Who"), n] for n, one in enumerate(examples)])
-
-    monkeypatch.setattr(phases, "embed", by_first_word)
     server.script = script(writer=summarises)
     examples = [f"Who is number {n}?" for n in range(25)] + [f"When is day {n}?" for n in range(4)]
     study = generating(tmp_path, server, examples="examples.txt", clusters=2)
@@ -147,3 +162,33 @@ def test_each_cluster_of_examples_gives_a_template_from_ten_seeded_picks(
     assert server.take_count() == 0
     build(study.configure(seed=2))
     assert column(study, "clusters", "template", "example") != picks
+
+
+def test_an_archives_cache_reproduces_the_templates_without_the_local_extra(
+    tmp_path, server, embedded, monkeypatch
+):
+    made = {"name": "Kind", "category": "plot", "description": "D.", "prototype": "Who?"}
+    server.script = script(writer=lambda p: made if "of one kind" in p else writer(p))
+    study = generating(tmp_path, server, examples="examples.txt", clusters=2)
+    study.write("examples.txt", "Who is 1?\nWhen is 2?")
+    build(study.configure(cache="cache"))
+    study.write("examples.txt", "Who is 1?\nWhen is 2?\nWho is 3?")
+    plan = build(study)
+    assert embedded == ["When is 2?", "Who is 1?", "Who is 3?"]
+    clusters = study.rows("question_set/clusters.csv")
+    with contextlib.chdir(tmp_path):
+        copy_responses(plan.layout, Path("cache"), Path("archived"))
+        shutil.rmtree("cache/similarity")
+        with pytest.raises(UserError, match="embeddings of some example questions are gone"):
+            copy_responses(plan.layout, Path("cache"), Path("incomplete"))
+        shutil.rmtree("results")
+
+    monkeypatch.setattr(staging, "require_local_extra", require_local_extra)
+    for library in ("torch", "transformers", "sentence_transformers", "sklearn", "sklearn.cluster"):
+        monkeypatch.setitem(sys.modules, library, None)
+    build(study.configure(cache="archived", offline=True))
+    assert study.rows("question_set/clusters.csv") == clusters
+    assert len(embedded) == 3
+    study.write("examples.txt", "Who is 4?")
+    with pytest.raises(UserError, match="Embedding `examples` needs"):
+        staged(study)

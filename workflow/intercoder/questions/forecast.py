@@ -73,7 +73,7 @@ def forecast(plan: Plan) -> Iterator[str]:
         if settings := study.config.question_set:
             passages = store.PASSAGES.load(plan.layout)
             phases = Phases(Roles(settings, connect), passages, study.config.seed, False)
-            unknown = list(_walk(phases, plan, settings))
+            unknown = list(_walk(phases, plan, settings, study.config.cache))
         if study.config.audit_codebook:
             job = Job(plan.layout, Path(os.devnull), {})
             job.plan = plan
@@ -91,14 +91,14 @@ def forecast(plan: Plan) -> Iterator[str]:
         yield from (f"  {line}" for line in unknown)
 
 
-def _walk(phases: Phases, plan: Plan, settings: QuestionSet) -> Iterator[str]:
+def _walk(phases: Phases, plan: Plan, settings: QuestionSet, cache: Path) -> Iterator[str]:
     """Goes as far as the cache allows, and says what lies beyond."""
     layout = plan.layout
     if settings.questions:
         items = store.GIVEN.load(layout)
     else:
         if settings.examples:
-            made = [outcome for _, outcome in phases.templates(store.EXAMPLES.load(layout))]
+            made = [outcome for _, outcome in phases.templates(store.EXAMPLES.load(layout), cache)]
             is_open = any(outcome.status == OPEN for outcome in made)
             templates = [] if is_open else with_distinct_names([o.value for o in made if o.value])
         else:

@@ -3,18 +3,20 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from intercoder import console
 from intercoder.models.driver import drive
 from intercoder.questions.audit import Audit, audit
+from intercoder.questions.example_vectors import ExampleVectors
 from intercoder.questions.final_set import Entry, settle
 from intercoder.questions.generate import Generated, generate
 from intercoder.questions.items import Item, Passage
 from intercoder.questions.leaderboard import Answer, answer, tested
 from intercoder.questions.review import Edit
 from intercoder.questions.roles import Outcome, Roles
-from intercoder.questions.templates import Template, embed, picks_by_cluster, write_template
+from intercoder.questions.templates import Template, picks_by_cluster, write_template
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,10 +29,12 @@ class Phases:
     seed: int
     shows_progress: bool = True
 
-    def templates(self, examples: Sequence[str]) -> list[tuple[list[str], Outcome[Template]]]:
+    def templates(
+        self, examples: Sequence[str], cache: Path
+    ) -> list[tuple[list[str], Outcome[Template]]]:
         """For each cluster, the examples that the writer saw and what it made of them."""
         settings, writer = self.roles.settings, self.roles["writer"]
-        vectors = embed(examples, settings.embedding_model)
+        vectors = ExampleVectors(cache, settings.embedding_model).of(examples)
         picks = picks_by_cluster(examples, vectors, settings.clusters, self.seed)
         made = self._each("Templates written", picks, lambda own: write_template(own, writer))
         return list(zip(picks, made, strict=True))

@@ -16,6 +16,7 @@ from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.staging import Staged, fingerprint
 from intercoder.pipeline.study import PACE_SETTINGS, Study
 from intercoder.questions import store
+from intercoder.questions.example_vectors import ExampleVectors
 from intercoder.questions.frames import find_frames
 from intercoder.questions.given import read_question_set
 from intercoder.questions.humans import check_what_was_seen, marked, read_ratings
@@ -153,8 +154,9 @@ def _stage_inputs(
     if items is not None:
         digests |= store.GIVEN.save(layout, items)
     elif settings.examples:
-        require_local_extra("Clustering `examples`")
         examples = read_examples(settings.examples, config.encoding_of(settings.examples))
+        if not ExampleVectors(config.cache, settings.embedding_model).are_stored(examples):
+            require_local_extra("Embedding `examples`")
         digests |= store.EXAMPLES.save(layout, examples)
     else:
         own = settings.templates

@@ -44,7 +44,7 @@ def _asking(job: Job, name: str) -> Iterator[Phases]:
 def make_templates(job: Job) -> None:
     places = Places(job.layout)
     with _asking(job, "templates") as phases:
-        made = phases.templates(store.EXAMPLES.load(job.layout))
+        made = phases.templates(store.EXAMPLES.load(job.layout), job.study.config.cache)
     templates = with_distinct_names([outcome.value for _, outcome in made if outcome.value])
     if not templates:
         raise UserError(

@@ -1,6 +1,7 @@
 """Question templates: read from a file, or made from clusters of example questions."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -20,11 +21,12 @@ from intercoder.stats.resampling import Floats
 from intercoder.study.codebook import Id
 from intercoder.study.decoding import DEFAULT_ENCODING, read_lines
 from intercoder.study.documents import Strict, read_document, validate
-from intercoder.study.names import Lookup, excerpt, fold, tidy
+from intercoder.study.names import Lookup, fold, tidy
 
 STARTER_SET = TEMPLATES / "questions" / "starter_templates.yaml"
 PICKS_PER_CLUSTER = 10
 _MOST_CLUSTERS = 50
+_STARTS, _STEPS = 10, 30
 
 
 class Template(Strict):
@@ -67,30 +69,13 @@ def read_examples(path: Path, encoding: str) -> list[str]:
     return distinct
 
 
-def embed(examples: Sequence[str], model: str) -> Floats:
-    import transformers
-    from sentence_transformers import SentenceTransformer
-
-    transformers.logging.disable_progress_bar()
-    try:
-        encoder = SentenceTransformer(model)
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f'The model "{model}" cannot be loaded: {excerpt(str(error), 200)} Check '
-            "`embedding_model`."
-        ) from None
-    return np.asarray(encoder.encode(list(examples), normalize_embeddings=True), dtype=np.float64)
-
-
 def picks_by_cluster(
     examples: Sequence[str], vectors: Floats, clusters: int | None, seed: int
 ) -> list[list[str]]:
     """Up to ten examples from each k-means cluster."""
-    from sklearn.cluster import KMeans
-
     count = clusters or min(_MOST_CLUSTERS, math.ceil(len(examples) / PICKS_PER_CLUSTER))
     count = min(count, len(np.unique(vectors, axis=0)))
-    labels = KMeans(count, n_init=10, random_state=seed % 2**32).fit_predict(vectors)
+    labels = _k_means(vectors, count, seed)
     members: dict[int, list[str]] = {}
     for example, label in zip(examples, labels, strict=True):
         members.setdefault(label, []).append(example)
@@ -98,6 +83,19 @@ def picks_by_cluster(
         seeded("picks", seed, group).sample(group, min(PICKS_PER_CLUSTER, len(group)))
         for group in members.values()
     ]
+
+
+def _k_means(vectors: Floats, count: int, seed: int) -> list[int]:
+    """The tightest of several starts. By SciPy, since scikit-learn needs the `local` extra."""
+    from scipy.cluster.vq import kmeans2
+
+    rng = np.random.default_rng(seed % 2**32)
+    # A start may leave a cluster empty, which only makes it a poor one.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        fits = [kmeans2(vectors, count, _STEPS, minit="++", rng=rng) for _ in range(_STARTS)]
+    # Rounded, so that another processor's last digits break no tie.
+    _, labels = min(fits, key=lambda fit: round(float(((vectors - fit[0][fit[1]]) ** 2).sum()), 6))
+    return [int(label) for label in labels]
 
 
 async def write_template(picks: Sequence[str], writer: Role) -> Outcome[Template]:

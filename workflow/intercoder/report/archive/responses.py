@@ -10,7 +10,9 @@ from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.open_scores import copy_used_outputs
 from intercoder.pipeline.plan import read_plan
 from intercoder.pipeline.study import Study
+from intercoder.questions.example_vectors import ExampleVectors
 from intercoder.questions.places import Places
+from intercoder.questions.store import EXAMPLES
 from intercoder.report.archive.inputs import copy_file
 
 
@@ -30,6 +32,8 @@ def copy_responses(layout: Layout, cache: Path, target: Path) -> int:
             copy.put(request, response)
     copy_used_outputs(layout, cache, target)
     study = Study.model_validate(read_json(layout.study)["study"])
+    if (settings := study.config.question_set) and "templates" in read_plan(layout).parts:
+        ExampleVectors(cache, settings.embedding_model).copy(EXAMPLES.load(layout), target)
     for path in tried.records_about(cache, {question.id for question in study.questions}):
         copy_file(path, target / tried.FOLDER / path.name)
     return len(keys)
