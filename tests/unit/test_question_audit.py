@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import shutil
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -242,6 +244,25 @@ def test_review_edits_are_audited_and_decisions_are_followed(tmp_path, server):
     study.configure(question_set=study.config["question_set"] | {"review": "next.xlsx"})
     build(study)
     assert list(column(study, "questions", "status").values()) == statuses
+
+
+def test_an_edited_sheet_is_safe_without_the_work_folder(tmp_path, server):
+    server.script = script(writer=stubborn)
+    study = question_study(tmp_path, server.url, DOOR[:1], rounds=1, **REFINING)
+    build(study)
+    shutil.rmtree(tmp_path / "results/.work")
+    build(study)
+    sheet = tmp_path / "results/question_set/review.xlsx"
+    book = openpyxl.load_workbook(sheet)
+    book.active["D2"] = "My wording?"
+    book.save(sheet)
+    shutil.rmtree(tmp_path / "results/.work")
+    with pytest.raises(UserError, match="has been edited"):
+        build(study)
+    sheet.with_suffix(".sha256").unlink()
+    with pytest.raises(UserError, match="may have been edited"):
+        build(study)
+    assert openpyxl.load_workbook(sheet).active["D2"].value == "My wording?"
 
 
 def test_the_forecast_counts_what_is_then_sent(tmp_path, server):

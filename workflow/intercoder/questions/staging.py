@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from intercoder.errors import Problems, UserError, count_of
-from intercoder.files import file_digest, pretty_json, read_json, write_if_changed
+from intercoder.files import file_digest, pretty_json, write_if_changed
 from intercoder.models.client import unknown_price
 from intercoder.models.cost import price
 from intercoder.models.local import require_local_extra
@@ -36,7 +36,7 @@ _RESULTS = {
     "question_set": ["audit.csv", "audit_summary.csv", "plots/audit"],
     "templates": ["templates.yaml", "clusters.csv"],
     "generation": ["generation.csv", "rejected.csv"],
-    "final_set": ["questions.csv", "versions.csv", "dataset", "review.xlsx"],
+    "final_set": ["questions.csv", "versions.csv", "dataset", "review.xlsx", "review.sha256"],
     "refinement": ["refinement.csv"],
     "leaderboard": ["leaderboard.csv", "answers.csv", "plots/leaderboard"],
     "codebook_audit": ["codebook_audit.csv", "plots/codebook_audit"],
@@ -241,18 +241,20 @@ def _check_codebook_audit(config: Config, has_coders: bool, problems: Problems) 
 
 def _protect_edited_sheet(config: Config, places: Places) -> None:
     """The next run writes the sheet anew, and a person's work must not go with it."""
-    sheet, written = places.result("review.xlsx"), places.work("sheet_digest")
+    sheet, written = places.result("review.xlsx"), places.result("review.sha256")
     copy = config.question_set.review if config.question_set else None
     mend = "Move it out of the results, and name it as `review` under `question_set`."
     if copy and copy.resolve().is_relative_to((config.results / "question_set").resolve()):
         raise UserError(f"{copy}: the next run would overwrite this file. {mend}")
-    if sheet.exists() and written.exists():
-        safe = {read_json(written), file_digest(copy) if copy and copy.is_file() else None}
-        if file_digest(sheet) not in safe:
-            raise UserError(
-                f"{sheet}: this has been edited, and a run would overwrite it. {mend} If you need "
-                "no edit in it, delete it."
-            )
+    if not sheet.exists():
+        return
+    as_written = written.read_text("ascii", "replace").strip() if written.exists() else None
+    as_copied = file_digest(copy) if copy and copy.is_file() else None
+    if file_digest(sheet) not in (as_written, as_copied):
+        raise UserError(
+            f"{sheet}: this {'has' if as_written else 'may have'} been edited, and a run would "
+            f"overwrite it. {mend} If you need no edit in it, delete it."
+        )
 
 
 def _clear_outdated(places: Places, parts: list[str], jobs: Iterable[str]) -> None:

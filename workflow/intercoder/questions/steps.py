@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from intercoder.errors import UserError
-from intercoder.files import file_digest, write_json, write_text
+from intercoder.files import file_digest, write_text
 from intercoder.pipeline.job import Job, step
 from intercoder.pipeline.merge import require_responses
 from intercoder.pipeline.model_access import ModelAccess
@@ -105,7 +105,7 @@ def refine_questions(job: Job) -> None:
         tables.write_table(places.result("refinement.csv"), tables.refinement_rows(entries))
     sheet = places.result("review.xlsx")
     write_sheet(sheet, [_sheet_row(one, phases.passages) for one in entries if one.is_for_review])
-    write_json(places.work("sheet_digest"), file_digest(sheet))
+    write_text(places.result("review.sha256"), file_digest(sheet))
     export(places.result("dataset"), entries, phases.passages)
     store.ENTRIES.save(layout, entries)
 
