@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import UserError
+from intercoder.files import write_json
 from intercoder.models.local import require_local_extra
 from intercoder.questions import staging
 from intercoder.questions.forecast import forecast
@@ -177,6 +179,7 @@ def test_an_archives_cache_reproduces_the_templates_without_the_local_extra(
     assert embedded == ["When is 2?", "Who is 1?", "Who is 3?"]
     clusters = study.rows("question_set/clusters.csv")
     with contextlib.chdir(tmp_path):
+        write_json(plan.layout.plan, asdict(plan))
         copy_responses(plan.layout, Path("cache"), Path("archived"))
         shutil.rmtree("cache/similarity")
         with pytest.raises(UserError, match="embeddings of some example questions are gone"):

@@ -235,7 +235,8 @@ def test_each_file_is_read_in_its_own_encoding(tmp_path, monkeypatch, key, conte
     monkeypatch.setattr(staging, "require_local_extra", lambda _: None)
     name = "own.yaml" if key == "templates" else "own.csv"
     config = {"texts": "texts", "encodings": {name: "windows-1250"}}
-    study = question_study(tmp_path, UNUSED, config=config, writer="w", rounds=0, **{key: name})
+    study = question_study(tmp_path, UNUSED, config=config, writer="w", rounds=0)
+    study.configure(question_set=study.config["question_set"] | {key: name})
     study.write("texts/s.txt", "A story.")
     study.write(name, content.encode("cp1250"))
     with contextlib.chdir(tmp_path):

@@ -62,7 +62,7 @@ def check_what_was_seen(ratings: Iterable[Rating], is_generated: bool) -> None:
         if not rating.question:
             raise UserError(
                 f"{rating.where}: the id of a generated or rewritten question can come to mean "
-                "another one. Add the column `question`, with each one's wording from questions.csv."
+                "another one. Add the column `question`, with the wording from questions.csv."
             )
         if fold(rating.answer) in letters and not rating.choices:
             raise UserError(
