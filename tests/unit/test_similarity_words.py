@@ -30,6 +30,18 @@ def found(text, language="en"):
         ("zh", "date", "2021-12-25", ["2021年12月25日", "2021年十二月二十五号"]),
         ("en", "date", "1998", ["in 1998."]),
         ("en", "amount", "5000000$", ["$5 million", "5,000,000 dollars", "USD 5000000"]),
+        ("en", "amount", "5000000$", ["$5m", "$5M.", "5m dollars", "five million dollars"]),
+        ("en", "amount", "5000$", ["$5k", "five thousand dollars"]),
+        ("en", "amount", "200000$", ["two hundred thousand dollars", "$2 hundred thousand"]),
+        ("en", "amount", "200000000$", ["two hundred million dollars", "$0.2bn"]),
+        ("en", "amount", "1000000$", ["one million dollars", "a million dollars"]),
+        ("en", "amount", "350", ["three hundred and fifty", "three hundred fifty"]),
+        ("en", "amount", "2021", ["two thousand and twenty-one"]),
+        ("en", "amount", "1250003", ["one million two hundred and fifty thousand three"]),
+        ("en", "amount", "1%", ["one percent"]),
+        ("en", "amount", "5", ["5m tall", "5km"]),
+        ("en", "date", "1984", ["nineteen eighty-four"]),
+        ("zh", "amount", "55000¥", ["5万5千元", "5万5000元", "五万五千元"]),
         ("en", "amount", "2000$", ["2000 dollars"]),
         ("en", "amount", "2.5%", ["2.50%", "2.5 per cent"]),
         ("en", "amount", "21", ["twenty-one", "21"]),
@@ -49,6 +61,9 @@ def test_every_spelling_gives_one_entity(language, kind, value, spellings):
 
 def test_what_only_looks_like_an_entity():
     assert found("1914-1918") == [("date", "1914"), ("date", "1918")]
+    assert found("百亿月活用户", "zh") == []
+    assert found("two hundred and three hundred") == [("amount", "200"), ("amount", "300")]
+    assert found("two million and three million") == [("amount", "2000000"), ("amount", "3000000")]
     assert found("one may march") == found("一个人十分高兴", "zh") == []
 
 

@@ -1,6 +1,7 @@
 """Phone numbers, dates and amounts, each in one spelling, so that equal ones compare equal."""
 
 import datetime
+import math
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -29,8 +30,10 @@ NUMBER_WORDS = {word: n for n, word in enumerate(_ENGLISH_NUMBERS.split(), 2)} |
 _HAN_DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 _HAN_STEPS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
-_SCALES |= {"trillion": 10**12, "bn": 10**9, "千": 1000, "万": 10**4, "亿": 10**8}
+_SCALES |= {"trillion": 10**12, "bn": 10**9, "k": 1000, "千": 1000, "万": 10**4, "亿": 10**8}
 _SCALES |= {"百万": 10**6, "千万": 10**7, "万亿": 10**12}
+# Only with a currency: a bare "5m" is more often metres.
+_MONEY_SCALES = {"m": 10**6, "mn": 10**6, "mln": 10**6, "mil": 10**6, "b": 10**9, "tn": 10**12}
 _UNITS = {
     spelling: unit
     for unit, spellings in {
@@ -73,14 +76,43 @@ _DATES = [
 ]
 _DIGIT_GROUPS = re.compile(r"(?<![\d.,])\(?\d{2,5}\)?(?:[ -]\d{2,8}){1,4}(?![.,]?\d)")
 _NO_PHONE = re.compile(r"([12]\d{3}[ -])+[12]\d{3}|[1-9]\d{0,2}( \d{3})+|\d+000-\d+000")
+
+_SPELLED = {"a": 1, "one": 1} | NUMBER_WORDS
+
+
+def _words_for(numbers: range) -> str:
+    words = {word: n for word, n in _SPELLED.items() if n in numbers and word != "a"}
+    return f"(?:{_any_of(words)})"
+
+
+_ONES = _words_for(range(1, 10))
+_TWO_DIGITS = rf"(?>{_words_for(range(20, 100))}(?:[ -]{_ONES})?|{_words_for(range(10, 20))})"
+_SMALL = rf"(?:{_TWO_DIGITS}|{_ONES})"
+_LARGE = r"[ -](?:thousand|million|billion|trillion)\b"
+_HUNDRED = r"[ -]hundred\b"
+_GROUP = (
+    rf"(?:{_SMALL}|\ba(?={_HUNDRED}|{_LARGE}))"
+    rf"(?:{_HUNDRED}(?:(?: and)?[ -]{_SMALL}(?!{_HUNDRED}))?)?"
+)
+# After "and", a number with a scale of its own is another number: "two million and three million".
+_IN_WORDS = (
+    rf"{_GROUP}(?:{_LARGE}(?: (?!a ){_GROUP})?){{0,4}}"
+    rf"(?:(?:(?<=sand)|(?<=lion)) and {_SMALL}(?!{_HUNDRED}|{_LARGE}))?"
+)
 _AMOUNT = re.compile(
     rf"(?:(?P<before>[$€£¥]|百分之|usd|eur|gbp|rmb) ?)?"
-    r"(?:(?<![\da-z])(?P<digits>(?:(?<![^ (])-)?"
+    r"(?:(?<![\da-z])(?P<mixed>\d{1,4}(?:[亿万千百]{1,2}\d{1,4}){1,4}[亿万千百]{0,2})(?![\d.年])"
+    r"|(?<![\da-z])(?P<digits>(?:(?<![^ (])-)?"
     r"(?:[1-9]\d{0,2}(?: \d{3}){1,6}(?!\d)|\d{1,30})(?:[.,]\d{1,30}){0,8})"
-    rf"|(?P<word>{_any_of(NUMBER_WORDS)})(?:[ -](?P<ones>one\b|{_any_of(NUMBER_WORDS)}))?"
+    rf"|(?P<century>{_words_for(range(15, 21))})[ -](?P<years>{_TWO_DIGITS})"
+    rf"(?![ -]?(?:{_any_of(_SCALES)}|{_any_of(_UNITS)}))"
+    rf"|(?P<words>{_IN_WORDS})"
     rf"|(?P<han>{_HAN}{{1,20}}))"
-    rf"(?: ?(?P<scale>{_any_of(_SCALES)}))?(?: ?(?P<after>{_any_of(_UNITS)}))?"
+    rf"(?P<scales>(?:[ -]?(?:{_any_of(_SCALES)})){{0,2}})"
+    rf"(?:(?P<money_scale>{_any_of(_MONEY_SCALES)})(?(before)|(?= ?(?:{_any_of(_UNITS)}))))?"
+    rf"(?: ?(?P<after>{_any_of(_UNITS)}))?"
 )
+_SCALE = re.compile(_any_of(_SCALES))
 _BLANK = "\0"
 
 
@@ -120,7 +152,7 @@ def _date_finder(pattern: re.Pattern[str], language: str) -> Callable[[str], Ite
                 parts["month"], parts["day"] = (first, second) if month_first else (second, first)
             try:
                 datetime.date(parts.get("year", 2000), parts["month"], parts.get("day", 1))
-            except ValueError:
+            except (ValueError, OverflowError):
                 continue
             day = f"-{parts['day']:02}" if "day" in parts else ""
             yield Found(*match.span(), "date", f"{parts.get('year', '-')}-{parts['month']:02}{day}")
@@ -155,9 +187,16 @@ def _amounts(text: str, *, decimal_point: bool) -> Iterator[Found]:
             if not unit:
                 continue
             number: Decimal | None = Decimal(_han_number(match["han"]))
-        elif match["word"]:
-            ones = NUMBER_WORDS.get(match["ones"], 1) if match["ones"] else 0
-            number = Decimal(NUMBER_WORDS[match["word"]] + ones)
+        elif match["mixed"]:
+            number = Decimal(_han_number(match["mixed"]))
+        elif match["century"]:
+            year = 100 * _spelled(match["century"]) + _spelled(match["years"])
+            yield Found(*match.span(), "date", str(year))
+            continue
+        elif match["words"]:
+            if match[0] == "one":
+                continue
+            number = Decimal(_spelled(match["words"]))
         elif re.fullmatch(r"1[0-9]{3}|20[0-9]{2}", match[0]):
             yield Found(*match.span(), "date", match[0])
             continue
@@ -166,8 +205,23 @@ def _amounts(text: str, *, decimal_point: bool) -> Iterator[Found]:
         if number is None:
             yield Found(*match.span(), "amount", match[0])
         else:
-            value = (number * _SCALES.get(match["scale"], 1)).normalize()
+            scale = math.prod(map(_SCALES.__getitem__, _SCALE.findall(match["scales"])))
+            value = (number * scale * _MONEY_SCALES.get(match["money_scale"], 1)).normalize()
             yield Found(*match.span(), "amount", f"{value:f}{unit}")
+
+
+def _spelled(words: str) -> int:
+    parts: list[int] = []
+    for word in re.split("[ -]", words):
+        if scale := _SCALES.get(word):
+            # A scale multiplies all the smaller parts just before it.
+            smaller = 0
+            while parts and parts[-1] < scale:
+                smaller += parts.pop()
+            parts.append(smaller * scale)
+        elif word != "and":
+            parts.append(_SPELLED[word])
+    return sum(parts)
 
 
 def _decimal(digits: str, decimal_point: bool) -> Decimal | None:
@@ -182,7 +236,7 @@ def _han_number(numeral: str) -> int:
         high, found, low = numeral.rpartition(step)
         if found:
             # 五万二 is short for 五万二千.
-            is_short = len(low) == 1 and low in _HAN_DIGITS
+            is_short = len(low) == 1 and low not in _HAN_STEPS
             rest = _han_number(low) * (_HAN_STEPS[step] // 10 if is_short else 1)
             return (_han_number(high) or 1) * _HAN_STEPS[step] + rest
-    return int("".join(str(_HAN_DIGITS[digit]) for digit in numeral) or 0)
+    return int("".join(str(_HAN_DIGITS.get(digit, digit)) for digit in numeral) or 0)
