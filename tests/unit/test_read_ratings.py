@@ -4,6 +4,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -304,8 +305,14 @@ def test_labels_read_back_whatever_the_names_hold_and_after_a_rewording(names, d
     original = question("{}")
     chosen = data.draw(st.lists(st.sampled_from(original.options), min_size=1, unique_by=id))
     cell = " | ".join(label(option.name, option.id) for option in chosen)
-    for codebook in (original, question("new {}")):
-        assert set(typed_answer(codebook, [cell])[0]) == {option.id for option in chosen}
+    ids = {option.id for option in chosen}
+    assert set(typed_answer(original, [cell])[0]) == ids
+    if re.search("[,;]", cell):
+        # The old name could as well be a misspelt option and a label.
+        with pytest.raises(ValueError, match="has no option"):
+            typed_answer(question("new {}"), [cell])
+    else:
+        assert set(typed_answer(question("new {}"), [cell])[0]) == ids
 
 
 @given(st.integers(-(10**6), 10**6))
@@ -323,3 +330,68 @@ def test_separators_for_thousands(hundredths, marks):
 def test_what_is_no_number(typed):
     with pytest.raises(ValueError, match="not a number"):
         parse_number(typed)
+
+
+def test_a_long_table_with_a_mark_for_each_option_is_refused():
+    head = "text_id,question_id,option_id,value / "
+    errors = read_lines(head + "1,voices,gov,1 / 1,voices,pub,0")[1]
+    assert 'row 2: "option_id" holds "gov" and "value" holds "1"' in errors
+    assert "one column" in read_lines(head + "1,size,,5")[1]
+    ratings, errors, warnings = read_lines(head + "1,voices,gov,Official")
+    assert (of(ratings), errors) == ({"voices": {"1": ("gov",)}}, "")
+    assert 'left out the other columns: "value"' in warnings
+
+
+@pytest.mark.parametrize(
+    ("question", "cell"),
+    [
+        ("voices", "Oficial | Resident [pub]"),
+        ("voices", "Official [gov] + Resident [pub]"),
+        ("voices", "Official and Resident [pub]"),
+        ("tone", "Negative [neg] or Positive [pos]"),
+        ("tone", "Negativ; Positive [pos]"),
+    ],
+)
+def test_nothing_before_a_label_is_lost(question, cell):
+    with pytest.raises(ValueError, match="has no option"):
+        typed_answer(BOOK.by_id[question], [cell])
+
+
+def test_a_list_that_looks_like_a_decimal():
+    question = Question(id="v", type="multiple", options=["0", "1", "2"])
+    for cell in ("1,0", "2|1,0"):
+        with pytest.raises(ValueError, match=r"Write 1 or 1\|0"):
+            typed_answer(question, [cell])
+    for cell in ("0,1", "1, 0", "1|0"):
+        assert typed_answer(question, [cell])[0] == ("0", "1")
+    assert typed_answer(Question(id="v", type="multiple", options=["1"]), ["1,0"])[0] == ("1",)
+
+
+@pytest.mark.parametrize("header", [[], [["text_id", "question", "answer"]]])
+def test_a_note_beside_a_worksheet_is_no_part_of_an_open_answer(header):
+    path = write_workbook(Path("anna.xlsx"), S=[*header, ["1", "who", "the mayor", "", "ask Ben"]])
+    ratings, _, warnings = read(path, codebook=Codebook(questions=[{"id": "who", "type": "open"}]))
+    assert of(ratings) == {"who": {"1": "the mayor"}}
+    assert "ask Ben" in warnings
+
+
+@pytest.mark.parametrize("header", ["voices,Voices", "voices_gov,voices: Official"])
+def test_two_columns_of_one_meaning_are_refused(header):
+    assert '2 columns hold "voices' in read_lines(f"text_id,{header} / 1,gov,pub")[1]
+
+
+def test_the_column_of_an_unselected_question_ticks_no_option():
+    first = {"id": "q1", "type": "multiple", "options": ["1", "2"]}
+    book = Codebook(questions=[first, {"id": "q1_1", "options": ["yes", "no"]}]).subset(["q1"], "")
+    assert of(read_lines("text_id,q1,q1_1 / 1,2,yes", codebook=book)[0]) == {"q1": {"1": ("2",)}}
+
+
+@pytest.mark.parametrize("margin", [0, 2])
+def test_a_failed_formula_is_no_empty_cell(margin):
+    with xlsxwriter.Workbook("anna.xlsx") as workbook:
+        workbook.add_worksheet("Instructions").write(0, 0, "Read first")
+        sheet = workbook.add_worksheet("Q & A")
+        sheet.write_row(margin, margin, ["text_id", "question_id", "option_id"])
+        sheet.write_row(margin + 1, margin, ["1", "voices"])
+        sheet.write_formula(margin + 1, margin + 2, "=NA()", None, "#N/A")
+    assert f'row {margin + 2}: "voices" has no option "#N/A"' in read("anna.xlsx")[1]

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from intercoder.errors import Problems
-from intercoder.pipeline.corpus import read_shard, stage_corpus
+from intercoder.pipeline.corpus import read_metadata, read_shard, stage_corpus
 from intercoder.pipeline.layout import Layout
 from intercoder.study import workbooks
 from intercoder.study.config import Config
@@ -265,7 +265,7 @@ def test_an_ambiguous_date_asks_once_for_the_setting():
     assert read(path, date_column="date", date_order="mdy")[0][0].meta["month"] == "2024-01"
 
 
-@given(st.dates(datetime.date(1990, 1, 1), datetime.date(2040, 1, 1)))
+@given(st.dates(datetime.date(1940, 1, 1), datetime.date(2039, 12, 31)))
 def test_no_spelling_of_a_date_is_misread(date):
     for pattern in (
         "%Y-%m-%d",
@@ -280,10 +280,11 @@ def test_no_spelling_of_a_date_is_misread(date):
     for pattern, order in (("%d/%m/%Y", "dmy"), ("%d. %m. %Y", "dmy"), ("%m/%d/%y", "mdy")):
         typed = date.strftime(pattern)
         assert iso_date(typed, order) == date.isoformat()
+        may_be_year_first = "%y" in pattern and date.day <= 12 and 1 <= date.year % 100 <= 31
         if date.day <= 12 and date.day != date.month:
             with pytest.raises(AmbiguousDate):
                 iso_date(typed, None)
-        else:
+        elif not may_be_year_first:
             assert iso_date(typed, None) == date.isoformat()
 
 
@@ -291,3 +292,74 @@ def test_no_spelling_of_a_date_is_misread(date):
 def test_what_is_no_date_in_the_given_order(typed):
     with pytest.raises(ValueError, match=r"not a date|does not fit"):
         iso_date(typed, "dmy")
+
+
+def test_two_digit_years_follow_a_fixed_rule_with_a_warning():
+    assert iso_date("3/31/68", "mdy") == "1968-03-31"
+    assert iso_date("31.12.39", "dmy") == "2039-12-31"
+    assert iso_date("15 Mar 40", None) == "1940-03-15"
+    assert iso_date("24-03-31", "ymd") == "2024-03-31"
+    with pytest.raises(AmbiguousDate, match="2024-03-31 or 2031-03-24"):
+        iso_date("24-03-31", None)
+    path = write("t.csv", "id,text,date\n1,a,3/31/1968\n2,a,3/31/68\n")
+    assert "1940 to 2039: 3/31/68 as 1968-03-31" in read(path, date_column="date")[2]
+
+
+def test_the_columns_that_estimates_name_are_staged_anew():
+    path = write("t.csv", "id,text,Year,date\n1,a,2019/20,2020-01-05\n")
+    layout = Layout(Path("results"))
+    for by, name in (([], "Year"), (["year"], "year")):
+        config = Config(texts=path, codebook="c.yaml", date_column="date", estimates={"by": by})
+        stage_corpus(config, path, layout, Problems())
+        expected = {name: "2019/20", "date": "2020-01-05", "month": "2020-01"}
+        assert read_metadata(layout) == {"1": expected}
+
+
+def test_a_file_name_in_a_legacy_encoding_is_refused():
+    try:
+        write(os.fsdecode(b"d/\xe8l.txt"), "a")
+    except OSError:
+        pytest.skip("this file system takes only UTF-8 names")
+    assert r"d/\xe8l.txt: the name is not UTF-8" in read("d")[1]
+
+
+def test_half_an_emoji_becomes_the_replacement_character():
+    path = write("t.jsonl", r'{"id": "a", "text": "\ud83d\ude00\ud83d", "b\ud83d": ["\ud83d"]}')
+    (text,) = read(path)[0]
+    assert (text.text, text.meta) == ("😀\ufffd", {"b\ufffd": "\ufffd"})
+
+
+def write_ods(*rows):
+    """Each row is how often it is repeated, and its cells."""
+    body = "".join(
+        f'<table:table-row table:number-rows-repeated="{times}">{cells}</table:table-row>'
+        for times, cells in rows
+    )
+    with zipfile.ZipFile("t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="S">{body}</table:table>')
+    return "t.ods"
+
+
+def ods_cells(*texts):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    return "".join(map(cell.format, texts))
+
+
+def test_a_far_away_cell_in_an_ods_file():
+    gap = '<table:table-cell table:number-columns-repeated="90"/>'
+    rows = [(1, ods_cells("id", "text")), (1, ods_cells("7", "a")), (300_000, gap)]
+    assert contents(write_ods(*rows)) == {"7": "a"}
+    error = read(write_ods(*rows, (1, gap + ods_cells("x"))))[1]
+    assert error.startswith("t.ods: a worksheet reaches to column CM and row 300003")
+
+
+def test_a_failed_formula_in_an_ods_file_reads_as_it_is_shown():
+    failed = (
+        '<table:table-cell table:formula="of:=NA()" office:value-type="string" '
+        'office:string-value="" calcext:value-type="error"><text:p>#N/A</text:p></table:table-cell>'
+    )
+    gap = "<table:table-cell/>"
+    rows = [(2, gap), (1, gap + ods_cells("id", "text")), (1, gap + ods_cells("7") + failed)]
+    assert contents(write_ods(*rows)) == {"7": "#N/A"}

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from intercoder.cli import app
 from intercoder.errors import UserError
+from intercoder.similarity.answer_table import read_answer_table
 from intercoder.similarity.grading import Grading, Item
 from intercoder.study.similarity_config import ComponentSettings
 from support.similarity import fill_store
@@ -147,3 +148,18 @@ def test_held_out_scores_ignore_their_own_groups_judgments(tmp_path):
     )
     assert (before == after)[groups == 3].all()
     assert (before != after).any()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "references"),
+    [
+        ("a.jsonl", '{"references": ["a", "b c", 1.50], "candidate": "a"}', ["a", "b c", "1.50"]),
+        ("a.jsonl", '{"references": "a\\nb", "candidate": ["a"]}', ["a\nb"]),
+        ("a.csv", 'references,candidate\n"[1985, 1986]",a', ["1985", "1986"]),
+        ("a.csv", "references,candidate\n[1] Smith [2],a", ["[1] Smith [2]"]),
+    ],
+)
+def test_lists_of_references(tmp_path, name, content, references):
+    (tmp_path / name).write_text(content)
+    table = read_answer_table(tmp_path / name, [], "candidate", "utf-8")
+    assert table.items == [Item(references, "a")]

@@ -12,6 +12,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from intercoder.errors import UserError
+from intercoder.study.decoding import whole_characters
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -42,7 +43,7 @@ def write_cells(
     for column, cell in enumerate(cells, start):
         if isinstance(cell, str):
             if cell:
-                _write_text(sheet, row, column, fitted(cell), style)
+                _write_text(sheet, row, column, fitted(whole_characters(cell)), style)
         elif cell is not None:
             sheet.write_number(row, column, cell, style)
 

@@ -13,7 +13,7 @@ from intercoder.files import file_digest, json_line, read_json_lines, replacing,
 from intercoder.pipeline.layout import Layout
 from intercoder.pipeline.staging import Staged, fingerprint, stage
 from intercoder.study.config import Config
-from intercoder.study.texts import Metadata, Text, read_texts
+from intercoder.study.texts import Metadata, Text, named_columns, read_texts
 
 # Large, because each job pays seconds for its start and for its last slow requests.
 TEXTS_PER_SHARD = 10_000
@@ -48,8 +48,8 @@ def shard_of(text_id: str, shards: int) -> int:
 
 
 def stage_corpus(config: Config, source: Path, layout: Layout, problems: Problems) -> Staged:
-    settings = [config.model_dump(mode="json", include=READER_SETTINGS), str(layout.work)]
-    inputs = fingerprint([source], settings)
+    settings = config.model_dump(mode="json", include=READER_SETTINGS)
+    inputs = fingerprint([source], [settings, named_columns(config), str(layout.work)])
     return stage(layout.work / "corpus.json", inputs, problems, lambda p: _split(config, layout, p))
 
 

@@ -4,10 +4,11 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from intercoder.errors import Problems, UserError, place
 from intercoder.similarity.grading import Item
@@ -16,6 +17,9 @@ from intercoder.study.names import did_you_mean, excerpt, fold, fold_header, par
 from intercoder.study.tables import Header, Row, Table, find_header, read_tables
 
 _REFERENCE = re.compile(r"references?(_?\d+)?")
+_LIST_OF_TEXTS = re.compile(r"""\[\s*(["'“]|\]$)""")
+# Not a reference such as "[1] Smith" or "[3 March]".
+_LIST_FROM_A_NUMBER = re.compile(r"""\[\s*-?\d[\d.]*(?:[,\s][-\d.,\s]*)?(["'][^\[\]]*)?\]""")
 _VERDICTS = {"yes": 1.0, "true": 1.0, "correct": 1.0, "no": 0.0, "false": 0.0, "incorrect": 0.0}
 
 
@@ -53,10 +57,14 @@ def read_answer_table(
     path: Path, references: Sequence[str], candidate: str, encoding: str
 ) -> AnswerTable:
     """Without `references`, the columns `reference`, `references`, `reference_2`, … count."""
-    table, header = _find_table(path, candidate, encoding)
-    names = references or [
-        name for name in header.row.cells if _REFERENCE.fullmatch(fold_header(name))
-    ]
+
+    def is_reference(name: str) -> bool:
+        if references:
+            return fold_header(name) in map(fold_header, references)
+        return bool(_REFERENCE.fullmatch(fold_header(name)))
+
+    table, header = _find_table(path, candidate, encoding, is_reference)
+    names = references or list(filter(is_reference, header.row.cells))
     columns = [_position(table, header.row, name, "--reference") for name in names or ["reference"]]
     if header.columns["candidate"] in columns:
         raise UserError(
@@ -82,8 +90,12 @@ def read_answer_table(
     return AnswerTable(table, header.row, rows, items)
 
 
-def _find_table(path: Path, candidate: str, encoding: str) -> tuple[Table, Header]:
-    tables = read_tables(path, encoding, lambda one: find_header(one, {"candidate": [candidate]}))
+def _find_table(
+    path: Path, candidate: str, encoding: str, is_reference: Callable[[str], bool]
+) -> tuple[Table, Header]:
+    tables = read_tables(
+        path, encoding, lambda one: find_header(one, {"candidate": [candidate]}), is_reference
+    )
     found = [(table, header) for table, header in tables if header]
     if len(found) > 1:
         sheets = ", ".join(str(table.sheet) for table, _ in found)
@@ -110,17 +122,22 @@ def _no_column(source: object, names: Sequence[str], name: str, flag: str) -> Us
     return UserError(f'{source}: there is no column "{name}".{hint} Name the column with {flag}.')
 
 
+def _from_json(cell: str) -> Any:
+    """Numbers stay as typed."""
+    return json.loads(cell, parse_int=str, parse_float=str)
+
+
 def _listed(cell: str) -> list[str]:
     """One reference, or a list of them as JSON or pandas writes it."""
     cell = cell.strip()
-    if not re.match(r"""\[\s*(["'“]|\]$)""", cell):
+    if not (_LIST_OF_TEXTS.match(cell) or _LIST_FROM_A_NUMBER.fullmatch(cell)):
         return [cell] if cell else []
-    for parse in (json.loads, ast.literal_eval):
+    for parse in (_from_json, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             with warnings.catch_warnings(action="ignore"):
                 listed = parse(cell)
             # Python would join ['a' 'b'], as NumPy prints a list, into one reference.
-            is_joined = parse is not json.loads and re.search(r"""['"]\s+['"]""", cell)
+            is_joined = parse is not _from_json and re.search(r"""['"]\s+['"]""", cell)
             if not is_joined and all(isinstance(one, str | int | float) for one in listed):
                 return [str(one) for one in listed if str(one).strip()]
     raise ValueError(f'{excerpt(cell)} is no list of references. Write it as ["one", "another"].')

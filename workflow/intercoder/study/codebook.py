@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from intercoder.errors import UserError
 from intercoder.study.documents import Strict
@@ -141,6 +141,7 @@ class Codebook(Strict):
     version: str = ""
     instructions: str = ""
     questions: Annotated[list[Question], Field(min_length=1)]
+    _whole: "Codebook | None" = PrivateAttr(default=None)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -164,6 +165,11 @@ class Codebook(Strict):
             ((question.name, question.id) for question in self.questions),
         )
 
+    @property
+    def whole(self) -> "Codebook":
+        """With the questions that `subset` left out."""
+        return self._whole or self
+
     def subset(self, wanted: Sequence[str] | None, source: object) -> "Codebook":
         if not wanted:
             return self
@@ -179,9 +185,11 @@ class Codebook(Strict):
                     f'{source}: "{question.id}" depends on the answer to '
                     f'"{question.ask_if.question}". Add that question to the list.'
                 )
-        return Codebook(
+        part = Codebook(
             name=self.name, version=self.version, instructions=self.instructions, questions=kept
         )
+        part._whole = self.whole
+        return part
 
 
 def _refuse_repeats(items: Sequence[Named], what: str) -> None:

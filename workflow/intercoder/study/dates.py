@@ -2,12 +2,15 @@
 
 import datetime
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from dateutil import parser  # type: ignore[import-untyped, unused-ignore]
 
 from intercoder.study.input_config import DateOrder
 from intercoder.study.names import excerpt, plain_id
+
+FIRST_TWO_DIGIT_YEAR = 1940
 
 _YEAR_FIRST = re.compile(r"\d{4}(\D|\d{4}$|$)")
 _DOTS_WITH_SPACES = re.compile(r"(?<=\d)\.\s+(?=\d)")
@@ -19,30 +22,46 @@ class AmbiguousDate(ValueError):
     pass
 
 
+class _FixedCentury(parser.parserinfo):  # type: ignore[misc, unused-ignore]
+    """The library's own rule moves with today's date."""
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        if year >= 100 or century_specified:
+            return year
+        return FIRST_TWO_DIGIT_YEAR + (year - FIRST_TWO_DIGIT_YEAR) % 100
+
+
+_PARSER = parser.parser(_FixedCentury())
+
+
 @lru_cache(maxsize=1 << 14)
 def iso_date(cell: str, order: DateOrder | None) -> str:
     """`2024-03-01`, or as much of it as the cell gives. The ValueError says what is wrong."""
     typed = _DOTS_WITH_SPACES.sub(".", plain_id(cell))
     orders = ["ymd"] if _YEAR_FIRST.match(typed) else [order] if order else ["dmy", "mdy"]
     try:
-        readings = sorted({_read(typed, one) for one in orders})
+        readings = {_read(typed, one) for one in orders}
     except (ValueError, OverflowError):
         raise ValueError(
             f'"{excerpt(cell)}" is not a date. Write it like 2024-03-31, or leave it empty.'
         ) from None
+    if len(orders) > 1:
+        with suppress(ValueError, OverflowError):
+            readings.add(_read(typed, "ymd"))
     if len(readings) > 1:
         raise AmbiguousDate(
-            f'"{cell}" could be {" or ".join(readings)}. Set `date_order: dmy` (day first) or '
-            "`date_order: mdy` (month first) in the config."
+            f'"{cell}" could be {" or ".join(sorted(readings))}. Set `date_order` in the config: '
+            "`dmy` (day first), `mdy` (month first) or `ymd` (year first)."
         )
-    if order and orders == [order] and _is_swapped(typed, readings[0], order):
+    (date,) = readings
+    if order and orders == [order] and _is_swapped(typed, date, order):
         raise ValueError(f'"{cell}" does not fit `date_order: {order}`. Correct one of the two.')
-    return readings[0]
+    return date
 
 
 def _read(typed: str, order: str) -> str:
     first, second = (
-        parser.parse(
+        _PARSER.parse(
             typed[:100],
             default=default,
             ignoretz=True,

@@ -1,5 +1,7 @@
 """Users' files as text."""
 
+import os
+import re
 from collections.abc import Iterator
 from io import IncrementalNewlineDecoder
 from pathlib import Path
@@ -9,6 +11,7 @@ import webencodings
 from intercoder.errors import UserError, describe_os_error
 
 DEFAULT_ENCODING = "utf-8"
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
 def read_lines(path: Path | str, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
@@ -30,6 +33,23 @@ def read_lines(path: Path | str, encoding: str = DEFAULT_ENCODING) -> Iterator[s
 
 def read_text(path: Path | str, encoding: str = DEFAULT_ENCODING) -> str:
     return "".join(read_lines(path, encoding))
+
+
+def whole_characters(text: str) -> str:
+    """JSON can carry half an emoji, which no other format can. It becomes U+FFFD."""
+    return text if text.isascii() else _HALF_CHARACTER.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def printable_name(path: Path | str) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def refuse_undecodable_name(path: Path | str) -> None:
+    if _HALF_CHARACTER.search(str(path)):
+        raise UserError(
+            f"{printable_name(path)}: the name is not UTF-8, as happens with old zip files. Rename "
+            "the file or its folder."
+        )
 
 
 def _lines(chunks: Iterator[str], path: Path | str) -> Iterator[str]:

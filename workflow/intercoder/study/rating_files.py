@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.errors import Problems, UserError
+from intercoder.study.decoding import printable_name, refuse_undecodable_name
 from intercoder.study.names import excerpt, fold, tidy
 from intercoder.study.rating_layouts import Known, Layout, Reading
 from intercoder.study.tables import TABLE_SUFFIXES, Table, read_tables
@@ -51,9 +52,13 @@ def _files(paths: Sequence[Path], problems: Problems) -> Iterator[Path]:
             if file != path and file.stem.lower() == "readme":
                 continue
             if file == path or file.suffix.lower() in TABLE_SUFFIXES:
-                yield file
+                with problems.collecting():
+                    refuse_undecodable_name(file)
+                    yield file
             else:
-                problems.warn(file, "left out, since it is not a CSV file or a workbook.")
+                problems.warn(
+                    printable_name(file), "left out, since it is not a CSV file or a workbook."
+                )
 
 
 def _owners(files: list[Path], problems: Problems) -> dict[Path, str]:

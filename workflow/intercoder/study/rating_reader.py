@@ -44,6 +44,7 @@ class _Pass:
     other_texts: Counter[str] = field(default_factory=Counter)
     other_questions: Counter[str] = field(default_factory=Counter)
     other_options: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
     # (question, coder, text) -> first row and options, for answers with a row per option
     pieces: dict[tuple[str, str, str], tuple[int, tuple[str, ...]]] = field(default_factory=dict)
     # By question: that a number has a decimal comma, and the first that looks like 1.250.
@@ -93,7 +94,12 @@ class _Reader:
         if question_id is None:
             state.other_questions[entry.question] += 1
             return
-        answer, strangers = self._understand(codebook.by_id[question_id], entry.values)
+        question = codebook.by_id[question_id]
+        # In a CSV file, further cells are the rest of an answer that holds the separator.
+        if source.table.sheet and not question.has_options and entry.values[1:]:
+            state.notes.append("".join(entry.values[1:]))
+            entry = entry._replace(values=entry.values[:1])
+        answer, strangers = self._understand(question, entry.values)
         state.other_options.update(f'"{one}" for "{question_id}"' for one in strangers)
         if answer is None:
             return
@@ -162,6 +168,8 @@ class _Reader:
         # The sample's own sheets start out blank.
         if not state.entries and not table.path.is_relative_to(self._known.config.sample):
             problems.warn(table, "it holds no ratings yet.")
+        if state.notes:
+            problems.warn(table, f"left out what stands beside answers: {some_of(state.notes)}.")
         if texts := state.other_texts:
             listed, hint = some_of(texts), self._known.texts.hint(next(iter(texts)))
             if state.on_known_texts or self._known.config.text_count:

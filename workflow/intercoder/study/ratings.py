@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from intercoder.study.codebook import Answer, Question
-from intercoder.study.names import did_you_mean, excerpt, fold, label, parse_number, tidy
+from intercoder.study.names import did_you_mean, excerpt, fold, narrow, parse_number, tidy
 
 NONE_OF_THESE = "none of these"
 _NOTHING_CHOSEN = (NONE_OF_THESE, "none", "-")
@@ -57,7 +57,9 @@ def typed_answer(
         return ", ".join(values), []
     if question.has_options:
         values = [part for value in values for part in _split_options(question, value)]
-    ids = [question.id_by_id_or_name.get_labelled(value) for value in values]
+    if question.type == "multiple":
+        _refuse_list_or_decimal(question, values)
+    ids = [_option_named(question, value) for value in values]
     if question.type != "multiple" and len({i or v for i, v in zip(ids, values, strict=True)}) > 1:
         raise ValueError(
             f'"{question.id}" takes one answer, but has {len(values)}: '
@@ -102,19 +104,50 @@ def _guess(question: Question, typed: str) -> str:
     return guess if guess.endswith("?") else did_you_mean(typed, question.option_ids)
 
 
+def _refuse_list_or_decimal(question: Question, values: Sequence[str]) -> None:
+    """`1,0` is two options to some, and how a spreadsheet writes the number 1 to others."""
+    options = question.id_by_id_or_name
+    spellings = {one for option in question.options for one in (option.id, option.name)}
+    for value in values:
+        whole, _, zero = narrow(value).partition(",")
+        if value not in spellings and fold(value) == whole and zero and options.get(zero):
+            raise ValueError(
+                f'"{question.id}": "{value}" could be one option or two. Write {whole} or '
+                f"{whole}|{zero}."
+            )
+
+
+def _option_named(question: Question, typed: str) -> str | None:
+    """A label from before a rewording is known by its end, unless more may stand before it."""
+    options = question.id_by_id_or_name
+    if exact := options.get(typed):
+        return exact
+    if (found := options.get_labelled(typed)) is None:
+        return None
+    before = typed.rpartition("[")[0].strip()
+    if options.get(before) == found:
+        return found
+    has_separator = re.search(_SEPARATORS[-1], narrow(before).replace("、", ","))
+    has_id = any(map(options.get, re.findall(r"\[([^\[\]]+)\]", before)))
+    return None if has_separator or has_id or _joins_names(question, before, found) else found
+
+
+def _joins_names(question: Question, typed: str, last: str) -> bool:
+    """As in `Negative or Positive`: the name of the option `last`, with another's before it."""
+    names = {option.id: fold(option.name) for option in question.options}
+    start = fold(typed).removesuffix(names.pop(last))
+    return start != fold(typed) and any(
+        re.search(rf"(?<!\w){re.escape(name)}(?!\w)", start) for name in names.values()
+    )
+
+
 def _split_options(question: Question, cell: str) -> list[str]:
     """Options may share a cell. A name that holds a separator stays whole."""
-    options = question.id_by_id_or_name
-    if options.get(cell):
+    if _option_named(question, cell):
         return [cell]
     splits = [[part.strip() for part in re.split(one, cell) if part.strip()] for one in _SEPARATORS]
-    labels = {label(option.name, option.id) for option in question.options}
     for parts in filter(None, splits):
-        if all(part in labels or options.get(part) for part in parts):
-            return parts
-    # A label from before a rewording is known by its end alone, so the finest split must win.
-    for parts in sorted(filter(None, splits), key=len, reverse=True):
-        if all(map(options.get_labelled, parts)):
+        if all(_option_named(question, part) for part in parts):
             return parts
     if question.type != "multiple":
         return [cell]

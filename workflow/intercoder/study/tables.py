@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from intercoder.errors import Problems, UserError, place
 from intercoder.files import MAX_CELL_CHARACTERS
-from intercoder.study.decoding import read_lines
+from intercoder.study.decoding import read_lines, whole_characters
 from intercoder.study.names import fold_header
 from intercoder.study.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
@@ -92,13 +92,19 @@ def is_clutter(name: str) -> bool:
 
 
 def read_tables(
-    path: Path, encoding: str, recognise: Callable[[Table], T | None]
+    path: Path,
+    encoding: str,
+    recognise: Callable[[Table], T | None],
+    keeps_list: Callable[[str], bool] = lambda _: False,
 ) -> list[tuple[Table, T | None]]:
-    """Each worksheet, or the CSV under the separator with which `recognise` makes sense of it."""
+    """Each worksheet, or the CSV under the separator with which `recognise` makes sense of it.
+
+    A list in JSON Lines becomes a line per item, or stays JSON under a key that `keeps_list`.
+    """
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return [(table, recognise(table)) for table in _worksheets(path)]
     if path.suffix.lower() in JSON_LINES_SUFFIXES:
-        return [(table := _json_lines(path, encoding), recognise(table))]
+        return [(table := _json_lines(path, encoding, keeps_list), recognise(table))]
     readings = [_delimited(path, encoding, separator) for separator in ",;\t|"]
     for table in readings:
         if (layout := recognise(table)) is not None:
@@ -163,7 +169,7 @@ def _worksheets(path: Path) -> Iterator[Table]:
     return (one for one in itertools.starmap(table, read_workbook(path)) if one.head(1))
 
 
-def _json_lines(path: Path, encoding: str) -> Table:
+def _json_lines(path: Path, encoding: str, keeps_list: Callable[[str], bool]) -> Table:
     """The header, as row 0, holds every key that any line has."""
 
     def records() -> Iterator[dict[str, Any]]:
@@ -175,8 +181,12 @@ def _json_lines(path: Path, encoding: str) -> Table:
         raise UserError(f"{path}: its lines have over the limit of {MAX_JSON_KEYS:,} keys.")
 
     def rows() -> Iterator[Row]:
-        yield Row(0, keys)
-        yield from _numbered([_json_cell(record.get(key)) for key in keys] for record in records())
+        yield Row(0, list(map(whole_characters, keys)))
+        kept = set(filter(keeps_list, keys))
+        yield from _numbered(
+            [whole_characters(_json_cell(record.get(key), key in kept)) for key in keys]
+            for record in records()
+        )
 
     return Table(path, None, rows)
 
@@ -196,8 +206,8 @@ def _json_object(line: str, where: str) -> dict[str, Any]:
     return record
 
 
-def _json_cell(value: object) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+def _json_cell(value: object, keeps_list: bool) -> str:
+    if isinstance(value, list) and not keeps_list and all(isinstance(item, str) for item in value):
         value = "\n".join(value)
     if value is None or isinstance(value, str):
         return (value or "").replace("\r\n", "\n")

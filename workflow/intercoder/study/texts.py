@@ -8,7 +8,8 @@ from pathlib import Path
 
 from intercoder.errors import SHOWN_PER_FILE, Problems, UserError, count_of, place
 from intercoder.study.config import Config
-from intercoder.study.dates import AmbiguousDate, iso_date
+from intercoder.study.dates import FIRST_TWO_DIGIT_YEAR, AmbiguousDate, iso_date
+from intercoder.study.decoding import printable_name, refuse_undecodable_name
 from intercoder.study.names import (
     Lookup,
     did_you_mean,
@@ -121,9 +122,10 @@ def _from_folder(folder: Path, config: Config, problems: Problems) -> Iterator[t
         relative = file.removeprefix(f"{folder}{os.sep}").replace(os.sep, "/")
         subfolder, _, name = relative.rpartition("/")
         if not name.lower().endswith(TEXT_SUFFIXES):
-            skipped.append(name)
+            skipped.append(printable_name(name))
             continue
         try:
+            refuse_undecodable_name(file)
             content, remark = read_text_file(file, config.encoding_of(file))
         except UserError:
             unreadable += 1
@@ -173,7 +175,7 @@ def _from_rows(
 ) -> Iterator[tuple[str, Text]]:
     metadata = _metadata_columns(table, header, config)
     asked_for_order = False
-    cut, rounded = [], []
+    cut, rounded, short_years = [], [], []
     for row in table.below(header.row, problems):
         text_id = plain_id(row.cell(header.columns[""]))
         if not text_id:
@@ -181,7 +183,9 @@ def _from_rows(
             continue
         meta = {name: row.cell(column).strip() for name, column in metadata.items()}
         try:
-            meta = _with_dates(meta, config)
+            typed, meta = meta, _with_dates(meta, config)
+            if (column := config.date_column) and meta[column][:4] not in typed[column]:
+                short_years.append(f"{typed[column]} as {meta[column]}")
         except ValueError as error:
             if not (asked_for_order and isinstance(error, AmbiguousDate)):
                 problems.error(table, str(error), row.number)
@@ -195,6 +199,12 @@ def _from_rows(
         if ROUNDED_NUMBER.fullmatch(text_id):
             rounded.append(text_id)
         yield place(table, row.number), text
+    if short_years:
+        problems.warn(
+            table,
+            f"years of two digits are read as {FIRST_TWO_DIGIT_YEAR} to "
+            f"{FIRST_TWO_DIGIT_YEAR + 99}: {excerpt(short_years[0])}. Write other years in full.",
+        )
     if rounded:
         problems.warn(
             table,
@@ -209,6 +219,13 @@ def _from_rows(
         )
 
 
+def named_columns(config: Config) -> list[str]:
+    """The metadata that the config names."""
+    wanted = config.estimates
+    named = [config.date_column, *wanted.by, wanted.probability_column, wanted.stratum_column]
+    return list(filter(None, named))
+
+
 def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str, int]:
     """A column that the config names goes by the config's spelling."""
     columns = [
@@ -217,9 +234,7 @@ def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str,
         if name.strip() and column not in header.columns.values()
     ]
     refuse_repeated_columns(table, header.row, columns)
-    wanted = config.estimates
-    named = [config.date_column, *wanted.by, wanted.probability_column, wanted.stratum_column]
-    spelling = {fold_header(name): name for name in named if name}
+    spelling = {fold_header(name): name for name in named_columns(config)}
     names = (tidy(header.row.cell(column)) for column in columns)
     metadata = {
         spelling.get(fold_header(name), name): column
@@ -240,4 +255,5 @@ def _with_dates(meta: dict[str, str], config: Config) -> dict[str, str]:
     cell = meta[config.date_column]
     date = iso_date(cell, config.date_order) if cell else ""
     derived = {"year": date[:4], "month": date[:7] if len(date) > 4 else ""}
-    return meta | {config.date_column: date} | {k: v for k, v in derived.items() if k not in meta}
+    own = set(map(fold_header, meta))
+    return meta | {config.date_column: date} | {k: v for k, v in derived.items() if k not in own}

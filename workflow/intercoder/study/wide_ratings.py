@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from intercoder.errors import Problems, count_of
+from intercoder.errors import Problems, UserError, count_of, place
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.names import Lookup, did_you_mean, excerpt, fold, id_in_label, some_of
 from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading
@@ -76,6 +76,7 @@ class Grid:
     unknown_options: str
 
     def entries(self, problems: Problems) -> Iterator[Entry]:
+        self._refuse_repeated_columns()
         self._report_columns(problems)
         rows = list(self.table.below(self.header, problems, self.width))
         begun = [row for row in rows if any(block.is_filled(row) for block in self.blocks)]
@@ -96,6 +97,18 @@ class Grid:
                         self._report_mark(complaint, row, problems)
                     text = row.cell(self.id_column)
                     yield Entry(row.number, text, block.question.id, values, coder)
+
+    def _refuse_repeated_columns(self) -> None:
+        for block in self.blocks:
+            name = block.question.id
+            uses = Counter(f"{name}: {option}" for option in block.ticks.values())
+            uses[name] = len(block.answers)
+            for meaning, count in uses.items():
+                if count > 1:
+                    raise UserError(
+                        f'{place(self.table, self.header.number)}: {count} columns hold "{meaning}'
+                        '". Keep one. Several coders need a row each, and the column coder.'
+                    )
 
     def _report_mark(self, complaint: str, row: Row, problems: Problems) -> None:
         if self.unknown_options == "error":
@@ -204,6 +217,9 @@ class _Headings:
     """The question that a heading names, with the option if it names one too."""
 
     def __init__(self, codebook: Codebook) -> None:
+        self._selected = codebook.by_id
+        # The column of a question that is not selected must not pass for another's option.
+        codebook = codebook.whole
         self._questions = codebook.lookup
         pairs = [(one, option) for one in codebook.questions for option in one.options]
         multiple = [one for one in codebook.questions if one.type == "multiple"]
@@ -224,6 +240,10 @@ class _Headings:
         )
 
     def get(self, heading: str) -> tuple[str, str] | None:
+        found = self._meaning(heading)
+        return found if found and found[0] in self._selected else None
+
+    def _meaning(self, heading: str) -> tuple[str, str] | None:
         if len(heading) > 2000:
             return None
         for text in filter(None, (heading, id_in_label(heading))):

@@ -1,45 +1,61 @@
 """The cells of a workbook, as text."""
 
 import datetime
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from intercoder.errors import UserError
+from intercoder.study.workbook_survey import ErrorCells, survey
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_UNPACKED_MB = 1000
-# From A1 to the last filled row and column: the library keeps that whole rectangle in memory.
-MAX_CELLS = 20_000_000
-
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 
 
 def read_workbook(path: Path) -> Iterator[tuple[str, Callable[[], Iterator[list[str]]]]]:
     """Each visible worksheet's name, and a function that streams its rows from the first on."""
     try:
         refuse_huge_archive(path, MAX_UNPACKED_MB)
-        _refuse_far_cells(path)
+        errors = survey(path)
         workbook = CalamineWorkbook.from_path(path)
         for about in workbook.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
                 sheet = workbook.get_sheet_by_name(about.name)
                 if sheet.start is not None:
-                    yield about.name, partial(_rows, sheet)
-    except (CalamineError, OSError, zipfile.BadZipFile, zlib.error) as error:
+                    yield about.name, partial(_rows, sheet, errors.get(about.name, {}))
+    except UserError:
+        raise
+    except (
+        CalamineError,
+        OSError,
+        zipfile.BadZipFile,
+        zlib.error,
+        ExpatError,
+        ParseError,
+        KeyError,
+        ValueError,
+    ) as error:
         raise UserError(
             f"{path}: the workbook cannot be opened ({error}). Save it again as .xlsx, without a "
             "password."
         ) from None
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    return (list(map(_as_text, row)) for row in sheet.iter_rows())
+def _rows(sheet: CalamineSheet, errors: ErrorCells) -> Iterator[list[str]]:
+    # The library starts at the first row, but at the first column that is in use.
+    first_column = sheet.start[1] if sheet.start else 0
+    for number, row in enumerate(sheet.iter_rows()):
+        cells = list(map(_as_text, row))
+        for column, error in errors.get(number, {}).items():
+            if 0 <= column - first_column < len(cells):
+                cells[column - first_column] = error
+        yield cells
 
 
 def refuse_huge_archive(path: Path, limit_mb: int) -> None:
@@ -47,31 +63,6 @@ def refuse_huge_archive(path: Path, limit_mb: int) -> None:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > limit_mb * 10**6:
                 raise UserError(f"{path}: it unpacks to over the limit of {limit_mb:,} MB.")
-
-
-def _refuse_far_cells(path: Path) -> None:
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").match, archive.namelist()):
-            column, row, tail = "A", 1, b""
-            with archive.open(name) as sheet:
-                while block := sheet.read(1 << 20):
-                    if cells := _FILLED_CELL.findall(tail + block):
-                        columns = map(bytes.decode, {letters for letters, _ in cells})
-                        column = max(column, *columns, key=_column_number)
-                        row = max(row, int(cells[-1][1]))
-                    tail = block[-200:]
-            if _column_number(column) * row > MAX_CELLS:
-                raise UserError(
-                    f"{path}: a worksheet reaches to column {column} and row {row}, over the limit "
-                    f"of {MAX_CELLS:,} cells. Delete any stray cell out there (Ctrl+End leads to "
-                    "it), or save the sheet as CSV."
-                )
-
-
-def _column_number(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _as_text(value: object) -> str:
