@@ -29,7 +29,9 @@ def copy_inputs(config: Config, folder: Path) -> Config:
     root = Path(os.path.commonpath([path.parent for path in sources]))
     ours = [_absolute(path) for path in (config.results, config.cache, folder)]
     # Other files in these folders, such as consent forms, are not read and must stay behind.
-    kinds = dict.fromkeys(map(_absolute, [*config.ratings, *config.gold]), TABLE_SUFFIXES)
+    kinds: dict[Path, tuple[str, ...]] = {
+        _absolute(path): TABLE_SUFFIXES for path in [*config.ratings, *config.gold]
+    }
     kinds[_absolute(config.sample)] = (*TABLE_SUFFIXES, "sample.json")
     if config.texts:
         corpus = _absolute(config.texts)
