@@ -44,7 +44,7 @@ def stage_ratings(
     given = _given_runs(study)
     settings = [
         config.model_dump(mode="json", include=_SETTINGS),
-        codebook.model_dump(),
+        [codebook.model_dump(), codebook.whole.model_dump()],
         {name: [str(given[name]), *study.runs[name].codebook.by_id] for name in given},
         corpus and [corpus.digests[str(layout.metadata)], corpus.facts["empty"]],
         str(layout.work),
