@@ -46,11 +46,15 @@ def main(data, cache=None):
         grading = Grading(table.items, settings, store)
         fit = fit_scorer(grading, judgments, groups, published).fit
         ungated = published.model_copy(update={"sentiment_threshold": 1})
+        for_facts = ungated.model_copy(update={"conflict_factor": 0.5})
         held_out = [held_out_scores(grading, judgments, groups, settings, n) for n in SEEDS]
         cosine = grading.top(grading.pairs.semantic)
-        without_gate = quality(judgments, grading.top(ungated.score(grading.pairs)))
         print(f"{name}: {fit['metric']} on {fit['rows']} rows: {fit['quality']}")
-        print("  published, without the sentiment gate:", without_gate)
+        for label, scorer in {
+            "without the sentiment gate": ungated,
+            "for facts": for_facts,
+        }.items():
+            print(f"  {label}:", quality(judgments, grading.top(scorer.score(grading.pairs))))
         print("  fitted, each repeat:", fit["fitted_by_repeat"])
         print(
             "  fitted minus cosine:", lead_interval(judgments, np.array(groups), held_out, cosine)

@@ -16,6 +16,7 @@ from intercoder.similarity.scorers import PublishedScorer
 from intercoder.similarity.store import Store
 from intercoder.study.similarity_config import OpenAnswers
 
+FOR_FACTS = {"sentiment_threshold": 1, "conflict_factor": 0.5}
 FACTS = {
     "en": [
         ("Environmental Protection Agency", "202-555-0143"),
@@ -84,10 +85,10 @@ def trials(language):
                 yield (case, wording), *texts
 
 
-def wins(language, store=None, cases=tuple(CASES), **settings):
+def wins(language, store=None, **settings):
     """For each case and wording, how often the short correct answer scores higher."""
     scorer = PublishedScorer.of(OpenAnswers(language=language, **settings))
-    listed = [trial for trial in trials(language) if trial[0][0] in cases]
+    listed = list(trials(language))
     items = [Item([trial[1]], answer) for trial in listed for answer in trial[2:]]
     scores = [row[0] for row in Grading(items, scorer.components, store).rows(scorer)]
     counts = dict.fromkeys((trial[0] for trial in listed), 0)
@@ -99,11 +100,11 @@ def wins(language, store=None, cases=tuple(CASES), **settings):
 def main(cache=None):
     store = Store(Path(cache)) if cache else None
     for language, facts in FACTS.items():
-        ungated = wins(language, store, sentiment_threshold=1)
+        for_facts = wins(language, store, **FOR_FACTS)
         for (case, wording), count in wins(language, store).items():
             print(
                 f"{language}, wrong {case}, {wording} wording: {count} of {len(facts)} "
-                f"({ungated[case, wording]} without the sentiment gate)"
+                f"({for_facts[case, wording]} with {FOR_FACTS})"
             )
 
 

@@ -180,3 +180,6 @@ def test_open_answers_on_a_samples_sheets_reach_the_report(tmp_path, server):
     cells = re.sub(r"<.*?>", " ", first_row).split()
     assert cells[:2] == ["t2.txt", "mayor"]
     assert cells[-5:-2] == [f"{score('mayor', 'city council'):.2f}", "0.00", "0.50"]
+    methods = (tmp_path / "results/methods.md").read_text("utf-8")
+    assert "dslim/bert-base-NER for named entities" in methods
+    assert "and 0.5 × word overlap + 0.5 × cosine elsewhere" in methods

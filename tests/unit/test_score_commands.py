@@ -65,6 +65,22 @@ def test_ways_to_give_several_references(call, table, flags):
     assert rows(call("score", table, "--config", "c.yaml", *flags))[0]["score"] == "0.35"
 
 
+def test_a_high_score_with_a_wrong_name_is_pointed_out_and_can_be_lowered(call, in_tmp):
+    named = {
+        "call the EPA": {"entities": [("ORG", "EPA", 0.9)]},
+        "call the FDA": {"entities": [("ORG", "FDA", 0.9)], "sentiment": 0.7},
+    }
+    fill_store(in_tmp / "cache", named)
+    table = "reference,candidate\ncall the EPA,call the FDA\na b,a b\n"
+    published = call("score", table)
+    assert rows(published)[0]["score"] == "0.5333"  # 0.4/3 + 0.4
+    assert "1 row scored 0.5 or more with another name" in published.stderr
+    lowered = call("score", table, "--conflict-factor", "0.5", "--sentiment-threshold", "0.1")
+    assert [row["score"] for row in rows(lowered)] == ["0.1667", "1.0"]  # (0.25/3 + 0.25) / 2
+    assert "and your sentiment_threshold and conflict_factor" in lowered.stderr
+    assert "another name" not in lowered.stderr
+
+
 def test_a_language_without_components_says_so(call, in_tmp):
     fill_store(in_tmp / "cache", TEXTS, language="cs")
     result = call("score", "reference,candidate\na b,b c\n", "--language", "CS")

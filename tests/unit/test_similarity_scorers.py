@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from intercoder.errors import UserError
 from intercoder.files import write_json
 from intercoder.similarity.components import Pairs, Texts
+from intercoder.similarity.facts import facts_of
 from intercoder.similarity.grading import Grading, Item
+from intercoder.similarity.patterns import find_patterns
 from intercoder.similarity.profiles import Profile, top_entities
 from intercoder.similarity.scorers import FittedScorer, PublishedScorer, scorer_for
 from intercoder.study.documents import validate
@@ -66,6 +68,69 @@ def test_weights_and_thresholds_are_settings(tmp_path):
     assert row[0] == 0.7  # 0.3/3 + 0.2/2 + 0.5
 
 
+@pytest.mark.parametrize(
+    ("entities", "others", "expected"),
+    [
+        ([EPA], [FDA], 0.1667),  # (0.4/3 + 0.4/2) / 2
+        ([EPA, OHIO], [FDA, OHIO], 0.2667),  # (0.4/3 + 0.4/2 + 0.2) / 2
+        ([EPA, OHIO], [EPA, OHIO], 0.5333),
+        ([EPA], [EPA, FDA], 0.5333),
+        ([EPA, FDA], [FDA, EPA], 0.3333),
+        ([EPA], [OHIO], 0.3333),
+        ([EPA], [("ORG", "FDA", 0.6)], 0.4167),
+    ],
+)
+def test_a_conflict_lowers_the_score_by_its_factor(tmp_path, entities, others, expected):
+    scorer = scorer_for(OpenAnswers(conflict_factor=0.5))
+    assert grade(tmp_path, {"entities": entities}, {"entities": others}, scorer)[0] == expected
+
+
+def test_a_conflict_raises_no_negative_score(tmp_path):
+    scorer = scorer_for(OpenAnswers(conflict_factor=0.5))
+    row = grade(tmp_path, {"entities": [EPA]}, {"entities": [FDA], "degrees": 180}, scorer)
+    assert row[0] == -0.2667  # 0.4/3 - 0.4
+
+
+def conflict(*entities):
+    texts = Texts([Profile(str(own), facts=facts_of(own, 0.6)) for own in entities])
+    return Pairs(texts, np.array([0]), np.array([1])).conflict[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "expected"),
+    [
+        ("Nixon", "Richard NIXON", False),
+        ("U.S.", "US", False),
+        ("Department of Labor", "Department of Education", True),
+        ("教育局", "北京市教育局", False),
+        ("教育局", "公安局", True),
+    ],
+)
+def test_a_shorter_form_of_a_name_is_no_conflict(name, other, expected):
+    assert conflict([("ORG", name, 1)], [("ORG", other, 1)]) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "expected"),
+    [
+        ("in 2021", "4 March 2021", False),
+        ("March 4", "2021-03-04", False),
+        ("March 2021", "2021-03-04", False),
+        ("4 March 2021", "3 April 2021", True),
+        ("in 2020", "4 March 2021", True),
+        ("5,000", "$5k", False),
+        ("€5,000", "$5k", True),
+        ("1.5", "5.1", True),
+        ("-5", "5", True),
+        ("202-555-0143", "+1 (202) 555 0143", False),
+        ("202-555-0143", "202-555-0178", True),
+    ],
+)
+def test_conflicts_of_dates_amounts_and_phone_numbers(text, other, expected):
+    found = ([(f.type, f.value, 1) for f in find_patterns(one, "en")] for one in (text, other))
+    assert conflict(*found) == expected
+
+
 def test_fitted_scorer_is_the_logistic_function_of_its_json(tmp_path):
     write_json(tmp_path / "s.json", fitted(semantic=2, word_recall=3, token_f1=1.5).model_dump())
     row = grade(tmp_path, {}, {}, scorer_for(OpenAnswers(scorer=tmp_path / "s.json")))
@@ -119,6 +184,13 @@ def test_of_equally_probable_entities_the_first_is_top():
     assert top_entities([("LOC", "Ohio", 1), ("LOC", "Iowa", 1)], 0.6) == {"LOC": "ohio"}
 
 
+SCORERS = [
+    PUBLISHED,
+    PublishedScorer.of(OpenAnswers(conflict_factor=0.5)),
+    fitted(word_recall=2, trigram_precision=1, semantic=1),
+]
+
+
 @st.composite
 def profiles(draw):
     words = draw(st.lists(st.sampled_from(["the", "mayor", "mayors", "7", "9"]), max_size=4))
@@ -127,14 +199,14 @@ def profiles(draw):
     random = np.random.default_rng(list(" ".join(words).encode()))
     content = [word for word in words if word != "the"]
     entities = {"amount": words[0]} if words[0].isdigit() else {}
+    facts = {"amount": {word for word in words if word.isdigit()}}
     return Profile(
-        " ".join(words), words, content, entities, random.random(), random.normal(size=3)
+        " ".join(words), words, content, entities, random.random(), random.normal(size=3), facts
     )
 
 
-@given(st.lists(profiles(), min_size=1, max_size=5), st.integers(1, 5), st.booleans())
-def test_a_grid_equals_its_pairs_and_is_symmetric(some, height, is_fitted):
-    scorer = fitted(word_recall=2, trigram_precision=1, semantic=1) if is_fitted else PUBLISHED
+@given(st.lists(profiles(), min_size=1, max_size=5), st.integers(1, 5), st.sampled_from(SCORERS))
+def test_a_grid_equals_its_pairs_and_is_symmetric(some, height, scorer):
     texts, every = Texts(some), np.arange(len(some))
     rows, columns = every[:height, None], every[None, :]
     grid = scorer.mutual_score(Pairs(texts, rows, columns))
@@ -152,6 +224,7 @@ def test_a_grid_equals_its_pairs_and_is_symmetric(some, height, is_fitted):
         ({"weights": {"semantics": 1}}, {}, 'Did you mean "semantic"'),
         ({}, {"language": "zh"}, 'fitted with `language` "en"'),
         ({}, {"sentiment_threshold": 1}, "does not use `sentiment_threshold`"),
+        ({}, {"conflict_factor": 0.5}, "does not use `conflict_factor`"),
     ],
 )
 def test_a_scorer_that_does_not_fit_is_refused(tmp_path, changes, settings, message):

@@ -46,6 +46,18 @@ def score(
         Path | None,
         typer.Option(metavar="FILE", help="From fit-scorer. [default: the published method]"),
     ] = None,
+    sentiment_threshold: Annotated[
+        float | None,
+        typer.Option(metavar="0…1", help="The largest gap that lowers no score. [default: 0.3]"),
+    ] = None,
+    conflict_factor: Annotated[
+        float | None,
+        typer.Option(
+            metavar="0…1",
+            help="Multiplies the score of an answer with another name, number or date than its "
+            "reference. [default: 1]",
+        ),
+    ] = None,
     embedding_model: Model = None,
     entity_model: Model = None,
     sentiment_model: Model = None,
@@ -62,6 +74,8 @@ def score(
         config,
         language=language,
         scorer=scorer,
+        sentiment_threshold=sentiment_threshold,
+        conflict_factor=conflict_factor,
         embedding_model=embedding_model,
         entity_model=entity_model,
         sentiment_model=sentiment_model,

@@ -57,7 +57,7 @@ def score_open_answers(job: Job) -> None:
     config, files = job.study.config, OpenFiles(job.layout)
     if config.offline:
         os.environ["HF_HUB_OFFLINE"] = "1"
-    scorer: Scorer = TypeAdapter(Scorer).validate_python(read_json(files.scorer)["scorer"])
+    scorer = staged_scorer(job.layout)
     codings = load_codings(job)
     answers = {
         number: _answers(item)
@@ -73,6 +73,10 @@ def score_open_answers(job: Job) -> None:
             texts = Texts([profiles[answer] for answer in own])
             _write_matrix(files.matrix(number), texts, scorer)
             table.writerows(_rows(codings, codings.questions[number], texts, scorer, notes))
+
+
+def staged_scorer(layout: Layout) -> Scorer:
+    return TypeAdapter(Scorer).validate_python(read_json(OpenFiles(layout).scorer)["scorer"])
 
 
 def copy_used_outputs(layout: Layout, cache: Path, target: Path) -> int:

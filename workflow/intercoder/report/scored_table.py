@@ -12,13 +12,14 @@ from intercoder.errors import UserError, count_of, place
 from intercoder.files import row_writer, spreadsheet_safe, write_json
 from intercoder.similarity.answer_table import AnswerTable
 from intercoder.similarity.grading import SCORE_COLUMNS, Grading, Item
-from intercoder.similarity.scorers import FittedScorer, PublishedScorer, Scorer
+from intercoder.similarity.scorers import FORMULA_KEYS, FittedScorer, PublishedScorer, Scorer
 from intercoder.similarity.sources import require_libraries
 from intercoder.similarity.store import Store
 from intercoder.study.names import fold, fold_header
 from intercoder.study.similarity_config import ComponentSettings, OpenAnswers
 
 _QUIET_BELOW_ROWS = 200
+_HIGH_SCORE = 0.5
 _METRICS = {"auc": "AUC", "spearman": "Spearman correlation"}
 _SCORERS = {"fitted": "fitted scorer", "published": "published method", "cosine": "cosine alone"}
 
@@ -38,9 +39,8 @@ def print_scored(table: AnswerTable, scorer: Scorer, cache: Path | None) -> None
 
     graded = [row[0] for row, item in zip(rows, table.items, strict=True) if item.references]
     scores = np.array(graded, dtype=np.float64)
-    method = "a fitted scorer" if isinstance(scorer, FittedScorer) else "the published method"
     console.complain(
-        f"Scored {count_of(len(scores), 'row')} with {method}, in language "
+        f"Scored {count_of(len(scores), 'row')} with {_method(scorer)}, in language "
         f'"{scorer.components.language}": mean {scores.mean():.4f}, '
         f"median {np.median(scores):.4f}, from {scores.min():.4f} to {scores.max():.4f}."
     )
@@ -49,7 +49,8 @@ def print_scored(table: AnswerTable, scorer: Scorer, cache: Path | None) -> None
         for old, new in zip(table.header.cells, header, strict=True)
         if old != new
     ]
-    _print_notes([*grading.notes, *_empty_notes(table.items), *renamed])
+    conflicts = _conflict_notes(grading, scorer)
+    _print_notes([*grading.notes, *_empty_notes(table.items), *conflicts, *renamed])
 
 
 def fit_and_save(
@@ -106,6 +107,27 @@ def _grade(items: Sequence[Item], settings: ComponentSettings, cache: Path | Non
             console.complain(progress)
 
     return Grading(items, settings, Store(cache) if cache else None, report)
+
+
+def _method(scorer: Scorer) -> str:
+    if isinstance(scorer, FittedScorer):
+        return "a fitted scorer"
+    published = PublishedScorer.of(OpenAnswers())
+    changed = [key for key in FORMULA_KEYS if getattr(scorer, key) != getattr(published, key)]
+    return "the published method" + (f" and your {' and '.join(changed)}" if changed else "")
+
+
+def _conflict_notes(grading: Grading, scorer: Scorer) -> list[str]:
+    if isinstance(scorer, FittedScorer) or scorer.conflict_factor < 1:
+        return []
+    scores = scorer.score(grading.pairs)
+    doubtful = grading.pairs.conflict & (scores >= _HIGH_SCORE)
+    if not (count := int(doubtful[grading.best(scores)].sum())):
+        return []
+    return [
+        f"{count_of(count, 'row')} scored {_HIGH_SCORE} or more with another name, number or date "
+        "than the reference. To grade facts, add --conflict-factor 0.5 --sentiment-threshold 1"
+    ]
 
 
 def _without_clashes(header: Sequence[str]) -> list[str]:

@@ -54,6 +54,12 @@ class Texts:
         return _Sets([word for word in one.words if word[0].isdigit()] for one in self._profiles)
 
     @cached_property
+    def facts(self) -> list[_Sets]:
+        """For each type of entity."""
+        kinds = {kind for one in self._profiles for kind in one.facts}
+        return [_Sets(one.facts.get(kind, ()) for one in self._profiles) for kind in kinds]
+
+    @cached_property
     def trigrams(self) -> _Sets:
         """Of the content words, so that inflected and misspelt forms still match in part."""
         padded = ([f" {word} " for word in one.content or one.words] for one in self._profiles)
@@ -114,6 +120,14 @@ class Pairs:
         return np.minimum(self._shared(self._texts.entities), 1)
 
     @cached_property
+    def conflict(self) -> Bools:
+        """For some type of entity, each text states something that the other does not."""
+        found = np.zeros_like(self.identical)
+        for sets in self._texts.facts:
+            found |= self._each_has_its_own(sets)
+        return found
+
+    @cached_property
     def sentiment_gap(self) -> Floats:
         """0 where a sentiment is lacking. Rounded, since 0.8 − 0.5 is just over 0.3 in binary."""
         gap = np.abs(np.subtract(*self._sides(self._texts.sentiments)))
@@ -125,14 +139,13 @@ class Pairs:
         content = self._recall_and_precision(texts.content)
         words = self._recall_and_precision(texts.words)
         trigrams = self._recall_and_precision(texts.trigrams)
-        numbers = np.minimum(*self._sides(texts.numbers.sizes))
         lengths = self._sides(texts.words.sizes)
         return {
             **{name: getattr(self, name) for name in COMPONENTS},
             # Near 1, small steps of the cosine mean much.
             "semantic_distance": np.sqrt(1 - np.minimum(self.semantic, 1)),
             "entity_conflict": self.both_have_entities * (1 - self.entity),
-            "number_conflict": 1.0 * (self._shared(texts.numbers) < numbers),
+            "number_conflict": 1.0 * self._each_has_its_own(texts.numbers),
             "word_recall": content[0],
             "word_precision": content[1],
             "all_words_recalled": 1.0 * (content[0] == 1),
@@ -144,6 +157,9 @@ class Pairs:
             "candidate_length": np.log1p(lengths[1]),
             "length_ratio": _share(np.minimum(*lengths), np.maximum(*lengths)),
         }
+
+    def _each_has_its_own(self, sets: _Sets) -> Bools:
+        return np.asarray(self._shared(sets) < np.minimum(*self._sides(sets.sizes)))
 
     def _recall_and_precision(self, sets: _Sets) -> tuple[Floats, Floats]:
         shared, (in_reference, in_candidate) = self._shared(sets), self._sides(sets.sizes)

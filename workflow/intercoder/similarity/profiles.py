@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from intercoder.similarity.facts import facts_of
 from intercoder.similarity.sources import Source, lacking, sources_of, with_defaults
 from intercoder.similarity.store import Store
 from intercoder.stats.resampling import Floats
@@ -30,6 +31,7 @@ class Profile:
     entities: dict[str, str] = field(default_factory=dict)
     sentiment: float | None = None
     embedding: Floats | None = None
+    facts: dict[str, set[str]] = field(default_factory=dict)
 
 
 def as_scored(text: str) -> str:
@@ -51,13 +53,15 @@ def build_profiles(
     for text in distinct:
         words = outputs["words"][text]
         named = outputs["entity"][text] if "entity" in outputs else []
+        entities = [*named, *words["entities"]]
         profiles[text] = Profile(
             text,
             words["words"],
             words["content"],
-            top_entities([*named, *words["entities"]], settings.entity_threshold),
+            top_entities(entities, settings.entity_threshold),
             outputs["sentiment"][text] if "sentiment" in outputs else None,
             np.frombuffer(base64.b64decode(outputs["embedding"][text]), "<f4").astype(np.float64),
+            facts_of(entities, settings.entity_threshold),
         )
     notes = lacking(settings) + _word_notes(outputs["words"], str(with_defaults(settings).language))
     return {text: profiles[plain] for text, plain in scored.items()}, notes

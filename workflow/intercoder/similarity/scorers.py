@@ -17,11 +17,13 @@ from intercoder.study.similarity_config import Cell, ComponentSettings, OpenAnsw
 
 PLACES = 4
 FORMAT = 1
+FORMULA_KEYS = ("weights", "sentiment_threshold", "conflict_factor")
 
 
 class PublishedScorer(Strict):
     components: ComponentSettings
     sentiment_threshold: float
+    conflict_factor: float
     weights: Weights
 
     @classmethod
@@ -29,6 +31,7 @@ class PublishedScorer(Strict):
         return cls(
             components=with_defaults(settings),
             sentiment_threshold=settings.sentiment_threshold,
+            conflict_factor=settings.conflict_factor,
             weights=settings.weights,
         )
 
@@ -43,6 +46,8 @@ class PublishedScorer(Strict):
             np.where(apart, weighted(cells.entities_gap), weighted(cells.entities)),
             np.where(apart, weighted(cells.plain_gap), weighted(cells.plain)),
         )
+        if self.conflict_factor < 1:
+            scores = np.where(pairs.conflict & (scores > 0), self.conflict_factor * scores, scores)
         return scores.round(PLACES)
 
     def mutual_score(self, pairs: Pairs) -> Floats:
@@ -87,7 +92,7 @@ def scorer_for(settings: OpenAnswers) -> Scorer:
         return PublishedScorer.of(settings)
     scorer = read_scorer(settings.scorer)
     unset = OpenAnswers()
-    for key in ("weights", "sentiment_threshold"):
+    for key in FORMULA_KEYS:
         if getattr(settings, key) != getattr(unset, key):
             raise UserError(f"{settings.scorer}: a fitted scorer does not use `{key}`. Remove one.")
     for key, fitted in scorer.components:

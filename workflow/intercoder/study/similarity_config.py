@@ -75,6 +75,7 @@ class ComponentSettings(Strict):
 
 class OpenAnswers(ComponentSettings):
     sentiment_threshold: Share = 0.3
+    conflict_factor: Share = 1
     weights: Annotated[Weights, NoneIsEmpty] = Weights()
     scorer: Path | None = None
 

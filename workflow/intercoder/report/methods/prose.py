@@ -271,8 +271,12 @@ def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
     kinds = {question.type for question in study.questions}
     if "multiple" in kinds:
         yield "A multiple-choice question's figure is the mean over its options. "
-    if "open" in kinds:
-        yield "For open answers, the distance was one minus their similarity score. "
+    if "open_answers" in job.plan.parts:
+        # Imported here, since it takes time that other studies need not spend.
+        from intercoder.pipeline.open_scores import staged_scorer
+        from intercoder.report.methods.scoring import describe
+
+        yield describe(staged_scorer(job.layout))
     if study.runs and study.coders:
         yield (
             "For a model, each of its answers was paired with each coder's answer to "

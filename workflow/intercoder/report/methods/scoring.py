@@ -1,0 +1,48 @@
+"""How the methods section describes the scoring of open answers."""
+
+from intercoder.similarity.scorers import FittedScorer, Scorer
+from intercoder.study.similarity_config import NO_MODEL, Cell
+
+
+def describe(scorer: Scorer) -> str:
+    used = scorer.components
+    models = {
+        "embeddings": used.embedding_model,
+        "named entities": used.entity_model,
+        "sentiment": used.sentiment_model,
+    }
+    named = ", ".join(f"{name} for {role}" for role, name in models.items() if name != NO_MODEL)
+    return (
+        "For open answers, the distance was one minus a similarity score, computed for the "
+        f"language {used.language} with {named}. {_formula(scorer)} "
+    )
+
+
+def _formula(scorer: Scorer) -> str:
+    if isinstance(scorer, FittedScorer):
+        return (
+            f"The score was a logistic regression on {len(scorer.weights)} features of the two "
+            "answers, fitted to human judgments and averaged over both directions."
+        )
+    cells = scorer.weights
+    words = (
+        f"The score was {_sum(cells.entities)} where both answers had an entity with a "
+        f"probability over {scorer.components.entity_threshold:g}, and {_sum(cells.plain)} "
+        "elsewhere."
+    )
+    if scorer.components.sentiment_model != NO_MODEL and scorer.sentiment_threshold < 1:
+        words += (
+            f" Where their sentiments differed by more than {scorer.sentiment_threshold:g}, it "
+            f"was {_sum(cells.entities_gap)} and {_sum(cells.plain_gap)}, respectively."
+        )
+    if scorer.conflict_factor < 1:
+        words += (
+            f" It was multiplied by {scorer.conflict_factor:g} where they named different "
+            "entities of one type."
+        )
+    return f"{words} Identical answers scored 1."
+
+
+def _sum(cell: Cell) -> str:
+    terms = {"word overlap": cell.overlap, "cosine": cell.semantic, "entity match": cell.entity}
+    return " + ".join(f"{weight:g} × {name}" for name, weight in terms.items() if weight) or "0"
