@@ -37,6 +37,7 @@ def test_a_wrong_agency_or_phone_number_scores_below_a_shorter_correct_answer(la
     store = Store(tmp_path)
     published = wins(language, store)
     assert published["agency", "own"] == published["phone", "own"] == 6
+    assert wins(language, store, sentiment_threshold=1)["phone", "copied"] == 6
     for_facts = wins(language, store, sentiment_threshold=1, conflict_factor=0.5)
     assert list(for_facts.values()) == [6] * 8
 
