@@ -1,15 +1,30 @@
-"""Snakemake, started ahead of time: it loads while the study is still being checked.
+"""Snakemake, started ahead of time: it loads while the study is still being checked."""
 
-A line on standard input then gives its arguments and environment.
-"""
-
+import atexit
 import gc
 import json
 import os
+import subprocess
 import sys
 
 
-def main() -> None:
+class Standby:
+    def __init__(self) -> None:
+        """It ends by itself if this process ends first."""
+        command = [sys.executable, "-P", "-m", __name__]
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stderr=pipe, text=True, errors="replace"
+        )
+        atexit.register(self.process.kill)
+
+    def begin(self, arguments: list[str], environment: dict[str, str]) -> None:
+        """In the present working directory."""
+        line = json.dumps([arguments, environment, os.getcwd()])
+        print(line, file=self.process.stdin, flush=True)
+
+
+def _stand_by() -> None:
     # Loading makes next to no garbage, and looking for it takes a quarter of the time.
     gc.disable()
     from snakemake import cli
@@ -17,10 +32,15 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     if line := sys.stdin.readline():
-        sys.argv[1:], environment = json.loads(line)
+        sys.argv[1:], environment, folder = json.loads(line)
         os.environ.update(environment)
-        cli.main()
+        os.chdir(folder)
+        try:
+            cli.main()
+        finally:
+            # Spares the exit a walk through all that was loaded.
+            gc.freeze()
 
 
 if __name__ == "__main__":
-    main()
+    _stand_by()

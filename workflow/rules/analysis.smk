@@ -88,6 +88,8 @@ rule plots:
         layout.log("plots/{topic}"),
     wildcard_constraints:
         topic="reliability|accuracy|estimates",
+    # Long jobs first, so that no core idles at the end.
+    priority: 4
     conda:
         ENVIRONMENT
     resources:

@@ -82,6 +82,7 @@ if plan.runs:
             heatmap=RUN_DIR / "majority_agreement_heatmap.png",
         log:
             layout.log(f"merge_ratings/{RUN}"),
+        priority: 4
         conda:
             ENVIRONMENT
         resources:

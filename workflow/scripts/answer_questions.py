@@ -1,3 +1,3 @@
-from intercoder.questions.steps import answer_questions
+from intercoder.warm.client import run_step
 
-answer_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.questions.steps:answer_questions", snakemake)

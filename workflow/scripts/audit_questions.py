@@ -1,3 +1,3 @@
-from intercoder.questions.steps import audit_questions
+from intercoder.warm.client import run_step
 
-audit_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.questions.steps:audit_questions", snakemake)

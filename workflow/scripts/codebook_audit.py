@@ -1,3 +1,3 @@
-from intercoder.questions.codebook_audit import write_codebook_audit
+from intercoder.warm.client import run_step
 
-write_codebook_audit(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.questions.codebook_audit:write_codebook_audit", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.run_files import copy_ratings
+from intercoder.warm.client import run_step
 
-copy_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.report.run_files:copy_ratings", snakemake)

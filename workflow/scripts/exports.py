@@ -1,3 +1,3 @@
-from intercoder.exports.formats import write_exports
+from intercoder.warm.client import run_step
 
-write_exports(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.exports.formats:write_exports", snakemake)

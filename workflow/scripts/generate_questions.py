@@ -1,3 +1,3 @@
-from intercoder.questions.steps import generate_questions
+from intercoder.warm.client import run_step
 
-generate_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.questions.steps:generate_questions", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.history import write_history
+from intercoder.warm.client import run_step
 
-write_history(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.report.history:write_history", snakemake)

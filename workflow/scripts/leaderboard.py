@@ -1,3 +1,3 @@
-from intercoder.questions.steps import write_leaderboard
+from intercoder.warm.client import run_step
 
-write_leaderboard(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.questions.steps:write_leaderboard", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.pipeline.merge import merge_answers
+from intercoder.warm.client import run_step
 
-merge_answers(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.pipeline.merge:merge_answers", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.merged import merge_ratings
+from intercoder.warm.client import run_step
 
-merge_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.report.merged:merge_ratings", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.run_files import write_model_ratings
+from intercoder.warm.client import run_step
 
-write_model_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.report.run_files:write_model_ratings", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.pipeline.query import query_shard
+from intercoder.warm.client import run_step
 
-query_shard(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.pipeline.query:query_shard", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.plots.question_set import draw_question_plots
+from intercoder.warm.client import run_step
 
-draw_question_plots(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.report.plots.question_set:draw_question_plots", snakemake)

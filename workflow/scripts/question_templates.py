@@ -1,3 +1,3 @@
-from intercoder.questions.steps import make_templates
+from intercoder.warm.client import run_step
 
-make_templates(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.questions.steps:make_templates", snakemake)

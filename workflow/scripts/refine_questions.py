@@ -1,3 +1,3 @@
-from intercoder.questions.steps import refine_questions
+from intercoder.warm.client import run_step
 
-refine_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.questions.steps:refine_questions", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.tables import write_reliability
+from intercoder.warm.client import run_step
 
-write_reliability(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.report.tables:write_reliability", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.pipeline.render import render_shard
+from intercoder.warm.client import run_step
 
-render_shard(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.pipeline.render:render_shard", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.page.build import write_report
+from intercoder.warm.client import run_step
 
-write_report(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.report.page.build:write_report", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.pipeline.batches import run_batches
+from intercoder.warm.client import run_step
 
-run_batches(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_step("intercoder.pipeline.batches:run_batches", snakemake)

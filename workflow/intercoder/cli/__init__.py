@@ -1,5 +1,6 @@
 """The `intercoder` command. Each subcommand has a module here."""
 
+import gc
 import sys
 
 import typer
@@ -32,3 +33,6 @@ def main() -> None:
     except (UserError, OSError) as error:
         console.complain(describe_os_error(error) if isinstance(error, OSError) else str(error))
         sys.exit(1)
+    finally:
+        # Spares the exit a walk through all that was loaded.
+        gc.freeze()

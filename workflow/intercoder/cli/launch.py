@@ -1,6 +1,5 @@
 """Starts Snakemake on a checked study, and keeps its output to what a researcher needs."""
 
-import json
 import os
 import re
 import signal
@@ -20,13 +19,10 @@ from intercoder.pipeline.plan import Plan
 from intercoder.pipeline.prepare import prepare
 from intercoder.report.summary import describe_other_activity, summary
 from intercoder.shipped import PROFILES, SNAKEFILE
+from intercoder.standby import Standby
 from intercoder.study.config import Config
 
 _SETS_CORES = re.compile(r"-[cj]\d*$|-[cj]all$|--(cores|jobs|profile|executor)\b")
-# With these, Snakemake's own output is what the user asked for.
-_RUNS_NO_JOB = re.compile(
-    r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dryrun|version|cleanup|delete|touch|archive)|-[lSD]$"
-)
 _STEP = re.compile(r"Job \d+: (.*)")
 _LINES_KEPT = 60
 
@@ -42,8 +38,10 @@ def preview(config: Config, workdir: Path) -> None:
     console.say("This was a dry run: nothing was sent.")
 
 
-def launch(config: Config, workdir: Path, flags: list[str], level: str) -> int:
-    """Returns the exit status."""
+def launch(
+    config: Config, workdir: Path, flags: list[str], level: str, standby: Standby | None
+) -> int:
+    """Returns the exit status. Without a standby, Snakemake's own output is shown."""
     workdir.mkdir(parents=True, exist_ok=True)
     os.chdir(workdir)
     if "--unlock" in flags:
@@ -51,8 +49,6 @@ def launch(config: Config, workdir: Path, flags: list[str], level: str) -> int:
     else:
         ownership.clear_stale_lock()
     ownership.claim()
-    runs_jobs = not any(map(_RUNS_NO_JOB.match, flags))
-    standby = _start_standby() if runs_jobs else None
     plan = prepare(config)
     if level != "ERROR":
         _warn(plan)
@@ -97,18 +93,9 @@ def _arguments(config_file: Path, flags: list[str]) -> list[str]:
     ]
 
 
-def _start_standby() -> "subprocess.Popen[str]":
-    """It ends by itself if this process ends first."""
-    command = [sys.executable, "-m", "intercoder.standby"]
-    pipe = subprocess.PIPE
-    return subprocess.Popen(command, stdin=pipe, stderr=pipe, text=True, errors="replace")
-
-
-def _follow(
-    process: "subprocess.Popen[str]", arguments: list[str], layout: Layout, level: str
-) -> int:
-    environment = os.environ | {console.SUMMARY_BY_CLI: "1"}
-    print(json.dumps([arguments, environment]), file=process.stdin, flush=True)
+def _follow(standby: Standby, arguments: list[str], layout: Layout, level: str) -> int:
+    standby.begin(arguments, os.environ | {console.SUMMARY_BY_CLI: "1"})
+    process = standby.process
     interrupted = False
 
     def on_signal(number: int, _: object) -> None:

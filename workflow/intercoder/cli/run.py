@@ -1,7 +1,9 @@
 """`intercoder run`: starts the workflow, from a config or from Discourseer's flags."""
 
 import enum
+import gc
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +12,8 @@ import typer
 from intercoder import console
 from intercoder.cli.config_file import find_config
 from intercoder.errors import UserError
+from intercoder.standby import Standby
+from intercoder.warm import channel
 
 if TYPE_CHECKING:
     from intercoder.study.config import Config
@@ -17,6 +21,10 @@ if TYPE_CHECKING:
 PASSES_FLAGS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 _LIST_FLAGS = ("--ratings-dir", "--question-subset", "--prompt-subset")
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+# With these, Snakemake's own output is what the user asked for.
+_RUNS_NO_JOB = re.compile(
+    r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dryrun|version|cleanup|delete|touch|archive)|-[lSD]$"
+)
 
 
 class LogLevel(enum.StrEnum):
@@ -95,18 +103,27 @@ def run(
     ] = None,
 ) -> None:
     """Run a study: `intercoder run [CONFIG]`. Flags that are not listed here go on to Snakemake."""
+    config_file, flags = _split(context.args)
+    standby = None
+    if not (dry_run or any(map(_RUNS_NO_JOB.match, flags))):
+        # First of all, so that these two load while this process does.
+        standby = Standby()
+        channel.start()
+    # Loading makes next to no garbage, and looking for it takes a quarter of the time.
+    gc.disable()
     from intercoder.cli.launch import launch, preview
     from intercoder.discourseer.experiment import Experiment
     from intercoder.report.archive.verify import verify_files, verify_results
     from intercoder.study.documents import read_document
 
+    gc.freeze()
+    gc.enable()
     if directory:
         os.chdir(directory)
     if openai_api_key:
         os.environ["OPENAI_API_KEY"] = openai_api_key
     if verify:
         console.say(verify_files(Path()))
-    config_file, flags = _split(context.args)
     workdir = Path()
     if experiment_dir or texts_dir or codebook or prompt_schema_definition:
         if config_file:
@@ -143,7 +160,7 @@ def run(
     )
     if dry_run:
         preview(config, workdir)
-    elif status := launch(config, workdir, ["--forceall"] * verify + flags, log):
+    elif status := launch(config, workdir, ["--forceall"] * verify + flags, log, standby):
         raise typer.Exit(status)
     elif verify:
         console.say(verify_results(Path(), config.results))

@@ -9,7 +9,7 @@ from intercoder.pipeline.activity import Activity, read_activity
 from intercoder.pipeline.answers import NOT_APPLICABLE, OK
 from intercoder.pipeline.model_access import few_tokens_warning
 from intercoder.pipeline.plan import Plan
-from intercoder.questions.summary import describe as describe_question_set
+from intercoder.questions.places import Places
 from intercoder.report.results import VERDICTS
 
 
@@ -26,7 +26,7 @@ def summary(plan: Plan) -> str:
             lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
     lines += describe_other_activity(activities, skip=set(plan.runs))
     lines += _headline(plan)
-    lines += describe_question_set(plan)
+    lines += _question_set(plan)
     report = layout.results / "report.html"
     start = f" Start with {report.name}." if report.exists() else ""
     return "\n".join([*lines, f"The results are in {layout.results.absolute()}.{start}"])
@@ -78,6 +78,15 @@ def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
         )
     if short := usage["requests_with_few_prompt_tokens"]:
         yield few_tokens_warning(short)
+
+
+def _question_set(plan: Plan) -> list[str]:
+    if not Places(plan.layout).result("").exists():
+        return []
+    # Imported here, since it takes time that other studies need not spend.
+    from intercoder.questions.summary import describe
+
+    return list(describe(plan))
 
 
 def _headline(plan: Plan) -> Iterator[str]:

@@ -3,10 +3,12 @@
 import textwrap
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette. Each series also has a marker of its own, for print in grey.
@@ -15,6 +17,10 @@ MARKERS = ("o", "s", "^", "v", "P", "X", "*", "<")
 HUMAN = "#000000"
 DPI = 160
 _MOST_PIXELS = 16_000
+_FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
+    ".png": {"pil_kwargs": {"compress_level": 3}},
+    ".svg": {"metadata": {"Date": None}},
+}
 _CJK_FONTS = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
 
 matplotlib.rcParams.update(
@@ -32,6 +38,12 @@ matplotlib.rcParams.update(
         "legend.frameon": False,
         # A label with two dollar signs is not a formula.
         "text.parse_math": False,
+        # Hinting takes longer than drawing, and shows only at a screen's resolution.
+        "text.hinting": "no_hinting",
+        # Colouring the few cells of a table is quicker than colouring its pixels.
+        "image.interpolation_stage": "rgba",
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
         "svg.fonttype": "none",
         "svg.hashsalt": "intercoder",
     }
@@ -62,14 +74,16 @@ def label_rows(axes: Axes, names: list[str]) -> None:
 
 
 def save(figure: Figure, *paths: Path) -> None:
-    dpi = min(DPI, _MOST_PIXELS / max(figure.get_size_inches()))
-    for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with warnings.catch_warnings():
-            # The SVG keeps such a label as text, for the viewer's fonts to draw.
-            warnings.filterwarnings("ignore", message="Glyph .* missing from")
-            figure.savefig(
-                path, dpi=dpi, metadata={"Date": None} if path.suffix == ".svg" else None
-            )
-        # The layout is the slow part, and is the same in every format.
-        figure.set_layout_engine("none")
+    figure.set_dpi(min(DPI, _MOST_PIXELS / max(figure.get_size_inches())))
+    # With one canvas for the layout and the PNG, each label is measured once.
+    FigureCanvasAgg(figure)
+    with warnings.catch_warnings():
+        # The SVG keeps such a label as text, for the viewer's fonts to draw.
+        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+        # A figure that still has its layout engine is drawn twice for each file.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(path, dpi=figure.dpi, **_FORMAT_OPTIONS[path.suffix])

@@ -1,0 +1,1 @@
+"""Local jobs run in forks of one process that has loaded the libraries, which saves seconds each."""

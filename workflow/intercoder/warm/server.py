@@ -1,0 +1,120 @@
+"""The warm process: it loads libraries while nothing else asks for it, and forks for each job."""
+
+import gc
+import importlib
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from typing import NoReturn
+
+from intercoder.warm import channel
+from intercoder.warm.client import load_step
+
+_RENDER = "intercoder.pipeline.render"
+_FOR_ASKING = [
+    _RENDER,
+    "intercoder.pipeline.query",
+    "aiohttp",
+    "intercoder.models.hosted",
+    "genai_prices.data",
+]
+# Loaded while the models are asked. Large libraries stand alone, so that no job waits for long.
+_FOR_RESULTS = [
+    "intercoder.pipeline.merge",
+    "scipy.special",
+    "pandas",
+    "intercoder.report.tables",
+    "intercoder.report.plots.study",
+    "intercoder.report.merged",
+    "intercoder.report.run_files",
+    "intercoder.exports.formats",
+    "intercoder.report.page.build",
+    "intercoder.report.methods.build",
+    "matplotlib.backends.backend_svg",
+]
+# As Snakemake sets them for a job with one thread.
+_THREAD_COUNTS = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
+
+
+def serve(listener: socket.socket) -> None:
+    """Until standard input closes."""
+    os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_COUNTS})
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    gc.disable()
+    to_load = list(_FOR_ASKING)
+    while True:
+        ready, _, _ = select.select([sys.stdin, listener], [], [], 0 if to_load else None)
+        if sys.stdin in ready:
+            return
+        # A job that cannot start here runs in its own process, and reports its own error.
+        with suppress(Exception):
+            if not ready:
+                importlib.import_module(to_load.pop(0))
+            elif not _start_job(listener).step.startswith(_RENDER):
+                to_load += _FOR_RESULTS
+
+
+def _start_job(listener: socket.socket) -> channel.Order:
+    with listener.accept()[0] as connection:
+        order, streams = channel.receive_order(connection)
+        try:
+            load_step(order.step)
+            gc.freeze()
+            if not os.fork():
+                listener.close()
+                _work(connection, order, streams)
+        finally:
+            for stream in streams:
+                os.close(stream)
+    return order
+
+
+def _work(connection: socket.socket, order: channel.Order, streams: list[int]) -> NoReturn:
+    """Tells the script its process id, and in the end its exit status."""
+    try:
+        for number, stream in enumerate(streams):
+            os.dup2(stream, number)
+        os.chdir(order.folder)
+        os.environ.clear()
+        os.environ.update(order.environment)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        gc.enable()
+        connection.sendall(b"%d\n" % os.getpid())
+        threading.Thread(target=_stop_with_script, args=[connection], daemon=True).start()
+        status = _status_of(order)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        connection.sendall(b"%d\n" % status)
+    finally:
+        os._exit(0)
+
+
+def _status_of(order: channel.Order) -> int:
+    try:
+        load_step(order.step)(*order.arguments)
+    except SystemExit as stop:
+        return int(bool(stop.code))
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    return 0
+
+
+def _stop_with_script(connection: socket.socket) -> None:
+    """To Snakemake the script is the job, so nothing may be sent or written once it is gone."""
+    with suppress(OSError):
+        connection.recv(1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=int(sys.argv[1])))
+    # Unloading the libraries would take another half second.
+    os._exit(0)
