@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
 
 class Standby:
@@ -38,6 +39,10 @@ def _stand_by() -> None:
         try:
             cli.main()
         finally:
+            # The scheduler leaves timers behind, and Python would wait a second for them.
+            for thread in threading.enumerate():
+                if isinstance(thread, threading.Timer):
+                    thread.cancel()
             # Spares the exit a walk through all that was loaded.
             gc.freeze()
 
