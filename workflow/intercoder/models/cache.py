@@ -1,6 +1,7 @@
 """The response cache: the user's paid-for data."""
 
 import datetime
+import functools
 import hashlib
 import json
 import re
@@ -29,6 +30,8 @@ FORMAT = 1
 _SEGMENT_BYTES = 128 << 20
 _INLINE_CHARACTERS = 100
 _OPEN_FILES = 64
+# Requests in a row share their codebook and schema.
+_RECENT_PARTS = 32
 
 
 def format_folder(cache: Path) -> Path:
@@ -57,6 +60,7 @@ class ResponseCache:
         self._written: list[SegmentWriter] = []
         self._used: set[Path] = set()
         self._files: dict[Path, BinaryIO] = {}
+        self._part = functools.lru_cache(_RECENT_PARTS)(self._read_part)
         self.refresh()
 
     def refresh(self) -> None:
@@ -146,12 +150,10 @@ class ResponseCache:
             writer.seal()
 
     def _pieces(self, stored: list[Any]) -> tuple[str, ...]:
-        return tuple(
-            [
-                one if isinstance(one, str) else next(self._records(one["part"]))["part"]
-                for one in stored
-            ]
-        )
+        return tuple([one if isinstance(one, str) else self._part(one["part"]) for one in stored])
+
+    def _read_part(self, part_id: str) -> str:
+        return str(next(self._records(part_id))["part"])
 
     def _records(self, record_id: str) -> Iterator[dict[str, Any]]:
         for path, offset in self._candidates(record_id):
@@ -183,13 +185,18 @@ class ResponseCache:
         return self._files[path].readline()
 
 
+@functools.lru_cache(_RECENT_PARTS)
+def _part_id(piece: str) -> str:
+    return hashlib.sha256(b"part:" + piece.encode(errors="surrogatepass")).hexdigest()
+
+
 def _stored_request(request: Request, parts: dict[str, str]) -> dict[str, Any]:
     """The request, with each long string moved into `parts` and referred to by its digest."""
 
     def stored(piece: str) -> str | dict[str, str]:
         if len(piece) <= _INLINE_CHARACTERS:
             return piece
-        part_id = hashlib.sha256(b"part:" + piece.encode(errors="surrogatepass")).hexdigest()
+        part_id = _part_id(piece)
         parts[part_id] = piece
         return {"part": part_id}
 

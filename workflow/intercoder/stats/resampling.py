@@ -90,7 +90,9 @@ class Estimate:
         offsets = np.round(defined - self.value, 12)
         below = np.clip(np.mean(offsets < 0) + np.mean(offsets == 0) / 2, *_BIAS_LIMITS)
         levels = [_NORMAL.cdf(2 * _NORMAL.inv_cdf(float(below)) + z) for z in (-Z, Z)]
-        low, high = np.quantile(defined, levels)
+        # As np.quantile, whose overhead adds up over thousands of figures.
+        ranks = np.arange(len(defined))
+        low, high = np.interp(np.multiply(levels, ranks[-1]), ranks, np.sort(defined))
         return float(low), float(high)
 
     def minus(self, other: "Estimate") -> "Estimate":
