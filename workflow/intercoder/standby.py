@@ -8,11 +8,13 @@ import subprocess
 import sys
 import threading
 
+from intercoder.warm.start import start_warm_process
+
 
 class Standby:
     def __init__(self) -> None:
         """It ends by itself if this process ends first."""
-        command = [sys.executable, "-P", "-m", __name__]
+        command = [sys.executable, "-P", "-m", __name__, start_warm_process()]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
             command, stdin=pipe, stderr=pipe, text=True, errors="replace"
@@ -25,13 +27,15 @@ class Standby:
         print(line, file=self.process.stdin, flush=True)
 
 
-def _stand_by() -> None:
+def _stand_by(before_local_jobs: str) -> None:
     # Loading makes next to no garbage, and looking for it takes a quarter of the time.
     gc.disable()
-    from snakemake import cli
+    from snakemake import cli, shell
 
     gc.freeze()
     gc.enable()
+    # Cluster jobs run under a Snakemake of their own, and so stay within their allocation.
+    shell.prefix(before_local_jobs.replace("{", "{{").replace("}", "}}"))
     if line := sys.stdin.readline():
         sys.argv[1:], environment, folder = json.loads(line)
         os.environ.update(environment)
@@ -48,4 +52,4 @@ def _stand_by() -> None:
 
 
 if __name__ == "__main__":
-    _stand_by()
+    _stand_by(sys.argv[1])

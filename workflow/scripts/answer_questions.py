@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.steps import answer_questions
 
-run_step("intercoder.questions.steps:answer_questions", snakemake)
+answer_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)

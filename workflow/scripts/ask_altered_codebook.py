@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.codebook_audit import ask_altered
 
-run_step("intercoder.questions.codebook_audit:ask_altered", snakemake)
+ask_altered(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.steps import audit_questions
 
-run_step("intercoder.questions.steps:audit_questions", snakemake)
+audit_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.codebook_audit import write_codebook_audit
 
-run_step("intercoder.questions.codebook_audit:write_codebook_audit", snakemake)
+write_codebook_audit(snakemake.config, snakemake.log[0], snakemake.wildcards)

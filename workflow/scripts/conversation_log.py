@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.run_files import write_conversations
 
-run_step("intercoder.report.run_files:write_conversations", snakemake)
+write_conversations(snakemake.config, snakemake.log[0], snakemake.wildcards)

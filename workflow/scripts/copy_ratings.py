@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.run_files import copy_ratings
 
-run_step("intercoder.report.run_files:copy_ratings", snakemake)
+copy_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.tables import write_estimates
 
-run_step("intercoder.report.tables:write_estimates", snakemake)
+write_estimates(snakemake.config, snakemake.log[0], snakemake.wildcards)

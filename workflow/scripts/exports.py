@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.exports.formats import write_exports
 
-run_step("intercoder.exports.formats:write_exports", snakemake)
+write_exports(snakemake.config, snakemake.log[0], snakemake.wildcards)

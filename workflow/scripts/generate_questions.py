@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.steps import generate_questions
 
-run_step("intercoder.questions.steps:generate_questions", snakemake)
+generate_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.history import write_history
 
-run_step("intercoder.report.history:write_history", snakemake)
+write_history(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.steps import write_leaderboard
 
-run_step("intercoder.questions.steps:write_leaderboard", snakemake)
+write_leaderboard(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.pipeline.merge import merge_answers
 
-run_step("intercoder.pipeline.merge:merge_answers", snakemake)
+merge_answers(snakemake.config, snakemake.log[0], snakemake.wildcards)

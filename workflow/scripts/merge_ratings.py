@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.merged import merge_ratings
 
-run_step("intercoder.report.merged:merge_ratings", snakemake)
+merge_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.methods.build import write_methods
 
-run_step("intercoder.report.methods.build:write_methods", snakemake)
+write_methods(snakemake.config, snakemake.log[0], snakemake.wildcards)

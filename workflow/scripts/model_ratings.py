@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.run_files import write_model_ratings
 
-run_step("intercoder.report.run_files:write_model_ratings", snakemake)
+write_model_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)

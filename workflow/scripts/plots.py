@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.plots.study import draw_plots
 
-run_step("intercoder.report.plots.study:draw_plots", snakemake)
+draw_plots(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.pipeline.query import query_shard
 
-run_step("intercoder.pipeline.query:query_shard", snakemake)
+query_shard(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.plots.question_set import draw_question_plots
 
-run_step("intercoder.report.plots.question_set:draw_question_plots", snakemake)
+draw_question_plots(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.steps import make_templates
 
-run_step("intercoder.questions.steps:make_templates", snakemake)
+make_templates(snakemake.config, snakemake.log[0], snakemake.wildcards)

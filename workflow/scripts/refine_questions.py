@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.questions.steps import refine_questions
 
-run_step("intercoder.questions.steps:refine_questions", snakemake)
+refine_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)

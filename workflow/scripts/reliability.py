@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.tables import write_reliability
 
-run_step("intercoder.report.tables:write_reliability", snakemake)
+write_reliability(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.pipeline.render import render_shard
 
-run_step("intercoder.pipeline.render:render_shard", snakemake)
+render_shard(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.report.page.build import write_report
 
-run_step("intercoder.report.page.build:write_report", snakemake)
+write_report(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.pipeline.batches import run_batches
 
-run_step("intercoder.pipeline.batches:run_batches", snakemake)
+run_batches(snakemake.config, snakemake.log[0], snakemake.wildcards)

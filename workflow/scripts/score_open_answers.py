@@ -1,3 +1,3 @@
-from intercoder.warm.client import run_step
+from intercoder.pipeline.open_scores import score_open_answers
 
-run_step("intercoder.pipeline.open_scores:score_open_answers", snakemake)
+score_open_answers(snakemake.config, snakemake.log[0], snakemake.wildcards)

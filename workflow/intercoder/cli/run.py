@@ -13,7 +13,6 @@ from intercoder import console
 from intercoder.cli.config_file import find_config
 from intercoder.errors import UserError
 from intercoder.standby import Standby
-from intercoder.warm import channel
 
 if TYPE_CHECKING:
     from intercoder.study.config import Config
@@ -106,9 +105,8 @@ def run(
     config_file, flags = _split(context.args)
     standby = None
     if not (dry_run or any(map(_RUNS_NO_JOB.match, flags))):
-        # First of all, so that these two load while this process does.
+        # First of all, so that it loads while this process does.
         standby = Standby()
-        channel.start()
     # Loading makes next to no garbage, and looking for it takes a quarter of the time.
     gc.disable()
     from intercoder.cli.launch import launch, preview

@@ -10,21 +10,16 @@ from intercoder.pipeline import ownership
 from intercoder.pipeline.activity import clear_activity
 from intercoder.pipeline.outdated import clear_outdated
 from intercoder.pipeline.plan import Plan, plan_for
-from intercoder.warm import channel
 
 
 def start(config: Mapping[str, Any], source: object, *, is_main_process: bool) -> Plan:
     if is_main_process:
         ownership.stop_with_owner()
         ownership.claim()
-    else:
-        # A cluster job stays within its allocation, even on the node that submitted it.
-        channel.forget()
     return plan_for(config, source)
 
 
 def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:
-    channel.start()
     clear_activity(plan.layout)
     clear_outdated(plan, targets)
 

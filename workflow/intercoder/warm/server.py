@@ -3,6 +3,8 @@
 import gc
 import importlib
 import os
+import re
+import runpy
 import select
 import signal
 import socket
@@ -10,13 +12,14 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from intercoder.warm import channel
-from intercoder.warm.client import load_step
 
 _RENDER = "intercoder.pipeline.render"
 _FOR_ASKING = [
+    "snakemake.iocontainers",
     _RENDER,
     "intercoder.pipeline.query",
     "aiohttp",
@@ -37,6 +40,7 @@ _FOR_RESULTS = [
     "intercoder.report.methods.build",
     "matplotlib.backends.backend_svg",
 ]
+_OWN_IMPORT = re.compile(r"^from (intercoder\S*) import", re.MULTILINE)
 # As Snakemake sets them for a job with one thread.
 _THREAD_COUNTS = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
 
@@ -56,15 +60,18 @@ def serve(listener: socket.socket) -> None:
         with suppress(Exception):
             if not ready:
                 importlib.import_module(to_load.pop(0))
-            elif not _start_job(listener).step.startswith(_RENDER):
+            elif _RENDER not in _start_job(listener):
                 to_load += _FOR_RESULTS
 
 
-def _start_job(listener: socket.socket) -> channel.Order:
+def _start_job(listener: socket.socket) -> list[str]:
+    """Returns the modules of its script, which are loaded first so that later jobs have them."""
     with listener.accept()[0] as connection:
         order, streams = channel.receive_order(connection)
         try:
-            load_step(order.step)
+            modules = _OWN_IMPORT.findall(Path(order.folder, order.script).read_text("utf-8"))
+            for module in modules:
+                importlib.import_module(module)
             gc.freeze()
             if not os.fork():
                 listener.close()
@@ -72,11 +79,11 @@ def _start_job(listener: socket.socket) -> channel.Order:
         finally:
             for stream in streams:
                 os.close(stream)
-    return order
+    return modules
 
 
 def _work(connection: socket.socket, order: channel.Order, streams: list[int]) -> NoReturn:
-    """Tells the script its process id, and in the end its exit status."""
+    """Tells the stand-in its process id, and in the end its exit status."""
     try:
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
@@ -87,7 +94,7 @@ def _work(connection: socket.socket, order: channel.Order, streams: list[int]) -
         signal.signal(signal.SIGINT, signal.default_int_handler)
         gc.enable()
         connection.sendall(b"%d\n" % os.getpid())
-        threading.Thread(target=_stop_with_script, args=[connection], daemon=True).start()
+        threading.Thread(target=_stop_with_stand_in, args=[connection], daemon=True).start()
         status = _status_of(order)
         sys.stdout.flush()
         sys.stderr.flush()
@@ -98,7 +105,7 @@ def _work(connection: socket.socket, order: channel.Order, streams: list[int]) -
 
 def _status_of(order: channel.Order) -> int:
     try:
-        load_step(order.step)(*order.arguments)
+        runpy.run_path(order.script, run_name="__main__")
     except SystemExit as stop:
         return int(bool(stop.code))
     except BaseException:
@@ -107,8 +114,8 @@ def _status_of(order: channel.Order) -> int:
     return 0
 
 
-def _stop_with_script(connection: socket.socket) -> None:
-    """To Snakemake the script is the job, so nothing may be sent or written once it is gone."""
+def _stop_with_stand_in(connection: socket.socket) -> None:
+    """To Snakemake that process is the job, so nothing may be sent or written once it is gone."""
     with suppress(OSError):
         connection.recv(1)
     os._exit(1)
