@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from intercoder.report.plots.style import label, new_figure
+from intercoder.report.plots.style import label, new_figure, shade_cells
 from intercoder.study.codebook import Question
 
 _OUTCOMES = {
@@ -37,7 +37,7 @@ def confusion_matrix(rows: Sequence[dict[str, str]], question: Question, run: st
         max(6.0, 3.0 + cell * len(across)), (1.3 if upright else 3.0) + 0.42 * len(down)
     )
     axes = figure.subplots()
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    shade_cells(axes, shares, "Blues")
     for (row, column), count in np.ndenumerate(counts):
         if count:
             colour = "white" if shares[row, column] > 0.55 else "black"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from intercoder.report.plots.style import COLOURS, HUMAN, label, new_figure
+from intercoder.report.plots.style import COLOURS, HUMAN, label, new_figure, shade_cells
 
 _MOST_TEXTS = 100
 
@@ -60,11 +60,8 @@ def agreement_heatmap(agreements: pd.DataFrame, names: Mapping[str, str], run: s
     axes = figure.subplots()
     axes.set_facecolor("#ffffff")
     if shown.size:
-        image = axes.imshow(
-            shown.to_numpy(dtype=float), cmap="cividis", vmin=0, vmax=1, aspect="auto"
-        )
         figure.colorbar(
-            image,
+            shade_cells(axes, shown.to_numpy(dtype=float), "cividis"),
             location="top",
             fraction=0.15 / figure.get_figheight(),
             pad=0.01,

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 # Okabe and Ito's palette. Each series also has a marker of its own, for print in grey.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999")
@@ -17,6 +20,7 @@ MARKERS = ("o", "s", "^", "v", "P", "X", "*", "<")
 HUMAN = "#000000"
 DPI = 160
 _MOST_PIXELS = 16_000
+_MOST_DRAWN_CELLS = 2500
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
     ".png": {"pil_kwargs": {"compress_level": 3}},
     ".svg": {"metadata": {"Date": None}},
@@ -40,8 +44,6 @@ matplotlib.rcParams.update(
         "text.parse_math": False,
         # Hinting takes longer than drawing, and shows only at a screen's resolution.
         "text.hinting": "no_hinting",
-        # Colouring the few cells of a table is quicker than colouring its pixels.
-        "image.interpolation_stage": "rgba",
         "figure.autolayout": False,
         "figure.constrained_layout.use": False,
         "svg.fonttype": "none",
@@ -71,6 +73,21 @@ def label_rows(axes: Axes, names: list[str]) -> None:
     axes.spines["left"].set_visible(False)
     for row in range(0, len(names), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
+
+
+def shade_cells(axes: Axes, shares: NDArray[np.float64], colours: str) -> QuadMesh:
+    """A cell per share, centred on its row and column, from the top. Quicker than an image."""
+    rows, columns = shares.shape
+    axes.set_ylim(rows - 0.5, -0.5)
+    return axes.pcolormesh(
+        np.arange(columns + 1) - 0.5,
+        np.arange(rows + 1) - 0.5,
+        shares,
+        cmap=colours,
+        vmin=0,
+        vmax=1,
+        rasterized=shares.size > _MOST_DRAWN_CELLS,
+    )
 
 
 def save(figure: Figure, *paths: Path) -> None:
