@@ -11,6 +11,8 @@ import sys
 import threading
 import time
 
+import psutil
+
 from intercoder.pipeline.corpus import shard_of
 from support.server import ChatServer, by_schema, error
 from support.study import CODEBOOK, ROOT, Study, environment
@@ -169,3 +171,15 @@ def test_a_living_runs_lock_is_respected(tmp_path):
         assert "in use by process" in study.run(fails=True)
         released.set()
         assert "2 requests sent" in first.communicate()[0]
+
+
+def test_jobs_of_the_command_run_in_the_warm_process(tmp_path):
+    released = threading.Event()
+    with ChatServer(lambda request: (released.wait(100), by_schema(request))[1]) as server:
+        process = Study.small(tmp_path, server.url, 1).start("run", "--until", "merge_answers")
+        wait_until(lambda: server.requests, process)
+        family = psutil.Process(process.pid).children(recursive=True)
+        asking = [one.cmdline() for one in family if one.net_connections("tcp")]
+        released.set()
+        assert "2 requests sent" in process.communicate()[0]
+    assert ["intercoder.warm.server" in words for words in asking] == [sys.platform == "linux"]

@@ -16,7 +16,7 @@ from statsmodels.stats import inter_rater
 from intercoder.stats.agreement import Agreement
 from intercoder.stats.majority import majority
 from intercoder.stats.paired import Crosstab, icc_two_way
-from intercoder.stats.resampling import Resamples
+from intercoder.stats.resampling import Estimate, Resamples
 from intercoder.stats.scales import Scale, Sets
 from support.study import shared
 
@@ -187,3 +187,10 @@ def test_majority_and_ties():
     )
     assert found.codes.tolist() == [2, 1, -1, 1]
     assert found.tied.tolist() == [False, True, False, False]
+
+
+@pytest.mark.parametrize("half", [1, 20, 500])
+def test_an_unbiased_interval_is_numpys_pair_of_quantiles(half):
+    draws = np.random.default_rng(half).exponential(size=2 * half)
+    estimate = Estimate(np.r_[np.median(draws), draws])
+    assert estimate.interval == pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=1e-12)

@@ -1,1 +1,1 @@
-"""Local jobs run in forks of one process that has loaded the libraries, which saves seconds each."""
+"""Local jobs run in forks of one process that has the libraries loaded: it saves seconds each."""

@@ -18,7 +18,7 @@ from typing import NoReturn
 from intercoder.warm import channel
 
 _RENDER = "intercoder.pipeline.render"
-_FOR_ASKING = [
+FOR_ASKING = [
     "snakemake.iocontainers",
     _RENDER,
     "intercoder.pipeline.query",
@@ -27,7 +27,7 @@ _FOR_ASKING = [
     "genai_prices.data",
 ]
 # Loaded while the models are asked. Large libraries stand alone, so that no job waits for long.
-_FOR_RESULTS = [
+FOR_RESULTS = [
     "intercoder.pipeline.merge",
     "scipy.special",
     "pandas",
@@ -51,7 +51,7 @@ def serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     gc.disable()
-    to_load = list(_FOR_ASKING)
+    to_load = list(FOR_ASKING)
     while True:
         ready, _, _ = select.select([sys.stdin, listener], [], [], 0 if to_load else None)
         if sys.stdin in ready:
@@ -61,7 +61,7 @@ def serve(listener: socket.socket) -> None:
             if not ready:
                 importlib.import_module(to_load.pop(0))
             elif _RENDER not in _start_job(listener):
-                to_load += _FOR_RESULTS
+                to_load += FOR_RESULTS
 
 
 def _start_job(listener: socket.socket) -> list[str]:
