@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import openai
+import psutil
 from loopback import Loopback
 from made_study import made_texts, run, write_config, write_study
 
@@ -74,4 +75,7 @@ def against_discourseer(folder, data):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         scenario = {"limit": against_the_limit, "gaza": against_discourseer}[sys.argv[1]]
+        psutil.cpu_times_percent()
         scenario(Path(scratch) / "study", *sys.argv[2:])
+        # On a virtual machine, other guests of its host can slow a run.
+        print(f"the host took {getattr(psutil.cpu_times_percent(), 'steal', 0)}% of the CPU time")
