@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 
+from intercoder.loading import without_garbage_collection
 from intercoder.warm.start import start_warm_process
 
 
@@ -28,12 +29,9 @@ class Standby:
 
 
 def _stand_by(before_local_jobs: str) -> None:
-    # Loading makes next to no garbage, and looking for it takes a quarter of the time.
-    gc.disable()
-    from snakemake import cli, shell
+    with without_garbage_collection():
+        from snakemake import cli, shell
 
-    gc.freeze()
-    gc.enable()
     # Cluster jobs run under a Snakemake of their own, and so stay within their allocation.
     shell.prefix(before_local_jobs.replace("{", "{{").replace("}", "}}"))
     if line := sys.stdin.readline():

@@ -1,7 +1,6 @@
 """`intercoder run`: starts the workflow, from a config or from Discourseer's flags."""
 
 import enum
-import gc
 import os
 import re
 from pathlib import Path
@@ -12,6 +11,7 @@ import typer
 from intercoder import console
 from intercoder.cli.config_file import find_config
 from intercoder.errors import UserError
+from intercoder.loading import without_garbage_collection
 from intercoder.standby import Standby
 
 if TYPE_CHECKING:
@@ -107,15 +107,12 @@ def run(
     if not (dry_run or any(map(_RUNS_NO_JOB.match, flags))):
         # First of all, so that it loads while this process does.
         standby = Standby()
-    # Loading makes next to no garbage, and looking for it takes a quarter of the time.
-    gc.disable()
-    from intercoder.cli.launch import launch, preview
-    from intercoder.discourseer.experiment import Experiment
-    from intercoder.report.archive.verify import verify_files, verify_results
-    from intercoder.study.documents import read_document
+    with without_garbage_collection():
+        from intercoder.cli.launch import launch, preview
+        from intercoder.discourseer.experiment import Experiment
+        from intercoder.report.archive.verify import verify_files, verify_results
+        from intercoder.study.documents import read_document
 
-    gc.freeze()
-    gc.enable()
     if directory:
         os.chdir(directory)
     if openai_api_key:
