@@ -1,0 +1,48 @@
+"""What feb10fb sent and computed. Its files in tests/stored are never rewritten."""
+
+import json
+import shutil
+
+import yaml
+
+from intercoder.files import file_digest
+from support.gaza import five_runs
+from support.study import ROOT, Study, read_rows
+
+STORED = ROOT / "tests/stored"
+
+
+def stored_study(name, folder):
+    return Study(shutil.copytree(STORED / name, folder, ignore=shutil.ignore_patterns("results")))
+
+
+def test_the_default_prompts_find_every_released_response(tmp_path):
+    """Each answer type, under each `response_format`, `ask` and `evidence`, and embedded."""
+    study = stored_study("requests_v1", tmp_path / "study")
+    config = yaml.safe_load((study.folder / "config.yaml").read_bytes())
+    study.configure(**config).code("--offline")
+    used = {row["key"] for run in config["runs"] for row in study.rows(f"{run}/requests.csv")}
+    files = (STORED / "requests_v1/responses/v1").glob("*.jsonl")
+    records = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    assert used == {record["id"] for record in records if "response" in record}
+
+
+def test_the_example_gives_its_released_tables(tmp_path):
+    study = stored_study("example_v1", tmp_path / "study")
+    study.run("--offline", "--omit-from", "plots")
+    released = STORED / "example_v1/results"
+    for file in released.rglob("*.*"):
+        ours = study.folder / "results" / file.relative_to(released)
+        if ours.read_bytes() != file.read_bytes():
+            # A table may gain columns.
+            rows = read_rows(file)
+            assert [{key: row[key] for key in rows[0]} for row in read_rows(ours)] == rows, file
+
+
+def test_gaza_gives_its_released_tables(tmp_path, server):
+    study = five_runs(tmp_path, server).configure(resamples=50)
+    study.run("--omit-from", "plots")
+    listed = [line.split() for line in (STORED / "gaza_v1.sha256").read_text().splitlines()]
+    assert len(listed) > 50
+    results = study.folder / "results"
+    assert [name for digest, name in listed if file_digest(results / name) != digest] == []

@@ -1,0 +1,18 @@
+# Paths are relative to the folder that you run in.
+texts: resources/texts
+codebook: resources/codebook.yaml
+ratings: resources/ratings
+
+runs:
+  # A small model that needs no key. It is for trying the pipeline, not for research.
+  embedded:
+    provider: local
+    model: google/flan-t5-base
+
+  # hosted:
+  #   model: gpt-6-luna        # reads the key from OPENAI_API_KEY
+  #   max_cost: 5              # US dollars
+  #
+  # ollama:
+  #   model: llama3.1
+  #   base_url: http://localhost:11434/v1
