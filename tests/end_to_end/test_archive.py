@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 import yaml
 
+from intercoder.archive import verify
+from intercoder.archive.build import refuse_secrets
+from intercoder.archive.inputs import copy_inputs, write_config
 from intercoder.errors import UserError
-from intercoder.report.archive import verify
-from intercoder.report.archive.build import refuse_secrets
-from intercoder.report.archive.inputs import copy_inputs, write_config
 from intercoder.study.config import Config, read_config
 from support.server import ChatServer, by_schema, completion, last_message
 from support.steps import UP_TO_REPORT, code_texts

@@ -2,7 +2,7 @@
 
 import shutil
 
-from intercoder.pipeline.prepare import receipt_holds
+from intercoder.steps.prepare import receipt_holds
 from support.numbered import by_number, choice, numbered_study, rate
 from support.steps import UP_TO_REPORT, code_texts
 

@@ -7,7 +7,7 @@ import pytest
 from intercoder.discourseer.experiment import Experiment
 from intercoder.discourseer.import_log import read_exchanges
 from intercoder.errors import UserError
-from intercoder.report.run_files import write_model_ratings
+from intercoder.steps.run_files import write_model_ratings
 from support.steps import code_texts
 from support.study import Study, shared
 

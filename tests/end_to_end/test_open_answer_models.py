@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 pytest.importorskip("sentence_transformers", reason="needs the `local` extra")
 
 from intercoder.errors import UserError
-from intercoder.pipeline.open_scores import score_open_answers
-from intercoder.report.tables import write_reliability
 from intercoder.similarity import hugging_face
 from intercoder.similarity.grading import Grading, Item
 from intercoder.similarity.scorers import PublishedScorer
 from intercoder.similarity.sources import EMBEDDING_MODEL, Source
 from intercoder.similarity.store import Store
+from intercoder.steps.open_scores import score_open_answers
+from intercoder.steps.statistics import write_reliability
 from intercoder.study.similarity_config import OpenAnswers
 from support.steps import code_texts
 from support.study import ROOT, Study

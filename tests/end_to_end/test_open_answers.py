@@ -7,12 +7,12 @@ import shutil
 import pytest
 
 from intercoder.errors import UserError
-from intercoder.pipeline.layout import Layout
-from intercoder.pipeline.open_scores import copy_used_outputs, score_open_answers
-from intercoder.pipeline.prepare import prepare
-from intercoder.report.tables import write_reliability
 from intercoder.similarity.sources import Source
 from intercoder.similarity.store import Store
+from intercoder.steps.layout import Layout
+from intercoder.steps.open_scores import copy_used_outputs, score_open_answers
+from intercoder.steps.prepare import prepare
+from intercoder.steps.statistics import write_reliability
 from intercoder.study.config import Config
 from support.saved_tables import fill
 from support.server import last_message

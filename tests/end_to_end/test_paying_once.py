@@ -13,7 +13,7 @@ import time
 
 import psutil
 
-from intercoder.pipeline.corpus import shard_of
+from intercoder.steps.corpus import shard_of
 from support.server import ChatServer, by_schema, error
 from support.study import CODEBOOK, ROOT, Study, environment
 

@@ -10,9 +10,9 @@ import json
 import re
 from pathlib import Path
 
-from intercoder.pipeline.activity import clear_activity
-from intercoder.pipeline.prepare import prepare
-from intercoder.questions import steps
+from intercoder.steps import question_steps as steps
+from intercoder.steps.activity import clear_activity
+from intercoder.steps.prepare import prepare
 from intercoder.study.config import read_config
 from support.steps import call
 from support.study import Study

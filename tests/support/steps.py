@@ -4,18 +4,18 @@ import contextlib
 from pathlib import Path
 
 from intercoder.files import write_json
-from intercoder.pipeline.activity import clear_activity
-from intercoder.pipeline.batches import run_batches
-from intercoder.pipeline.job import Job
-from intercoder.pipeline.merge import merge_answers
-from intercoder.pipeline.plan import Plan
-from intercoder.pipeline.prepare import prepare
-from intercoder.pipeline.query import query_shard
-from intercoder.pipeline.render import render_shard
 from intercoder.report.history import write_history
 from intercoder.report.methods.build import write_methods
 from intercoder.report.page.build import write_report
-from intercoder.report.tables import write_estimates, write_reliability
+from intercoder.steps.activity import clear_activity
+from intercoder.steps.batches import run_batches
+from intercoder.steps.job import Job
+from intercoder.steps.merge import merge_answers
+from intercoder.steps.plan import Plan
+from intercoder.steps.prepare import prepare
+from intercoder.steps.query import query_shard
+from intercoder.steps.render import render_shard
+from intercoder.steps.statistics import write_estimates, write_reliability
 from intercoder.study.config import read_config
 
 UP_TO_REPORT = (write_reliability, write_estimates, write_history, write_methods, write_report)

@@ -6,9 +6,9 @@ import pyreadstat
 import pytest
 
 from intercoder.discourseer.model_ratings import spreadsheet_rows
-from intercoder.exports.formats import write_exports
-from intercoder.pipeline.answers import AnswerRow
-from intercoder.pipeline.prepare import prepare
+from intercoder.steps.prepare import prepare
+from intercoder.steps.statistics import export_corpus
+from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import read_config
 from support.saved_tables import as_csv, formulas_in, sheet_rows
@@ -29,7 +29,7 @@ def export(monkeypatch):
     monkeypatch.setenv("INTERCODER_PLAN", "")
     plan.hand_over(plan.job_config)
     shutil.copyfile(plan.layout.given_answers("m"), plan.layout.answers("m"))
-    write_exports(plan.job_config, "export.log", {})
+    export_corpus(plan.job_config, "export.log", {})
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import pytest
 
-from intercoder.exports.formats import write_exports
-from intercoder.report.summary import summary
+from intercoder.steps.statistics import export_corpus
+from intercoder.steps.summary import summary
 from support.numbered import IF_YES, by_number, choice, numbered_study, rate
 from support.steps import UP_TO_REPORT, code_texts
 
@@ -66,7 +66,7 @@ def test_the_reference_on_the_filter_decides_where_a_question_applies(tmp_path):
             lines += [f"t{text:03},{coder},{q},{answer}" for q, answer in [("p", vote), *later]]
     study.write("ratings.csv", "\n".join(lines))
     rate(study.configure(ratings="ratings.csv"), [(1, "p", "y"), (2, "p", "n")], "G", "gold")
-    code_texts(study, *UP_TO_REPORT, write_exports)
+    code_texts(study, *UP_TO_REPORT, export_corpus)
 
     exported = [
         (r["humans_p"], r["humans_c"], r["humans_k"]) for r in study.rows("exports/coded.csv")

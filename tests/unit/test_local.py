@@ -11,7 +11,6 @@ import pytest
 from intercoder.models.local import folder_digest
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
-from intercoder.prompts.scoring import best_answer, choices_for
 from intercoder.study.codebook import Question
 from support.steps import code_texts, statuses
 from support.study import CODEBOOK, Study
@@ -114,15 +113,15 @@ def test_a_model_in_a_folder_codes_every_kind_of_question(tmp_path):
 
 def test_answers_from_scores():
     tone, voices = (Question(**question) for question in CODEBOOK["questions"])
-    assert best_answer(tone, [(-2, -1)]) == "pos"
-    assert best_answer(voices, [(-1, -2), (-3, -1)]) == ("gov",)
-    assert best_answer(voices, [(-5, -1), (-2, -1)]) == ()
-    assert best_answer(voices.model_copy(update={"allow_none": False}), [(-5, -1), (-2, -1)]) == (
-        "pub",
-    )
+    assert tone.kind.from_scores([(-2, -1)]) == "pos"
+    assert voices.kind.from_scores([(-1, -2), (-3, -1)]) == ("gov",)
+    assert voices.kind.from_scores([(-5, -1), (-2, -1)]) == ()
+    assert voices.model_copy(update={"allow_none": False}).kind.from_scores(
+        [(-5, -1), (-2, -1)]
+    ) == ("pub",)
     stars = Question(id="stars", type="number", min=-1, max=1)
-    assert choices_for(stars) == ("-1", "0", "1")
-    assert best_answer(stars, [(-3, -1, -2)]) == 0
+    assert stars.kind.choices() == ("-1", "0", "1")
+    assert stars.kind.from_scores([(-3, -1, -2)]) == 0
 
 
 def test_a_real_server_that_ignores_the_schema_gets_no_code_for_free(tmp_path):

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from intercoder.coding.prompter import Prompter, question_groups
 from intercoder.discourseer.codebook import to_native
 from intercoder.discourseer.prompt_schema import FormatTemplate
 from intercoder.errors import UserError
-from intercoder.pipeline.prompter import Prompter, question_groups
-from intercoder.pipeline.study import Run
 from intercoder.prompts.message import fill
 from intercoder.shipped import TEMPLATES
 from intercoder.study.codebook import Codebook
-from intercoder.study.texts import Text
+from intercoder.study.study import Run
+from intercoder.study.unit import Unit
 from support.study import CODEBOOK, shared
 
 
@@ -23,7 +23,7 @@ def run_of(template, codebook=CODEBOOK, **settings):
 
 def rendered(template, text="Text.", codebook=CODEBOOK, **settings):
     unit = Prompter(run_of(template, codebook, **settings)).units(
-        Text("t", text, {"outlet": "Post"})
+        Unit("t", text, {"outlet": "Post"})
     )[0]
     return [(message.role, message.content) for message in fill(unit.prompts[0], text)]
 
@@ -89,10 +89,10 @@ def test_format_strings_keep_doubled_braces_and_reach_no_attribute():
             json.dumps({"model": "m", "messages": [{"role": "user", "content": content}]}), "p.json"
         )
 
-    slotted = template("{{a}} {text} {n}").slotted({"n": "{text}"}, Text("t", ""))
+    slotted = template("{{a}} {text} {n}").slotted({"n": "{text}"}, Unit("t", ""))
     assert fill(slotted, "{n}")[0].content == "{a} {n} {text}"
     with pytest.raises(UserError, match="no placeholder"):
-        template("{text.__class__}").slotted({}, Text("t", ""))
+        template("{text.__class__}").slotted({}, Unit("t", ""))
 
 
 def test_which_questions_share_a_request():

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from intercoder.errors import UserError
-from intercoder.questions.audit import Score, chance_of_flag
-from intercoder.questions.forecast import forecast
-from intercoder.questions.items import Item
-from intercoder.questions.records import read_records
-from intercoder.questions.summary import describe
+from intercoder.question_sets.audit import Score, chance_of_flag
+from intercoder.question_sets.items import Item
+from intercoder.question_sets.records import read_records
+from intercoder.question_sets.summary import describe
+from intercoder.steps.question_forecast import forecast
 from support.question_models import (
     PADDING,
     THINGS,

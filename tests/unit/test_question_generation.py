@@ -14,16 +14,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from intercoder.archive.responses import copy_responses
 from intercoder.errors import UserError
 from intercoder.files import write_json
 from intercoder.models.local import require_local_extra
-from intercoder.questions import staging
-from intercoder.questions.forecast import forecast
-from intercoder.questions.generate import balanced_positions
-from intercoder.questions.items import split_of
-from intercoder.questions.templates import STARTER_SET, read_templates
-from intercoder.report.archive.responses import copy_responses
+from intercoder.question_sets.generate import balanced_positions
+from intercoder.question_sets.items import split_of
+from intercoder.question_sets.templates import STARTER_SET, read_templates
 from intercoder.similarity.sources import Source
+from intercoder.steps import stage_question_set as staging
+from intercoder.steps.question_forecast import forecast
 from support.question_models import (
     build,
     column,

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import Problems, UserError
-from intercoder.questions import staging, store
-from intercoder.questions.alterations import reordered
-from intercoder.questions.items import LETTERS, Item
-from intercoder.questions.replies import read_choice
-from intercoder.questions.review import read_review
-from intercoder.questions.templates import read_templates
+from intercoder.experiments.alterations import reordered
+from intercoder.question_sets.items import LETTERS, Item
+from intercoder.question_sets.replies import read_choice
+from intercoder.question_sets.review import read_review
+from intercoder.question_sets.templates import read_templates
+from intercoder.steps import question_store as store
+from intercoder.steps import stage_question_set as staging
 from intercoder.study.codebook import Question
 from support.question_models import question, question_study, staged
 from support.study import ROOT, shared

@@ -8,9 +8,9 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from intercoder.errors import Problems, UserError
-from intercoder.questions.humans import marked, read_ratings
-from intercoder.questions.items import Item
-from intercoder.questions.summary import describe
+from intercoder.question_sets.humans import marked, read_ratings
+from intercoder.question_sets.items import Item
+from intercoder.question_sets.summary import describe
 from support.question_models import (
     THINGS,
     build,

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from intercoder.coding.load_study import read_codebook
 from intercoder.errors import UserError
-from intercoder.pipeline.study import read_codebook
 from support.saved_tables import FORMS, save, write_workbook
 
 pytestmark = pytest.mark.usefixtures("in_tmp")

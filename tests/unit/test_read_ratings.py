@@ -8,12 +8,12 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from intercoder.coding.load_study import read_codebook
+from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems
-from intercoder.pipeline.stage_ratings import LAYOUTS
-from intercoder.pipeline.study import read_codebook
+from intercoder.formats.names import label, parse_number
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
-from intercoder.study.names import label, parse_number
 from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
 from intercoder.study.ratings import typed_answer

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from intercoder.errors import Problems
-from intercoder.pipeline.corpus import read_metadata, read_shard, stage_corpus
-from intercoder.pipeline.layout import Layout
-from intercoder.study import workbooks
+from intercoder.formats import workbooks
+from intercoder.formats.dates import AmbiguousDate, iso_date
+from intercoder.steps.corpus import read_metadata, read_shard, stage_corpus
+from intercoder.steps.layout import Layout
 from intercoder.study.config import Config
-from intercoder.study.dates import AmbiguousDate, iso_date
 from intercoder.study.texts import read_texts
 from support.saved_tables import FORMS, as_csv, save, write_workbook
 
@@ -338,7 +338,14 @@ def write_ods(*rows):
     with zipfile.ZipFile("t.ods", "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="S">{body}</table:table>')
+        spaces = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+            for name in ("table", "office", "text")
+        )
+        calc = "urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0"
+        spaces += f' xmlns:calcext="{calc}"'
+        table = f'<table:table {spaces} table:name="S">{body}</table:table>'
+        archive.writestr("content.xml", table)
     return "t.ods"
 
 

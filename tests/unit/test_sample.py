@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 from intercoder.cli.adjudicate import adjudicate
 from intercoder.cli.sample import sample as sample_command
-from intercoder.coders.draw import deal, grow
-from intercoder.coders.hand_out import Wishes, hand_out
-from intercoder.coders.sample import Sample, SampleFolder
 from intercoder.errors import UserError
 from intercoder.files import read_csv
-from intercoder.pipeline.inclusion import read_inclusion
-from intercoder.pipeline.prepare import prepare
-from intercoder.pipeline.split import hidden_texts, sample_facts, split_file
+from intercoder.humans.draw import deal, grow
+from intercoder.humans.hand_out import Wishes, hand_out
+from intercoder.humans.inclusion import read_inclusion
+from intercoder.humans.sample import Sample, SampleFolder
+from intercoder.steps.prepare import prepare
+from intercoder.steps.split import hidden_texts, sample_facts, split_file
 from intercoder.study.config import read_config
 from support.saved_tables import as_csv, fill, formulas_in, sheet_rows
 from support.study import CODEBOOK, ROOT, Study

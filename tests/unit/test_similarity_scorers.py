@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from intercoder.errors import UserError
 from intercoder.files import write_json
+from intercoder.formats.documents import validate
 from intercoder.similarity.components import Pairs, Texts
 from intercoder.similarity.facts import facts_of
 from intercoder.similarity.grading import Grading, Item
 from intercoder.similarity.patterns import find_patterns
 from intercoder.similarity.profiles import Profile, top_entities
 from intercoder.similarity.scorers import FittedScorer, PublishedScorer, scorer_for
-from intercoder.study.documents import validate
 from intercoder.study.similarity_config import OpenAnswers
 from support.similarity import fill_store
 from support.study import ROOT

@@ -1,24 +1,20 @@
 """The statistics of the workflow, on a dataframe. docs/python_api.md has examples."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from intercoder.analysis import estimates as estimating
-from intercoder.analysis import reliability as measuring
-from intercoder.analysis import replacement
 from intercoder.analysis.design import Design
-from intercoder.analysis.figures import Row
+from intercoder.analysis.evaluation import Rows, evaluate
 from intercoder.analysis.frames import as_ids, codings_from_frame
+from intercoder.coding.load_study import read_codebook
 from intercoder.errors import UserError
-from intercoder.pipeline.study import read_codebook
-from intercoder.stats.resampling import Resamples
+from intercoder.formats.documents import validate
+from intercoder.study.analysis_config import AltTest
 from intercoder.study.codebook import Codebook
-from intercoder.study.config import AltTest
-from intercoder.study.documents import validate
 
 CodebookSource = str | Path | Mapping[str, Any] | None
 
@@ -37,8 +33,7 @@ def reliability(
     `models` are compared with the others. Without a codebook, every question is nominal.
     """
     codings = codings_from_frame(ratings, _codebook(codebook), models)
-    figures = measuring.reliability(codings, Resamples(len(codings.rated), resamples, seed), seed)
-    return _frame(measuring.reliability_rows(figures), measuring.COLUMNS)
+    return _frame(evaluate(codings, resamples, seed).reliability())
 
 
 def alt_test(
@@ -53,11 +48,7 @@ def alt_test(
     """The rows of alt_test.csv: the alternative annotator test, and the verdict."""
     settings = validate(AltTest, {"epsilon": epsilon}, "alt_test")
     codings = codings_from_frame(ratings, _codebook(codebook), models)
-    drawn = Resamples(len(codings.rated), resamples, seed)
-    rows = replacement.replacement_rows(
-        codings, measuring.reliability(codings, drawn, seed), drawn, settings
-    )
-    return _frame((row for row, _ in rows), replacement.COLUMNS)
+    return _frame(evaluate(codings, resamples, seed, settings).alt_test())
 
 
 def estimates(
@@ -84,7 +75,7 @@ def estimates(
     if texts is not None:
         groups = {column: as_ids(texts[column]).tolist() for column in by}
         design = _design(texts[probability]) if probability else None
-    return _frame(estimating.estimate_rows(codings, groups, design), estimating.COLUMNS)
+    return _frame(evaluate(codings, groups=groups, design=design).estimates())
 
 
 def _codebook(source: CodebookSource) -> Codebook | None:
@@ -100,7 +91,7 @@ def _design(column: "pd.Series[float]") -> Design:
     return Design(probability, pd.factorize(probability)[0].astype(np.int64))
 
 
-def _frame(rows: Iterable[Row], columns: list[str]) -> pd.DataFrame:
-    frame = pd.DataFrame(list(rows), columns=columns)
+def _frame(table: Rows) -> pd.DataFrame:
+    frame = pd.DataFrame(list(table.rows), columns=list(table.columns))
     numbers = ("value", "estimate", "ci_low", "ci_high", "winning_rate", "advantage_probability")
-    return frame.astype({column: float for column in numbers if column in columns})
+    return frame.astype({column: float for column in numbers if column in frame})

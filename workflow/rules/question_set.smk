@@ -3,7 +3,7 @@
 #
 # A job that asks models writes a receipt, which staging removes if the job must run again.
 
-from intercoder.questions.places import Jobs, Places
+from intercoder.steps.places import Jobs, Places
 
 places = Places(layout)
 asking = Jobs(plan.parts)

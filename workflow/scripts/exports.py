@@ -1,3 +1,3 @@
-from intercoder.exports.formats import write_exports
+from intercoder.steps.statistics import export_corpus
 
-write_exports(snakemake.config, snakemake.log[0], snakemake.wildcards)
+export_corpus(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.pipeline.merge import merge_answers
+from intercoder.steps.merge import merge_answers
 
 merge_answers(snakemake.config, snakemake.log[0], snakemake.wildcards)

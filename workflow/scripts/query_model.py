@@ -1,3 +1,3 @@
-from intercoder.pipeline.query import query_shard
+from intercoder.steps.query import query_shard
 
 query_shard(snakemake.config, snakemake.log[0], snakemake.wildcards)

@@ -1,3 +1,3 @@
-from intercoder.questions.steps import make_templates
+from intercoder.steps.question_steps import make_templates
 
 make_templates(snakemake.config, snakemake.log[0], snakemake.wildcards)

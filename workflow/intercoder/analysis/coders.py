@@ -8,9 +8,10 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import among
 from intercoder.analysis.figures import Figure, Row, over_options, over_questions, rounded
 from intercoder.analysis.metrics import ALPHA, alpha, cohen_kappas, overlapping_pairs
-from intercoder.analysis.variables import Variable, headline
+from intercoder.analysis.variables import headline
 from intercoder.stats.paired import Crosstab
 from intercoder.stats.resampling import Ints, Resamples
+from intercoder.stats.scales import Variable
 
 _FIGURE = ["value", "ci_low", "ci_high", "n_units", "n_missing", "note"]
 PAIR_COLUMNS = ["question_id", "option_id", "coder", "other", "other_is_model", "metric", *_FIGURE]

@@ -9,7 +9,8 @@ import pandas as pd
 from intercoder.errors import UserError
 from intercoder.stats.resampling import Bools, Ints
 from intercoder.stats.scales import MISSING, Distance
-from intercoder.study.codebook import Answer, Question
+from intercoder.study.answers import Answer
+from intercoder.study.codebook import Question
 
 NOT_APPLICABLE = -2
 COLUMNS = ["text_id", "question_id", "coder", "status", "answer"]
@@ -34,7 +35,7 @@ class QuestionCodings:
 
     @property
     def is_measured(self) -> bool:
-        return self.question.type != "open" or self.distance is not None
+        return not self.question.kind.is_text or self.distance is not None
 
     def model(self, run: str) -> Ints:
         """A run's first answers on the rated texts."""
@@ -98,8 +99,8 @@ def build_codings(
 
 
 def _values(question: Question, cells: set[str]) -> list[Answer]:
-    given = {question.decode(cell) for cell in cells}
-    options: list[Answer] = [] if question.type == "multiple" else list(question.option_ids)
+    given = {question.kind.decode(cell) for cell in cells}
+    options: list[Answer] = [] if question.kind.is_set else list(question.option_ids)
     return options + sorted(given - set(options))
 
 
@@ -128,7 +129,7 @@ class _Frame:
         codes = np.full(len(self._cells), MISSING)
         answered = self._answered(question)
         for answer in np.unique(self._answers[answered]):
-            codes[answer] = code_of[question.decode(self._cells[answer])]
+            codes[answer] = code_of[question.kind.decode(self._cells[answer])]
         matrix = np.full((len(texts), self._width), MISSING)
         matrix[texts.searchsorted(self.texts[answered]), self._coders[answered]] = codes[
             self._answers[answered]

@@ -7,11 +7,11 @@ import numpy as np
 from intercoder.analysis.codings import NOT_APPLICABLE, QuestionCodings
 from intercoder.analysis.figures import join_notes
 from intercoder.analysis.filters import applies
-from intercoder.analysis.variables import Variable, reference
+from intercoder.analysis.variables import reference
 from intercoder.stats.agreement import Agreement
 from intercoder.stats.majority import majority, opposite, pair_with_each
 from intercoder.stats.resampling import Bools, Floats, Ints, Resamples, ratio
-from intercoder.stats.scales import MISSING, Scale
+from intercoder.stats.scales import MISSING, Scale, Variable
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _ruled_out(answered: Bools, model: Ints) -> str:
 
 def _against_reference(item: QuestionCodings, variable: Variable, model: Ints) -> Table:
     scale, note, tied = variable.scale, "", 0
-    if item.question.type == "number":
+    if item.question.kind.is_number:
         means = human_means(item)
         scale = Scale(scale.level, np.union1d(scale.values, means[~np.isnan(means)]))
         truth = np.where(np.isnan(means), MISSING, scale.values.searchsorted(means))

@@ -6,9 +6,10 @@ import numpy as np
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.figures import Row
-from intercoder.analysis.variables import Variable, headline, reference
+from intercoder.analysis.variables import headline, reference
 from intercoder.stats.paired import Crosstab
 from intercoder.stats.resampling import Resamples
+from intercoder.stats.scales import Variable
 
 COLUMNS = ["run", "question_id", "option_id", "reference", "model", "count"]
 

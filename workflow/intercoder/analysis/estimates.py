@@ -11,11 +11,11 @@ from intercoder.analysis.comparisons import human_means
 from intercoder.analysis.design import Design
 from intercoder.analysis.figures import Row, join_notes, rounded
 from intercoder.analysis.filters import applies, voted_share
-from intercoder.analysis.variables import Variable, options
+from intercoder.analysis.variables import options
 from intercoder.stats import proportions
 from intercoder.stats.proportions import Interval
 from intercoder.stats.resampling import Floats, Ints
-from intercoder.stats.scales import MISSING
+from intercoder.stats.scales import MISSING, Variable
 
 COLUMNS = [
     "run",
@@ -91,7 +91,7 @@ def _quantities(
         values[item.rated] = on_rated
         return values
 
-    if item.question.type == "number":
+    if item.question.kind.is_number:
         numbers = np.append(np.array(item.values, dtype=np.float64), np.nan)
         models = {
             run: numbers[np.maximum(codes[:, 0], MISSING)] for run, codes in item.runs.items()
@@ -109,7 +109,7 @@ def _chosen(variable: Variable, codes: Ints) -> Floats:
 
 def _human_share(item: QuestionCodings, variable: Variable) -> Floats:
     """1 or 0 by gold or majority. Tied answers share the text, so that no rule biases the total."""
-    is_set = item.question.type == "multiple"
+    is_set = item.question.kind.is_set
     ballots = variable.of(item.humans) if is_set else item.humans
     voted = voted_share(ballots, _chosen(variable, item.humans))
     chosen = np.where(item.gold >= 0, _chosen(variable, item.gold), voted)
@@ -129,7 +129,7 @@ def _unanswered(item: QuestionCodings) -> tuple[int, int]:
 
 class _Estimator:
     def __init__(self, item: QuestionCodings, human: Floats, design: Design | None) -> None:
-        self._share = item.question.type != "number"
+        self._share = not item.question.kind.is_number
         self._human = human
         self._probability: Floats | None = None
         self._basis = "assumes that the human-coded texts are a random sample"

@@ -24,7 +24,7 @@ def applies(item: QuestionCodings) -> Floats:
         return np.ones(len(item.rated))
     meets = np.array([*map(condition.met_by, parent.values), np.nan], dtype=np.float64)
     met = meets[np.maximum(parent.humans, MISSING)]
-    is_set = parent.question.type == "multiple"
+    is_set = parent.question.kind.is_set
     ballots = np.nan_to_num(met, nan=MISSING).astype(np.int64) if is_set else parent.humans
     own = np.where(
         parent.gold >= 0, meets[np.maximum(parent.gold, MISSING)], voted_share(ballots, met)

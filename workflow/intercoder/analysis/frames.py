@@ -8,8 +8,10 @@ import pandas as pd
 
 from intercoder.analysis.codings import COLUMNS, NOT_APPLICABLE, Codings, build_codings
 from intercoder.errors import UserError
-from intercoder.study.codebook import SEPARATOR, Codebook, Option, Question, encode_answer
-from intercoder.study.names import did_you_mean, plain_id
+from intercoder.formats.names import did_you_mean, plain_id
+from intercoder.study.answers import SEPARATOR, encode_answer
+from intercoder.study.codebook import Codebook, Question
+from intercoder.study.question import Option
 from intercoder.study.ratings import typed_answer
 
 UNIT = ["text_id", "coder", "question_id"]
@@ -77,7 +79,7 @@ def _nominal(question_id: str, rows: pd.DataFrame) -> Question:
 
 
 def _answers(question: Question, rows: pd.DataFrame) -> pd.DataFrame:
-    if question.type == "multiple" and rows.duplicated(UNIT).any():
+    if question.kind.is_set and rows.duplicated(UNIT).any():
         rows = rows.groupby(UNIT, as_index=False, sort=False).agg({"option_id": SEPARATOR.join})
     cells = {}
     for typed in rows["option_id"].unique():

@@ -11,9 +11,10 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import Table, against_model, among
 from intercoder.analysis.figures import Figure, Row, join_notes, over_options, over_questions
 from intercoder.analysis.metrics import ALPHA, alpha, coefficients
-from intercoder.analysis.variables import Variable, options, whole
+from intercoder.analysis.variables import options, whole
 from intercoder.stats.paired import Crosstab
 from intercoder.stats.resampling import Resamples
+from intercoder.stats.scales import Variable
 
 COLUMNS = [
     "run",
@@ -95,7 +96,7 @@ def _comparisons(
     def of_repeats(run: str) -> Callable[[Variable], Table]:
         return lambda variable: among(variable.of(item.runs[run]), variable.scale)
 
-    is_open = item.question.type == "open"
+    is_open = item.question.kind.is_text
     if has_coders:
         yield "", "humans", lambda variable: among(variable.of(item.humans), variable.scale)
     for run, codes in item.runs.items():
@@ -128,7 +129,7 @@ def _question_figures(
             figures |= _accuracy(table, variable, resamples)
         return figures
 
-    is_multiple = item.question.type == "multiple"
+    is_multiple = item.question.kind.is_set
     measured = options(item) if is_multiple or comparison not in _IMAGINED else []
     per_option = {variable.option_id: measure(variable) for variable in measured}
     own = {} if is_multiple else measure(whole(item))

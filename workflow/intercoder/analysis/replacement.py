@@ -9,12 +9,12 @@ from intercoder.analysis.figures import Row, rounded
 from intercoder.analysis.filters import failed_share
 from intercoder.analysis.metrics import ALPHA
 from intercoder.analysis.reliability import Figures, Key
-from intercoder.analysis.variables import option_sets, whole
+from intercoder.analysis.variables import whole
 from intercoder.analysis.verdict import Evidence, Verdict, verdict
 from intercoder.stats.alt_test import Fit, alt_test, mean_fit
 from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, undefined
 from intercoder.stats.scales import MISSING
-from intercoder.study.config import AltTest
+from intercoder.study.analysis_config import AltTest
 
 COLUMNS = [
     "run",
@@ -110,14 +110,9 @@ def replacement_rows(
 
 
 def _scoring(item: QuestionCodings, settings: AltTest) -> tuple[str, Fit]:
-    kind, values = item.question.type, whole(item).scale.values
     if distance := item.distance:
         return "similarity", lambda a, b: 1 - distance(a, b)
-    if kind == "multiple":
-        return "jaccard", option_sets(item).jaccard
-    if kind == "number" or (kind == "ordinal" and settings.ordinal == "distance"):
-        return "neg_rmse", lambda a, b: -((values[a] - values[b]) ** 2)
-    return "accuracy", lambda a, b: (a == b).astype(np.float64)
+    return item.question.kind.fit(item.values, settings.ordinal)
 
 
 def _shown(score: Estimate, scoring: str) -> float | None:
@@ -136,7 +131,7 @@ def _scores(
     given = humans[humans >= 0]
     used, counts = np.unique(given, return_counts=True)
     candidates = used[np.argsort(-counts, kind="stable")[:_CONSTANTS_TRIED]].tolist()
-    if item.question.type == "number":
+    if item.question.kind.is_number:
         values = whole(item).scale.values
         candidates = [int(np.abs(values - values[given].mean()).argmin())]
 

@@ -18,10 +18,9 @@ from intercoder.analysis.figures import (
 from intercoder.analysis.metrics import ALPHA, alpha
 from intercoder.analysis.reliability import Figures, Key
 from intercoder.analysis.variables import headline, reference, whole
-from intercoder.files import spreadsheet_safe
 from intercoder.stats.resampling import Resamples
 from intercoder.stats.scales import MISSING
-from intercoder.study.codebook import encode_answer
+from intercoder.study.answers import encode_answer
 
 _FIGURE = ["value", "ci_low", "ci_high", "n_units", "n_missing", "note"]
 RANKING_COLUMNS = [
@@ -105,9 +104,7 @@ def change_rows(codings: Codings, pairs: Sequence[tuple[str, str]]) -> Iterator[
     for item, (run, other) in itertools.product(codings.questions, pairs):
         if run not in item.runs or other not in item.runs:
             continue
-        cells = {code: encode_answer(value) for code, value in enumerate(item.values)}
-        if item.question.type == "open":
-            cells = {code: spreadsheet_safe(cell) for code, cell in cells.items()}
+        cells = dict(enumerate(map(item.question.kind.published, map(encode_answer, item.values))))
         cells |= {MISSING: "", NOT_APPLICABLE: "(not applicable)"}
         truth = np.full(len(codings.text_ids), MISSING)
         truth[item.rated] = reference(item, whole(item)).codes

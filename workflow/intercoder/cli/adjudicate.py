@@ -19,13 +19,13 @@ def adjudicate(
     ] = False,
 ) -> None:
     """Write a workbook of the coders' disagreements. Its decisions become the reference."""
-    from intercoder.coders.adjudication import already_listed, disputes, write_adjudication
-    from intercoder.coders.sample import SampleFolder
-    from intercoder.pipeline.corpus import read_corpus, stage_corpus
-    from intercoder.pipeline.layout import Layout
-    from intercoder.pipeline.split import hidden_texts
-    from intercoder.pipeline.stage_ratings import stage_ratings
-    from intercoder.pipeline.study import load_study
+    from intercoder.coding.load_study import load_study
+    from intercoder.humans.adjudication import already_listed, disputes, write_adjudication
+    from intercoder.humans.sample import SampleFolder
+    from intercoder.steps.corpus import read_corpus, stage_corpus
+    from intercoder.steps.layout import Layout
+    from intercoder.steps.split import hidden_texts
+    from intercoder.steps.stage_ratings import stage_ratings
 
     config, problems = load_config(config_file), Problems()
     split = "all" if test or config.split != "pilot" else "pilot"

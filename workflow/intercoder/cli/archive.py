@@ -19,7 +19,7 @@ def archive(
     ] = False,
 ) -> None:
     """Pack a finished study into a replication package that reproduces it offline."""
-    from intercoder.report.archive.build import build_archive
+    from intercoder.archive.build import build_archive
 
     if output.suffix.lower() != ".zip" or output.is_dir():
         raise UserError(f"{output}: name the archive first, as in `intercoder archive study.zip`.")

@@ -11,7 +11,7 @@ from intercoder import console
 from intercoder.cli.config_file import ConfigArgument, load_config
 from intercoder.errors import Problems, count_of
 from intercoder.files import read_json
-from intercoder.pipeline.layout import Layout
+from intercoder.steps.layout import Layout
 
 if TYPE_CHECKING:
     from intercoder.study.config import Config
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def check(config_file: ConfigArgument = None) -> None:
     """List every problem in a study's files, then its texts, coders and overlap. Sends nothing."""
-    from intercoder.pipeline.prepare import prepare
+    from intercoder.steps.prepare import prepare
 
     config, problems = load_config(config_file), Problems()
     with tempfile.TemporaryDirectory() as scratch:
@@ -42,10 +42,10 @@ def check(config_file: ConfigArgument = None) -> None:
 
 def _overview(config: "Config", layout: Layout) -> Iterator[str]:
     """As far as the files could be read."""
-    from intercoder.coders.overview import describe_sample, overview_file
-    from intercoder.pipeline.corpus import read_metadata
-    from intercoder.pipeline.split import sample_facts
-    from intercoder.pipeline.study import load_study
+    from intercoder.coding.load_study import load_study
+    from intercoder.humans.overview import describe_sample, overview_file
+    from intercoder.steps.corpus import read_metadata
+    from intercoder.steps.split import sample_facts
 
     if layout.metadata.exists():
         metadata = read_metadata(layout)

@@ -12,14 +12,14 @@ from pathlib import Path
 from intercoder import console
 from intercoder.errors import INTERRUPTED, UserError
 from intercoder.files import write_json
-from intercoder.pipeline import ownership
-from intercoder.pipeline.activity import clear_activity, read_activity, read_errors
-from intercoder.pipeline.layout import Layout
-from intercoder.pipeline.plan import Plan
-from intercoder.pipeline.prepare import prepare
-from intercoder.report.summary import describe_other_activity, summary
 from intercoder.shipped import PROFILES, SNAKEFILE
 from intercoder.standby import Standby
+from intercoder.steps import ownership
+from intercoder.steps.activity import clear_activity, read_activity, read_errors
+from intercoder.steps.layout import Layout
+from intercoder.steps.plan import Plan
+from intercoder.steps.prepare import prepare
+from intercoder.steps.summary import describe_other_activity, summary
 from intercoder.study.config import Config
 
 _SETS_CORES = re.compile(r"-[cj]\d*$|-[cj]all$|--(cores|jobs|profile|executor)\b")
@@ -28,7 +28,7 @@ _LINES_KEPT = 60
 
 
 def preview(config: Config, workdir: Path) -> None:
-    from intercoder.report.dry_run import dry_run
+    from intercoder.steps.dry_run import dry_run
 
     with tempfile.TemporaryDirectory() as scratch:
         plan = prepare(config, Path(scratch))

@@ -108,10 +108,10 @@ def run(
         # First of all, so that it loads while this process does.
         standby = Standby()
     with without_garbage_collection():
+        from intercoder.archive.verify import verify_files, verify_results
         from intercoder.cli.launch import launch, preview
         from intercoder.discourseer.experiment import Experiment
-        from intercoder.report.archive.verify import verify_files, verify_results
-        from intercoder.study.documents import read_document
+        from intercoder.formats.documents import read_document
 
     if directory:
         os.chdir(directory)
@@ -178,8 +178,8 @@ def _split(arguments: list[str]) -> tuple[Path | None, list[str]]:
 def _resolve(
     document: Any, overrides: dict[str, Any], concurrency: int | None, source: str
 ) -> "Config":
+    from intercoder.formats.documents import validate
     from intercoder.study.config import Config
-    from intercoder.study.documents import validate
 
     if isinstance(document, dict):
         document = document | {key: value for key, value in overrides.items() if value is not None}

@@ -34,7 +34,7 @@ def sample(
     seed: Annotated[int | None, typer.Option(min=0, help="The config's `seed` by default.")] = None,
 ) -> None:
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
-    from intercoder.coders.hand_out import Wishes, hand_out
+    from intercoder.humans.hand_out import Wishes, hand_out
 
     if coders and config_file and not config_file.suffix and not config_file.exists():
         raise UserError(f"--coders: put commas between the names: {coders[-1]},{config_file}")

@@ -128,7 +128,7 @@ def fit_scorer(
 
 
 def _settings(config: Path | None, **flags: object) -> "OpenAnswers":
-    from intercoder.study.documents import read_document, validate
+    from intercoder.formats.documents import read_document, validate
     from intercoder.study.similarity_config import OpenAnswers, SimilaritySettings
 
     saved = OpenAnswers()
@@ -143,7 +143,7 @@ def _settings(config: Path | None, **flags: object) -> "OpenAnswers":
 
 
 def _known(encoding: str) -> str:
-    from intercoder.study.documents import validate
+    from intercoder.formats.documents import validate
     from intercoder.study.input_config import InputSettings
 
     return validate(InputSettings, {"encoding": encoding}, "The command line").encoding

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from intercoder.errors import UserError
-from intercoder.study.names import did_you_mean
+from intercoder.formats.names import did_you_mean
 
 _RENAMED = {"codebook_name": "name", "codebook_version": "version"}
 

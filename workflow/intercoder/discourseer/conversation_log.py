@@ -44,7 +44,7 @@ def _entry(exchange: Exchange, run: RunConfig) -> str:
     messages: list[dict[str, Any]] = [
         {"role": m.role, "content": m.content} for m in exchange.messages
     ]
-    is_plain = run.response_format == "text" or run.provider == "local"
+    is_plain = run.response_format == "text" or not run.can.schemas
     reply = json_object(exchange.reply) or (exchange.reply if is_plain else {})
     entry = {
         "text_id": exchange.text_id,

@@ -8,9 +8,10 @@ import pandas as pd
 
 from intercoder.analysis.codings import NOT_APPLICABLE, Codings, QuestionCodings
 from intercoder.analysis.comparisons import with_imagined_coder
-from intercoder.analysis.variables import Variable, headline
+from intercoder.analysis.variables import headline
 from intercoder.stats.resampling import Ints
-from intercoder.study.codebook import encode_answer
+from intercoder.stats.scales import Variable
+from intercoder.study.answers import encode_answer
 
 KEY = ["file", "question_id", "option_id"]
 SINGLE_CHOICE = "single_choice"
@@ -19,7 +20,7 @@ WORST_CASE = "--WORST-CASE"
 
 def measured(codings: Codings, run: str | None) -> list[QuestionCodings]:
     """The questions that Discourseer's figures cover."""
-    closed = [item for item in codings.questions if item.question.type != "open"]
+    closed = [item for item in codings.questions if not item.question.kind.is_text]
     return [item for item in closed if run is None or run in item.runs]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from intercoder.discourseer.prompt_schema import read_prompt_schema
 from intercoder.errors import UserError
-from intercoder.study.tables import is_clutter
+from intercoder.formats.folders import is_clutter
 
 RUN_NAME = "model"
 

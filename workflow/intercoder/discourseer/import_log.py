@@ -8,11 +8,11 @@ from typing import Any, Literal
 from pydantic import ConfigDict, JsonValue, ValidationError
 
 from intercoder.errors import UserError
+from intercoder.formats.decoding import read_text
+from intercoder.formats.documents import Strict, validate
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
-from intercoder.study.decoding import read_text
-from intercoder.study.documents import Strict, validate
 from intercoder.study.model_config import ModelConfig
 
 MAX_BYTES = 2_000_000_000

@@ -8,11 +8,11 @@ import pandas as pd
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import with_imagined_coder
-from intercoder.analysis.variables import Variable, headline
+from intercoder.analysis.variables import headline
 from intercoder.discourseer.dataframe import SINGLE_CHOICE, measured, shared_units
 from intercoder.stats.agreement import Agreement
 from intercoder.stats.resampling import Resamples
-from intercoder.stats.scales import MISSING
+from intercoder.stats.scales import MISSING, Variable
 
 METRICS = ("fleiss_kappa", "krippendorff_alpha", "gwet_ac1")
 VARIANTS = ("best_case", "with_model", "worst_case", "without_model")
@@ -67,7 +67,7 @@ def _coefficients(item: QuestionCodings, variable: Variable, run: str | None) ->
     for variant, (codes, scale) in tables.items():
         agreement = Agreement(codes, scale, Resamples(len(codes)))
         # Like alpha, these count near misses between numbers as partial agreement.
-        weighted = item.question.type == "number"
+        weighted = item.question.kind.is_number
         estimates = (
             agreement.fleiss_kappa(weighted=weighted),
             agreement.alpha(),

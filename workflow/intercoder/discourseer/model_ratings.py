@@ -4,43 +4,29 @@ import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol
+from typing import Any
 
 from intercoder.files import spreadsheet_safe
-from intercoder.prompts.parse import NOTHING_CHOSEN
-from intercoder.study.codebook import SEPARATOR, Codebook, Question
+from intercoder.study.answer_types.choice import NOTHING_CHOSEN
+from intercoder.study.answers import SEPARATOR, AnswerRow
+from intercoder.study.codebook import Codebook, Question
 
 
-class Answered(Protocol):
-    @property
-    def text_id(self) -> str: ...
-    @property
-    def question_id(self) -> str: ...
-    @property
-    def status(self) -> str: ...
-    @property
-    def answer(self) -> str: ...
-    @property
-    def detail(self) -> str: ...
-    @property
-    def unmatched(self) -> str: ...
-
-
-def rating_rows(answers: Iterable[Answered], codebook: Codebook) -> Iterator[list[str]]:
+def rating_rows(answers: Iterable[AnswerRow], codebook: Codebook) -> Iterator[list[str]]:
     for row in answers:
         if row.status == "ok":
-            kind = codebook.by_id[row.question_id].type
-            answer = spreadsheet_safe(row.answer) if kind == "open" else row.answer
-            values = list(filter(None, answer.split(SEPARATOR))) if kind == "multiple" else [answer]
+            kind = codebook.by_id[row.question_id].kind
+            chosen = filter(None, row.answer.split(SEPARATOR))
+            values = chosen if kind.is_set else [kind.published(row.answer)]
             yield [row.text_id, row.question_id, *values]
 
 
-def spreadsheet_rows(answers: Iterable[Answered], codebook: Codebook) -> Iterator[list[str]]:
+def spreadsheet_rows(answers: Iterable[AnswerRow], codebook: Codebook) -> Iterator[list[str]]:
     """Three header rows, then a row per text. A missing answer leaves its cells empty."""
     columns = [
         (question, option)
         for question in codebook.questions
-        for option in (question.option_ids if question.type == "multiple" else [None])
+        for option in (question.option_ids if question.kind.is_set else [None])
     ]
 
     def numbered(question: Question) -> str:
@@ -63,7 +49,7 @@ def spreadsheet_rows(answers: Iterable[Answered], codebook: Codebook) -> Iterato
             yield [*map(spreadsheet_safe, (text, *cells))]
 
 
-def unmatched_responses(answers: Iterable[Answered], codebook: Codebook) -> dict[str, Any]:
+def unmatched_responses(answers: Iterable[AnswerRow], codebook: Codebook) -> dict[str, Any]:
     options: dict[str, list[str]] = defaultdict(list)
     questions: list[str] = []
     for row in answers:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from intercoder.study.codebook import Option, Question
+from intercoder.study.codebook import Question
+from intercoder.study.question import Option
 
 
 def placeholders(questions: Sequence[Question]) -> dict[str, str]:
@@ -14,7 +15,7 @@ def placeholders(questions: Sequence[Question]) -> dict[str, str]:
         return separator.join(map(line, questions))
 
     def names(*, multiple: bool) -> str:
-        return ", ".join(q.name for q in questions if (q.type == "multiple") == multiple)
+        return ", ".join(q.name for q in questions if (q.kind.is_set) == multiple)
 
     parentheses = joined(". ", lambda q: f"{q.name} ({q.description})")
     current = {
@@ -28,7 +29,7 @@ def placeholders(questions: Sequence[Question]) -> dict[str, str]:
         "multiple_choice_questions": names(multiple=True),
         "first_question_single_or_multi_choice": (
             "multiple choice, meaning you can select multiple options."
-            if questions[0].type == "multiple"
+            if questions[0].kind.is_set
             else "single choice, meaning you can select only one option."
         ),
         "question_options": joined(
@@ -72,7 +73,7 @@ def _bullets(question: Question) -> str:
 
 
 def _info(question: Question) -> str:
-    kind = "multiple_choice" if question.type == "multiple" else "single_choice"
+    kind = "multiple_choice" if question.kind.is_set else "single_choice"
     return f"{question.name}: {kind} (description: {question.description})"
 
 
@@ -89,7 +90,7 @@ def _as_current(question: Question) -> dict[str, Any]:
         "id": question.id,
         "name": question.name,
         "description": question.description,
-        "multiple_choice": question.type == "multiple",
+        "multiple_choice": question.kind.is_set,
         "options": [{"id": option.id, **_wording(option)} for option in question.options],
     }
 
@@ -103,8 +104,8 @@ def _as_2024(question: Question) -> dict[str, Any]:
 def _field(question: Question, with_options: bool) -> dict[str, Any]:
     names = [option.name for option in question.options]
     value: dict[str, Any] = {"enum": names} if with_options and names else {}
-    value["type"] = "number" if question.type == "number" else "string"
-    return {"items": value, "type": "array"} if question.type == "multiple" else value
+    value["type"] = "number" if question.kind.is_number else "string"
+    return {"items": value, "type": "array"} if question.kind.is_set else value
 
 
 def _schema(fields: dict[str, dict[str, Any]]) -> str:

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from intercoder.errors import UserError
+from intercoder.formats.documents import Strict, read_document, validate
+from intercoder.formats.names import did_you_mean
 from intercoder.prompts.message import Slotted
-from intercoder.study.documents import Strict, read_document, validate
-from intercoder.study.names import did_you_mean
-from intercoder.study.texts import Text
+from intercoder.study.unit import Unit
 
 
 class _Message(Strict):
@@ -61,7 +61,7 @@ class FormatTemplate:
             raise UserError(f"{name}: {error}. Write a literal brace as {{{{ or }}}}.") from None
         self.names = {part[1] for _, parts in self._messages for part in parts if part[1]}
 
-    def slotted(self, context: Mapping[str, object], text: Text) -> tuple[Slotted, ...]:
+    def slotted(self, context: Mapping[str, object], text: Unit) -> tuple[Slotted, ...]:
         messages = []
         for role, parts in self._messages:
             pieces: list[str | None] = [""]

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from intercoder.errors import Problems
+from intercoder.formats.names import did_you_mean, narrow
+from intercoder.formats.tables import Row, Table
 from intercoder.study.codebook import Question
-from intercoder.study.names import did_you_mean, narrow
 from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading
-from intercoder.study.tables import Row, Table
 from intercoder.study.wide_ratings import Block, Grid
 
 _LIST_NUMBER = re.compile(r"(?:^|[;,\n])\s*(\d+)\s*[).:=]|\s(\d+)\)\s")
@@ -70,7 +70,7 @@ def _add_column(block: Block, column: int, below: str, *, is_first: bool) -> boo
     question = block.question
     if option := question.id_by_id_or_name.get(below):
         block.ticks[column] = option
-    elif is_first and (question.type != "multiple" or not below):
+    elif is_first and (not question.kind.is_set or not below):
         block.answers.append(column)
         block.numbered = _numbered_list(question, below)
     else:

@@ -1,6 +1,7 @@
 """Asks a model through the cache. Everything that sends a request goes through here."""
 
 import asyncio
+import pkgutil
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -112,9 +113,7 @@ class Client:
             reply = await self.ask(replace(request, attempt=attempt) if attempt else request)
             yield reply
             # The embedded model would only repeat itself, unless it samples.
-            repeats_itself = self.model.provider == "local" and not request.params.get(
-                "temperature"
-            )
+            repeats_itself = self.model.can.is_embedded and not request.params.get("temperature")
             if reply.status == "error" or repeats_itself:
                 return
             rejected += reply.was_rejected
@@ -157,11 +156,6 @@ def unknown_price(model: ModelConfig) -> UserError:
 
 
 def _open_provider(model: ModelConfig) -> Provider:
-    # Imported late: a run with a full cache needs neither library.
-    if model.provider == "local":
-        from intercoder.models.local import LocalProvider
-
-        return LocalProvider(model)
-    from intercoder.models.hosted import HostedProvider
-
-    return HostedProvider(model)
+    # Imported late: a run with a full cache needs no provider's library.
+    provider: Provider = pkgutil.resolve_name(f"intercoder.models.{model.can.sender}")(model)
+    return provider

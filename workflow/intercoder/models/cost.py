@@ -16,7 +16,7 @@ _REPLY_TOKENS = 50
 
 def price(model: ModelConfig, usage: Usage, *, batch: bool = False, day: str = "") -> float | None:
     """US dollars, or None where the model's price is unknown."""
-    if model.provider == "local":
+    if model.can.is_embedded:
         return 0.0
     if own := model.prices:
         cached_rate = own.input if own.cached_input is None else own.cached_input

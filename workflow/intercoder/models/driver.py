@@ -24,7 +24,7 @@ def drive(
 def _window(client: Client) -> int:
     """More tasks than slots, so that those waiting to retry leave no slot empty."""
     model = client.model
-    return model.batch_size * 8 if model.provider == "local" else model.concurrency * 2
+    return model.batch_size * 8 if model.can.is_embedded else model.concurrency * 2
 
 
 async def _drive(

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from intercoder.study.names import excerpt
+from intercoder.formats.names import excerpt
 
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum context length|string_above_max_length"

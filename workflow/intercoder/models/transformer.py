@@ -8,9 +8,9 @@ import torch
 import transformers
 
 from intercoder.errors import UserError
+from intercoder.formats.names import excerpt
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
-from intercoder.study.names import excerpt
 
 DEFAULT_NEW_TOKENS = 64
 _NO_LIMIT = 10**6

@@ -1,33 +1,20 @@
 """From a reply's text to answers. Nothing that is off the codebook becomes a code."""
 
 import json
-import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from intercoder.study.codebook import Answer, Question
-from intercoder.study.names import Lookup, excerpt, parse_number
+from intercoder.formats.names import Lookup, excerpt
+from intercoder.study.answers import Parsed
+from intercoder.study.codebook import Question
 
 _THINKING_END = re.compile(r"</(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
 _THINKING_START = re.compile(r"\s*<(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
 _FENCE = re.compile(r"```[\w-]*\n(.*)```", re.DOTALL)
-NOTHING_CHOSEN = "no option is chosen"
 # Stands for a key that a reply gives twice, with different values.
 _CONTRADICTION = object()
-
-
-@dataclass(frozen=True)
-class Parsed:
-    status: str
-    answer: Answer | None = None
-    detail: str = ""
-    # Names in the reply that the codebook lacks.
-    unmatched_options: tuple[str, ...] = ()
-    unmatched_questions: tuple[str, ...] = ()
-    reason: str = ""
-    quote: str = ""
 
 
 def without_thinking(reply: str) -> str:
@@ -97,23 +84,8 @@ def _plain_text(body: str, questions: Sequence[Question]) -> dict[str, Any]:
             labelled = None if question.id_by_name.get(line) else label.match(line)
             if labelled or len(questions) == 1:
                 value = line[labelled.end() :].strip() if labelled else line
-                pairs.append((question.name, _plain_value(question, value)))
+                pairs.append((question.name, value and question.kind.from_plain_text(value)))
     return _merge_repeats(pairs)
-
-
-def _plain_value(question: Question, value: str) -> Any:
-    def bare(name: str) -> str:
-        return (
-            name if question.id_by_name.get(name) else name.rstrip(" .").strip(" \"'*`").rstrip(".")
-        )
-
-    if question.type == "open" or not value:
-        return value
-    if question.type == "number":
-        return value.rstrip(".")
-    if question.type != "multiple" or question.id_by_name.get(value):
-        return bare(value)
-    return [] if bare(value) == "[]" else [bare(n) for n in re.split("[;\n]", value) if n.strip()]
 
 
 def _with_evidence(question: Question, value: Any, partial: bool) -> Parsed:
@@ -129,37 +101,4 @@ def _answer(question: Question, value: Any, partial: bool) -> Parsed:
         return Parsed("invalid", detail="the reply gives two different answers")
     if value is None or (isinstance(value, str) and not value.strip()):
         return Parsed("empty", detail="the answer is empty")
-    if question.has_options:
-        return _choice(question, value if isinstance(value, list) else [value], partial)
-    if isinstance(value, bool | list | dict):
-        return Parsed("invalid", detail=f"not a plain answer: {excerpt(_as_name(value))}")
-    if question.type == "open":
-        return Parsed("ok", str(value).strip())
-    try:
-        number = parse_number(value) if isinstance(value, str) else float(value)
-    except (ValueError, OverflowError) as error:
-        return Parsed("invalid", detail=str(error))
-    complaint = question.out_of_bounds(number) if math.isfinite(number) else "not a finite number"
-    return Parsed("invalid", detail=complaint) if complaint else Parsed("ok", number)
-
-
-def _as_name(value: Any) -> str:
-    return (
-        value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False, default=lambda _: "?")
-    )
-
-
-def _choice(question: Question, values: list[Any], partial: bool) -> Parsed:
-    found = {name: question.id_by_name.get(name) for name in map(_as_name, values)}
-    unknown = tuple(name for name, option in found.items() if option is None)
-    chosen = tuple(dict.fromkeys(filter(None, found.values())))
-    detail = f"not in the codebook: {excerpt(', '.join(unknown), 200)}" if unknown else ""
-    if unknown and not (partial and chosen):
-        return Parsed("invalid", detail=detail, unmatched_options=unknown)
-    if not chosen and not (question.type == "multiple" and question.allow_none):
-        return Parsed("empty", detail=NOTHING_CHOSEN)
-    if question.type != "multiple" and len(chosen) > 1:
-        return Parsed("invalid", detail=f"{len(chosen)} options are chosen where one is allowed")
-    return Parsed("ok", chosen if question.type == "multiple" else chosen[0], detail, unknown)
+    return question.kind.from_reply(value, partial)

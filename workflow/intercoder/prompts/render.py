@@ -11,10 +11,11 @@ from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from intercoder.errors import UserError
+from intercoder.formats.names import did_you_mean
 from intercoder.prompts.message import Message, Slotted, with_slots
-from intercoder.study.codebook import Question, encode_answer
-from intercoder.study.names import did_you_mean
-from intercoder.study.texts import Text
+from intercoder.study.answers import encode_answer
+from intercoder.study.codebook import Question
+from intercoder.study.unit import Unit
 
 ROLES = ("system", "developer", "user", "assistant")
 PER_TEXT_NAMES = {"text_id", "meta", "channels"}
@@ -72,7 +73,7 @@ class PromptTemplate:
     def messages(self, context: Mapping[str, object]) -> tuple[Message, ...]:
         return tuple(Message(role, (content.strip(),)) for role, content in self._render(context))
 
-    def slotted(self, context: Mapping[str, object], text: Text) -> tuple[Slotted, ...]:
+    def slotted(self, context: Mapping[str, object], text: Unit) -> tuple[Slotted, ...]:
         shown = _TEXT_MARK if self.same_for_every_text else text.text
         per_text = {"text": shown, "text_id": text.id, "meta": text.meta, "channels": text.channels}
         rendered = self._render({**context, **per_text})

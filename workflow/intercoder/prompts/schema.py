@@ -22,10 +22,10 @@ def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
 def reply_schema(questions: Sequence[Question], evidence: bool) -> dict[str, Any]:
     def field(question: Question) -> dict[str, Any]:
         if not evidence:
-            return _answer_schema(question)
+            return question.kind.schema()
         # Models write in key order, so the evidence precedes the answer.
         text = {"type": "string"}
-        return strict_object({"reason": text, "quote": text, "answer": _answer_schema(question)})
+        return strict_object({"reason": text, "quote": text, "answer": question.kind.schema()})
 
     return strict_object({question.name: field(question) for question in questions})
 
@@ -54,22 +54,12 @@ def describe_reply(questions: Sequence[Question], setting: str, evidence: bool) 
     ) + f"Reply with one JSON object and nothing else. It must follow this schema:\n{schema}"
 
 
-def _answer_schema(question: Question) -> dict[str, Any]:
-    option = {"type": "string", "enum": [option.name for option in question.options]}
-    if question.type == "multiple":
-        return {"type": "array", "items": option} | ({} if question.allow_none else {"minItems": 1})
-    if question.type == "number":
-        bounds = {"minimum": question.lowest, "maximum": question.max}
-        return {"type": "number"} | {key: at for key, at in bounds.items() if at is not None}
-    return option if question.has_options else {"type": "string"}
-
-
 def _describe_plain_text(questions: Sequence[Question]) -> str:
     words = ["Reply with the answer alone."]
     if len(questions) > 1:
         words = ['Reply with one line per question, in the form "question name: answer".']
     if any(question.has_options for question in questions):
         words.append("Write the names of options exactly as they are given.")
-    if any(question.type == "multiple" for question in questions):
+    if any(question.kind.is_set for question in questions):
         words.append('Put a semicolon between options, and write "[]" if you choose none.')
     return " ".join(words)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from intercoder.coding import tried
 from intercoder.files import digest, file_digest, read_csv, write_csv
-from intercoder.pipeline import tried
-from intercoder.pipeline.job import Job, step
-from intercoder.pipeline.split import sample_facts
+from intercoder.steps.job import Job, step
+from intercoder.steps.split import sample_facts
 
 COLUMNS = [
     "configuration",

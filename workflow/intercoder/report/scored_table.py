@@ -10,12 +10,12 @@ import numpy as np
 from intercoder import console
 from intercoder.errors import UserError, count_of, place
 from intercoder.files import row_writer, spreadsheet_safe, write_json
+from intercoder.formats.names import fold, fold_header
 from intercoder.similarity.answer_table import AnswerTable
 from intercoder.similarity.grading import SCORE_COLUMNS, Grading, Item
 from intercoder.similarity.scorers import FORMULA_KEYS, FittedScorer, PublishedScorer, Scorer
 from intercoder.similarity.sources import require_libraries
 from intercoder.similarity.store import Store
-from intercoder.study.names import fold, fold_header
 from intercoder.study.similarity_config import ComponentSettings, OpenAnswers
 
 _QUIET_BELOW_ROWS = 200

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from intercoder.errors import Problems, UserError, place
+from intercoder.formats.names import did_you_mean, excerpt, fold, fold_header, parse_number
+from intercoder.formats.tables import Header, Row, Table, find_header, read_tables
 from intercoder.similarity.grading import Item
 from intercoder.similarity.profiles import MAX_CHARACTERS
-from intercoder.study.names import did_you_mean, excerpt, fold, fold_header, parse_number
-from intercoder.study.tables import Header, Row, Table, find_header, read_tables
 
 _REFERENCE = re.compile(r"references?(_?\d+)?")
 _LIST_OF_TEXTS = re.compile(r"""\[\s*(["'“]|\]$)""")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from intercoder.study.names import fold
+from intercoder.formats.names import fold
 
 _NAME_PARTS = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _NUMBER_AND_UNIT = re.compile(r"[$€£¥%]|[^$€£¥%]+")

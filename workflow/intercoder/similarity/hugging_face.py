@@ -10,7 +10,7 @@ from typing import Any
 import transformers
 
 from intercoder.errors import UserError
-from intercoder.study.names import excerpt
+from intercoder.formats.names import excerpt
 
 _TOKENS_PER_BATCH = 2048
 # One more pass through a model costs about as much as this many tokens.

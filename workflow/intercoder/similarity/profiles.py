@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from intercoder.formats.names import fold, tidy
 from intercoder.similarity.facts import facts_of
 from intercoder.similarity.sources import Source, lacking, sources_of, with_defaults
 from intercoder.similarity.store import Store
 from intercoder.stats.resampling import Floats
-from intercoder.study.names import fold, tidy
 from intercoder.study.similarity_config import ComponentSettings
 
 MAX_CHARACTERS = 10_000

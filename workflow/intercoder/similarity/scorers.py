@@ -8,11 +8,11 @@ from pydantic import AfterValidator, model_validator
 from scipy.special import expit
 
 from intercoder.errors import UserError
+from intercoder.formats.documents import Strict, read_document, validate
+from intercoder.formats.names import did_you_mean
 from intercoder.similarity.components import Pairs, Texts
 from intercoder.similarity.sources import with_defaults
 from intercoder.stats.resampling import Floats
-from intercoder.study.documents import Strict, read_document, validate
-from intercoder.study.names import did_you_mean
 from intercoder.study.similarity_config import Cell, ComponentSettings, OpenAnswers, Weights
 
 PLACES = 4

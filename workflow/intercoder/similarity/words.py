@@ -8,8 +8,8 @@ from typing import Any
 
 import stopwordsiso
 
+from intercoder.formats.names import fold
 from intercoder.similarity.patterns import NUMBER_WORDS, find_patterns
-from intercoder.study.names import fold
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+")
 _DOTTED_ACRONYM = re.compile(r"\b[A-Za-z](?:\.[A-Za-z])+\b")

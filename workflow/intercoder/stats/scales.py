@@ -77,3 +77,17 @@ class Sets:
         return np.asarray(
             np.bitwise_count(self._bits[first] & self._bits[second]).sum(axis=-1), dtype=np.float64
         )
+
+
+@dataclass(frozen=True)
+class Variable:
+    # Empty for the question as a whole.
+    option_id: str
+    scale: Scale
+    # The variable's code for each of the question's codes.
+    recode: Ints
+    # Which code wins a tied vote, where one must.
+    tie_rank: Ints | None = None
+
+    def of(self, codes: Ints) -> Ints:
+        return np.where(codes >= 0, np.append(self.recode, MISSING)[np.maximum(codes, -1)], codes)

@@ -1,1 +1,1 @@
-"""The researcher's inputs: read and validated."""
+"""What a study is: config, codebook, answer types, units and ratings."""

@@ -1,139 +1,45 @@
 """The codebook: questions, their options, and what counts as an answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import (
+    Field,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
 
 from intercoder.errors import UserError
-from intercoder.study.documents import Strict
-from intercoder.study.names import Lookup, did_you_mean, fold, tidy
-
-# An option's id, the ids chosen in a multiple-choice question, a number, or open text.
-Answer = str | tuple[str, ...] | float
-SEPARATOR = "|"
-
-
-def as_list(value: Any) -> Any:
-    return [] if value is None else value if isinstance(value, list | tuple) else [value]
+from intercoder.formats.documents import Strict
+from intercoder.formats.names import Lookup, did_you_mean, fold, tidy
+from intercoder.study.answer_types import ANSWER_TYPES
+from intercoder.study.answer_types.base import AnswerType
+from intercoder.study.question import Condition, Named, QuestionFields
 
 
-Id = Annotated[str, AfterValidator(tidy), Field(min_length=1)]
-Strings = Annotated[list[str], BeforeValidator(as_list)]
-
-
-class Named(Strict):
-    id: Id
-    name: str
-    description: str = ""
-    examples: Strings = []
-
-    @model_validator(mode="before")
+class Question(QuestionFields):
+    @field_validator("type")
     @classmethod
-    def _name_defaults_to_id(cls, given: Any) -> Any:
-        if isinstance(given, str | int):
-            given = {"id": given}
-        if not isinstance(given, dict):
-            return given
-        given = {key: value for key, value in given.items() if value not in ("", None)}
-        return {"name": given.get("id", ""), **given}
-
-
-class Option(Named):
-    pass
-
-
-class Condition(Strict):
-    question: Id
-    answer: Annotated[list[Id], BeforeValidator(as_list), Field(min_length=1)]
-
-    def met_by(self, answer: Answer) -> bool:
-        return any(
-            one in self.answer for one in (answer if isinstance(answer, tuple) else [answer])
-        )
-
-
-class Question(Named):
-    type: Literal["single", "multiple", "ordinal", "number", "open"] = "single"
-    options: list[Option] = []
-    allow_none: bool = True
-    group: str | None = None
-    ask_if: Condition | None = None
-    min: float | None = None
-    max: float | None = None
-    level: Literal["interval", "ratio"] = "interval"
-    # One of several wordings of a question, where a codebook format has them.
-    wording: str | None = None
+    def _is_known(cls, name: str) -> str:
+        if name not in ANSWER_TYPES:
+            raise ValueError(f'there is no type "{name}".{did_you_mean(name, ANSWER_TYPES)}')
+        return name
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
-        if self.has_options and len(self.options) < (1 if self.type == "multiple" else 2):
-            raise ValueError(f"a question of type {self.type} needs more `options`")
-        if self.options and not self.has_options:
-            raise ValueError(f"a question of type {self.type} takes no `options`")
-        if self.type != "number" and (self.min, self.max, self.level) != (None, None, "interval"):
-            raise ValueError("`min`, `max` and `level` are for `type: number`")
-        if self.min is not None and self.max is not None and self.min >= self.max:
-            raise ValueError("`min` must be below `max`")
-        if self.level == "ratio" and (self.min or 0) < 0:
-            raise ValueError("`level: ratio` needs numbers from 0 up; use `level: interval`")
-        if self.type == "multiple" and any(SEPARATOR in option.id for option in self.options):
-            raise ValueError(f'option ids cannot hold "{SEPARATOR}", which separates answers')
+        self.kind.check()
         _refuse_repeats(self.options, "options")
         return self
 
     @property
-    def has_options(self) -> bool:
-        return self.type in ("single", "multiple", "ordinal")
-
-    @cached_property
-    def option_ids(self) -> list[str]:
-        return [option.id for option in self.options]
-
-    @cached_property
-    def id_by_name(self) -> Lookup[str]:
-        """What a model may answer: it never sees ids."""
-        return Lookup((option.name, option.id) for option in self.options)
-
-    @cached_property
-    def id_by_id_or_name(self) -> Lookup[str]:
-        """What a person may type."""
-        return Lookup(
-            ((option.id, option.id) for option in self.options),
-            ((option.name, option.id) for option in self.options),
-        )
+    def kind(self) -> AnswerType:
+        return ANSWER_TYPES[self.type](self)
 
     @property
-    def lowest(self) -> float | None:
-        return 0.0 if self.min is None and self.level == "ratio" else self.min
-
-    def out_of_bounds(self, number: float) -> str | None:
-        if self.lowest is not None and number < self.lowest:
-            return f"{number:g} is below the lowest allowed value, {self.lowest:g}."
-        if self.max is not None and number > self.max:
-            return f"{number:g} is above the highest allowed value, {self.max:g}."
-        return None
-
-    def selection(self, option_ids: Iterable[str]) -> tuple[str, ...]:
-        """Chosen options in codebook order, so that equal sets compare equal."""
-        chosen = set(option_ids)
-        return tuple(option for option in self.option_ids if option in chosen)
-
-    def decode(self, cell: str) -> Answer:
-        """The inverse of `encode_answer`."""
-        if self.type == "multiple":
-            return self.selection(cell.split(SEPARATOR))
-        return float(cell) if self.type == "number" else cell
-
-
-def encode_answer(answer: Answer | None) -> str:
-    """An answer as one cell of a table."""
-    if isinstance(answer, tuple):
-        return SEPARATOR.join(answer)
-    if isinstance(answer, float):
-        return repr(answer + 0.0).removesuffix(".0")
-    return answer or ""
+    def has_options(self) -> bool:
+        return bool(self.options)
 
 
 class Codebook(Strict):

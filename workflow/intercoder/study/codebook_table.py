@@ -5,11 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from intercoder.errors import Problems, UserError, place
+from intercoder.formats.documents import validate
+from intercoder.formats.names import (
+    did_you_mean,
+    excerpt,
+    fold,
+    fold_header,
+    parse_number,
+    plain_id,
+)
+from intercoder.formats.tables import Row, Table, read_tables, refuse_repeated_columns
+from intercoder.formats.workbooks import WORKBOOK_SUFFIXES
 from intercoder.study.codebook import Codebook, Question
-from intercoder.study.documents import validate
-from intercoder.study.names import did_you_mean, excerpt, fold, fold_header, parse_number, plain_id
-from intercoder.study.tables import Row, Table, read_tables, refuse_repeated_columns
-from intercoder.study.workbooks import WORKBOOK_SUFFIXES
 
 CODEBOOK_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
 _SETTINGS = ("type", "allow_none", "group", "ask_if", "min", "max", "level")

@@ -6,28 +6,20 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from intercoder.study.codebook import Strings
-from intercoder.study.documents import Strict, read_document, validate
+from intercoder.formats.documents import read_document, validate
+from intercoder.study.analysis_config import AnalysisSettings
 from intercoder.study.input_config import InputSettings
 from intercoder.study.model_config import NoneIsEmpty, RunConfig
 from intercoder.study.question_set_config import QuestionSetSettings
+from intercoder.study.rating_config import RatingSettings
 from intercoder.study.similarity_config import SimilaritySettings
 
 RESERVED_RUN_NAMES = ("plots", "logs", "exports", "humans", "question_set")
 
 
-class AltTest(Strict):
-    epsilon: float = Field(default=0.2, ge=0, lt=1)
-    ordinal: Literal["distance", "match"] = "distance"
-
-
-class Estimates(Strict):
-    by: Strings = []
-    probability_column: str | None = None
-    stratum_column: str | None = None
-
-
-class Config(QuestionSetSettings, SimilaritySettings, InputSettings):
+class Config(
+    QuestionSetSettings, SimilaritySettings, AnalysisSettings, RatingSettings, InputSettings
+):
     runs: Annotated[dict[str, RunConfig], NoneIsEmpty] = {}
     requests_per_minute: float | None = Field(default=None, gt=0)
     tokens_per_minute: float | None = Field(default=None, gt=0)
@@ -35,11 +27,6 @@ class Config(QuestionSetSettings, SimilaritySettings, InputSettings):
     on_error: Literal["stop", "continue"] = "stop"
     offline: bool = False
     recorded: Path | None = None
-
-    seed: int = Field(default=1, ge=0)
-    resamples: int = Field(default=1000, ge=0, le=100_000)
-    alt_test: Annotated[AltTest, NoneIsEmpty] = AltTest()
-    estimates: Annotated[Estimates, NoneIsEmpty] = Estimates()
 
     results: Path = Path("results")
     run_folders: bool = True

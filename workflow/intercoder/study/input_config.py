@@ -1,14 +1,15 @@
-"""The config's keys for texts, codebook, ratings and the coders' sample."""
+"""The config's keys for the texts and the codebook."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import webencodings
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
-from intercoder.study.codebook import Strings, as_list
-from intercoder.study.decoding import DEFAULT_ENCODING
-from intercoder.study.documents import Strict
+from intercoder.formats.dates import DateOrder
+from intercoder.formats.decoding import DEFAULT_ENCODING
+from intercoder.formats.documents import Strict
+from intercoder.study.question import Strings
 
 # Editors save these as UTF-8, whatever code page the study's spreadsheet program uses.
 _UNICODE_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".j2")
@@ -20,10 +21,7 @@ def _known_encoding(encoding: str) -> str:
     return encoding
 
 
-Paths = Annotated[list[Path], BeforeValidator(as_list)]
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
-DateOrder = Literal["dmy", "mdy", "ymd"]
-ExportFormat = Literal["csv", "xlsx", "sav", "dta"]
 
 
 class InputSettings(Strict):
@@ -39,16 +37,6 @@ class InputSettings(Strict):
 
     codebook: Path | None = None
     questions: Strings = []
-
-    ratings: Paths = []
-    gold: Paths = []
-    unknown_options: Literal["error", "keep", "drop"] = "error"
-    empty_choice: Literal["none", "missing"] | None = None
-
-    # The folder need not exist.
-    sample: Path = Path("resources/sample")
-    split: Literal["pilot", "test", "all"] = "pilot"
-    exports: Annotated[list[ExportFormat], BeforeValidator(as_list)] | None = None
 
     def encoding_of(self, file: Path | str) -> str:
         for named in sorted(self.encodings, key=len, reverse=True):

@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from intercoder.study.codebook import Strings
+from intercoder.formats.documents import Strict
+from intercoder.formats.names import did_you_mean
 from intercoder.study.credentials import OPENAI_URL, hide_credentials
-from intercoder.study.documents import Strict
+from intercoder.study.providers import PROVIDERS, Abilities
+from intercoder.study.question import Strings
 
 _SET_BY_INTERCODER = ("model", "messages", "response_format", "stream", "api_key")
 
@@ -31,7 +33,7 @@ class Prices(Strict):
 
 
 class ModelConfig(Strict):
-    provider: Literal["openai", "local"] = "openai"
+    provider: str = "openai"
     model: str = ""
     base_url: str | None = None
     api_key_env: str = "OPENAI_API_KEY"
@@ -59,6 +61,17 @@ class ModelConfig(Strict):
         if is_hosted and given.get("model") and not given.get("base_url"):
             return {**given, "base_url": os.environ.get("OPENAI_BASE_URL") or OPENAI_URL}
         return given
+
+    @property
+    def can(self) -> Abilities:
+        return PROVIDERS[self.provider]
+
+    @field_validator("provider")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in PROVIDERS:
+            raise ValueError(f'there is no provider "{name}".{did_you_mean(name, PROVIDERS)}')
+        return name
 
     @field_validator("base_url")
     @classmethod
@@ -90,7 +103,7 @@ class ModelConfig(Strict):
     def _names_a_model(self) -> Self:
         if not self.model and self._needs_model():
             raise ValueError("`model` is missing. Add it")
-        if self.provider == "local" and self.base_url:
+        if self.can.is_embedded and self.base_url:
             raise ValueError(
                 "`provider: local` takes no `base_url`; a server is `provider: openai`"
             )
@@ -123,7 +136,7 @@ class RunConfig(ModelConfig):
     def _is_consistent(self) -> Self:
         if self.ratings and self.model:
             raise ValueError("a run has either `model` or `ratings`. Remove one")
-        if self.provider == "local" and (self.batch or self.evidence):
+        if (self.batch and not self.can.batches) or (self.evidence and not self.can.schemas):
             raise ValueError("`batch` and `evidence` need `provider: openai`")
         return self
 

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from intercoder.study.codebook import Strings, as_list
-from intercoder.study.documents import Strict
+from intercoder.formats.documents import Strict
 from intercoder.study.model_config import ModelConfig, NoneIsEmpty
+from intercoder.study.question import Strings, as_list
 
 Models = Annotated[list[ModelConfig], BeforeValidator(as_list)]
 
@@ -21,7 +21,7 @@ class LeaderboardRun(ModelConfig):
 
     @model_validator(mode="after")
     def _can_see(self) -> Self:
-        if self.frames and self.provider == "local":
+        if self.frames and not self.can.images:
             raise ValueError("`provider: local` cannot see `frames`. Use a hosted vision model")
         return self
 

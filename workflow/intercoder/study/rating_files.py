@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.errors import Problems, UserError
-from intercoder.study.decoding import printable_name, refuse_undecodable_name
-from intercoder.study.names import excerpt, fold, tidy
+from intercoder.formats.decoding import printable_name, refuse_undecodable_name
+from intercoder.formats.folders import files_in
+from intercoder.formats.names import excerpt, fold, tidy
+from intercoder.formats.tables import TABLE_SUFFIXES, Table, read_tables
 from intercoder.study.rating_layouts import Known, Layout, Reading
-from intercoder.study.tables import TABLE_SUFFIXES, Table, read_tables
-from intercoder.study.texts import files_in
 
 # Worksheets that accompany ratings.
 _COMPANIONS = ("codebook", "texts", "instructions")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from intercoder.errors import Problems, UserError, place
+from intercoder.formats.names import excerpt, fold, some_of
+from intercoder.formats.tables import Row, Table, find_header, refuse_repeated_columns
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
-from intercoder.study.names import excerpt, fold, some_of
-from intercoder.study.tables import Row, Table, find_header, refuse_repeated_columns
 from intercoder.study.text_ids import TextIds
 from intercoder.study.texts import ID_COLUMNS
 

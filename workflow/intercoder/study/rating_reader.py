@@ -6,12 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from intercoder.errors import Problems, count_of, place
-from intercoder.study.codebook import Answer, Codebook, Question, encode_answer
-from intercoder.study.names import did_you_mean, excerpt, fold, may_be_thousands, plain_id, some_of
+from intercoder.formats.names import (
+    did_you_mean,
+    excerpt,
+    fold,
+    may_be_thousands,
+    plain_id,
+    some_of,
+)
+from intercoder.formats.tables import Table
+from intercoder.study.answer_types.multiple import NONE_OF_THESE
+from intercoder.study.answers import Answer, encode_answer
+from intercoder.study.codebook import Codebook, Question
 from intercoder.study.rating_files import Source, rating_sources
 from intercoder.study.rating_layouts import Entry, Known, Layout
-from intercoder.study.ratings import NONE_OF_THESE, Ratings, typed_answer
-from intercoder.study.tables import Table
+from intercoder.study.ratings import Ratings, typed_answer
 
 _ROWS_PER_TABLE = 1 << 32
 

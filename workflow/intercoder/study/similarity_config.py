@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from intercoder.study.documents import Strict
+from intercoder.formats.documents import Strict
 from intercoder.study.model_config import NoneIsEmpty
 
 # As a model's name, this switches the component off.

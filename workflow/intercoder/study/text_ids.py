@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from intercoder.study.names import Lookup, did_you_mean, plain_id
+from intercoder.formats.names import Lookup, did_you_mean, plain_id
 from intercoder.study.texts import ROUNDED_NUMBER, text_lookup
 
 _MANGLED = re.compile(rf"\d{{4}}-\d\d-\d\d.*|{ROUNDED_NUMBER.pattern}")

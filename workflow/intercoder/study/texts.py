@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from intercoder.errors import SHOWN_PER_FILE, Problems, UserError, count_of, place
-from intercoder.study.config import Config
-from intercoder.study.dates import FIRST_TWO_DIGIT_YEAR, AmbiguousDate, iso_date
-from intercoder.study.decoding import printable_name, refuse_undecodable_name
-from intercoder.study.names import (
+from intercoder.formats.dates import FIRST_TWO_DIGIT_YEAR, AmbiguousDate, iso_date
+from intercoder.formats.decoding import printable_name, refuse_undecodable_name
+from intercoder.formats.folders import files_in
+from intercoder.formats.names import (
     Lookup,
     did_you_mean,
     excerpt,
@@ -19,55 +18,22 @@ from intercoder.study.names import (
     some_of,
     tidy,
 )
-from intercoder.study.tables import (
+from intercoder.formats.tables import (
     Header,
     Table,
     find_header,
-    is_clutter,
     read_tables,
     refuse_repeated_columns,
 )
-from intercoder.study.text_files import TEXT_SUFFIXES, read_text_file
+from intercoder.formats.text_files import TEXT_SUFFIXES, read_text_file
+from intercoder.study.config import Config
+from intercoder.study.unit import Unit
 
 ID_COLUMNS = ("id", "text_id", "file", "file_name", "filename", "doc_id")
 # As a folder's `id_column`, this puts the subfolders into each id.
 PATH_AS_ID = "path"
 EXCEL_CELL_CHARACTERS = 32_767
 ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
-
-
-class Metadata(dict[str, str]):
-    """A template finds a column in whatever letter case the table has it."""
-
-    def __missing__(self, name: str) -> str:
-        for column, value in self.items():
-            if fold_header(column) == fold_header(str(name)):
-                return value
-        raise KeyError(name)
-
-
-@dataclass(frozen=True)
-class Text:
-    id: str
-    text: str
-    meta: dict[str, str] = field(default_factory=dict)
-    # Named parts, such as headline and body. `text` holds them all.
-    channels: dict[str, str] = field(default_factory=dict)
-
-
-def files_in(path: Path) -> list[str]:
-    """The file itself, or all that lie below a folder, in a fixed order."""
-    if not path.is_dir():
-        return [str(path)] if path.exists() else []
-    found, visited = [], set()
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
-        found += [os.path.join(folder, name) for name in names if not is_clutter(name)]
-    return sorted(found)
 
 
 def text_lookup(ids: Iterable[str]) -> Lookup[str]:
@@ -81,7 +47,7 @@ def _other_spelling(text_id: str) -> str:
     return stem if suffix.lower() in TEXT_SUFFIXES else text_id + ".txt"
 
 
-def read_texts(config: Config, problems: Problems) -> Iterator[Text]:
+def read_texts(config: Config, problems: Problems) -> Iterator[Unit]:
     """Every text once, in the order of the source."""
     source = config.texts
     if source is None or not source.exists():
@@ -112,7 +78,7 @@ def read_texts(config: Config, problems: Problems) -> Iterator[Text]:
         problems.error(source, f"there are no texts here. {kinds * source.is_dir()}".strip())
 
 
-def _from_folder(folder: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Text]]:
+def _from_folder(folder: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Unit]]:
     if config.date_column:
         problems.error(folder, "a folder has no columns. Remove `date_column` from the config.")
     skipped = []
@@ -137,7 +103,7 @@ def _from_folder(folder: Path, config: Config, problems: Problems) -> Iterator[t
         if remark and remarked <= SHOWN_PER_FILE:
             problems.warn(file, remark)
         text_id = tidy(relative if config.id_column == PATH_AS_ID else name)
-        yield file, Text(text_id, content, {"folder": tidy(subfolder)})
+        yield file, Unit(text_id, content, {"folder": tidy(subfolder)})
     if unreadable > SHOWN_PER_FILE:
         problems.error(folder, f"and {unreadable - SHOWN_PER_FILE:,} more files cannot be read.")
     if remarked > SHOWN_PER_FILE:
@@ -150,7 +116,7 @@ def _from_folder(folder: Path, config: Config, problems: Problems) -> Iterator[t
         )
 
 
-def _from_table(path: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Text]]:
+def _from_table(path: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Unit]]:
     text_columns = config.text_column or ["text"]
     required = {"": [config.id_column] if config.id_column else ID_COLUMNS}
     required |= {name: [name] for name in text_columns}
@@ -172,7 +138,7 @@ def _from_table(path: Path, config: Config, problems: Problems) -> Iterator[tupl
 
 def _from_rows(
     table: Table, header: Header, config: Config, problems: Problems
-) -> Iterator[tuple[str, Text]]:
+) -> Iterator[tuple[str, Unit]]:
     metadata = _metadata_columns(table, header, config)
     asked_for_order = False
     cut, rounded, short_years = [], [], []
@@ -193,7 +159,7 @@ def _from_rows(
             meta = {"year": "", "month": ""} | meta
         channels = {name: row.cell(column) for name, column in header.columns.items() if name}
         content = "\n\n".join(part for part in channels.values() if part)
-        text = Text(text_id, content, meta, channels if len(channels) > 1 else {})
+        text = Unit(text_id, content, meta, channels if len(channels) > 1 else {})
         if EXCEL_CELL_CHARACTERS in map(len, channels.values()):
             cut.append(text_id)
         if ROUNDED_NUMBER.fullmatch(text_id):
@@ -221,9 +187,7 @@ def _from_rows(
 
 def named_columns(config: Config) -> list[str]:
     """The metadata that the config names."""
-    wanted = config.estimates
-    named = [config.date_column, *wanted.by, wanted.probability_column, wanted.stratum_column]
-    return list(filter(None, named))
+    return list(filter(None, [config.date_column, *config.analysed_columns]))
 
 
 def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str, int]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from intercoder.errors import Problems, UserError, count_of, place
+from intercoder.formats.names import Lookup, did_you_mean, excerpt, fold, id_in_label, some_of
+from intercoder.formats.tables import Row, Table
+from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook, Question
-from intercoder.study.names import Lookup, did_you_mean, excerpt, fold, id_in_label, some_of
 from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading
-from intercoder.study.ratings import NONE_OF_THESE
-from intercoder.study.tables import Row, Table
 
 # What a coder's sheet holds besides answers.
 SHEET_COLUMNS = ("text_id", "coder", "part", "text", "whole text", "notes")
@@ -120,7 +120,7 @@ class Grid:
     def _empty_means_none(self, block: Block) -> bool:
         question = block.question
         own_none = question.id_by_id_or_name.get(NONE_OF_THESE)
-        if question.type != "multiple" or {NONE_OF_THESE, own_none} & set(block.ticks.values()):
+        if not question.kind.is_set or {NONE_OF_THESE, own_none} & set(block.ticks.values()):
             return False
         return self.empty_choice == "none" if self.empty_choice else question.allow_none
 
@@ -222,7 +222,7 @@ class _Headings:
         codebook = codebook.whole
         self._questions = codebook.lookup
         pairs = [(one, option) for one in codebook.questions for option in one.options]
-        multiple = [one for one in codebook.questions if one.type == "multiple"]
+        multiple = [one for one in codebook.questions if one.kind.is_set]
         self._options = Lookup(
             ((f"{one.id}: {option.id}", (one.id, option.id)) for one, option in pairs),
             (

@@ -17,25 +17,25 @@ from typing import NoReturn
 
 from intercoder.warm import channel
 
-_RENDER = "intercoder.pipeline.render"
+_RENDER = "intercoder.steps.render"
 FOR_ASKING = [
     "snakemake.iocontainers",
     _RENDER,
-    "intercoder.pipeline.query",
+    "intercoder.steps.query",
     "aiohttp",
     "intercoder.models.hosted",
     "genai_prices.data",
 ]
 # Loaded while the models are asked. Large libraries stand alone, so that no job waits for long.
 FOR_RESULTS = [
-    "intercoder.pipeline.merge",
+    "intercoder.steps.merge",
     "scipy.special",
     "pandas",
-    "intercoder.report.tables",
+    "intercoder.steps.statistics",
     "intercoder.report.plots.study",
-    "intercoder.report.merged",
-    "intercoder.report.run_files",
-    "intercoder.exports.formats",
+    "intercoder.steps.merged",
+    "intercoder.steps.run_files",
+    "intercoder.formats.exports",
     "intercoder.report.page.build",
     "intercoder.report.methods.build",
     "matplotlib.backends.backend_svg",

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 
 import jinja2
 
+from intercoder.coding.prompter import Prompter
 from intercoder.files import write_text
-from intercoder.pipeline.job import Job, step
-from intercoder.pipeline.prompter import Prompter
 from intercoder.prompts.message import Message, fill
 from intercoder.report.methods import markup
 from intercoder.report.methods.prose import Cite, Gap, Paragraph, reliability_table, sections
 from intercoder.report.results import Results
 from intercoder.shipped import TEMPLATES
-from intercoder.study.texts import Text
+from intercoder.steps.job import Job, step
+from intercoder.study.unit import Unit
 
 FOLDER = TEMPLATES / "methods"
 _CITED_AS = {
@@ -93,7 +93,7 @@ def _prompts(job: Job) -> Iterator[tuple[str, tuple[Message, ...]]]:
         if not prompter.same_for_every_text:
             yield name, (Message("template", (run.template,)),)
             continue
-        for unit in prompter.units(Text("", "[TEXT]")):
+        for unit in prompter.units(Unit("", "[TEXT]")):
             names = ", ".join(run.codebook.by_id[one].name for one in unit.question_ids)
             for prompt in unit.prompts:
                 yield f"{name}: {names}", fill(prompt, "[TEXT]")

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from intercoder.errors import count_of
 from intercoder.files import read_csv, read_json
-from intercoder.pipeline.job import Job
-from intercoder.pipeline.split import sample_facts
-from intercoder.pipeline.study import Run
 from intercoder.report.results import VERDICTS, Results, with_interval
+from intercoder.steps.job import Job
+from intercoder.steps.split import sample_facts
+from intercoder.study.study import Run
 
 _PACKAGES = ("snakemake", "openai", "krippendorff", "numpy", "scipy", "pandas")
-_LEVELS = {"single": "nominal", "multiple": "multiple choice", "open": "open"}
 
 
 class Cite(NamedTuple):
@@ -89,10 +88,7 @@ def reliability_table(job: Job, results: Results) -> list[list[str]]:
 def _material(job: Job) -> Paragraph:
     questions = job.study.questions
     names = {question.id: question.name for question in questions}
-    levels = ", ".join(
-        f"{q.name} ({_LEVELS.get(q.type, q.level if q.type == 'number' else q.type)})"
-        for q in questions
-    )
+    levels = ", ".join(f"{q.name} ({q.kind.level})" for q in questions)
     return [
         f"The corpus holds {count_of(job.plan.text_count, 'text')}. ",
         Gap("where the texts come from, the period, and how they were selected"),
@@ -179,7 +175,7 @@ def _run(name: str, run: Run, usage: dict[str, Any]) -> Paragraph:
 
 def _model(name: str, run: Run, usage: dict[str, Any]) -> Paragraph:
     settings = run.settings
-    where = "run locally" if settings.provider == "local" else f"through {settings.base_url}"
+    where = "run locally" if settings.can.is_embedded else f"through {settings.base_url}"
     served = f" (reported as {', '.join(usage['models'])})" if usage["models"] else ""
     first, last = usage["first_day"], usage["last_day"]
     when = f"on {first}" if first == last else f"from {first} to {last}"
@@ -193,7 +189,7 @@ def _model(name: str, run: Run, usage: dict[str, Any]) -> Paragraph:
 
 def _procedure(run: Run) -> Iterator[str]:
     settings = run.settings
-    if settings.provider == "local":
+    if settings.can.scores:
         yield (
             "The model scored the likelihood of each option, and the most likely was taken "
             "as its answer"
@@ -268,13 +264,12 @@ def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
         Cite("krippendorff2018"),
         " at each question's level of measurement. ",
     )
-    kinds = {question.type for question in study.questions}
-    if "multiple" in kinds:
+    if any(question.kind.is_set for question in study.questions):
         yield "A multiple-choice question's figure is the mean over its options. "
     if "open_answers" in job.plan.parts:
         # Imported here, since it takes time that other studies need not spend.
-        from intercoder.pipeline.open_scores import staged_scorer
         from intercoder.report.methods.scoring import describe
+        from intercoder.steps.open_scores import staged_scorer
 
         yield describe(staged_scorer(job.layout))
     if study.runs and study.coders:

@@ -13,14 +13,13 @@ from intercoder.analysis.confusion import labels
 from intercoder.analysis.variables import headline, reference
 from intercoder.models.cache import ResponseCache
 from intercoder.models.reply import read_response
-from intercoder.pipeline.answers import AnswerRow, read_answers
-from intercoder.pipeline.corpus import read_corpus
-from intercoder.pipeline.job import Job
-from intercoder.pipeline.split import hidden_texts
 from intercoder.prompts.quotes import find_quote
 from intercoder.stats.scales import MISSING
-from intercoder.study.codebook import Answer, encode_answer
-from intercoder.study.texts import Text
+from intercoder.steps.corpus import read_corpus
+from intercoder.steps.job import Job
+from intercoder.steps.split import hidden_texts
+from intercoder.study.answers import Answer, AnswerRow, encode_answer, read_answers
+from intercoder.study.unit import Unit
 
 MOST_BYTES = 12_000_000
 MOST_TEXTS = 3000
@@ -122,7 +121,7 @@ class _Packer:
             for item in codings.questions
         ]
 
-    def text(self, text_id: str, text: Text | None, answers: list[tuple[int, AnswerRow]]) -> Json:
+    def text(self, text_id: str, text: Unit | None, answers: list[tuple[int, AnswerRow]]) -> Json:
         row = self._rows.get(text_id)
         keys = list(dict.fromkeys(key for _, answer in answers for key in answer.request.split()))
         entry = {
@@ -166,7 +165,7 @@ class _Packer:
             if code >= 0:
                 yield name, _listed(item.values[code])
 
-    def _answer(self, run: int, row: AnswerRow, text: Text | None, keys: list[str]) -> Json:
+    def _answer(self, run: int, row: AnswerRow, text: Unit | None, keys: list[str]) -> Json:
         number = self._numbers[row.question_id]
         question = self._codings.questions[number].question
         optional = {
@@ -181,7 +180,7 @@ class _Packer:
             "run": run,
             "question": number,
             "status": row.status,
-            "answer": _listed(question.decode(row.answer)) if row.status == "ok" else None,
+            "answer": _listed(question.kind.decode(row.answer)) if row.status == "ok" else None,
             "requests": [keys.index(key) for key in row.request.split()],
         } | {key: value for key, value in optional.items() if value}
 

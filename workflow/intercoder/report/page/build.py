@@ -12,14 +12,14 @@ import jinja2
 from markupsafe import Markup
 
 from intercoder.files import read_csv, read_json, write_text
-from intercoder.pipeline.job import Job, step
-from intercoder.pipeline.load_codings import load_codings
-from intercoder.pipeline.split import hidden_texts, sample_facts
 from intercoder.report.page.browser import browser_data
 from intercoder.report.page.question_set import QuestionSetPage
 from intercoder.report.results import VERDICTS, Results, Row, decimal, grouped
-from intercoder.report.summary import describe_answers
 from intercoder.shipped import TEMPLATES
+from intercoder.steps.job import Job, step
+from intercoder.steps.load_codings import load_codings
+from intercoder.steps.split import hidden_texts, sample_facts
+from intercoder.steps.summary import describe_answers
 
 FOLDER = TEMPLATES / "report"
 _LEAST_SIMILAR = 25

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from intercoder.analysis.figures import join_notes
 from intercoder.analysis.metrics import ALPHA
+from intercoder.experiments.codebook_figures import CHANNEL_IS_ENOUGH
 from intercoder.files import read_csv, spreadsheet_safe
-from intercoder.pipeline.plan import Plan
-from intercoder.questions.codebook_figures import CHANNEL_IS_ENOUGH
-from intercoder.questions.places import Places
-from intercoder.questions.refine import REPAIRED
-from intercoder.questions.tables import STALE_EDIT
-from intercoder.questions.usage import Usages, usage_by_role, usage_of_codebook_audit
+from intercoder.question_sets.refine import REPAIRED
+from intercoder.question_sets.tables import STALE_EDIT
+from intercoder.question_sets.usage import Usages, usage_by_role, usage_of_codebook_audit
 from intercoder.report.results import Row, grouped
+from intercoder.steps.places import Places
+from intercoder.steps.plan import Plan
 
 MOST_EXAMPLES = 50
 

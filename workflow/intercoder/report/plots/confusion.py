@@ -19,7 +19,7 @@ _OUTCOMES = {
 def confusion_matrix(rows: Sequence[dict[str, str]], question: Question, run: str) -> Figure:
     """For multiple choice, each option's two-by-two table is one row."""
     names = {option.id: option.name for option in question.options}
-    if question.type == "multiple":
+    if question.kind.is_set:
         cells = {
             (r["option_id"], _OUTCOMES[r["reference"], r["model"]]): int(r["count"]) for r in rows
         }
@@ -46,7 +46,7 @@ def confusion_matrix(rows: Sequence[dict[str, str]], question: Question, run: st
             )
     axes.set_xticks(range(len(across)), labels, rotation=0 if upright else 90)
     axes.set_yticks(range(len(down)), [label(names.get(one, one), 30) for one in down])
-    if question.type == "multiple":
+    if question.kind.is_set:
         axes.set_xlabel("Texts on which the option was chosen by")
     else:
         axes.set(xlabel="Model", ylabel="Human majority")

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from intercoder.files import read_csv
-from intercoder.pipeline.job import Job, step
-from intercoder.questions.places import Places
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.style import save
+from intercoder.steps.job import Job, step
+from intercoder.steps.places import Places
 
 Rows = list[dict[str, str]]
 Plots = Iterator[tuple[str, Figure]]

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
-from intercoder.pipeline.job import Job, step
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.style import save
 from intercoder.report.results import Results, grouped
+from intercoder.steps.job import Job, step
 
 Rows = list[dict[str, str]]
 Named = Iterator[tuple[str, Figure]]

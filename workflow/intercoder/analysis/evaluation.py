@@ -1,0 +1,83 @@
+"""Codings in, tables of figures out. The steps, the audit and the Python API all start here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from intercoder.analysis import coders, confusion, estimates, reliability, replacement, runs
+from intercoder.analysis.codings import Codings
+from intercoder.analysis.design import Design
+from intercoder.analysis.figures import Row
+from intercoder.analysis.reliability import Figures
+from intercoder.stats.resampling import Resamples
+from intercoder.study.analysis_config import AltTest
+
+
+class Rows(NamedTuple):
+    columns: Sequence[str]
+    rows: Iterable[Row]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Each table of results is a method of that name, computed when it is asked for."""
+
+    codings: Codings
+    resample_count: int = 1000
+    seed: int = 1
+    test_settings: AltTest = field(default_factory=AltTest)
+    # For each metadata column to estimate by, every unit's value.
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    design: Design | None = None
+    # The pairs of runs whose differing answers are listed.
+    compared: Sequence[tuple[str, str]] = ()
+
+    @cached_property
+    def resamples(self) -> Resamples:
+        return Resamples(len(self.codings.rated), self.resample_count, self.seed)
+
+    @cached_property
+    def _figures(self) -> Figures:
+        return reliability.reliability(self.codings, self.resamples, self.seed)
+
+    @cached_property
+    def _tests(self) -> list[tuple[Row, list[Row]]]:
+        given = self.codings, self._figures, self.resamples, self.test_settings
+        return list(replacement.replacement_rows(*given))
+
+    def reliability(self) -> Rows:
+        return Rows(reliability.COLUMNS, reliability.reliability_rows(self._figures))
+
+    def alt_test(self) -> Rows:
+        return Rows(replacement.COLUMNS, (row for row, _ in self._tests))
+
+    def alt_test_coders(self) -> Rows:
+        return Rows(replacement.CODER_COLUMNS, (row for _, rows in self._tests for row in rows))
+
+    def coder_pairs(self) -> Rows:
+        return Rows(coders.PAIR_COLUMNS, coders.pair_rows(self.codings, self.resamples))
+
+    def leave_one_out(self) -> Rows:
+        rows = coders.leave_one_out_rows(self.codings, self.resamples)
+        return Rows(coders.LEAVE_OUT_COLUMNS, rows)
+
+    def confusion(self) -> Rows:
+        return Rows(confusion.COLUMNS, confusion.confusion_rows(self.codings))
+
+    def ranking(self) -> Rows:
+        return Rows(runs.RANKING_COLUMNS, runs.ranking_rows(self.codings, self._figures))
+
+    def differences(self) -> Rows:
+        rows = runs.difference_rows(self.codings, self._figures, self.resamples)
+        return Rows(runs.DIFFERENCE_COLUMNS, rows)
+
+    def changed_answers(self) -> Rows:
+        return Rows(runs.CHANGE_COLUMNS, runs.change_rows(self.codings, self.compared))
+
+    def estimates(self) -> Rows:
+        rows = estimates.estimate_rows(self.codings, self.groups, self.design)
+        return Rows(estimates.COLUMNS, rows)
+
+
+evaluate = Evaluation

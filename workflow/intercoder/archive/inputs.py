@@ -1,0 +1,125 @@
+"""Copies a study's input files into an archive, and points its config at the copies."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from intercoder.coding.load_study import default_template, with_model_digest
+from intercoder.files import write_text
+from intercoder.formats.folders import files_in
+from intercoder.formats.tables import TABLE_SUFFIXES
+from intercoder.formats.text_files import TEXT_SUFFIXES
+from intercoder.study.config import Config
+from intercoder.study.model_config import ModelConfig
+
+INPUTS = Path("inputs")
+CACHE = Path("responses")
+CONFIG = Path("config/config.yaml")
+_OURS = {"results": Path("results"), "cache": CACHE, "offline": True}
+
+
+def copy_inputs(config: Config, folder: Path) -> Config:
+    """Returns the config for `folder`. Inputs keep their places relative to each other."""
+    sources = [_absolute(path) for path in _paths_in(config) if path.exists()]
+    root = Path(os.path.commonpath([path.parent for path in sources]))
+    ours = [_absolute(path) for path in (config.results, config.cache, folder)]
+    # Other files in these folders, such as consent forms, are not read and must stay behind.
+    kinds: dict[Path, tuple[str, ...]] = {
+        _absolute(path): TABLE_SUFFIXES for path in [*config.ratings, *config.gold]
+    }
+    kinds[_absolute(config.sample)] = (*TABLE_SUFFIXES, "sample.json")
+    if config.texts:
+        corpus = _absolute(config.texts)
+        kinds[corpus] = kinds.get(corpus, ()) + TEXT_SUFFIXES
+    for source in sources:
+        inside = [one for one in ours if one.is_relative_to(source)]
+        for file in map(Path, files_in(source)):
+            is_read = file == source or file.name.lower().endswith(kinds.get(source, ("",)))
+            if is_read and not any(map(file.is_relative_to, inside)):
+                copy_file(file, folder / INPUTS / file.relative_to(root))
+
+    def moved(path: Path) -> Path:
+        """Only the sample's folder may be absent."""
+        path = _absolute(path)
+        is_copied = any(map(path.is_relative_to, sources))
+        return INPUTS / path.relative_to(root) if is_copied else INPUTS / "absent"
+
+    copy: Config = _relocated(config, moved)
+    encodings = {
+        str(INPUTS / source.relative_to(root)): encoding
+        for named, encoding in sorted(config.encodings.items(), key=lambda item: len(item[0]))
+        for source in _covered(_absolute(Path(named)), sources)
+    }
+    runs = dict(copy.runs)
+    for name, run in copy.model_runs.items():
+        if not run.template:
+            pinned = Path("templates") / default_template(run).name
+            copy_file(default_template(run), folder / pinned)
+            runs[name] = run.model_copy(update={"template": pinned})
+    # A zip file keeps no empty folder.
+    present = {
+        key: [path for path in paths if (folder / path).exists()]
+        for key, paths in (("ratings", copy.ratings), ("gold", copy.gold))
+    }
+    return copy.model_copy(update=_OURS | present | {"encodings": encodings, "runs": runs})
+
+
+def write_config(config: Config, folder: Path) -> None:
+    """With every default spelled out, so that a later release's defaults cannot change it."""
+    resolved = config.model_dump(mode="json", exclude_none=True)
+    write_text(folder / CONFIG, yaml.safe_dump(resolved, allow_unicode=True, sort_keys=False))
+
+
+def copy_file(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def models_in(config: Config) -> list[ModelConfig]:
+    return [value for value in _values_in(config) if isinstance(value, ModelConfig)]
+
+
+def _absolute(path: Path) -> Path:
+    """Without following links, whose own names may be ids."""
+    return Path(os.path.abspath(path))
+
+
+def _covered(named: Path, sources: list[Path]) -> list[Path]:
+    """What an entry of `encodings` applies to: part of an input, or whole inputs."""
+    if any(map(named.is_relative_to, sources)):
+        return [named]
+    return [source for source in sources if source.is_relative_to(named)]
+
+
+def _paths_in(config: Config) -> list[Path]:
+    inputs = [value for key, value in config if key not in _OURS]
+    return [value for value in _values_in(inputs) if isinstance(value, Path)]
+
+
+def _values_in(value: object) -> Iterator[object]:
+    yield value
+    inner = dict(value) if isinstance(value, BaseModel) else value
+    for one in inner.values() if isinstance(inner, dict) else ():
+        yield from _values_in(one)
+    for one in inner if isinstance(inner, list) else ():
+        yield from _values_in(one)
+
+
+def _relocated(value: Any, moved: Callable[[Path], Path]) -> Any:
+    if isinstance(value, Path):
+        return moved(value)
+    if isinstance(value, list):
+        return [_relocated(one, moved) for one in value]
+    if isinstance(value, dict):
+        return {key: _relocated(one, moved) for key, one in value.items()}
+    if isinstance(value, ModelConfig):
+        # A model in a folder stays behind, and its responses are found by this digest.
+        value = with_model_digest(value)
+    if isinstance(value, BaseModel):
+        return value.model_copy(update=_relocated(dict(value), moved))
+    return value

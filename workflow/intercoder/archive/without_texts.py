@@ -1,0 +1,84 @@
+"""Turns an archive's study into one that holds no text, prompt, reply or quotation."""
+
+import shutil
+from pathlib import Path
+
+from intercoder.archive.inputs import CACHE, INPUTS, copy_file
+from intercoder.coding import tried
+from intercoder.files import digest, read_json, write_json, write_text
+from intercoder.steps.layout import Layout
+from intercoder.steps.open_scores import copy_used_outputs
+from intercoder.steps.places import Places
+from intercoder.steps.plan import read_plan
+from intercoder.steps.recorded import record_study
+from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
+from intercoder.study.study import Study
+
+RECORDED = Path("recorded")
+NOT_RECOMPUTED = Path("question_set_figures")
+# Of a question set, the tables that hold only figures.
+_FIGURES = ("audit_summary", "leaderboard", "codebook_audit")
+_WITHHELD = "withheld, sha256:"
+
+
+def withhold_texts(full: Path, folder: Path) -> Config:
+    """`full` holds the whole study after a run. Returns the config for `folder`."""
+    layout = Layout(full / "results", read_json(full / "results/.work/plan.json")["run_folders"])
+    study = Study.model_validate(read_json(layout.study)["study"])
+    config = study.config
+    record_study(study, read_plan(layout), layout, folder / RECORDED)
+    copy_used_outputs(layout, full / CACHE, folder / CACHE)
+    ids = {question.id for question in study.questions}
+    for record in tried.records_about(full / CACHE, ids).values():
+        record["configuration"]["template"] = _withheld(record["configuration"]["template"])
+        tried.store(folder / CACHE, record)
+    if scorer := config.open_answers.scorer:
+        copy_file(full / scorer, folder / scorer)
+    codebooks = _write_codebooks(study, folder)
+    for table in filter(Path.exists, Places(layout).tables(*_FIGURES)):
+        (folder / NOT_RECOMPUTED).mkdir(exist_ok=True)
+        shutil.copy(table, folder / NOT_RECOMPUTED)
+
+    runs = {}
+    for name, run in study.runs.items():
+        if run.settings.model:
+            changed = {"template": RECORDED / "runs" / name / "template.txt"}
+            write_text(folder / changed["template"], _withheld(run.template))
+        else:
+            changed = {"ratings": RECORDED / "runs" / name / "answers.csv"}
+        own = run.settings.codebook
+        asked = {"codebook": own and codebooks[own], "questions": list(run.codebook.by_id)}
+        runs[name] = run.settings.model_copy(update=changed | asked)
+    by_group = config.estimates.model_copy(
+        update={"probability_column": None, "stratum_column": None}
+    )
+    return config.model_copy(
+        update={"recorded": RECORDED, "runs": runs, "estimates": by_group}
+        | {"codebook": codebooks[None], "questions": [], "encodings": {}}
+        | {"texts": None, "ratings": [], "gold": [], "question_set": None}
+        | {"audit_codebook": False, "conversation_log": False, "copy_ratings": "none"}
+    )
+
+
+def _write_codebooks(study: Study, folder: Path) -> dict[Path | None, Path]:
+    """As they were read, since a codebook's workbook may hold the texts too.
+
+    Returns the new file for each that a run names, and for None the study's own.
+    """
+    read: dict[Path | None, list[Codebook]] = {None: [study.codebook] if study.codebook else []}
+    for run in study.runs.values():
+        if run.settings.codebook:
+            read.setdefault(run.settings.codebook, []).append(run.codebook)
+    paths = {}
+    for number, (source, subsets) in enumerate(read.items(), 1):
+        questions = {question.id: question for one in subsets for question in one.questions}
+        whole = subsets[0].model_copy(update={"questions": list(questions.values())})
+        paths[source] = INPUTS / f"codebook_{number}.json"
+        write_json(folder / paths[source], whole.model_dump(mode="json", exclude_defaults=True))
+    return paths
+
+
+def _withheld(template: str) -> str:
+    """A template can quote the corpus as examples. Its digest still tells versions apart."""
+    return f"{_WITHHELD}{digest(template)}" if template else ""

@@ -1,0 +1,181 @@
+"""Has a model code one text: follows filters, asks again, cuts where allowed, reads replies."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from intercoder.coding.prompter import Prompt, Prompted, question_groups, visible
+from intercoder.models.client import Client
+from intercoder.models.reply import Reply
+from intercoder.models.request import Request
+from intercoder.prompts.message import fill
+from intercoder.prompts.parse import parse_reply
+from intercoder.prompts.quotes import is_quoted
+from intercoder.prompts.schema import reply_schema, response_format
+from intercoder.study.answers import NOT_APPLICABLE, OK, AnswerRow, Parsed, encode_answer
+from intercoder.study.codebook import Question
+from intercoder.study.study import Run
+from intercoder.study.unit import Unit
+
+T = TypeVar("T")
+
+_KEPT_PER_CUT = 0.7
+_SHORTEST_CUT = 50
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    parsed: Parsed
+    request: str = ""
+    cut: bool = False
+
+
+class Coder:
+    def __init__(self, run: Run, client: Client) -> None:
+        self._run = run
+        self._settings = settings = run.settings
+        self._client = client
+        self._is_local = settings.can.is_embedded
+        self._formats = {
+            group[0].id: response_format(
+                settings.response_format, reply_schema(group, settings.evidence)
+            )
+            for group in question_groups(run)
+            if not self._is_local
+        }
+
+    async def code(self, text: Unit, units: Sequence[Prompted]) -> list[AnswerRow]:
+        """A row per repeat and question."""
+        repeats = range(self._settings.repeats)
+        outcomes = await _all([self._code_once(text, units, repeat) for repeat in repeats])
+        return [
+            _row(text, question_id, repeat, outcomes[repeat][question_id])
+            for repeat in repeats
+            for question_id in self._run.codebook.by_id
+        ]
+
+    def request(self, unit: Prompted, prompt: Prompt, text: str, repeat: int = 0) -> Request:
+        first = self._run.codebook.by_id[unit.question_ids[0]]
+        return Request.to(
+            self._settings,
+            fill(prompt, text),
+            response_format=self._formats.get(first.id),
+            choices=first.kind.choices() if self._is_local else None,
+            repeat=repeat,
+        )
+
+    async def _code_once(
+        self, text: Unit, units: Sequence[Prompted], repeat: int
+    ) -> dict[str, _Outcome]:
+        by_id = self._run.codebook.by_id
+        if not text.text.strip():
+            return dict.fromkeys(
+                by_id, _Outcome(Parsed("empty", detail="the text is empty; not sent"))
+            )
+        outcomes: dict[str, _Outcome] = {}
+        while waiting := [unit for unit in units if unit.question_ids[0] not in outcomes]:
+            ready = []
+            for unit in waiting:
+                condition = by_id[unit.question_ids[0]].ask_if
+                if condition is None:
+                    ready.append(unit)
+                elif parent := outcomes.get(condition.question):
+                    if parent.parsed.answer is not None and condition.met_by(parent.parsed.answer):
+                        ready.append(unit)
+                    else:
+                        skipped = _not_asked(parent.parsed, condition.question)
+                        outcomes |= dict.fromkeys(unit.question_ids, skipped)
+            for answered in await _all([self._ask(text, unit, repeat) for unit in ready]):
+                outcomes |= answered
+        return outcomes
+
+    async def _ask(self, text: Unit, unit: Prompted, repeat: int) -> dict[str, _Outcome]:
+        questions = [self._run.codebook.by_id[one] for one in unit.question_ids]
+        is_scored = self._is_local and questions[0].kind.choices() is not None
+        can_cut = self._settings.too_long == "cut" and any(
+            None in one[1] for one in unit.prompts[0]
+        )
+        shown = visible(text, self._run).text
+        while True:
+            ask = self._score if is_scored else self._generate
+            outcomes = await ask(questions, unit, shown, repeat)
+            is_too_long = outcomes[questions[0].id].parsed.status == "too_long"
+            if not (is_too_long and can_cut and len(shown) > _SHORTEST_CUT):
+                break
+            shown = shown[: int(len(shown) * _KEPT_PER_CUT)]
+        if len(shown) == len(text.text):
+            return outcomes
+        return {question: replace(outcome, cut=True) for question, outcome in outcomes.items()}
+
+    async def _generate(
+        self, questions: list[Question], unit: Prompted, shown: str, repeat: int
+    ) -> dict[str, _Outcome]:
+        """Each question keeps its first valid answer."""
+        outcomes: dict[str, _Outcome] = {}
+        async for reply in self._client.attempts(
+            self.request(unit, unit.prompts[0], shown, repeat)
+        ):
+            for question, parsed in self._read(reply, questions).items():
+                if question not in outcomes or outcomes[question].parsed.status != OK:
+                    outcomes[question] = _Outcome(parsed, reply.key)
+            if all(outcome.parsed.status == OK for outcome in outcomes.values()):
+                break
+        return outcomes
+
+    def _read(self, reply: Reply, questions: list[Question]) -> dict[str, Parsed]:
+        if reply.status != OK:
+            return {
+                question.id: Parsed(reply.status, detail=reply.detail) for question in questions
+            }
+        plain = self._is_local or self._settings.response_format == "text"
+        return parse_reply(
+            reply.text, questions, plain=plain, partial=self._settings.partial_answers
+        )
+
+    async def _score(
+        self, questions: list[Question], unit: Prompted, shown: str, repeat: int
+    ) -> dict[str, _Outcome]:
+        (question,) = questions
+        # Scores are the same every time, so repeats share a request.
+        requests = [self.request(unit, prompt, shown) for prompt in unit.prompts]
+        requests += [self.request(unit, prompt, "") for prompt in unit.blank_prompts]
+        replies = await _all([self._client.ask(request) for request in requests])
+        keys = " ".join(reply.key for reply in replies[: len(unit.prompts)])
+        if failed := next((reply for reply in replies if reply.status != OK), None):
+            return {question.id: _Outcome(Parsed(failed.status, detail=failed.detail), keys)}
+        scores = [reply.scores for reply in replies[: len(unit.prompts)]]
+        for number, blank in enumerate(replies[len(unit.prompts) :]):
+            scores[number] = tuple(a - b for a, b in zip(scores[number], blank.scores, strict=True))
+        return {question.id: _Outcome(Parsed(OK, question.kind.from_scores(scores)), keys)}
+
+
+async def _all(work: Sequence[Awaitable[T]]) -> list[T]:
+    """Like gather, without the cost of a task where there is only one thing to wait for."""
+    return [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
+
+
+def _not_asked(parent: Parsed, parent_id: str) -> _Outcome:
+    if parent.status in (OK, NOT_APPLICABLE):
+        return _Outcome(Parsed(NOT_APPLICABLE))
+    return _Outcome(Parsed(parent.status, detail=f'not asked, since "{parent_id}" has no answer'))
+
+
+def _row(text: Unit, question_id: str, repeat: int, outcome: _Outcome) -> AnswerRow:
+    parsed = outcome.parsed
+    unmatched = {"options": parsed.unmatched_options, "questions": parsed.unmatched_questions}
+    return AnswerRow(
+        text_id=text.id,
+        question_id=question_id,
+        coder=str(repeat),
+        status=parsed.status,
+        answer=encode_answer(parsed.answer),
+        detail=parsed.detail,
+        cut="True" if outcome.cut else "",
+        reason=parsed.reason,
+        quote=parsed.quote,
+        quote_found=str(is_quoted(parsed.quote, text.text)) if parsed.quote.strip() else "",
+        unmatched=json.dumps(unmatched, ensure_ascii=False) if any(unmatched.values()) else "",
+        request=outcome.request,
+    )

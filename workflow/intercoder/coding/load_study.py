@@ -1,0 +1,90 @@
+"""Reads the codebooks and templates that a config names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from intercoder.discourseer.codebook import to_native
+from intercoder.discourseer.prompt_schema import read_prompt_schema
+from intercoder.errors import Problems, UserError
+from intercoder.formats.decoding import DEFAULT_ENCODING, read_text
+from intercoder.formats.documents import read_document, validate
+from intercoder.formats.names import did_you_mean
+from intercoder.models.local import folder_digest
+from intercoder.shipped import TEMPLATES
+from intercoder.study.codebook import Codebook, Question
+from intercoder.study.codebook_table import CODEBOOK_TABLE_SUFFIXES, read_codebook_table
+from intercoder.study.config import Config
+from intercoder.study.model_config import ModelConfig, RunConfig
+from intercoder.study.study import Run, Study
+
+M = TypeVar("M", bound=ModelConfig)
+
+
+def read_codebook(path: Path, subset: Sequence[str], encoding: str = DEFAULT_ENCODING) -> Codebook:
+    if path.suffix.lower() in CODEBOOK_TABLE_SUFFIXES:
+        return read_codebook_table(path, encoding).subset(subset, path)
+    document, subset = to_native(read_document(path, encoding, as_typed=True), subset, path)
+    return validate(Codebook, document, path).subset(subset, path)
+
+
+def load_study(config: Config, problems: Problems) -> Study:
+    codebook, runs = None, {}
+    with problems.collecting():
+        if config.codebook:
+            codebook = read_codebook(
+                config.codebook, config.questions, config.encoding_of(config.codebook)
+            )
+            for name, settings in config.runs.items():
+                with problems.collecting():
+                    runs[name] = _load_run(settings, config.codebook, codebook, config)
+    return Study(config=config, codebook=codebook, runs=runs)
+
+
+def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config) -> Run:
+    path = settings.codebook or path
+    codebook = read_codebook(path, settings.questions or config.questions, config.encoding_of(path))
+    for question in codebook.questions:
+        _require_same_meaning(question, shared, path)
+    if not settings.model:
+        return Run(settings=settings, codebook=codebook)
+    template = settings.template or default_template(settings)
+    is_prompt_schema = template.suffix.lower() == ".json"
+    return Run(
+        settings=with_model_digest(settings),
+        codebook=codebook,
+        template=read_prompt_schema(template).model_dump_json()
+        if is_prompt_schema
+        else read_text(template, config.encoding_of(template)),
+    )
+
+
+def default_template(settings: RunConfig) -> Path:
+    return TEMPLATES / settings.can.template
+
+
+def with_model_digest(settings: M) -> M:
+    """A model in a folder is known to the cache by its content, not by its path."""
+    if not settings.can.is_embedded or not Path(settings.model).is_dir():
+        return settings
+    return settings.model_copy(update={"model_digest": folder_digest(Path(settings.model))})
+
+
+def _require_same_meaning(question: Question, shared: Codebook, path: Path) -> None:
+    original = shared.by_id.get(question.id)
+    if original is None:
+        raise UserError(
+            f'{path}: the study has no question "{question.id}".'
+            f"{did_you_mean(question.id, shared.by_id)}"
+        )
+
+    def meaning(one: Question) -> tuple[object, ...]:
+        options = one.option_ids if one.kind.level == "ordinal" else set(one.option_ids)
+        return one.type, options, one.ask_if
+
+    if meaning(question) != meaning(original):
+        raise UserError(
+            f'{path}: "{question.id}" must keep the type, option ids and `ask_if` that it has in '
+            "the study's codebook, or its answers could not be compared with the ratings. Change "
+            "only names, descriptions and examples."
+        )

@@ -1,0 +1,109 @@
+"""Decides which questions share a request, and renders each request's messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from intercoder.discourseer.placeholders import placeholders
+from intercoder.discourseer.prompt_schema import FormatTemplate
+from intercoder.errors import UserError
+from intercoder.prompts.message import Slotted
+from intercoder.prompts.render import PromptTemplate
+from intercoder.prompts.schema import MAX_ENUM_VALUES, describe_reply
+from intercoder.study.codebook import Question
+from intercoder.study.question import Option
+from intercoder.study.study import Run
+from intercoder.study.unit import Unit
+
+Prompt = tuple[Slotted, ...]
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """Questions that are asked together about one text."""
+
+    question_ids: tuple[str, ...]
+    # One prompt; for the embedded model, one per option of a multiple-choice question.
+    prompts: tuple[Prompt, ...]
+    # The same prompts with no text, where the embedded model's scores are calibrated.
+    blank_prompts: tuple[Prompt, ...] = ()
+
+
+def question_groups(run: Run) -> list[list[Question]]:
+    """A filtered question shares a request only with questions under the same filter."""
+    groups: dict[object, list[Question]] = {}
+    for question in run.codebook.questions:
+        shared = run.settings.ask == "together" or question.group
+        alone = run.settings.can.scores or not shared
+        key = question.id if alone else (shared, repr(question.ask_if))
+        groups.setdefault(key, []).append(question)
+    return list(groups.values())
+
+
+def visible(text: Unit, run: Run) -> Unit:
+    """The text as far as `max_text_chars` lets the model see it."""
+    limit = run.settings.max_text_chars
+    if limit is None or len(text.text) <= limit:
+        return text
+    channels = {name: part[:limit] for name, part in text.channels.items()}
+    return replace(text, text=text.text[:limit], channels=channels)
+
+
+class Prompter:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        path = run.settings.template
+        kind = FormatTemplate if path and path.suffix.lower() == ".json" else PromptTemplate
+        self._template = kind(run.template, path or "the default template")
+        self._groups = [(group, self._contexts(group)) for group in question_groups(run)]
+        self._for_every_text: list[Prompted] | None = None
+        self.same_for_every_text = self._template.same_for_every_text
+        self.shows_text = bool(self._template.names & {"text", "channels"})
+
+    def units(self, text: Unit) -> list[Prompted]:
+        if self._for_every_text is not None:
+            return self._for_every_text
+        text = visible(text, self._run)
+        blank = replace(text, text="", channels=dict.fromkeys(text.channels, ""))
+        calibrates = self._run.settings.can.scores and self._run.settings.calibrate
+        units = [
+            Prompted(
+                tuple(question.id for question in group),
+                tuple(self._template.slotted(context, text) for context in contexts),
+                tuple(self._template.slotted(context, blank) for context in contexts if calibrates),
+            )
+            for group, contexts in self._groups
+        ]
+        if self._template.same_for_every_text:
+            self._for_every_text = units
+        return units
+
+    def _contexts(self, questions: Sequence[Question]) -> list[dict[str, object]]:
+        settings, first = self._run.settings, questions[0]
+        options = sum(len(question.options) for question in questions)
+        if (
+            settings.can.schemas
+            and settings.response_format == "schema"
+            and options > MAX_ENUM_VALUES
+        ):
+            raise UserError(
+                f'The request for "{first.id}" has {options:,} options, and a strict schema takes '
+                f"{MAX_ENUM_VALUES:,}. Set `response_format: json` in the run."
+            )
+        shown = [one.model_copy(update={"type": one.kind.in_templates}) for one in questions]
+        context: dict[str, object] = {
+            **placeholders(questions),
+            "questions": shown,
+            "question": shown[0],
+            "instructions": self._run.codebook.instructions,
+            "reply_format": describe_reply(questions, settings.response_format, settings.evidence),
+        }
+        asked: Sequence[Option | None] = [None]
+        if settings.can.scores and first.kind.is_set:
+            if "option" not in self._template.names:
+                raise UserError(
+                    f"{settings.template}: the embedded model is asked about each option of "
+                    f'"{first.id}" '
+                    "in turn, so the template must show {{ option.name }} and ask for yes or no."
+                )
+            asked = first.options
+        return [context | {"option": option} for option in asked]

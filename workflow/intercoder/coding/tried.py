@@ -1,0 +1,75 @@
+"""The record of every configuration tried. It lies with the cache, so deleting results keeps it."""
+
+import datetime
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from intercoder.files import digest, read_json, write_json
+from intercoder.study.study import Run
+
+FORMAT = 1
+FOLDER = "history"
+# What decides a run's answers, besides its codebook and template.
+_SETTINGS = (
+    "provider",
+    "model",
+    "base_url",
+    "params",
+    "response_format",
+    "ask",
+    "evidence",
+    "repeats",
+    "reask",
+    "partial_answers",
+    "max_text_chars",
+    "too_long",
+    "calibrate",
+)
+
+Configuration = dict[str, Any]
+
+
+def configuration(name: str, run: Run) -> Configuration:
+    """Holds no path, so that it is the same wherever the study lies."""
+    settings = run.settings.model_dump(mode="json", include=set(_SETTINGS))
+    if run.settings.model_digest:
+        settings["model"] = f"sha256:{run.settings.model_digest}"
+    if not run.settings.model:
+        settings = {"model": f"answers from a file ({name})"}
+    codebook = run.codebook.model_dump(mode="json", exclude_defaults=True)
+    return {"settings": settings, "template": run.template, "codebook": codebook}
+
+
+def changes(earlier: Configuration, later: Configuration) -> list[str]:
+    before, after = earlier["settings"], later["settings"]
+    found = [key for key in _SETTINGS if before.get(key) != after.get(key)]
+    found += ["the template"] * (earlier["template"] != later["template"])
+    old, new = earlier["codebook"], later["codebook"]
+    found += ["the instructions"] * (old.get("instructions") != new.get("instructions"))
+    old, new = ({question["id"]: question for question in one["questions"]} for one in (old, new))
+    return found + [f'the question "{id}"' for id in old | new if old.get(id) != new.get(id)]
+
+
+def record(cache: Path, name: str, run: Run, outcome: dict[str, Any] | None = None) -> None:
+    now = datetime.datetime.now(datetime.UTC).isoformat()
+    about = {"format": FORMAT, "time": now, "run": name}
+    store(cache, about | {"configuration": configuration(name, run), "outcome": outcome})
+
+
+def store(cache: Path, one: dict[str, Any]) -> None:
+    """Each file is named by its content and written once, so copying caches merges records."""
+    name = f"{digest(one['configuration'])[:20]}-{digest(one['outcome'])[:20]}.json"
+    if not (cache / FOLDER / name).exists():
+        write_json(cache / FOLDER / name, one)
+
+
+def records_about(cache: Path, question_ids: set[str]) -> dict[Path, dict[str, Any]]:
+    """Oldest first. Where studies share a cache, their questions tell them apart."""
+    found = {}
+    for path in sorted((cache / FOLDER).glob("[!.]*.json")):
+        with suppress(ValueError, KeyError, TypeError):
+            one = read_json(path)
+            if question_ids & {q["id"] for q in one["configuration"]["codebook"]["questions"]}:
+                found[path] = one
+    return dict(sorted(found.items(), key=lambda item: item[1]["time"]))

@@ -1,1 +1,0 @@
-"""The coded corpus as one wide table, for spreadsheets and statistics programs."""

@@ -1,0 +1,209 @@
+"""Tables as people save them: CSV with any common separator, workbooks and JSON Lines."""
+
+import csv
+import itertools
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from intercoder.errors import Problems, UserError, place
+from intercoder.files import MAX_CELL_CHARACTERS
+from intercoder.formats.decoding import read_lines, whole_characters
+from intercoder.formats.names import fold_header
+from intercoder.formats.workbooks import WORKBOOK_SUFFIXES, read_workbook
+
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *JSON_LINES_SUFFIXES)
+HEAD_ROWS = 30
+MAX_JSON_KEYS = 1000
+
+T = TypeVar("T")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+    def column_named(self, accepted: Iterable[str]) -> int | None:
+        """The column of the first accepted name that this row holds."""
+        names = [fold_header(cell[:200]) for cell in self.cells]
+        return next((names.index(one) for one in map(fold_header, accepted) if one in names), None)
+
+
+@dataclass(frozen=True)
+class Table:
+    """One way to read a file or worksheet. `rows` skips empty rows and trailing empty cells."""
+
+    path: Path
+    sheet: str | None
+    rows: Callable[[], Iterator[Row]]
+
+    def __str__(self) -> str:
+        return f'{self.path}, sheet "{self.sheet}"' if self.sheet else str(self.path)
+
+    def head(self, rows: int | None = HEAD_ROWS) -> list[Row]:
+        """The first rows, as far as they can be read this way."""
+        return list(itertools.islice(self.readable_rows(), rows))
+
+    def readable_rows(self) -> Iterator[Row]:
+        with suppress(_BrokenRow):
+            yield from self.rows()
+
+    def below(
+        self, header: Row, problems: Problems | None = None, width: int | None = None
+    ) -> Iterator[Row]:
+        """The rows under a header. A row that has slipped goes to `problems`, or is raised."""
+        width = width or len(header.cells)
+        for row in self.rows():
+            if row.number <= header.number or row.cells == header.cells:
+                continue
+            # A worksheet's cells cannot slip: what stands beside the table is somebody's note.
+            if len(row.cells) <= width or self.sheet:
+                yield row
+                continue
+            message = (
+                f"the row has {len(row.cells)} cells, but the header has {width}. Name every "
+                "column, and put quotes around text with a separator."
+            )
+            if problems is None:
+                raise UserError(f"{place(self, row.number)}: {message}")
+            problems.error(self, message, row.number)
+
+
+@dataclass(frozen=True)
+class Header:
+    row: Row
+    columns: dict[str, int]
+
+
+class _BrokenRow(UserError):
+    pass
+
+
+def read_tables(
+    path: Path,
+    encoding: str,
+    recognise: Callable[[Table], T | None],
+    keeps_list: Callable[[str], bool] = lambda _: False,
+) -> list[tuple[Table, T | None]]:
+    """Each worksheet, or the CSV under the separator with which `recognise` makes sense of it.
+
+    A list in JSON Lines becomes a line per item, or stays JSON under a key that `keeps_list`.
+    """
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return [(table, recognise(table)) for table in _worksheets(path)]
+    if path.suffix.lower() in JSON_LINES_SUFFIXES:
+        return [(table := _json_lines(path, encoding, keeps_list), recognise(table))]
+    readings = [_delimited(path, encoding, separator) for separator in ",;\t|"]
+    for table in readings:
+        if (layout := recognise(table)) is not None:
+            return [(table, layout)]
+    widest = max(readings, key=lambda table: sum(len(row.cells) for row in table.head(2)))
+    return [(widest, None)]
+
+
+def find_header(table: Table, required: Mapping[str, Sequence[str]]) -> Header | None:
+    """The first row that holds one of the accepted names for every required column."""
+    for row in table.head():
+        found = {key: row.column_named(accepted) for key, accepted in required.items()}
+        columns = {key: column for key, column in found.items() if column is not None}
+        if len(columns) == len(required):
+            refuse_repeated_columns(table, row, columns.values())
+            return Header(row, columns)
+    return None
+
+
+def refuse_repeated_columns(table: Table, header: Row, columns: Iterable[int]) -> None:
+    names = [fold_header(cell[:200]) for cell in header.cells]
+    for column in columns:
+        if names.count(names[column]) > 1:
+            raise UserError(
+                f'{place(table, header.number)}: two columns are named "'
+                f'{header.cell(column).strip()}". Rename one.'
+            )
+
+
+def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
+    for number, cells in enumerate(rows, 1):
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            yield Row(number, cells)
+
+
+def _delimited(path: Path, encoding: str, separator: str) -> Table:
+    def cells() -> Iterator[list[str]]:
+        lines = read_lines(path, encoding)
+        number = 1
+        try:
+            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+                number += 1
+                yield row
+        except csv.Error as error:
+            cause = (
+                f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters."
+                if "field limit" in str(error)
+                else f"the row cannot be read ({error}). A cell that starts with a quotation mark "
+                "must end with one; save the file again from a spreadsheet."
+            )
+            raise _BrokenRow(f"{place(path, number)}: {cause}") from None
+
+    return Table(path, None, lambda: _numbered(cells()))
+
+
+def _worksheets(path: Path) -> Iterator[Table]:
+    def table(name: str, cells: Callable[[], Iterator[list[str]]]) -> Table:
+        return Table(path, name, lambda: _numbered(cells()))
+
+    return (one for one in itertools.starmap(table, read_workbook(path)) if one.head(1))
+
+
+def _json_lines(path: Path, encoding: str, keeps_list: Callable[[str], bool]) -> Table:
+    """The header, as row 0, holds every key that any line has."""
+
+    def records() -> Iterator[dict[str, Any]]:
+        for number, line in enumerate(read_lines(path, encoding), 1):
+            yield _json_object(line, f"{path}, line {number}") if line.strip() else {}
+
+    keys = list(dict.fromkeys(key for record in records() for key in record))
+    if len(keys) > MAX_JSON_KEYS:
+        raise UserError(f"{path}: its lines have over the limit of {MAX_JSON_KEYS:,} keys.")
+
+    def rows() -> Iterator[Row]:
+        yield Row(0, list(map(whole_characters, keys)))
+        kept = set(filter(keeps_list, keys))
+        yield from _numbered(
+            [whole_characters(_json_cell(record.get(key), key in kept)) for key in keys]
+            for record in records()
+        )
+
+    return Table(path, None, rows)
+
+
+def _json_object(line: str, where: str) -> dict[str, Any]:
+    try:
+        # Numbers stay as typed: an id may have more digits than a float.
+        record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        raise UserError(
+            f"{where}: not valid JSON ({error.msg}). Each line must hold one whole object."
+        ) from None
+    except RecursionError:
+        raise UserError(f"{where}: nested deeper than the limit of about 900 levels.") from None
+    if not isinstance(record, dict):
+        raise UserError(f'{where}: expected an object such as {{"id": "1", "text": "…"}}.')
+    return record
+
+
+def _json_cell(value: object, keeps_list: bool) -> str:
+    if isinstance(value, list) and not keeps_list and all(isinstance(item, str) for item in value):
+        value = "\n".join(value)
+    if value is None or isinstance(value, str):
+        return (value or "").replace("\r\n", "\n")
+    return json.dumps(value, ensure_ascii=False)

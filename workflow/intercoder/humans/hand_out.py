@@ -1,0 +1,143 @@
+"""From what the user asks of `intercoder sample` to the record and the sheets on disk."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from intercoder.coding.load_study import read_codebook
+from intercoder.errors import Problems, UserError, count_of
+from intercoder.formats.names import Lookup, did_you_mean, fold, parse_number, tidy
+from intercoder.humans.draw import deal, grow
+from intercoder.humans.overview import describe_sample, sample_summary
+from intercoder.humans.sample import Sample, SampleFolder
+from intercoder.humans.sheets import write_sheet
+from intercoder.steps.corpus import read_corpus, read_metadata, stage_corpus
+from intercoder.steps.layout import Layout
+from intercoder.study.config import Config
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The command's flags. What is not given stays as the sample has it."""
+
+    size: int | None = None
+    coders: Sequence[str] = ()
+    overlap: str | None = None
+    pilot: str | None = None
+    by: str | None = None
+    equal: bool = False
+    seed: int | None = None
+
+
+def hand_out(config: Config, wishes: Wishes) -> list[str]:
+    """Returns what to tell the user."""
+    if config.texts is None or config.codebook is None:
+        raise UserError("A sample needs `texts` and `codebook`. Add them to the config.")
+    folder, problems = SampleFolder(config.sample), Problems()
+    codebook = read_codebook(config.codebook, config.questions, config.encoding_of(config.codebook))
+    before = folder.read()
+    with tempfile.TemporaryDirectory() as scratch:
+        layout = Layout(Path(scratch))
+        facts = stage_corpus(config, config.texts, layout, problems).facts
+        problems.raise_errors()
+        sample = _settled(before, wishes, facts["columns"], config)
+        metadata = read_metadata(layout)
+        for text in facts["empty"]:
+            del metadata[text]
+        if before and not before.probabilities(metadata):
+            raise UserError(
+                f"{folder.record}: none of its texts is in this study. Give this study its own "
+                "folder with `sample` in the config."
+            )
+        frame = {text: meta.get(sample.by or "", "") for text, meta in metadata.items()}
+        sample = _drawn(sample, wishes, frame)
+        wanted = {text.id for text in sample.texts}
+        texts = {t.id: t.text for t in read_corpus(layout, facts["shards"]) if t.id in wanted}
+    lacking = [name for name in sample.sheets if not (folder.sheets / name).exists()]
+    for name in sample.sheets.keys() - (before.sheets.keys() if before else set()) - set(lacking):
+        raise UserError(
+            f"{folder.sheets / name}: a new sheet would overwrite this file. Rename it; its "
+            "ratings count under any name."
+        )
+    folder.write(sample, frame)
+    for name in lacking:
+        write_sheet(folder.sheets / name, sample.sheets[name], sample, codebook, texts)
+    warnings = [f"Warning: {warning}" for warning in problems.warnings]
+    return [*warnings, *_report(sample, folder, lacking)]
+
+
+def _settled(before: Sample | None, wishes: Wishes, columns: list[str], config: Config) -> Sample:
+    by = wishes.by and Lookup((column, column) for column in columns).get(wishes.by)
+    if wishes.by and not by:
+        raise UserError(
+            f'--by: the texts have no metadata column "{wishes.by}".'
+            f"{did_you_mean(wishes.by, columns)}"
+        )
+    coders = _coder_names(wishes.coders, before)
+    if before is None:
+        if wishes.size is None or not coders:
+            raise UserError(
+                "A new sample needs a size and coders: intercoder sample --size 100 "
+                "--coders anna,ben"
+            )
+        if wishes.equal and not by:
+            raise UserError("--equal needs strata. Name their column with --by.")
+        seed = config.seed if wishes.seed is None else wishes.seed
+        return Sample(seed=seed, by=by, equal=wishes.equal, coders=coders)
+    for flag, given in (("by", by), ("seed", wishes.seed), ("equal", wishes.equal or None)):
+        if given is not None and given != getattr(before, flag):
+            raise UserError(
+                f"--{flag}: the sample in {config.sample} was drawn otherwise. Leave the flag out "
+                "to let it grow, or move that folder away to draw a new one."
+            )
+    return before.model_copy(update={"coders": coders or before.coders})
+
+
+def _drawn(sample: Sample, wishes: Wishes, frame: dict[str, str]) -> Sample:
+    size = wishes.size or len(sample.texts)
+    pilot = None if wishes.pilot is None else round(size * _share("--pilot", wishes.pilot, size))
+    if wishes.overlap is not None:
+        sample = sample.model_copy(update={"overlap": _share("--overlap", wishes.overlap, size)})
+    return deal(grow(sample, frame, size, pilot))
+
+
+def _share(flag: str, typed: str, size: int) -> float:
+    try:
+        number = parse_number(typed.strip().removesuffix("%"))
+    except ValueError as error:
+        raise UserError(f"{flag}: {error}") from None
+    is_count = typed.strip().isdigit()
+    share = number / size if is_count else number / 100 if "%" in typed else number
+    if not 0 <= share <= 1:
+        raise UserError(
+            f"{flag}: give a number of texts from 0 to {size:,}, or a share such as 20%."
+        )
+    return share
+
+
+def _coder_names(given: Sequence[str], before: Sample | None) -> list[str]:
+    names = [tidy(name) for one in given for name in one.split(",") if name.strip()]
+    if len(names) == 1 and re.fullmatch(r"\d{1,3}", names[0]):
+        names = [f"coder_{number}" for number in range(1, int(names[0]) + 1)]
+    for name in names:
+        if not re.fullmatch(r"\w[\w -]{0,59}", name):
+            raise UserError(
+                f'--coders: "{name}" cannot name a file. Use letters, digits, spaces, "_" and "-".'
+            )
+    if len(set(map(fold, names))) < len(names):
+        raise UserError("--coders: a name is given twice. Tell them apart.")
+    known = {fold(sheet.coder): sheet.coder for sheet in before.sheets.values()} if before else {}
+    return [known.get(fold(name), name) for name in names]
+
+
+def _report(sample: Sample, folder: SampleFolder, written: list[str]) -> Iterator[str]:
+    yield describe_sample(sample_summary(sample, "pilot"))
+    for name, sheet in sample.sheets.items():
+        done = "Wrote" if name in written else "Left as it is:"
+        yield f"  {done} {folder.sheets / name} ({count_of(len(sheet.texts), 'text')})"
+    if not any(len(text.coders) > 1 for text in sample.texts):
+        yield "Warning: no text has two coders, so their reliability cannot be measured."
+    yield f"{folder.table} lists the texts with their inclusion probabilities."
+    yield f"Put the filled sheets back into {folder.sheets}; `intercoder run` reads them there."

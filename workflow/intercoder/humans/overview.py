@@ -1,0 +1,66 @@
+"""Who has coded how much. It holds no answers, so it may cover a hidden test part too."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from intercoder.errors import count_of
+from intercoder.humans.sample import Sample
+from intercoder.steps.layout import Layout
+from intercoder.study.ratings import Ratings
+
+_PAIRS_UP_TO = 6
+
+
+def overview_file(layout: Layout) -> Path:
+    return layout.work / "coders.json"
+
+
+def overview_lines(humans: Ratings, gold: Ratings, sample: Sample | None) -> Iterator[str]:
+    done = humans.texts_by_coder()
+    dealt: dict[str, set[str]] = {}
+    for sheet in sample.sheets.values() if sample else ():
+        dealt.setdefault(sheet.coder, set()).update(sheet.texts)
+    coders = sorted(done.keys() | dealt.keys())
+    yield f"Coders: {len(coders) or 'none'}"
+    for coder in coders:
+        own = done.get(coder, set())
+        answers = sum(len(given) for (_, who), given in humans.answers.items() if who == coder)
+        share = dealt.get(coder)
+        progress = f"; {len(own & share):,} of {len(share):,} sampled texts begun" if share else ""
+        yield f"  {coder}: {count_of(answers, 'answer')} on {count_of(len(own), 'text')}{progress}"
+    if done:
+        sizes = Counter(Counter(text for texts in done.values() for text in texts).values())
+        yield "Overlap: " + ", ".join(
+            f"{count_of(texts, 'text')} with {count_of(size, 'coder')}"
+            for size, texts in sorted(sizes.items(), reverse=True)
+        )
+    for first, second in itertools.combinations(done if len(done) <= _PAIRS_UP_TO else (), 2):
+        yield f"  {first} and {second}: {count_of(len(done[first] & done[second]), 'text')}"
+    if decided := sum(map(len, gold.answers.values())):
+        yield f"Gold and adjudicated answers: {decided:,}"
+
+
+def sample_summary(sample: Sample, figures_on: str) -> dict[str, Any]:
+    return {
+        "size": len(sample.texts),
+        "seed": sample.seed,
+        "strata": sample.by,
+        "equal_strata": sample.equal,
+        "coders": sorted({sheet.coder for sheet in sample.sheets.values()}),
+        "overlap": sum(len(text.coders) > 1 for text in sample.texts),
+        "pilot": len(sample.part("pilot")) if sample.is_split else 0,
+        "test": len(sample.part("test")),
+        "figures_on": figures_on if sample.is_split else "all",
+    }
+
+
+def describe_sample(facts: dict[str, Any]) -> str:
+    strata = f'stratified by "{facts["strata"]}"' if facts["strata"] else "at random"
+    split = f"; pilot {facts['pilot']:,}, test {facts['test']:,}"
+    return (
+        f"Sample: {count_of(facts['size'], 'text')}, {strata}, seed {facts['seed']}; "
+        f"{facts['overlap']:,} for several coders{split if facts['pilot'] or facts['test'] else ''}"
+    )

@@ -1,0 +1,1 @@
+"""What each rule does, and where its files lie."""

@@ -1,0 +1,228 @@
+"""The step that fills the cache through the Batch API, in as many rounds as a run needs."""
+
+import asyncio
+import fcntl
+import itertools
+import os
+import pickle
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import openai
+from openai.types import Batch
+
+from intercoder import console
+from intercoder.coding.survey import survey
+from intercoder.errors import UserError, count_of
+from intercoder.files import digest, write_json
+from intercoder.models.batch import FINAL, BatchQueue
+from intercoder.models.cost import cost_of, expected_usage, price
+from intercoder.models.reply import Response, read_response
+from intercoder.models.request import Request
+from intercoder.models.tickets import Ticket, open_tickets
+from intercoder.steps.job import Job, step
+from intercoder.steps.model_access import ModelAccess
+from intercoder.steps.render import read_prompts
+
+_FRUITLESS_ROUNDS = 3
+_QUEUE_FULL = "token_limit_exceeded"
+
+
+@step
+def run_batches(job: Job) -> None:
+    with ModelAccess(job) as access:
+        if not job.study.config.offline:
+            asyncio.run(_Batches(job, access).fill_cache())
+    write_json(job.layout.batches_done(job.run), {"run": job.run})
+
+
+class _Spool:
+    """The requests that a round needs, on disk, since there may be gigabytes of them."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.offsets: dict[str, int] = {}
+
+    def add(self, request: Request) -> None:
+        if request.key not in self.offsets:
+            self.offsets[request.key] = self._file.seek(0, 2)
+            pickle.dump(request, self._file)
+
+    def get(self, key: str) -> Request:
+        self._file.seek(self.offsets[key])
+        request: Request = pickle.load(self._file)
+        return request
+
+
+class _Batches:
+    def __init__(self, job: Job, access: ModelAccess) -> None:
+        self._job, self._access = job, access
+        self._run = job.study.runs[job.run]
+        self._settings = self._run.settings
+        self._cache_folder = job.study.config.cache
+        self._client = access.client(job.run, self._settings)
+        self._most_requests = self._settings.batch_max_requests
+        self._one_at_a_time = False
+        self._failure = "the batches ended without it"
+        self._overrun = 1.0
+
+    async def fill_cache(self) -> None:
+        fruitless = 0
+        while fruitless < _FRUITLESS_ROUNDS:
+            with tempfile.TemporaryFile(dir=self._job.layout.work) as file:
+                before = self._client.tally.sent, self._most_requests
+                is_complete = await self._round(_Spool(file))
+            if is_complete or self._client.halted:
+                return
+            fruitless = (
+                fruitless + 1 if before == (self._client.tally.sent, self._most_requests) else 0
+            )
+        self._client.halt(self._failure)
+
+    async def _needed(self, spool: _Spool) -> _Spool:
+        job = self._job
+        prompts = itertools.chain.from_iterable(
+            read_prompts(job.layout, job.run, s) for s in job.plan.shards
+        )
+        async for surveyed in survey(self._run, prompts, self._access.cache):
+            for request in surveyed.needed:
+                spool.add(request)
+        return spool
+
+    def _tickets(self, needed: _Spool) -> list[Ticket]:
+        tickets = open_tickets(self._settings, self._cache_folder)
+        return [ticket for ticket in tickets if not needed.offsets.keys().isdisjoint(ticket.keys)]
+
+    @contextmanager
+    def _own_turn(self) -> Iterator[None]:
+        """Runs can share requests, so only one at a time submits or collects.
+
+        They all wait on one machine, so the lock need not be on a shared file system.
+        """
+        name = digest([os.getuid(), str(self._cache_folder.resolve())])[:16]
+        with Path(tempfile.gettempdir(), f"intercoder-{name}.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self._access.cache.refresh()
+            yield
+
+    async def _round(self, needed: _Spool) -> bool:
+        """True if no request was needed."""
+        queue = None
+        try:
+            with self._own_turn():
+                if not (await self._needed(needed)).offsets:
+                    return True
+                queue = BatchQueue(self._settings, self._cache_folder)
+                await self._submit(queue, needed)
+                waiting = self._tickets(needed)
+            await self._await(queue, waiting, needed)
+        except openai.APIError as error:
+            raise queue.explain(error) if queue else error from None
+        finally:
+            if queue:
+                await queue.close()
+        return False
+
+    async def _submit(self, queue: BatchQueue, needed: _Spool) -> None:
+        earlier = self._tickets(needed)
+        under_way = {key for ticket in earlier for key in ticket.keys}
+        if earlier:
+            self._say(f"re-attached to {count_of(len(earlier), 'batch', 'batches')}")
+        if not (earlier and (self._one_at_a_time or self._money_left() is not None)):
+            unsent = (needed.get(key) for key in needed.offsets if key not in under_way)
+            for upload in queue.uploads(self._affordable(unsent), self._most_requests):
+                await queue.submit(upload)
+                self._say(f"submitted a batch of {count_of(len(upload.keys), 'request')}")
+                if self._one_at_a_time:
+                    break
+
+    async def _await(self, queue: BatchQueue, waiting: list[Ticket], needed: _Spool) -> None:
+        if not waiting:
+            self._client.halt("not sent, to stay within `max_cost`")
+        started = time.monotonic()
+        while waiting:
+            for ticket in list(waiting):
+                batch = await queue.status(ticket)
+                if batch.status in FINAL:
+                    waiting.remove(ticket)
+                    with self._own_turn():
+                        await self._collect(queue, ticket, batch, needed)
+            if waiting:
+                # Often at first, since a batch that is refused fails within seconds.
+                await asyncio.sleep(
+                    min(self._settings.batch_poll_seconds, 0.5 + (time.monotonic() - started) / 2)
+                )
+
+    def _money_left(self) -> float | None:
+        left = self._access.money_left(self._job.run, self._settings)
+        return None if left is None else left - self._client.tally.cost
+
+    def _estimate(self, request: Request) -> float:
+        return price(self._settings, expected_usage(request), batch=True) or 0.0
+
+    def _affordable(self, requests: Iterator[Request]) -> Iterator[Request]:
+        """Under a budget, a tenth of it goes first, to learn what replies really cost."""
+        left = self._money_left()
+        allowed = None if left is None else left if self._client.tally.sent else left / 10
+        for number, request in enumerate(requests):
+            if left is not None and allowed is not None:
+                estimate = self._estimate(request) * self._overrun
+                allowed -= estimate
+                if allowed < 0 and (number or estimate > left):
+                    return
+            yield request
+
+    async def _collect(
+        self, queue: BatchQueue, ticket: Ticket, batch: Batch, needed: _Spool
+    ) -> None:
+        cache, tally = self._access.cache, self._client.tally
+        unclaimed, spent, estimated = 0, 0.0, 0.0
+
+        def store(key: str, response: Response) -> None:
+            nonlocal unclaimed, spent, estimated
+            if cache.get(key):
+                return
+            if key not in needed.offsets:
+                unclaimed += 1
+                return
+            request = needed.get(key)
+            cost = cost_of(
+                self._settings, request, read_response(key, cache.put(request, response))
+            )
+            tally.add(cost)
+            spent, estimated = spent + (cost or 0), estimated + self._estimate(request)
+
+        failures = await queue.results(batch, store)
+        self._overrun = max(self._overrun, spent / estimated if estimated else 0)
+        self._say(f"batch {batch.id} {batch.status}")
+        if unclaimed:
+            # The study changed after submitting. These stay on record in case it changes back.
+            ticket.keys = [key for key in ticket.keys if key not in needed.offsets]
+            ticket.save(self._cache_folder)
+        else:
+            ticket.forget(self._cache_folder)
+        for status, body in failures.items():
+            queue.connection.raise_if_fatal(status, body)
+            self._failure = queue.connection.describe(status, body)
+        if batch.status == "cancelled":
+            self._client.halt("its batch was cancelled")
+        if batch.status == "failed":
+            self._after_failure(queue.errors_of(batch), ticket, batch)
+
+    def _after_failure(self, errors: dict[str, str], ticket: Ticket, batch: Batch) -> None:
+        self._failure = "; ".join(errors.values()) or "no reason given"
+        if _QUEUE_FULL not in errors:
+            raise UserError(
+                f"The batch {batch.id} failed: {self._failure.rstrip('.')}. Check `model` "
+                "and `params`."
+            )
+        self._one_at_a_time = True
+        self._most_requests = max(1, min(self._most_requests, len(ticket.keys) // 2))
+
+    def _say(self, message: str) -> None:
+        console.say(f"{self._job.run}: {message}")
+        self._job.log(message)

@@ -1,0 +1,49 @@
+"""The step that merges one run with the human ratings into Discourseer's tables and plots."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from intercoder.discourseer.dataframe import merged_table, per_file
+from intercoder.discourseer.human_results import write_human_results
+from intercoder.discourseer.irr_results import irr_results
+from intercoder.files import replacing, write_json
+from intercoder.report.plots.per_run import agreement_heatmap, irr_overview
+from intercoder.report.plots.style import save
+from intercoder.steps.job import Job, step
+from intercoder.steps.load_codings import load_codings
+
+
+@step
+def merge_ratings(job: Job) -> None:
+    """In a study without runs, the humans' own results."""
+    study = job.study
+    run = job.run if study.runs else None
+    folder = job.layout.run(run) if run else job.layout.results
+    codings = load_codings(job, [run] if run else [])
+    table = merged_table(codings, run, list(study.coders.values()))
+    results = irr_results(codings, run, table)
+    names = {question.id: question.name for question in study.questions}
+    _write(table, folder / "dataframe.csv", index=False)
+    write_json(folder / "irr_results.json", results)
+    save(irr_overview(results, names, run), folder / "irr_results.png")
+    if run is None:
+        write_human_results(folder, results, list(names))
+        return
+    agreements = per_file(
+        table, "maj_agreement_with_model", "file_majority_agreement", with_options=False
+    )
+    agreements = agreements.sort_values("file_majority_agreement", kind="stable")
+    _write(agreements, folder / "majority_agreements_of_files_and_questions.csv", index=True)
+    disagreements = per_file(table, "disagreement", "file_disagreement", with_options=True)
+    disagreements = disagreements.sort_values("file_disagreement", ascending=False, kind="stable")
+    _write(disagreements, folder / "disagreement_of_files_and_questions.csv", index=True)
+    save(
+        agreement_heatmap(agreements.iloc[:, 1:], names, run),
+        folder / "majority_agreement_heatmap.png",
+    )
+
+
+def _write(table: pd.DataFrame, path: Path, *, index: bool) -> None:
+    with replacing(path) as file:
+        table.to_csv(file, index=index, lineterminator="\n")

@@ -1,0 +1,175 @@
+"""Gives a job its clients: one cache, the study's limits, and a record of what was used."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from intercoder.errors import count_of
+from intercoder.files import write_csv, write_json
+from intercoder.models.cache import ResponseCache, older_files
+from intercoder.models.client import OFFLINE, Client
+from intercoder.models.cost import Budget, cost_of
+from intercoder.models.reply import Reply
+from intercoder.models.request import Request
+from intercoder.models.tickets import open_tickets
+from intercoder.steps.activity import Activity, read_activity, record_activity
+from intercoder.steps.job import Job
+from intercoder.study.model_config import ModelConfig
+
+# Tokenizers differ, but hardly any takes more than 10 bytes a token; the estimate takes 4.
+_FAR_FEWER_TOKENS = 0.4
+_ENOUGH_TOKENS_TO_TELL = 500
+
+
+class RequestRow(NamedTuple):
+    """A response that the results rest on."""
+
+    key: str
+    name: str
+    model: str
+    received: str
+    via: str
+    prompt_tokens: int | None
+    cached_tokens: int | None
+    cache_write_tokens: int | None
+    completion_tokens: int | None
+    reasoning_tokens: int | None
+    cost: float | None
+    few_prompt_tokens: bool
+
+
+class ModelAccess:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._config = job.study.config
+        self._earlier = read_activity(job.layout)
+        self._clients: dict[str, Client] = {}
+        self._requests: dict[tuple[str, str], RequestRow] = {}
+        self._shared_budget: Budget | None = None
+        self.cache = ResponseCache(self._config.cache)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        with suppress(*([OSError] if failure else [])):
+            self.cache.close()
+            for name, client in self._clients.items():
+                tally = client.tally
+                activity = Activity(
+                    name,
+                    tally.sent,
+                    tally.cached,
+                    tally.cost,
+                    tally.has_price,
+                    client.halted,
+                    self.cache.damaged,
+                )
+                record_activity(self._job.layout, activity)
+                self._job.log(
+                    f"{name}: {tally.sent} requests sent, {tally.cached} taken from the cache"
+                )
+            for where in self.cache.damaged:
+                self._job.log(f"damaged cache entry: {where}")
+
+    @property
+    def clients(self) -> list[Client]:
+        return list(self._clients.values())
+
+    def client(self, name: str, model: ModelConfig, halted: str | None = None) -> Client:
+        """`name` is how the summary calls this model: a run's name, for one."""
+        config = self._config
+        limits = {
+            key: min(filter(None, (getattr(model, key), getattr(config, key))), default=None)
+            for key in ("requests_per_minute", "tokens_per_minute")
+        }
+        earlier_halt = next((a.halted for a in self._earlier if a.name == name and a.halted), None)
+        self._clients[name] = Client(
+            model.model_copy(update=limits),
+            self.cache,
+            budget=self._budget(name, model),
+            halted=OFFLINE if config.offline else earlier_halt or halted,
+            held=_in_batches(model, config.cache),
+            on_reply=lambda request, reply: self._note(name, model, request, reply),
+        )
+        return self._clients[name]
+
+    def money_left(self, name: str, model: ModelConfig) -> float | None:
+        """What `max_cost` still allows this command to spend on this model."""
+        limits = [(self._config.max_cost, self._earlier), (model.max_cost, self._of(name))]
+        left = [limit - sum(a.cost for a in spent) for limit, spent in limits if limit is not None]
+        return min(left, default=None)
+
+    def open_requests(self) -> Counter[str]:
+        return sum((client.tally.open for client in self.clients), Counter())
+
+    def write_receipt(self, receipt: Path, requests: Path) -> None:
+        """The responses used, and what tells the next command whether this job must run again."""
+        self.cache.close()
+        write_csv(requests, RequestRow._fields, (row for _, row in sorted(self._requests.items())))
+        stats = {str(path): path.stat() for path in self.cache.files_used()}
+        files = {path: [stat.st_size, stat.st_mtime_ns] for path, stat in stats.items()}
+        older = older_files(self.cache.files_used())
+        write_json(receipt, {"open": self.open_requests(), "cache_files": files, "older": older})
+
+    def _of(self, name: str) -> list[Activity]:
+        return [activity for activity in self._earlier if activity.name == name]
+
+    def _budget(self, name: str, model: ModelConfig) -> Budget:
+        """Clients without a limit of their own draw on the study's together."""
+        if model.max_cost is not None:
+            return Budget(self.money_left(name, model))
+        self._shared_budget = self._shared_budget or Budget(self.money_left(name, model))
+        return self._shared_budget
+
+    def _note(self, name: str, model: ModelConfig, request: Request, reply: Reply) -> None:
+        if reply.status == "error" or (name, reply.key) in self._requests:
+            return
+        usage, response = reply.usage, reply.response
+        is_short = (
+            not model.can.is_embedded
+            and usage is not None
+            # Servers count images in very different ways.
+            and not any(message.images for message in request.messages)
+            and request.estimated_tokens > _ENOUGH_TOKENS_TO_TELL
+            and 0 < usage.prompt_tokens < request.estimated_tokens * _FAR_FEWER_TOKENS
+        )
+        cost = cost_of(model, request, reply)
+        self._requests[name, reply.key] = RequestRow._make(
+            (
+                reply.key,
+                name,
+                reply.model,
+                response.received,
+                response.via,
+                *(usage or [None] * 5),
+                None if cost is None else round(cost, 10),
+                is_short,
+            )
+        )
+
+
+def _in_batches(model: ModelConfig, cache: Path) -> dict[str, str]:
+    """Requests that are paid for already, each with the reason not to send it."""
+    held: dict[str, str] = {}
+    for ticket in open_tickets(model, cache):
+        mend = f"collect it with `batch: true`, or delete {ticket.path(cache)} to pay again"
+        held |= dict.fromkeys(ticket.keys, f"in a submitted batch: {mend}")
+    return held
+
+
+def describe_open(reasons: Counter[str]) -> str:
+    """Why requests have no response, for a message."""
+    lines = [f"  {count:,} × {reason}" for reason, count in reasons.most_common(3)]
+    remain = "remains" if reasons.total() == 1 else "remain"
+    return "\n".join(
+        [f"{count_of(reasons.total(), 'request')} {remain} without a response:", *lines]
+    )
+
+
+def few_tokens_warning(requests: int) -> str:
+    return (
+        f"Warning: for {count_of(requests, 'request')} the server reported far fewer prompt tokens "
+        "than were sent. It has probably truncated the prompt: raise its context length."
+    )

@@ -1,0 +1,46 @@
+"""Gives each open question the distances between its answers."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.stats.resampling import Floats, Ints
+from intercoder.stats.scales import Distance
+from intercoder.steps.job import Job
+from intercoder.steps.open_answers import OpenFiles
+
+# Scores have four places, so whole numbers hold them exactly, in two bytes each.
+SCORE_UNITS = 10_000
+
+
+def with_distances(job: Job, codings: Codings) -> Codings:
+    if "open_answers" not in job.plan.parts:
+        return codings
+    files = OpenFiles(job.layout)
+    questions = [
+        replace(item, distance=_distance(item, files.matrix(number)))
+        if item.question.kind.is_text
+        else item
+        for number, item in enumerate(codings.questions)
+    ]
+    return replace(codings, questions=questions)
+
+
+def scored_codes(item: QuestionCodings) -> Ints:
+    """The answers given to texts that a human rated: the rows and columns of the matrix."""
+    codes = np.unique(np.column_stack([item.humans, item.gold, *map(item.model, item.runs)]))
+    return codes[codes >= 0]
+
+
+def _distance(item: QuestionCodings, path: Path) -> Distance:
+    scores, codes = np.load(path, mmap_mode="r"), scored_codes(item)
+    # Past the matrix for an answer that was not scored, so that using one fails loudly.
+    row = np.full(len(item.values), len(codes))
+    row[codes] = np.arange(len(codes))
+
+    def distance(first: Ints, second: Ints) -> Floats:
+        return np.asarray(1 - scores[row[first], row[second]] / SCORE_UNITS)
+
+    return distance

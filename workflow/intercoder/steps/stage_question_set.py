@@ -1,0 +1,274 @@
+"""Checks and stages the inputs of a question set, and of a codebook's audit."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from intercoder.errors import Problems, UserError, count_of
+from intercoder.files import file_digest, pretty_json, write_if_changed
+from intercoder.formats.names import did_you_mean, excerpt
+from intercoder.models.client import unknown_price
+from intercoder.models.cost import price
+from intercoder.models.local import require_local_extra
+from intercoder.models.reply import Usage
+from intercoder.question_sets.example_vectors import ExampleVectors
+from intercoder.question_sets.frames import find_frames
+from intercoder.question_sets.given import read_question_set
+from intercoder.question_sets.humans import check_what_was_seen, marked, read_ratings
+from intercoder.question_sets.items import TEST, Item, Passage, split_of
+from intercoder.question_sets.review import read_review
+from intercoder.question_sets.roles import models_by_role
+from intercoder.question_sets.templates import STARTER_SET, read_examples, read_templates
+from intercoder.shipped import code_digest
+from intercoder.steps import question_store as store
+from intercoder.steps.corpus import read_corpus
+from intercoder.steps.layout import Layout
+from intercoder.steps.places import Places
+from intercoder.steps.staging import Staged, fingerprint
+from intercoder.study.config import Config
+from intercoder.study.model_config import ModelConfig
+from intercoder.study.question_set_config import QuestionSet
+from intercoder.study.study import PACE_SETTINGS, Study
+
+# What each part writes, so that nothing is left of a part that the study no longer has.
+_RESULTS = {
+    "question_set": ["audit.csv", "audit_summary.csv", "plots/audit"],
+    "templates": ["templates.yaml", "clusters.csv"],
+    "generation": ["generation.csv", "rejected.csv"],
+    "final_set": ["questions.csv", "versions.csv", "dataset", "review.xlsx", "review.sha256"],
+    "refinement": ["refinement.csv"],
+    "leaderboard": ["leaderboard.csv", "answers.csv", "plots/leaderboard"],
+    "codebook_audit": ["codebook_audit.csv", "plots/codebook_audit"],
+}
+
+
+def stage_question_set(
+    study: Study, corpus: Staged | None, layout: Layout, problems: Problems
+) -> Staged:
+    """Besides the keys of _RESULTS, `parts` gets "asks:<job>" and "local:<job>" for the rules."""
+    config, places = study.config, Places(layout)
+    parts: list[str] = []
+    digests: dict[str, str] = {}
+    # Whether each job that asks models runs one itself.
+    jobs: dict[str, bool] = {}
+    if config.audit_codebook:
+        _check_codebook_audit(config, bool(study.coders), problems)
+        parts.append("codebook_audit")
+        for name, run in config.model_runs.items():
+            jobs[f"codebook_audit_{name}"] = run.can.is_embedded
+    _protect_edited_sheet(config, places)
+    if (settings := config.question_set) and (corpus or not config.texts):
+        digests = _stage_inputs(settings, config, corpus, layout, problems)
+        digests |= _stage_spec(settings, config, places)
+        parts += _parts(settings)
+        jobs |= _jobs(settings)
+    if not problems.errors:
+        _clear_outdated(places, parts, jobs)
+    parts += [f"asks:{job}" for job in jobs] + [f"local:{job}" for job in jobs if jobs[job]]
+    return Staged(digests, {"parts": parts})
+
+
+def _parts(settings: QuestionSet) -> list[str]:
+    present = {
+        "question_set": True,
+        "templates": settings.examples,
+        "generation": not settings.questions,
+        "final_set": settings.builds_set,
+        "refinement": settings.refines,
+        "leaderboard": settings.has_leaderboard,
+    }
+    return [part for part, value in present.items() if value]
+
+
+def _jobs(settings: QuestionSet) -> dict[str, bool]:
+    auditors = [*settings.blind, *settings.readers_or_judge]
+    refiners = [settings.writer, settings.judge, settings.held_out_blind]
+    models: dict[str, Sequence[ModelConfig | None]] = {
+        "templates": [settings.writer] if settings.examples else [],
+        "generation": [] if settings.questions else [settings.writer],
+        "audit": auditors,
+        "refinement": auditors + refiners if settings.builds_set else [],
+        **{f"leaderboard_{name}": [run] for name, run in settings.runs.items()},
+    }
+    return {
+        job: job == "templates" or any(model and model.can.is_embedded for model in used)
+        for job, used in models.items()
+        if used
+    }
+
+
+def _stage_spec(settings: QuestionSet, config: Config, places: Places) -> dict[str, str]:
+    """All that decides the results, apart from the staged inputs."""
+    models = models_by_role(settings)
+    for name, model in models.items():
+        if model.can.is_embedded:
+            require_local_extra(f"`provider: local` ({name})")
+        has_budget = model.max_cost is not None or config.max_cost is not None
+        if has_budget and price(model, Usage()) is None:
+            raise unknown_price(model)
+    roles = {"writer", "blind", "judge", "readers", "held_out_blind", "runs"}
+    spec = {
+        "code": code_digest(),
+        "study": config.model_dump(mode="json", include={"seed", "resamples", "cache", "on_error"}),
+        "settings": settings.model_dump(mode="json", exclude=roles),
+        "models": {n: m.model_dump(mode="json", exclude=PACE_SETTINGS) for n, m in models.items()},
+        "frames": settings.frames and fingerprint([settings.frames], None),
+    }
+    return {str(places.work("spec")): write_if_changed(places.work("spec"), pretty_json(spec))}
+
+
+def _stage_inputs(
+    settings: QuestionSet, config: Config, corpus: Staged | None, layout: Layout, problems: Problems
+) -> dict[str, str]:
+    passages = {
+        text.id: Passage("" if text.channels else text.text, text.channels)
+        for text in read_corpus(layout, corpus.facts["shards"] if corpus else [])
+    }
+    items: list[Item] | None = None
+    if settings.questions:
+        items, passages = read_question_set(
+            settings.questions, settings, config, passages, problems
+        )
+        _check_texts(settings.questions, settings, passages, problems)
+    elif not config.texts:
+        raise UserError("question_set: the writer needs texts. Add `texts`, or `questions`.")
+    if problems.errors:
+        return {}
+    if settings.frames:
+        passages = _with_frames(settings.frames, passages, problems)
+    _check_channels(settings, passages, problems)
+    splits = {item.split for item in items or ()}
+    splits = splits or {split_of(text, settings.test_share, config.seed) for text in passages}
+    if settings.has_leaderboard and TEST not in splits:
+        mend = 'Raise `test_share`, or write "test" in the column `split`.'
+        problems.error("question_set", f"no text is in the test split, which is ranked. {mend}")
+    elif 0 < settings.test_share < 1 and len(splits) == 1:
+        problems.warn(
+            "question_set",
+            f"every text is in the {min(splits)} split. Each is drawn on its own, so with few "
+            "texts try another `seed`.",
+        )
+
+    digests = store.PASSAGES.save(layout, passages)
+    if items is not None:
+        digests |= store.GIVEN.save(layout, items)
+    elif settings.examples:
+        examples = read_examples(settings.examples, config.encoding_of(settings.examples))
+        if not ExampleVectors(config.cache, settings.embedding_model).are_stored(examples):
+            require_local_extra("Embedding `examples`")
+        digests |= store.EXAMPLES.save(layout, examples)
+    else:
+        own = settings.templates
+        templates = (
+            read_templates(own, config.encoding_of(own)) if own else read_templates(STARTER_SET)
+        )
+        digests |= store.GIVEN_TEMPLATES.save(layout, templates)
+
+    sheet, people = settings.review, settings.ratings
+    edits = read_review(sheet, config.encoding_of(sheet), problems) if sheet else {}
+    ratings = read_ratings(people, config.encoding_of(people), problems) if people else []
+    _check_ids(settings.review, edits, items, passages, problems)
+    _check_ids(settings.ratings, (rating.id for rating in ratings), items, passages, problems)
+    with problems.collecting():
+        check_what_was_seen(ratings, is_generated=items is None)
+        marked(ratings, {item.id: item for item in items or ()})
+    return digests | store.EDITS.save(layout, edits) | store.RATINGS.save(layout, ratings)
+
+
+def _check_texts(
+    path: Path, settings: QuestionSet, passages: dict[str, Passage], problems: Problems
+) -> None:
+    reads = any(run.channels != [] for run in settings.runs.values())
+    lacking = [name for name, passage in passages.items() if not passage.shown()]
+    if lacking and (reads or settings.readers_or_judge):
+        problems.error(
+            path,
+            f"there is no text for {excerpt(', '.join(lacking[:20]), 100)}. Fill the column "
+            "`text`, or name a corpus with these ids in `texts`.",
+        )
+
+
+def _with_frames(
+    folder: Path, passages: dict[str, Passage], problems: Problems
+) -> dict[str, Passage]:
+    frames = find_frames(folder, passages, problems)
+    lacking = [name for name in passages if not frames.get(name)]
+    if lacking:
+        complain = problems.error if len(lacking) == len(passages) else problems.warn
+        complain(
+            folder,
+            f"no images for {count_of(len(lacking), 'text')}. Put them in a subfolder named after "
+            f'the text, such as "{lacking[0]}".',
+        )
+    return {name: replace(one, frames=frames.get(name, ())) for name, one in passages.items()}
+
+
+def _check_channels(
+    settings: QuestionSet, passages: dict[str, Passage], problems: Problems
+) -> None:
+    known = list(dict.fromkeys(name for passage in passages.values() for name in passage.channels))
+    wanted = {"reliance_channels": settings.reliance_channels}
+    wanted |= {f"runs > {name}": run.channels or [] for name, run in settings.runs.items()}
+    for where, names in wanted.items():
+        for name in (name for name in names if name not in known):
+            hint = (
+                did_you_mean(name, known) or " List their columns in `channels` or `text_column`."
+            )
+            problems.error(f"question_set > {where}", f'the texts have no channel "{name}".{hint}')
+
+
+def _check_ids(
+    path: Path | None,
+    ids: Iterable[str],
+    items: list[Item] | None,
+    passages: dict[str, Passage],
+    problems: Problems,
+) -> None:
+    """A question that is yet to be generated has the id <text>_<number>."""
+    known = {item.id for item in items or ()}
+    for one in dict.fromkeys(ids):
+        if one not in known and (items is not None or one.rpartition("_")[0] not in passages):
+            problems.error(path, f'the set has no question "{one}". Correct or remove its rows.')
+
+
+def _check_codebook_audit(config: Config, has_coders: bool, problems: Problems) -> None:
+    if not config.model_runs or not has_coders:
+        problems.error("audit_codebook", "this needs `ratings`, and a run with a model. Add them.")
+    for name in (name for name, run in config.model_runs.items() if run.batch):
+        problems.warn("audit_codebook", f"{name} is audited by direct requests, at the full price.")
+
+
+def _protect_edited_sheet(config: Config, places: Places) -> None:
+    """The next run writes the sheet anew, and a person's work must not go with it."""
+    sheet, written = places.result("review.xlsx"), places.result("review.sha256")
+    copy = config.question_set.review if config.question_set else None
+    mend = "Move it out of the results, and name it as `review` under `question_set`."
+    if copy and copy.resolve().is_relative_to((config.results / "question_set").resolve()):
+        raise UserError(f"{copy}: the next run would overwrite this file. {mend}")
+    if not sheet.exists():
+        return
+    as_written = written.read_text("ascii", "replace").strip() if written.exists() else None
+    as_copied = file_digest(copy) if copy and copy.is_file() else None
+    if file_digest(sheet) not in (as_written, as_copied):
+        raise UserError(
+            f"{sheet}: this {'has' if as_written else 'may have'} been edited, and a run would "
+            f"overwrite it. {mend} If you need no edit in it, delete it."
+        )
+
+
+def _clear_outdated(places: Places, parts: list[str], jobs: Iterable[str]) -> None:
+    from intercoder.steps.prepare import receipt_holds  # That module imports this one.
+
+    for part in _RESULTS.keys() - parts:
+        for path in map(places.result, _RESULTS[part]):
+            if path.is_dir():
+                shutil.rmtree(path)
+            path.unlink(missing_ok=True)
+    for path in places.result("requests").glob("*.csv"):
+        if path.stem not in jobs:
+            path.unlink()
+    # Receipts are targets, so a job without one runs again, and so do all that follow it.
+    for receipt in map(places.receipt, jobs):
+        if not receipt_holds(receipt):
+            receipt.unlink(missing_ok=True)

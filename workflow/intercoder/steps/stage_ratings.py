@@ -1,0 +1,201 @@
+"""Reads the humans' ratings, the gold standard and runs made elsewhere, for the rules to use.
+
+The part of a split sample that is not being looked at is left out here, so no figure can see it.
+"""
+
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from intercoder.discourseer.layouts import LAYOUTS
+from intercoder.errors import Problems, count_of
+from intercoder.files import pretty_json, row_writer, write_if_changed
+from intercoder.humans import inclusion
+from intercoder.humans.overview import overview_file, overview_lines, sample_summary
+from intercoder.humans.sample import Sample, SampleFolder, if_used
+from intercoder.steps.corpus import read_metadata, write_metadata
+from intercoder.steps.layout import Layout
+from intercoder.steps.split import stage_split
+from intercoder.steps.staging import Staged, fingerprint, stage
+from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow, encode_answer
+from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
+from intercoder.study.rating_layouts import Known
+from intercoder.study.rating_reader import read_ratings
+from intercoder.study.ratings import Ratings
+from intercoder.study.study import Study
+from intercoder.study.text_ids import TextIds
+
+# Writing a workbook takes longer than all other exports, so a larger corpus gets one on request.
+WORKBOOK_TEXTS = 20_000
+_SETTINGS = {
+    *("ratings", "gold", "unknown_options", "empty_choice", "id_column", "encoding", "encodings"),
+    *("estimates", "sample", "split", "exports", "text_count"),
+}
+
+
+def stage_ratings(
+    study: Study, codebook: Codebook, corpus: Staged | None, layout: Layout, problems: Problems
+) -> Staged:
+    """Without a corpus, the study's texts are those that the ratings name."""
+    config = study.config
+    given = _given_runs(study)
+    settings = [
+        config.model_dump(mode="json", include=_SETTINGS),
+        [codebook.model_dump(), codebook.whole.model_dump()],
+        {name: [str(given[name]), *study.runs[name].codebook.by_id] for name in given},
+        corpus and [corpus.digests[str(layout.metadata)], corpus.facts["empty"]],
+        str(layout.work),
+    ]
+    inputs = fingerprint([*config.ratings, *config.gold, config.sample, *given.values()], settings)
+    record = layout.work / "ratings.json"
+    return stage(record, inputs, problems, lambda p: _read(study, codebook, corpus, layout, p))
+
+
+def _given_runs(study: Study) -> dict[str, Path]:
+    return {name: run.settings.ratings for name, run in study.runs.items() if run.settings.ratings}
+
+
+def _read(
+    study: Study, codebook: Codebook, corpus: Staged | None, layout: Layout, problems: Problems
+) -> Staged:
+    config, folder = study.config, SampleFolder(study.config.sample)
+    metadata = read_metadata(layout) if corpus else {}
+    known = Known(codebook, TextIds(metadata if corpus else None), config)
+    sheets = if_used(folder.sheets) if _owns_sample(config) else []
+    humans = read_ratings([*config.ratings, *sheets], LAYOUTS, known, problems)
+    gold_files = [*config.gold, *if_used(folder.adjudication)]
+    gold = read_ratings(gold_files, LAYOUTS, known, problems, only_coder="gold")
+    runs = {
+        name: read_ratings([path], LAYOUTS, known, problems)
+        for name, path in _given_runs(study).items()
+    }
+    digests: dict[str, str] = {}
+    rated = humans.text_ids() | gold.text_ids()
+    if corpus is None:
+        ids = rated.union(*(one.text_ids() for one in runs.values()))
+        metadata = {text: {} for text in sorted(ids)}
+        digests |= write_metadata(layout, metadata)
+    for name, ratings in runs.items():
+        if len(ratings.coders) > 1:
+            problems.error(
+                study.runs[name].settings.ratings,
+                f"a run's file must hold one coder, not several: {', '.join(ratings.coders)}.",
+            )
+        rows = _run_rows(ratings, metadata, study.runs[name].codebook)
+        digests |= _write(layout.given_answers(name), rows)
+
+    sample = None
+    with problems.collecting():
+        sample = folder.read() if _owns_sample(config) else None
+    overview = pretty_json(list(overview_lines(humans, gold, sample)))
+    digests[str(overview_file(layout))] = write_if_changed(overview_file(layout), overview)
+    facts = sample_summary(sample, config.split) if sample else {}
+    chosen: set[str] = set()
+    if sample and (outside := rated - {text.id for text in sample.texts}):
+        # Whoever rated texts outside the sample may have picked those inside it by hand too.
+        chosen = rated - read_ratings(sheets, LAYOUTS, known, Problems()).text_ids()
+        facts["outside"] = 0 if config.split == "test" else len(outside)
+        facts["test_rated_elsewhere"] = _test_texts_seen(sample, known, problems)
+    left_out = _left_out(sample, rated, config, problems)
+    humans, gold = humans.without(left_out), gold.without(left_out)
+    digests |= _write(layout.ratings, _rating_rows(humans))
+    digests |= _write(layout.gold, _rating_rows(gold))
+    hidden = sample.part("test") if sample and config.split == "pilot" else set()
+    digests |= stage_split(layout, facts, hidden)
+
+    design = inclusion.from_column(config, metadata, problems)
+    if design and (outside := rated - left_out - {row.text_id for row in design}):
+        problems.warn(
+            config.texts,
+            f"ratings of {count_of(len(outside), 'text')} without an inclusion probability do not "
+            "count for the estimates.",
+        )
+    if sample and config.estimates.probability_column:
+        problems.error(
+            folder.record, "it has its own probabilities. Remove `estimates.probability_column`."
+        )
+    elif sample and corpus:
+        frame = metadata.keys() - set(corpus.facts["empty"])
+        design = inclusion.from_sample(sample, frame, rated - left_out, config, problems)
+        design = inclusion.without_picked(design, chosen, rated | left_out)
+    digests |= inclusion.stage_inclusion(design, layout)
+    parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
+    return Staged(digests, {"coders": humans.coders, "count": len(metadata), "parts": parts})
+
+
+def _owns_sample(config: Config) -> bool:
+    """Beside a study of other ratings that names no texts, a sample must be another study's."""
+    inside = (path.resolve().is_relative_to(config.sample.resolve()) for path in config.ratings)
+    return bool(config.texts) or not config.ratings or any(inside)
+
+
+def _test_texts_seen(sample: Sample, known: Known, problems: Problems) -> int:
+    config = known.config
+    seen = sample.part("test") & read_ratings(config.ratings, LAYOUTS, known, Problems()).text_ids()
+    if seen:
+        problems.warn(
+            config.sample,
+            f"{count_of(len(seen), 'text')} of the test part also have ratings outside its sheets. "
+            "If you tuned the wording on those, they are no fresh test.",
+        )
+    return len(seen)
+
+
+def _left_out(
+    sample: Sample | None, rated: set[str], config: Config, problems: Problems
+) -> set[str]:
+    test = sample.part("test") if sample else set()
+    if config.split == "test" and not test:
+        problems.error(
+            config.sample,
+            "`split: test` needs a sample with a test part. Draw one with `intercoder sample "
+            "--pilot`, or remove `split`.",
+        )
+    if not test or config.split == "all":
+        return set()
+    if config.split == "test":
+        return rated - test
+    problems.warn(
+        config.sample,
+        f"the figures leave out the test part ({count_of(len(test), 'text')}). Once the codebook's "
+        "wording is final, set `split: test` in the config.",
+    )
+    return test
+
+
+def _export_formats(config: Config, texts: int) -> list[str]:
+    if config.exports is not None:
+        return list(config.exports)
+    return ["csv", "sav", "dta", *["xlsx"] * (texts <= WORKBOOK_TEXTS)] if texts else []
+
+
+def _rating_rows(ratings: Ratings) -> Iterator[tuple[str, ...]]:
+    for (question, coder), answers in sorted(ratings.answers.items()):
+        for text in sorted(answers):
+            yield text, question, coder, OK, encode_answer(answers[text])
+    for (question, coder), texts in sorted(ratings.not_applicable.items()):
+        for text in sorted(texts):
+            yield text, question, coder, NOT_APPLICABLE, ""
+
+
+def _run_rows(
+    ratings: Ratings, texts: Iterable[str], codebook: Codebook
+) -> Iterator[tuple[str, ...]]:
+    coder = next(iter(ratings.coders), "")
+    for text in texts:
+        for question in codebook.by_id:
+            answer = ratings.answers.get((question, coder), {}).get(text)
+            ruled_out = text in ratings.not_applicable.get((question, coder), ())
+            status = NOT_APPLICABLE if ruled_out else "empty" if answer is None else OK
+            yield AnswerRow(text, question, "0", status, encode_answer(answer))[
+                : len(RATING_COLUMNS)
+            ]
+
+
+def _write(path: Path, rows: Iterable[tuple[str, ...]]) -> dict[str, str]:
+    content = io.StringIO()
+    writer = row_writer(content)
+    writer.writerow(RATING_COLUMNS)
+    writer.writerows(rows)
+    return {str(path): write_if_changed(path, content.getvalue())}

@@ -1,0 +1,123 @@
+"""The closing summary of a command."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from intercoder.errors import count_of
+from intercoder.files import read_csv, read_json
+from intercoder.report.results import VERDICTS
+from intercoder.steps.activity import Activity, read_activity
+from intercoder.steps.model_access import few_tokens_warning
+from intercoder.steps.places import Places
+from intercoder.steps.plan import Plan
+from intercoder.study.answers import NOT_APPLICABLE, OK
+
+
+def summary(plan: Plan) -> str:
+    layout = plan.layout
+    activities = read_activity(layout)
+    lines = []
+    for run in plan.runs:
+        usage_file = layout.run(run) / "usage.json"
+        if usage_file.exists():
+            usage = read_json(usage_file)
+            own = [activity for activity in activities if activity.name == run]
+            asked = [describe_requests(own, usage["requests"])] if plan.runs[run] != "file" else []
+            lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
+    lines += describe_other_activity(activities, skip=set(plan.runs))
+    lines += _headline(plan)
+    lines += _question_set(plan)
+    report = layout.results / "report.html"
+    start = f" Start with {report.name}." if report.exists() else ""
+    return "\n".join([*lines, f"The results are in {layout.results.absolute()}.{start}"])
+
+
+def describe_other_activity(activities: list[Activity], skip: set[str]) -> list[str]:
+    """Requests of the models not in `skip`, and any damage to the cache."""
+    lines = []
+    for name in sorted({activity.name for activity in activities} - skip):
+        lines.append(f"{name}: {describe_requests([a for a in activities if a.name == name])}")
+    if damaged := sorted({where for activity in activities for where in activity.damaged}):
+        entries = count_of(len(damaged), "damaged cache entry", "damaged cache entries")
+        lines.append(
+            f"Warning: skipped {entries}, and asked again where needed: {'; '.join(damaged[:3])}"
+        )
+    return lines
+
+
+def describe_requests(activities: list[Activity], used: int | None = None) -> str:
+    """`used` is the number of responses that the results rest on, where it is known."""
+    sent = sum(activity.sent for activity in activities)
+    cached = (
+        sum(activity.cached for activity in activities) if used is None else max(0, used - sent)
+    )
+    cost = sum(activity.cost for activity in activities)
+    spent = (
+        f" (${cost:,.4f})" if cost and all(activity.has_price for activity in activities) else ""
+    )
+    return f"{count_of(sent, 'request')} sent{spent}, {cached:,} taken from the cache."
+
+
+def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
+    counts = {status: n for status, n in usage["answers"].items() if status != NOT_APPLICABLE}
+    failed = {status: n for status, n in counts.items() if status != OK}
+    total = sum(counts.values())
+    if failed:
+        reasons = ", ".join(f"{n:,} {status}" for status, n in failed.items())
+        yield (
+            f"{sum(failed.values()):,} of {total:,} answers are missing ({reasons}); "
+            "answers.csv says why."
+        )
+    else:
+        yield f"All {total:,} answers are valid; none failed."
+    if usage["cut"]:
+        yield f"For {count_of(usage['cut'], 'answer')} the text was cut; see `cut` in answers.csv."
+    if usage["invented_quotes"]:
+        yield (
+            f"{usage['invented_quotes']:,} of {usage['quotes']:,} quotations are not in their text."
+        )
+    if short := usage["requests_with_few_prompt_tokens"]:
+        yield few_tokens_warning(short)
+
+
+def _question_set(plan: Plan) -> list[str]:
+    if not Places(plan.layout).result("").exists():
+        return []
+    # Imported here, since it takes time that other studies need not spend.
+    from intercoder.question_sets.summary import describe
+
+    return list(describe(plan))
+
+
+def _headline(plan: Plan) -> Iterator[str]:
+    results = plan.layout.results
+    if not (results / "reliability.csv").exists():
+        return
+    verdicts = (
+        list(read_csv(results / "alt_test.csv")) if (results / "alt_test.csv").exists() else []
+    )
+    rows = [
+        row
+        for row in read_csv(results / "reliability.csv")
+        if not row["question_id"]
+        and row["metric"] == "krippendorff_alpha"
+        and row["comparison"] in ("humans", "model_vs_humans")
+    ]
+    if rows:
+        yield "Krippendorff's alpha, mean over questions [95% interval]:"
+    for row in rows:
+        who = f"{row['run']} with the humans" if row["run"] else "humans with each other"
+        value = f"{float(row['value']):.3f}" if row["value"] else row["note"]
+        interval = (
+            f" [{float(row['ci_low']):.2f}, {float(row['ci_high']):.2f}]" if row["ci_low"] else ""
+        )
+        own = [one["verdict"] for one in verdicts if one["run"] == row["run"]]
+        tally = ", ".join(
+            f"{word} on {own.count(key)}" for key, word in VERDICTS.items() if key in own
+        )
+        caveat = f" ({row['note']})" if row["value"] and row["note"] else ""
+        yield f"  {who}: {value}{interval}{caveat}" + (
+            f". Can it replace a coder? {tally.capitalize()} of {count_of(len(own), 'question')}."
+            if own
+            else ""
+        )

@@ -1,0 +1,143 @@
+"""What an answer type knows: how it is asked for, read, measured and entered in a sheet."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from intercoder.formats.names import excerpt, fold, label
+from intercoder.stats.alt_test import Fit
+from intercoder.stats.scales import Scale, Variable
+from intercoder.study.answers import Answer, Parsed
+from intercoder.study.question import Option, QuestionFields
+
+# The answer in a coder's cells (None if missing), and options that the codebook lacks.
+Typed = tuple[Answer | None, list[str]]
+
+
+class SheetColumn(NamedTuple):
+    heading: str
+    width: int
+    # Its drop-down list.
+    choices: Sequence[str] = ()
+
+
+class AnswerType(ABC):
+    # As the codebook names it, and as a template sees it in `question.type`.
+    name: ClassVar[str]
+    in_templates: ClassVar[str]
+    # An answer is an option's id, unless it is a set of them, a number or free text.
+    is_set = is_number = is_text = False
+
+    def __init__(self, question: QuestionFields) -> None:
+        self.question = question
+
+    def check(self) -> None:
+        """Raises ValueError if the question's other keys do not suit this type."""
+        question = self.question
+        if question.options and (self.is_number or self.is_text):
+            raise ValueError(f"a question of type {self.name} takes no `options`")
+        has_range = (question.min, question.max, question.level) != (None, None, "interval")
+        if has_range and not self.is_number:
+            raise ValueError("`min`, `max` and `level` are for `type: number`")
+
+    @abstractmethod
+    def schema(self) -> dict[str, Any]:
+        """Of the answer in a reply. It is part of the cache key."""
+
+    @abstractmethod
+    def from_reply(self, value: Any, partial: bool) -> Parsed:
+        """With `partial`, known options count even beside unknown ones."""
+
+    def from_plain_text(self, words: str) -> Any:
+        """What a reply in JSON would have held."""
+        return words
+
+    def choices(self) -> tuple[str, ...] | None:
+        """The replies that a model can score, or None where it has to write its answer."""
+        return None
+
+    def from_scores(self, scores: Sequence[Sequence[float]]) -> Answer:
+        """`scores` has a row per prompt, with a likelihood for each of the `choices`."""
+        raise NotImplementedError
+
+    def other_orders(self) -> list[list[Option]]:
+        """Orders of the options in which the question means the same."""
+        return []
+
+    @abstractmethod
+    def from_cells(self, cells: list[str], unknown_options: str) -> Typed:
+        """From a coder's filled cells. The ValueError says what is wrong."""
+
+    def decode(self, cell: str) -> Answer:
+        """The inverse of `encode_answer`."""
+        return cell
+
+    def published(self, cell: str) -> str:
+        """An encoded answer as the tables of results show it."""
+        return cell
+
+    @property
+    def level(self) -> str:
+        """Of measurement, as a paper names it."""
+        return self.name
+
+    def whole(self, values: Sequence[Answer]) -> Variable:
+        """The answer as one value, with its distance. Each of `values` has its position as code."""
+        by_id = np.argsort(np.argsort(np.array(values, dtype=object)))
+        return Variable("", Scale.categories(len(values)), np.arange(len(values)), by_id)
+
+    def by_option(self, values: Sequence[Answer]) -> list[Variable]:
+        """For each option, whether it was chosen."""
+        chosen = [value if isinstance(value, tuple) else (value,) for value in values]
+        return [
+            Variable(id_, Scale.categories(2), np.array([id_ in one for one in chosen], np.int64))
+            for id_ in self.question.option_ids
+        ]
+
+    def headline(self, values: Sequence[Answer]) -> list[Variable]:
+        """The variables whose mean is the question's figure."""
+        return [self.whole(values)]
+
+    def fit(self, values: Sequence[Answer], ordinal: str) -> tuple[str, Fit]:
+        """How the replacement test scores one code against another, and that score's name."""
+        return "accuracy", lambda a, b: (a == b).astype(np.float64)
+
+    @abstractmethod
+    def how_to_answer(self) -> str:
+        """For a human coder."""
+
+    def sheet_columns(self) -> list[SheetColumn]:
+        question = self.question
+        options = [label(option.name, option.id) for option in question.options]
+        width = 22 if options else 12 if self.is_number else 40
+        return [SheetColumn(label(question.name, question.id), width, options)]
+
+
+def squared_error(scale: Scale) -> tuple[str, Fit]:
+    return "neg_rmse", lambda a, b: -((scale.values[a] - scale.values[b]) ** 2)
+
+
+def not_plain(value: Any) -> Parsed | None:
+    is_plain = not isinstance(value, bool | list | dict)
+    detail = "" if is_plain else f"not a plain answer: {excerpt(as_name(value))}"
+    return None if is_plain else Parsed("invalid", detail=detail)
+
+
+def as_name(value: Any) -> str:
+    is_text = isinstance(value, str)
+    return str(value) if is_text else json.dumps(value, ensure_ascii=False, default=lambda _: "?")
+
+
+def refuse_several(question: QuestionFields, cells: Sequence[str]) -> ValueError:
+    return ValueError(
+        f'"{question.id}" takes one answer, but has {len(cells)}: '
+        f"{excerpt(', '.join(cells))}. Keep one."
+    )
+
+
+def if_missing(typed: str) -> str:
+    is_placeholder = fold(typed) in ("na", "n/a", "#n/a", "nan", "null", ".")
+    return " If it was not coded, leave the cell empty." if is_placeholder else ""

@@ -1,0 +1,27 @@
+"""Free text. The distance between two answers comes from a scorer: see `similarity`."""
+
+from typing import Any
+
+from intercoder.files import spreadsheet_safe
+from intercoder.study.answer_types.base import AnswerType, Typed, not_plain
+from intercoder.study.answers import Parsed
+
+
+class OpenText(AnswerType):
+    name = in_templates = "open"
+    is_text = True
+
+    def schema(self) -> dict[str, Any]:
+        return {"type": "string"}
+
+    def from_reply(self, value: Any, partial: bool) -> Parsed:
+        return not_plain(value) or Parsed("ok", str(value).strip())
+
+    def from_cells(self, cells: list[str], unknown_options: str) -> Typed:
+        return ", ".join(cells), []
+
+    def published(self, cell: str) -> str:
+        return spreadsheet_safe(cell)
+
+    def how_to_answer(self) -> str:
+        return "Answer in your own words."

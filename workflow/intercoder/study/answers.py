@@ -1,0 +1,68 @@
+"""Answers: as values, as read from a reply, and as the rows of a table."""
+
+import csv
+import itertools
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+# An option's id, the ids chosen in a multiple-choice question, a number, or open text.
+Answer = str | tuple[str, ...] | float
+
+
+SEPARATOR = "|"
+
+OK = "ok"
+NOT_APPLICABLE = "not_applicable"
+
+
+class AnswerRow(NamedTuple):
+    text_id: str
+    question_id: str
+    # A coder's name, or the number of a model's repeat, from 0.
+    coder: str
+    status: str
+    answer: str = ""
+    detail: str = ""
+    # "True" if the model saw only the start of the text.
+    cut: str = ""
+    reason: str = ""
+    quote: str = ""
+    quote_found: str = ""
+    # JSON: the names of options and of questions in the reply that the codebook lacks.
+    unmatched: str = ""
+    # The cache key of the request whose reply counts; several, with spaces between, if scored.
+    request: str = ""
+
+
+# Ratings fill only these.
+RATING_COLUMNS = AnswerRow._fields[:5]
+
+
+def read_answers(path: Path, texts: Container[str] | None = None) -> Iterator[AnswerRow]:
+    """All rows, or those of some texts. A file may leave out columns at the end."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = itertools.islice(csv.reader(file), 1, None)
+        yield from (AnswerRow(*row) for row in rows if texts is None or row[0] in texts)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    status: str
+    answer: Answer | None = None
+    detail: str = ""
+    # Names in the reply that the codebook lacks.
+    unmatched_options: tuple[str, ...] = ()
+    unmatched_questions: tuple[str, ...] = ()
+    reason: str = ""
+    quote: str = ""
+
+
+def encode_answer(answer: Answer | None) -> str:
+    """An answer as one cell of a table."""
+    if isinstance(answer, tuple):
+        return SEPARATOR.join(answer)
+    if isinstance(answer, float):
+        return repr(answer + 0.0).removesuffix(".0")
+    return answer or ""
