@@ -1,10 +1,10 @@
 """Reads the tables of results back, for the pages that present them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from intercoder.files import read_csv
+from intercoder.files import read_csv, spreadsheet_safe
 
 Row = dict[str, str]
 VERDICTS = {"yes": "yes", "with_caution": "with caution", "undecided": "undecided", "no": "no"}
@@ -14,12 +14,24 @@ class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._tables: dict[str, list[Row]] = {}
-        self._figures: dict[tuple[str, ...], Row] = {}
+        self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[Row]]] = {}
 
     def rows(self, table: str, **wanted: str) -> list[Row]:
+        """No rows for a table that the study does not have."""
         if table not in self._tables:
-            self._tables[table] = list(read_csv(self.folder / f"{table}.csv"))
-        return [row for row in self._tables[table] if all(row[k] == v for k, v in wanted.items())]
+            self._tables[table] = list(self.scan(table))
+        if (table, *wanted) not in self._indexes:
+            index = self._indexes[table, *wanted] = {}
+            for row in self._tables[table]:
+                index.setdefault(tuple(row[column] for column in wanted), []).append(row)
+        return list(self._indexes[table, *wanted].get(tuple(wanted.values()), ()))
+
+    def scan(self, table: str, **wanted: str) -> Iterator[Row]:
+        """As `rows`, for a table that is too large to keep."""
+        path = self.folder / f"{table}.csv"
+        for row in read_csv(path) if path.exists() else ():
+            if all(row[column] == value for column, value in wanted.items()):
+                yield {column: _as_written(cell) for column, cell in row.items()}
 
     def figure(
         self,
@@ -30,10 +42,20 @@ class Results:
         metric: str = "krippendorff_alpha",
     ) -> Row | None:
         """A row of reliability.csv; by default the headline, which without a run is the humans'."""
-        if not self._figures:
-            self._figures = {tuple(row.values())[:5]: row for row in self.rows("reliability")}
-        comparison = comparison or ("model_vs_humans" if run else "humans")
-        return self._figures.get((run, question, option, comparison, metric))
+        found = self.rows(
+            "reliability",
+            run=run,
+            question_id=question,
+            option_id=option,
+            comparison=comparison or ("model_vs_humans" if run else "humans"),
+            metric=metric,
+        )
+        return found[0] if found else None
+
+
+def _as_written(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
 
 
 def grouped(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
