@@ -1,22 +1,25 @@
-"""Tables as people save them: CSV with any common separator, workbooks and JSON Lines."""
+"""Tables as people save them: CSV with any common separator, workbooks, data files, JSON Lines."""
 
-import csv
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from intercoder.errors import Problems, UserError, place
-from intercoder.files import MAX_CELL_CHARACTERS
+from intercoder.formats.data_files import DATA_SUFFIXES, Variable, read_data_file
 from intercoder.formats.decoding import read_lines, whole_characters
+from intercoder.formats.delimited import BrokenRow, Cells, read_delimited
 from intercoder.formats.names import fold_header
+from intercoder.formats.qualtrics import survey_header
 from intercoder.formats.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES, *JSON_LINES_SUFFIXES)
+_TAB_SUFFIXES = (".tsv", ".tab")
+DELIMITED_SUFFIXES = (".csv", *_TAB_SUFFIXES, ".txt")
+TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *WORKBOOK_SUFFIXES, *JSON_LINES_SUFFIXES, *DATA_SUFFIXES)
 HEAD_ROWS = 30
 MAX_JSON_KEYS = 1000
 
@@ -43,16 +46,26 @@ class Table:
     path: Path
     sheet: str | None
     rows: Callable[[], Iterator[Row]]
+    # A data file's columns. In `rows`, a value that has a label stands as that label.
+    variables: Sequence[Variable] = field(default=(), compare=False, repr=False)
 
     def __str__(self) -> str:
         return f'{self.path}, sheet "{self.sheet}"' if self.sheet else str(self.path)
+
+    def with_codes(self, columns: Iterable[int]) -> "Table":
+        """With the values themselves in these columns, in place of their labels."""
+        bare = set(columns)
+        variables = [
+            one._replace(labels={}) if at in bare else one for at, one in enumerate(self.variables)
+        ]
+        return _data_set(self.path, self.sheet, variables) if variables else self
 
     def head(self, rows: int | None = HEAD_ROWS) -> list[Row]:
         """The first rows, as far as they can be read this way."""
         return list(itertools.islice(self.readable_rows(), rows))
 
     def readable_rows(self) -> Iterator[Row]:
-        with suppress(_BrokenRow):
+        with suppress(BrokenRow):
             yield from self.rows()
 
     def below(
@@ -82,10 +95,6 @@ class Header:
     columns: dict[str, int]
 
 
-class _BrokenRow(UserError):
-    pass
-
-
 def read_tables(
     path: Path,
     encoding: str,
@@ -96,16 +105,47 @@ def read_tables(
 
     A list in JSON Lines becomes a line per item, or stays JSON under a key that `keeps_list`.
     """
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return [(table, recognise(table)) for table in _worksheets(path)]
-    if path.suffix.lower() in JSON_LINES_SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOK_SUFFIXES:
+        return [_recognised(_namings(table), recognise) for table in _worksheets(path)]
+    if suffix in JSON_LINES_SUFFIXES:
         return [(table := _json_lines(path, encoding, keeps_list), recognise(table))]
-    readings = [_delimited(path, encoding, separator) for separator in ",;\t|"]
+    if suffix in DATA_SUFFIXES:
+        tables = (_data_set(path, *named) for named in read_data_file(path).items())
+        return [(table, recognise(table)) for table in tables]
+    separators = "\t,;|" if suffix in _TAB_SUFFIXES else ",;\t|"
+    readings = (_table(path, None, read_delimited(path, encoding, one)) for one in separators)
+    return [_recognised(itertools.chain.from_iterable(map(_namings, readings)), recognise)]
+
+
+def _recognised(
+    readings: Iterable[Table], recognise: Callable[[Table], T | None]
+) -> tuple[Table, T | None]:
+    """The first reading that makes sense, or else the widest."""
+    tried = []
     for table in readings:
         if (layout := recognise(table)) is not None:
-            return [(table, layout)]
-    widest = max(readings, key=lambda table: sum(len(row.cells) for row in table.head(2)))
-    return [(widest, None)]
+            return table, layout
+        tried.append(table)
+    return max(tried, key=lambda table: sum(len(row.cells) for row in table.head(2))), None
+
+
+def _namings(table: Table) -> list[Table]:
+    """The table, with one header row in place of a survey export's several."""
+    head = table.head(8)
+    header = survey_header([row.cells for row in head])
+    if header is None:
+        return [table]
+    first, last = head[header.rows[0]].number, head[header.rows[-1]].number
+
+    def named(headings: list[str]) -> Table:
+        def rows() -> Iterator[Row]:
+            yield Row(first, headings)
+            yield from (row for row in table.rows() if row.number > last)
+
+        return replace(table, rows=rows)
+
+    return list(map(named, header.headings))
 
 
 def find_header(table: Table, required: Mapping[str, Sequence[str]]) -> Header | None:
@@ -137,31 +177,24 @@ def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
             yield Row(number, cells)
 
 
-def _delimited(path: Path, encoding: str, separator: str) -> Table:
-    def cells() -> Iterator[list[str]]:
-        lines = read_lines(path, encoding)
-        number = 1
-        try:
-            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
-                number += 1
-                yield row
-        except csv.Error as error:
-            cause = (
-                f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters."
-                if "field limit" in str(error)
-                else f"the row cannot be read ({error}). A cell that starts with a quotation mark "
-                "must end with one; save the file again from a spreadsheet."
-            )
-            raise _BrokenRow(f"{place(path, number)}: {cause}") from None
-
-    return Table(path, None, lambda: _numbered(cells()))
+def _table(path: Path, sheet: str | None, cells: Cells) -> Table:
+    return Table(path, sheet, lambda: _numbered(cells()))
 
 
 def _worksheets(path: Path) -> Iterator[Table]:
-    def table(name: str, cells: Callable[[], Iterator[list[str]]]) -> Table:
-        return Table(path, name, lambda: _numbered(cells()))
+    tables = (_table(path, name, cells) for name, cells in read_workbook(path))
+    return (table for table in tables if table.head(1))
 
-    return (one for one in itertools.starmap(table, read_workbook(path)) if one.head(1))
+
+def _data_set(path: Path, name: str | None, variables: Sequence[Variable]) -> Table:
+    """The header is row 0, so that rows are numbered as the program numbers its cases."""
+
+    def rows() -> Iterator[Row]:
+        yield Row(0, [one.name for one in variables])
+        columns = [[code and one.labels.get(code, code) for code in one.codes] for one in variables]
+        yield from _numbered(map(list, zip(*columns, strict=False)))
+
+    return Table(path, name, rows, variables)
 
 
 def _json_lines(path: Path, encoding: str, keeps_list: Callable[[str], bool]) -> Table:

@@ -48,7 +48,7 @@ def _rows(sheet: CalamineSheet, errors: ErrorCells) -> Iterator[list[str]]:
     # The library starts at the first row, but at the first column that is in use.
     first_column = sheet.start[1] if sheet.start else 0
     for number, row in enumerate(sheet.iter_rows()):
-        cells = list(map(_as_text, row))
+        cells = list(map(as_text, row))
         for column, error in errors.get(number, {}).items():
             if 0 <= column - first_column < len(cells):
                 cells[column - first_column] = error
@@ -62,7 +62,7 @@ def refuse_huge_archive(path: Path, limit_mb: int) -> None:
                 raise UserError(f"{path}: it unpacks to over the limit of {limit_mb:,} MB.")
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, str):
         return value.replace("\r\n", "\n")
     if isinstance(value, float):

@@ -29,6 +29,8 @@ class InputSettings(Strict):
     id_column: str | None = None
     text_column: Strings = []
     text_count: int | None = Field(default=None, ge=1)
+    # The rows of `texts` are parts of the documents that this column names.
+    document_column: str | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
     encoding: Encoding = DEFAULT_ENCODING

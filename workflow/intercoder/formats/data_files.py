@@ -1,0 +1,152 @@
+"""The data files of SPSS, Stata and R."""
+
+import datetime
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from intercoder.errors import UserError
+from intercoder.formats.workbooks import as_text
+
+_PROGRAMS = {".sav": "SPSS", ".zsav": "SPSS", ".dta": "Stata"}
+_PROGRAMS |= dict.fromkeys((".rds", ".rda", ".rdata"), "R")
+DATA_SUFFIXES = tuple(_PROGRAMS)
+MAX_MB = 1000
+
+
+class Variable(NamedTuple):
+    name: str
+    # A missing value is empty, also one that the user has declared missing.
+    codes: list[str]
+    # By code.
+    labels: dict[str, str]
+
+
+def read_data_file(path: Path) -> dict[str | None, list[Variable]]:
+    """Each data set, under its name where the file holds several."""
+    program = _PROGRAMS[path.suffix.lower()]
+    if path.is_file() and path.stat().st_size > MAX_MB * 10**6:
+        raise UserError(f"{path}: the file is over the limit of {MAX_MB:,} MB.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = _from_r(path) if program == "R" else {None: _from_readstat(path, program)}
+    except Exception as error:  # Both libraries raise errors of any kind on a damaged file.
+        raise UserError(
+            f"{path}: it cannot be read as a data file of {program} ({error}). Save it again, or "
+            "export it as CSV."
+        ) from None
+    if not found:
+        raise UserError(f"{path}: it holds no data frame. Save one with saveRDS().")
+    return found
+
+
+def _from_readstat(path: Path, program: str) -> list[Variable]:
+    import pyreadstat
+
+    read = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    columns, about = read(str(path), output_format="dict")
+    variables = []
+    for name, values in columns.items():
+        labels = about.variable_value_labels.get(name, {})
+        by_code = {_cell(code): str(label) for code, label in labels.items()}
+        if about.readstat_variable_types[name] == "float":
+            # Stata's default type has 7 digits; the rest is noise from widening it.
+            values = [one if _has_no_decimals(one) else float(f"{one:.7g}") for one in values]
+        variables.append(Variable(name, list(map(_cell, values)), by_code))
+    return variables
+
+
+def _has_no_decimals(value: object) -> bool:
+    return not isinstance(value, float) or value.is_integer()
+
+
+def _cell(value: Any) -> str:
+    if value is None or value != value:
+        return ""
+    return as_text(value)
+
+
+def _from_r(path: Path) -> dict[str | None, list[Variable]]:
+    import rdata
+
+    constructors = dict.fromkeys(("factor", "ordered"), _r_factor)
+    constructors |= {"haven_labelled": _r_labelled, "labelled": _r_labelled}
+    constructors |= {"Date": _r_date, "POSIXct": _r_time, "data.frame": _r_frame}
+    parsed = rdata.parser.parse_file(path)
+    found = rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
+    if isinstance(found, _Frame):
+        return {None: found}
+    named = found if isinstance(found, dict) else {}
+    frames = {str(name): one for name, one in named.items() if isinstance(one, _Frame)}
+    return {(name if len(frames) > 1 else None): frame for name, frame in frames.items()}
+
+
+class _Frame(list[Variable]):
+    pass
+
+
+def _r_values(vector: Any) -> list[Any]:
+    """With None for NA."""
+    vector = getattr(vector, "values", vector)
+    return list(vector.tolist() if hasattr(vector, "tolist") else vector)
+
+
+def _r_cell(value: Any) -> str:
+    """A list column gives a line per item."""
+    return "\n".join(map(_r_cell, _r_values(value))) if getattr(value, "ndim", 0) else _cell(value)
+
+
+def _r_factor(positions: Any, attributes: Mapping[str, Any]) -> Variable:
+    """A level's position is no code: `factor(c(0, 1))` has the positions 1 and 2."""
+    levels = list(map(_cell, _r_values(attributes["levels"])))
+    return Variable("", [levels[at - 1] if at else "" for at in _r_values(positions)], {})
+
+
+def _r_labelled(values: Any, attributes: Mapping[str, Any]) -> Variable:
+    """What the package haven makes of an SPSS or Stata variable."""
+    missing = _r_values(attributes.get("na_values", []))
+    bounds = _r_values(attributes.get("na_range", []))
+    codes = [
+        ""
+        if one in missing or (bounds and one is not None and bounds[0] <= one <= bounds[1])
+        else _cell(one)
+        for one in _r_values(values)
+    ]
+    labels = attributes.get("labels")
+    if not hasattr(labels, "coords"):
+        return Variable("", codes, {})
+    names = map(str, _r_values(labels.coords[labels.dims[0]]))
+    return Variable("", codes, dict(zip(map(_cell, _r_values(labels)), names, strict=True)))
+
+
+def _r_date(days: Any, _: Mapping[str, Any]) -> Variable:
+    start = datetime.date(1970, 1, 1)
+    dates = (start + datetime.timedelta(one) if _cell(one) else None for one in _r_values(days))
+    return Variable("", list(map(_cell, dates)), {})
+
+
+def _r_time(seconds: Any, attributes: Mapping[str, Any]) -> Variable:
+    import zoneinfo
+
+    zone = zoneinfo.ZoneInfo(next(iter(_r_values(attributes.get("tzone", []))), "") or "UTC")
+    times = (
+        datetime.datetime.fromtimestamp(one, zone).replace(tzinfo=None) if _cell(one) else None
+        for one in _r_values(seconds)
+    )
+    return Variable("", list(map(_cell, times)), {})
+
+
+def _r_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> _Frame:
+    def variables() -> Iterator[Variable]:
+        row_names = _r_values(attributes.get("row.names", []))
+        if row_names and all(isinstance(name, str) for name in row_names):
+            # As write.csv() saves them.
+            yield Variable("", row_names, {})
+        for name, column in columns.items():
+            if isinstance(column, Variable):
+                yield column._replace(name=str(name))
+            elif not isinstance(column, _Frame | dict):
+                yield Variable(str(name), list(map(_r_cell, _r_values(column))), {})
+
+    return _Frame(variables())

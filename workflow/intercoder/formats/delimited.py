@@ -1,0 +1,134 @@
+"""The cells of a CSV or TSV file, in which quotation marks either enclose cells or are text."""
+
+import csv
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+from intercoder.errors import UserError, place
+from intercoder.files import MAX_CELL_CHARACTERS
+from intercoder.formats.decoding import read_lines
+
+Cells = Callable[[], Iterator[list[str]]]
+
+_KINDS_OF_CELL = {"empty": r"", "number": r"-?[\d.]+", "code": r"\S*\d\S*", "word": r"\S+"}
+_ADVICE = (
+    "A cell that starts with a quotation mark must end with one; save the file again from a "
+    "spreadsheet."
+)
+
+
+class BrokenRow(UserError):
+    pass
+
+
+def read_delimited(path: Path, encoding: str, separator: str) -> Cells:
+    """A function that streams the rows."""
+
+    @cache
+    def stray_mark() -> int | None:
+        return _stray_mark(lambda: read_lines(path, encoding), separator)
+
+    def rows() -> Iterator[list[str]]:
+        lines = read_lines(path, encoding)
+        first_with_mark: list[str] = []
+
+        def before_any_mark() -> Iterator[str]:
+            for line in lines:
+                if '"' in line:
+                    first_with_mark.append(line)
+                    return
+                yield line
+
+        yield from _parsed(before_any_mark(), separator)
+        if first_with_mark:
+            rest = itertools.chain(first_with_mark, lines)
+            is_plain = separator == "\t" and stray_mark() is not None
+            yield from _parsed(rest, separator, is_plain=is_plain)
+
+    def cells() -> Iterator[list[str]]:
+        number = 1
+        try:
+            for row in rows():
+                # Without quoting, a comma cannot be told from one in the text. A tab can.
+                if separator != "\t" and "\n" in "".join(row) and stray_mark() == number:
+                    raise csv.Error("a quotation mark joins it with the rows below")
+                number += 1
+                yield row
+        except csv.Error as error:
+            cause = (
+                f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters."
+                if "field limit" in str(error)
+                else f"the row cannot be read ({error}). {_ADVICE}"
+            )
+            raise BrokenRow(f"{place(path, number)}: {cause}") from None
+
+    return cells
+
+
+def _parsed(lines: Iterator[str], separator: str, *, is_plain: bool = False) -> Iterator[list[str]]:
+    quoting = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
+    return csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
+    )
+
+
+def _stray_mark(lines: Callable[[], Iterator[str]], separator: str) -> int | None:
+    """The first row with a quotation mark that is text, unless a program has quoted the cells."""
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        for line in lines():
+            taken.append(line)
+            yield line
+
+    stray, number = None, 0
+    try:
+        for number, row in enumerate(_parsed(taking(), separator), 1):
+            if len(taken) > 1:
+                if not _are_rows(taken, row, separator):
+                    return None
+                stray = stray or number
+            elif '"' in taken[0] and _needs_its_quotes(taken[0], row, separator):
+                return None
+            taken.clear()
+    except csv.Error:
+        return (stray or number + 1) if _has_a_row_per_line(lines(), separator) else None
+    return stray
+
+
+def _needs_its_quotes(line: str, row: list[str], separator: str) -> bool:
+    return any(
+        separator in cell or ('"' in cell and '"{}"'.format(cell.replace('"', '""')) in line)
+        for cell in row
+    )
+
+
+def _are_rows(lines: list[str], row: list[str], separator: str) -> bool:
+    """Whether the lines that one quoted cell spans are rows of the table themselves."""
+    opened = next((at for at, cell in enumerate(row) if "\n" in cell), 0)
+    first, *others = (line.rstrip("\n").split(separator) for line in lines if line.strip())
+    least = max(2, opened + 1)
+    if not others or any(not least <= len(cells) <= max(len(first), len(row)) for cells in others):
+        return False
+    telling = ("number", "code", "word", "words") if separator == "\t" else ("number", "code")
+    kinds = {at: _kind(cell) for at, cell in enumerate(first) if at != opened}
+    alike = sum(
+        any(kinds.get(at) == _kind(cell) in telling for at, cell in enumerate(cells))
+        for cells in others
+    )
+    return 2 * alike >= len(others) and (separator == "\t" or alike == len(others))
+
+
+def _kind(cell: str) -> str:
+    matches = (kind for kind, form in _KINDS_OF_CELL.items() if re.fullmatch(form, cell[:200]))
+    return next(matches, "words")
+
+
+def _has_a_row_per_line(lines: Iterator[str], separator: str) -> bool:
+    """Below any title, and under a header without quotes. A lone column has no separators."""
+    filled = (line for line in lines if line.strip())
+    header = next((line for line in filled if separator in line), "")
+    return '"' not in header and all(separator in line for line in filled)
