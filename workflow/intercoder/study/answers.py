@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from intercoder.study.passages import SEPARATOR as SEPARATOR
+from intercoder.study.passages import Passages, Quotation
+
 # An option's id, the ids chosen in a multiple-choice question, a number, or open text.
+# The answer to a span question is `Passages`, a kind of tuple.
 Answer = str | tuple[str, ...] | float
-
-
-SEPARATOR = "|"
 
 OK = "ok"
 NOT_APPLICABLE = "not_applicable"
@@ -34,6 +35,8 @@ class AnswerRow(NamedTuple):
     unmatched: str = ""
     # The cache key of the request whose reply counts; several, with spaces between, if scored.
     request: str = ""
+    # How many quoted passages are not in the text. Their words are in `unmatched`.
+    invented: str = ""
 
 
 # Ratings fill only these.
@@ -57,10 +60,15 @@ class Parsed:
     unmatched_questions: tuple[str, ...] = ()
     reason: str = ""
     quote: str = ""
+    # For a span question: the passages that the reply quotes, and those that are not in the text.
+    quotations: tuple[Quotation, ...] = ()
+    invented: tuple[Quotation, ...] = ()
 
 
 def encode_answer(answer: Answer | None) -> str:
     """An answer as one cell of a table."""
+    if isinstance(answer, Passages):
+        return answer.cell
     if isinstance(answer, tuple):
         return SEPARATOR.join(answer)
     if isinstance(answer, float):

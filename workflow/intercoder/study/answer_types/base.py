@@ -30,6 +30,8 @@ class AnswerType(ABC):
     in_templates: ClassVar[str]
     # An answer is an option's id, unless it is a set of them, a number or free text.
     is_set = is_number = is_text = False
+    # A set of options that also says where in the text each stands.
+    is_span = False
 
     def __init__(self, question: QuestionFields) -> None:
         self.question = question
