@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from intercoder.errors import UserError
-from intercoder.stats.resampling import Bools, Ints
+from intercoder.stats.resampling import Bools, Ints, Resamples
 from intercoder.stats.scales import MISSING, Distance
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
@@ -53,6 +53,16 @@ class Codings:
     empty: frozenset[str] = frozenset()
     # Runs made elsewhere, which may have covered only some texts.
     given_runs: frozenset[str] = frozenset()
+    # Each text's document, as a number, where a document has several.
+    documents: Ints | None = None
+
+    @property
+    def rated_documents(self) -> Ints | None:
+        return None if self.documents is None else self.documents[self.rated]
+
+    def resamples(self, count: int, seed: int) -> Resamples:
+        """Of the rated texts, by document."""
+        return Resamples(len(self.rated), count, seed, self.rated_documents)
 
     @property
     def has_content(self) -> Bools:
@@ -96,6 +106,16 @@ def build_codings(
             parent=built.get(question.ask_if.question) if question.ask_if else None,
         )
     return Codings(list(text_ids), list(coders), list(runs), rated, list(built.values()))
+
+
+def document_numbers(ids: Sequence[str]) -> Ints | None:
+    """None where each text is a document of its own, as is one with an empty id."""
+    names = np.array(ids, dtype=object)
+    numbers, distinct = pd.factorize(names)
+    alone = names == ""
+    numbers[alone] = len(distinct) + np.arange(alone.sum())
+    numbers, distinct = pd.factorize(numbers)
+    return numbers.astype(np.int64) if len(distinct) < len(ids) else None
 
 
 def _values(question: Question, cells: set[str]) -> list[Answer]:

@@ -35,7 +35,7 @@ class Evaluation:
 
     @cached_property
     def resamples(self) -> Resamples:
-        return Resamples(len(self.codings.rated), self.resample_count, self.seed)
+        return self.codings.resamples(self.resample_count, self.seed)
 
     @cached_property
     def _figures(self) -> Figures:

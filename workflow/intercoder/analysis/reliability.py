@@ -51,7 +51,9 @@ def reliability(codings: Codings, resamples: Resamples, seed: int) -> Figures:
     has_repeats = any(
         codes.shape[1] > 1 for item in codings.questions for codes in item.runs.values()
     )
-    of_corpus = Resamples(len(codings.text_ids) if has_repeats else 0, resamples.width - 1, seed)
+    of_corpus = resamples
+    if has_repeats:
+        of_corpus = Resamples(len(codings.text_ids), resamples.width - 1, seed, codings.documents)
     for item in codings.questions:
         if not item.is_measured:
             continue

@@ -59,7 +59,9 @@ def replacement_rows(
             if model_alpha is None:
                 continue
             scoring, fit = _scoring(item, settings)
-            test = alt_test(item.humans, item.model(run), fit, settings.epsilon)
+            test = alt_test(
+                item.humans, item.model(run), fit, settings.epsilon, codings.rated_documents
+            )
             score, baseline = _scores(item, item.model(run), fit, resamples)
             evidence = Evidence(
                 test=test,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from intercoder.analysis.figures import TENTATIVE
-from intercoder.stats.alt_test import MIN_UNITS, AltTestResult
+from intercoder.stats.alt_test import MIN_DOCUMENTS, MIN_UNITS, AltTestResult
 from intercoder.stats.resampling import Estimate
 
 Verdict = Literal["yes", "with_caution", "undecided", "no"]
@@ -46,6 +46,11 @@ def _test(evidence: Evidence) -> Finding:
     tested = len(test.coders)
     if tested < 2:
         counts = [*sorted(test.units_per_coder, reverse=True), 0, 0]
+        if counts[1] >= MIN_UNITS:
+            return "undecided", (
+                f"The replacement test needs 2 coders whose texts come from {MIN_DOCUMENTS} "
+                "documents or more: have more documents coded twice."
+            )
         return "undecided", (
             f"The replacement test needs at least 2 coders (3 are better), each with {MIN_UNITS} "
             f"texts that the model and another coder also rated. The two busiest have {counts[0]} "

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from intercoder.stats.clusters import by_document, renumbered
 from intercoder.stats.resampling import Bools, Floats, Ints
 
 MIN_UNITS = 30
+MIN_DOCUMENTS = 5
 FALSE_DISCOVERY_RATE = 0.05
 
 # How well answers fit others, elementwise; higher is better. For numbers it is the negative
@@ -47,11 +49,15 @@ class AltTestResult:
         return None if self.winning_rate is None else self.winning_rate >= 0.5
 
 
-def alt_test(humans: Ints, model: Ints, fit: Fit, epsilon: float) -> AltTestResult:
+def alt_test(
+    humans: Ints, model: Ints, fit: Fit, epsilon: float, documents: Ints | None = None
+) -> AltTestResult:
     kept = (model >= 0) & ((humans >= 0).sum(axis=1) >= 2)
     humans, model = humans[kept], model[kept]
+    documents = np.arange(len(model)) if documents is None else documents[kept]
     units_per_coder = (humans >= 0).sum(axis=0)
-    tested = np.flatnonzero(units_per_coder >= MIN_UNITS)
+    spread = np.array([len(np.unique(documents[codes >= 0])) for codes in humans.T])
+    tested = np.flatnonzero((units_per_coder >= MIN_UNITS) & (spread >= MIN_DOCUMENTS))
     advantages, p_values = [], []
     for coder in tested:
         rated = humans[:, coder] >= 0
@@ -60,7 +66,8 @@ def alt_test(humans: Ints, model: Ints, fit: Fit, epsilon: float) -> AltTestResu
         scale = np.abs(lead).max() * 1e-12
         model_wins, human_wins = lead >= -scale, lead <= scale
         advantages.append(float(model_wins.mean()))
-        p_values.append(p_value(human_wins.astype(np.float64) - model_wins, epsilon))
+        differences = human_wins.astype(np.float64) - model_wins
+        p_values.append(p_value(differences, epsilon, documents[rated]))
     rejected = benjamini_yekutieli(np.array(p_values), FALSE_DISCOVERY_RATE)
     coders = [
         CoderResult(
@@ -78,12 +85,13 @@ def mean_fit(answers: Ints, others: Ints, fit: Fit) -> Floats:
     return np.asarray(fits / np.bincount(unit, minlength=len(answers)))
 
 
-def p_value(differences: Floats, epsilon: float) -> float:
+def p_value(differences: Floats, epsilon: float, documents: Ints | None = None) -> float:
     """One-sided t-test of the hypothesis that the human is ahead by at least epsilon."""
-    error = differences.std(ddof=1) / np.sqrt(len(differences))
+    sums = by_document(differences - differences.mean(), renumbered(documents))
+    error = np.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(differences)
     if error == 0:
         return float(differences.mean() >= epsilon)
-    return float(special.stdtr(len(differences) - 1, (differences.mean() - epsilon) / error))
+    return float(special.stdtr(len(sums) - 1, (differences.mean() - epsilon) / error))
 
 
 def benjamini_yekutieli(p_values: Floats, rate: float) -> Bools:

@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -22,17 +23,26 @@ _DRAWS_AT_ONCE = 30_000
 
 
 class Resamples:
-    """How often each text is drawn. Column 0 is the sample itself."""
+    """How often each text is drawn. Column 0 is the sample itself.
 
-    def __init__(self, texts: int, count: int = 0, seed: int = 1) -> None:
-        random = np.random.default_rng(seed)
-        self.weights = np.ones((texts, count + 1), dtype=np.uint8)
-        at_once = max(1, _DRAWS_AT_ONCE // max(1, texts))
-        for start in range(1, count + 1 if texts else 0, at_once):
-            columns = self.weights[:, start : start + at_once]
-            draws = random.integers(texts, size=columns.shape[::-1])
-            draws += np.arange(len(draws))[:, None] * texts
-            columns[:] = np.bincount(draws.ravel(), minlength=draws.size).reshape(-1, texts).T
+    Texts with the same number in `documents` are drawn together.
+    """
+
+    def __init__(
+        self, texts: int, count: int = 0, seed: int = 1, documents: Ints | None = None
+    ) -> None:
+        distinct, document = np.unique([] if documents is None else documents, return_inverse=True)
+        if len(distinct) in (0, texts):
+            self.weights = _draw(texts, texts, count, seed)
+        elif len(distinct) == 1:
+            self.weights = np.zeros((texts, count + 1), dtype=np.uint8)
+            self.weights[:, 0] = 1
+        else:
+            # Percentiles of few documents lie too close together. Drawing fewer than there are
+            # spreads them as Student's t spreads the normal distribution.
+            free = len(distinct) - 1
+            size = max(1, int(free * (Z / student(free)) ** 2))
+            self.weights = _draw(len(distinct), size, count, seed)[document]
 
     @property
     def width(self) -> int:
@@ -67,6 +77,23 @@ class Resamples:
         distinct, codes = np.unique(values, return_inverse=True)
         rows, counts = self.tabulate(codes[:, None], texts)
         return Estimate(ratio(distinct[rows[:, 0]] @ counts, counts.sum(axis=0)), "no units")
+
+
+def _draw(among: int, size: int, count: int, seed: int) -> NDArray[np.uint8]:
+    random = np.random.default_rng(seed)
+    weights = np.ones((among, count + 1), dtype=np.uint8)
+    at_once = max(1, _DRAWS_AT_ONCE // max(1, among))
+    for start in range(1, count + 1 if among else 0, at_once):
+        columns = weights[:, start : start + at_once]
+        draws = random.integers(among, size=(columns.shape[1], size))
+        draws += np.arange(len(draws))[:, None] * among
+        columns[:] = np.bincount(draws.ravel(), minlength=columns.size).reshape(-1, among).T
+    return weights
+
+
+def student(degrees: float) -> float:
+    """How many standard errors an interval reaches to each side."""
+    return float(special.stdtrit(degrees, (1 + CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,27 @@
+"""Sums over documents, which are independent of each other where their units are not."""
+
+import numpy as np
+
+from intercoder.stats.resampling import Floats, Ints
+
+
+def renumbered(documents: Ints | None) -> Ints | None:
+    """From 0 without gaps, or None if each unit is a document of its own."""
+    if documents is None:
+        return None
+    distinct, numbers = np.unique(documents, return_inverse=True)
+    return numbers if len(distinct) < len(documents) else None
+
+
+def by_document(values: Floats, documents: Ints | None) -> Floats:
+    """`values` has a row per unit, and the result one per document."""
+    if documents is None:
+        return values
+    if values.ndim == 1:
+        return np.asarray(np.bincount(documents, values), dtype=np.float64)
+    return np.column_stack([np.bincount(documents, column) for column in values.T])
+
+
+def effective_count(weights: Floats) -> float:
+    """Kish's: how many equal weights would be as precise."""
+    return float(weights.sum() ** 2 / (weights @ weights))
