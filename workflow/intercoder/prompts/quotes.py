@@ -2,22 +2,32 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 _QUOTE_MARKS = "\"'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
 _DASHES = "-\u2010\u2011\u2012\u2013\u2014"
 _ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 _LOOSE = dict.fromkeys(_QUOTE_MARKS, "'") | dict.fromkeys(_DASHES, "-")
+# Not a minus sign, nor what parts two numbers.
+_BREAKS = re.compile(r"[\u00ad\u200b\ufeff]|-(?! ?\d)|(?<!\d) | (?!\d)")
+
+Spelling = Callable[[str], tuple[str, list[int]]]
 
 
 def find_quote(quote: str, text: str) -> list[tuple[int, int]] | None:
     """Where the quotation stands in the text, or None if it is invented.
 
-    Case, spacing and the style of quotation marks may differ; an ellipsis may leave words out.
+    Case, spacing, hyphenation and the style of quotation marks may differ; an ellipsis may leave
+    words out.
     """
-    haystack, positions = _loosened(text)
+    return _find(quote, text, loosened) or _find(quote, text, squeezed)
+
+
+def _find(quote: str, text: str, spelling: Spelling) -> list[tuple[int, int]] | None:
+    haystack, positions = spelling(text)
     spans, start = [], 0
     for fragment in _ELLIPSIS.split(quote):
-        if needle := _loosened(fragment)[0].strip(" '.,;"):
+        if needle := spelling(fragment)[0].strip(" '.,;"):
             start = haystack.find(needle, start)
             if start < 0:
                 return None
@@ -30,7 +40,7 @@ def is_quoted(quote: str, text: str) -> bool:
     return quote in text or find_quote(quote, text) is not None
 
 
-def _loosened(text: str) -> tuple[str, list[int]]:
+def loosened(text: str) -> tuple[str, list[int]]:
     """The text in a canonical spelling, with each character's place in the original."""
     characters: list[str] = []
     positions: list[int] = []
@@ -42,3 +52,11 @@ def _loosened(text: str) -> tuple[str, list[int]]:
         characters.extend(canonical)
         positions.extend([position] * len(canonical))
     return "".join(characters), positions
+
+
+def squeezed(text: str) -> tuple[str, list[int]]:
+    """As `loosened`, without the hyphens and spaces by which a line's end breaks a word."""
+    loose, positions = loosened(text)
+    breaks = {found.start() for found in _BREAKS.finditer(loose)}
+    kept = [at for at in range(len(loose)) if at not in breaks]
+    return "".join(loose[at] for at in kept), [positions[at] for at in kept]

@@ -1,7 +1,7 @@
 """The config's keys for the texts and the codebook."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import webencodings
 from pydantic import AfterValidator, Field
@@ -24,6 +24,13 @@ def _known_encoding(encoding: str) -> str:
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
+class Units(Strict):
+    # `row` keeps the rows of a table as they are, and gives them their context.
+    split: Literal["sentence", "paragraph", "row"] = "sentence"
+    context: int = Field(default=1, ge=0, le=50)
+    language: str = "en"
+
+
 class InputSettings(Strict):
     texts: Path | None = None
     id_column: str | None = None
@@ -33,6 +40,7 @@ class InputSettings(Strict):
     document_column: str | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
+    units: Units | None = None
     encoding: Encoding = DEFAULT_ENCODING
     # By file or folder.
     encodings: dict[str, Encoding] = {}

@@ -4,6 +4,18 @@ from dataclasses import dataclass, field
 
 from intercoder.formats.names import fold_header
 
+# Around a unit that is shown within its context.
+MODEL_MARKS = ("<code_this>", "</code_this>")
+CODER_MARKS = ("\u27e6", "\u27e7")
+
+
+def how_to_read(marks: tuple[str, str]) -> str:
+    """The instruction that goes with a marked unit."""
+    return (
+        f"Code only the part of the text between {marks[0]} and {marks[1]}. What stands before "
+        "and after it is context: use it to understand that part, but do not code it."
+    )
+
 
 class Metadata(dict[str, str]):
     """A template finds a column in whatever letter case the table has it."""
@@ -26,6 +38,25 @@ class Unit:
     channels: dict[str, str] = field(default_factory=dict)
     # The document that it is part of, unless it is a whole one.
     part_of: str = ""
+    # Where `text` starts in the text that it was split from.
+    start: int = 0
+    # Its context, with the white space that joins it to `text`. Shown, but not coded.
+    before: str = ""
+    after: str = ""
+
+    @property
+    def has_context(self) -> bool:
+        return bool(self.before or self.after)
+
+    def marked(self, marks: tuple[str, str]) -> str:
+        """Within its context, or without any just the text. No text can forge a mark."""
+        if not self.has_context:
+            return self.text
+        before, text, after = (
+            part.replace(marks[0], "[").replace(marks[1], "]")
+            for part in (self.before, self.text, self.after)
+        )
+        return f"{before}{marks[0]}{text}{marks[1]}{after}"
 
     @property
     def document(self) -> str:
