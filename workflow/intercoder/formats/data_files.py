@@ -1,5 +1,6 @@
 """The data files of SPSS, Stata and R."""
 
+import dataclasses
 import datetime
 import warnings
 from collections.abc import Iterator, Mapping
@@ -74,12 +75,27 @@ def _from_r(path: Path) -> dict[str | None, list[Variable]]:
     constructors |= {"haven_labelled": _r_labelled, "labelled": _r_labelled}
     constructors |= {"Date": _r_date, "POSIXct": _r_time, "data.frame": _r_frame}
     parsed = rdata.parser.parse_file(path)
-    found = rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
-    if isinstance(found, _Frame):
-        return {None: found}
-    named = found if isinstance(found, dict) else {}
-    frames = {str(name): one for name, one in named.items() if isinstance(one, _Frame)}
+    frames = {}
+    for name, one in _r_lists(parsed.object):
+        found = rdata.conversion.convert(
+            dataclasses.replace(parsed, object=one), constructors, default_encoding="utf-8"
+        )
+        if isinstance(found, _Frame):
+            frames[name] = found
     return {(name if len(frames) > 1 else None): frame for name, frame in frames.items()}
+
+
+def _r_lists(node: Any) -> Iterator[tuple[str, Any]]:
+    """A workspace also holds functions and models, which the library may fail to convert."""
+    if node.info.type.name == "VEC":
+        yield "", node
+    while node.info.type.name == "LIST":
+        name = (node.tag.referenced_object or node.tag).value.value.decode(errors="replace")
+        value, node = node.value
+        if value.info.type.name == "VEC" and all(
+            column.info.type.name not in ("LANG", "CLO", "ENV") for column in value.value
+        ):
+            yield name, value
 
 
 class _Frame(list[Variable]):
