@@ -7,6 +7,7 @@ from typing import Any
 
 from intercoder.formats.names import label
 from intercoder.formats.spreadsheets import write_cells
+from intercoder.humans.wording import WORKSHEET, definition
 from intercoder.study.codebook import Codebook, Question
 
 TEXT_WIDTH = 72
@@ -93,7 +94,7 @@ class Form:
         return self._text_starts[text_id]
 
     def _write_codebook(self, codebook: Codebook, how_to: Sequence[str]) -> None:
-        sheet = self._add_worksheet("Codebook")
+        sheet = self._add_worksheet(WORKSHEET)
         for column, width in enumerate(_CODEBOOK_WIDTHS):
             sheet.set_column(column, column, width, self.plain)
         for row, (is_heading, *cells) in enumerate(_codebook_rows(codebook, how_to)):
@@ -115,22 +116,18 @@ def option_labels(question: Question) -> dict[str, str]:
 
 def _codebook_rows(codebook: Codebook, how_to: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     yield True, "Instructions"
-    for line in filter(None, [*how_to, *codebook.instructions.split("\n\n")]):
+    for line in filter(None, [*how_to, *map(str.strip, codebook.instructions.split("\n\n"))]):
         yield False, "", line
     for question in codebook.questions:
         yield (False,)
-        yield True, label(question.name, question.id), question.description, *_examples(question)
+        yield True, *definition(question)
         yield False, "", question.kind.how_to_answer()
         if condition := question.ask_if:
             parent = codebook.by_id[condition.question]
             answers = " or ".join(option_labels(parent)[option] for option in condition.answer)
             yield False, "", f'Only if "{parent.name}" is {answers}. Otherwise leave it empty.'
         for option in question.options:
-            yield False, label(option.name, option.id), option.description, *_examples(option)
-
-
-def _examples(named: Any) -> list[str]:
-    return ["\n".join(f"Example: {example}" for example in named.examples)]
+            yield False, *definition(option)
 
 
 def _lines(text: str, width: int) -> int:

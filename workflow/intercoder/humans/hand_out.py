@@ -29,6 +29,7 @@ class Wishes:
     by: str | None = None
     equal: bool = False
     seed: int | None = None
+    recode: bool = False
 
 
 def hand_out(config: Config, wishes: Wishes) -> list[str]:
