@@ -16,6 +16,8 @@ Answer = str | tuple[str, ...] | float
 
 OK = "ok"
 NOT_APPLICABLE = "not_applicable"
+# A unit that the run's prompt shows as an example, and that is therefore not coded.
+EXAMPLE = "example"
 
 
 class AnswerRow(NamedTuple):
@@ -37,6 +39,8 @@ class AnswerRow(NamedTuple):
     request: str = ""
     # How many quoted passages are not in the text. Their words are in `unmatched`.
     invented: str = ""
+    # JSON: {"source": how they were had, "options": {option id: probability}}, where a run asks.
+    probabilities: str = ""
 
 
 # Ratings fill only these.
