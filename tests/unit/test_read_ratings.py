@@ -244,7 +244,7 @@ def test_json_lines(shape, encoding):
 
 
 def test_what_is_left_out_is_reported():
-    assert read_lines("id,question,answer")[2] == "anna.csv: it holds no ratings yet."
+    assert "anna.csv: no rating could be read from it" in read_lines("id,question,answer")[1]
     warnings = read_lines("id,tone,sise,voices_gov / 1,neg,3,1 / kůn,pos,4,0")[2]
     assert 'column "sise", which the codebook lacks. Did you mean "size"?' in warnings
     assert '"voices" has no column for "pub"' in warnings

@@ -8,7 +8,7 @@ from intercoder.errors import Problems
 from intercoder.formats.names import did_you_mean, narrow
 from intercoder.formats.tables import Row, Table
 from intercoder.study.codebook import Question
-from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading
+from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading, Sure
 from intercoder.study.wide_ratings import Block, Grid
 
 _LIST_NUMBER = re.compile(r"(?:^|[;,\n])\s*(\d+)\s*[).:=]|\s(\d+)\)\s")
@@ -24,7 +24,7 @@ def headerless_rows(table: Table, known: Known) -> Reading | None:
             if row.cells[2:] or known.config.empty_choice != "missing":
                 yield Entry(row.number, row.cell(0), row.cell(1), row.cells[2:])
 
-    return Reading(entries)
+    return Reading(entries, "discourseer_rows", Sure.INFERRED)
 
 
 def coding_sheet(table: Table, known: Known) -> Reading | None:
@@ -35,7 +35,7 @@ def coding_sheet(table: Table, known: Known) -> Reading | None:
             continue
         grid = _grid(table, upper, lower, id_column, known)
         if any(block.ticks or block.numbered for block in grid.blocks):
-            return Reading(grid.entries)
+            return Reading(grid.entries, "discourseer_sheet", Sure.CONFIRMED)
     return None
 
 

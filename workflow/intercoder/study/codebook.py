@@ -16,7 +16,7 @@ from intercoder.formats.documents import Strict
 from intercoder.formats.names import Lookup, did_you_mean, fold, tidy
 from intercoder.study.answer_types import ANSWER_TYPES
 from intercoder.study.answer_types.base import AnswerType
-from intercoder.study.question import Condition, Named, QuestionFields
+from intercoder.study.question import Condition, Named, Option, QuestionFields
 
 
 class Question(QuestionFields):
@@ -31,7 +31,26 @@ class Question(QuestionFields):
     def _fits_its_type(self) -> Self:
         self.kind.check()
         _refuse_repeats(self.options, "options")
+        _refuse_repeats([*self.options, *self.former_options], "options", ["id"])
+        for former, successor in self.successors.items():
+            if successor and successor not in self.option_ids:
+                raise ValueError(
+                    f'"{former}" is merged into "{successor}", which is no option in use.'
+                    f"{did_you_mean(successor, self.option_ids)}".rstrip(".")
+                )
         return self
+
+    def with_former_options(self) -> "Question":
+        """As coders may have answered it. A successor keeps a name that it took over."""
+        if not self.former_options:
+            return self
+        taken = {fold(option.name) for option in self.options}
+        former = [
+            Option(id=one.id, name=one.id if fold(one.name) in taken else one.name)
+            for one in self.former_options
+        ]
+        fields = {name: getattr(self, name) for name in Question.model_fields}
+        return Question.model_construct(**fields | {"options": [*self.options, *former]})
 
     @property
     def kind(self) -> AnswerType:
@@ -76,6 +95,13 @@ class Codebook(Strict):
         """With the questions that `subset` left out."""
         return self._whole or self
 
+    def with_former_options(self) -> "Codebook":
+        copy = Codebook.model_construct(
+            questions=[question.with_former_options() for question in self.questions]
+        )
+        copy._whole = self._whole.with_former_options() if self._whole else None
+        return copy
+
     def subset(self, wanted: Sequence[str] | None, source: object) -> "Codebook":
         if not wanted:
             return self
@@ -98,8 +124,11 @@ class Codebook(Strict):
         return part
 
 
-def _refuse_repeats(items: Sequence[Named], what: str) -> None:
-    for attribute, normalise in (("id", tidy), ("name", fold)):
+def _refuse_repeats(
+    items: Sequence[Named], what: str, attributes: Sequence[str] = ("id", "name")
+) -> None:
+    for attribute in attributes:
+        normalise = tidy if attribute == "id" else fold
         seen: set[str] = set()
         for item in items:
             value = getattr(item, attribute)
@@ -117,6 +146,11 @@ def _check_condition(asked: str, condition: Condition, earlier: dict[str, Questi
             f'"{condition.question}" is none.{hint}'
         )
     for option in condition.answer:
+        if option in parent.successors:
+            raise ValueError(
+                f'`ask_if` of "{asked}" names "{option}", which is merged or retired. Name an '
+                "option in use"
+            )
         if option not in parent.option_ids:
             hint = did_you_mean(option, parent.option_ids)
             raise ValueError(

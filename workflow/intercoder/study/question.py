@@ -4,7 +4,14 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from intercoder.formats.documents import Strict
 from intercoder.formats.names import Lookup, tidy
@@ -13,6 +20,13 @@ from intercoder.study.answers import Answer
 
 def as_list(value: Any) -> Any:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+def _is_true(value: Any) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(value) if value else False
+    except ValidationError:
+        raise ValueError(f'`retired` is true or false, not "{value}"') from None
 
 
 Id = Annotated[str, AfterValidator(tidy), Field(min_length=1)]
@@ -42,6 +56,13 @@ class Option(Named):
     pass
 
 
+class FormerOption(Named):
+    """An option that ratings may still hold, though nobody is offered it any more."""
+
+    # None if it is retired.
+    merged_into: Id | None = None
+
+
 class Condition(Strict):
     question: Id
     answer: Annotated[list[Id], BeforeValidator(as_list), Field(min_length=1)]
@@ -65,10 +86,35 @@ class QuestionFields(Named):
     level: Literal["interval", "ratio"] = "interval"
     # One of several wordings of a question, where a codebook format has them.
     wording: str | None = None
+    # Out of the repr, which a user's template may print.
+    former_options: list[FormerOption] = Field(default=[], repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sets_former_options_aside(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("options"), list):
+            return given
+        current, former = [], list(as_list(given.get("former_options")))
+        for option in given["options"]:
+            if not isinstance(option, dict):
+                current.append(option)
+                continue
+            rest = dict(option)
+            is_retired, successor = _is_true(rest.pop("retired", None)), rest.pop("merged_into", "")
+            if successor in ("", None):
+                (former if is_retired else current).append(rest)
+            else:
+                former.append(rest | {"merged_into": successor})
+        return given | {"options": current} | ({"former_options": former} if former else {})
 
     @cached_property
     def option_ids(self) -> list[str]:
         return [option.id for option in self.options]
+
+    @cached_property
+    def successors(self) -> dict[str, str | None]:
+        """For each former option, the one that took its place."""
+        return {option.id: option.merged_into for option in self.former_options}
 
     @cached_property
     def id_by_name(self) -> Lookup[str]:

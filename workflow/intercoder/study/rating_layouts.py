@@ -1,14 +1,19 @@
-"""What every shape of a table of ratings is read into, and the long shape."""
+"""The interface of a layout: what it is told, and what it reads a file of ratings into."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
-from intercoder.errors import Problems, UserError, place
-from intercoder.formats.names import excerpt, fold, some_of
-from intercoder.formats.tables import Row, Table, find_header, refuse_repeated_columns
-from intercoder.study.codebook import Codebook
+from intercoder.errors import Problems, UserError
+from intercoder.formats.names import fold
+from intercoder.formats.tables import Table
+from intercoder.study.answers import Answer
+from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
+from intercoder.study.rating_config import RatingFile
 from intercoder.study.text_ids import TextIds
 from intercoder.study.texts import ID_COLUMNS
 
@@ -17,25 +22,57 @@ QUESTION_COLUMNS = ("question_id", "question")
 # In a sheet for adjudication. Left empty, it means that nothing is decided yet.
 DECISION = "decision"
 ANSWER_COLUMNS = (DECISION, "option_id", "option", "answer", "value")
-# Beside a column of options, these may say whether the row's option was chosen at all.
-_MARK_COLUMNS = ("answer", "value", "chosen", "selected", "checked", "ticked")
 
 
 class Entry(NamedTuple):
-    """What one coder typed for one text and question."""
+    """What one coder typed for one text and question. A note on a whole text has no question."""
 
     row: int
     text: str
     question: str
     values: list[str]
+    # Where these are None, the file's or the worksheet's name tells.
     coder: str | None = None
+    round: int | None = None
+    note: str = ""
+    # In place of `values`, where the layout has read the answer already.
+    answer: Answer | None = None
+    # The text's words, where the row shows them.
+    shown: str = ""
+
+
+class Sure(IntEnum):
+    """What speaks for a reading. The surest counts, and a tie is an error."""
+
+    SHAPE = 0  # A table without a header has the right kind of cells.
+    INFERRED = 1  # The cells fit, but no heading names a question.
+    NAMED = 2  # Headings name questions of the codebook.
+    CONFIRMED = 3  # Headings and cells both fit.
+    CERTAIN = 4  # It has columns that no other layout has.
 
 
 @dataclass(frozen=True)
 class Reading:
     entries: Callable[[Problems], Iterator[Entry]]
+    # As `rating_files` and `intercoder check` name the layout.
+    name: str
+    sure: Sure
+    # Their headings, for the user.
+    id_column: str = ""
+    coder_column: str = ""
     # Whether the options of a multiple-choice answer may stand in a row each.
     row_per_option: bool = False
+    # Where the ids may be mere row numbers: by heading, the id beside each value of that column.
+    landmarks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+def refusal(name: str, sure: Sure, message: str) -> Reading:
+    """For a table that has the layout but cannot be read. A surer layout may still take it."""
+
+    def entries(_: Problems) -> Iterator[Entry]:
+        raise UserError(message)
+
+    return Reading(entries, name, sure)
 
 
 @dataclass(frozen=True)
@@ -45,74 +82,65 @@ class Known:
     codebook: Codebook
     texts: TextIds
     config: Config
+    # Texts whose rows are skipped unseen, so that no message can give their ratings away.
+    sealed: frozenset[str] = frozenset()
+    # The corpus's metadata columns, which a table of ratings may repeat.
+    metadata: Sequence[str] = ()
 
     @property
     def id_columns(self) -> list[str]:
         return list(filter(None, ["text_id", self.config.id_column, *ID_COLUMNS]))
+
+    @property
+    def coder_columns(self) -> list[str]:
+        return list(filter(None, [self.config.coder_column, *CODER_COLUMNS]))
+
+    @cached_property
+    def _missing(self) -> frozenset[str]:
+        return frozenset(map(fold, self.config.missing_values))
+
+    def is_missing(self, cell: str, question: Question | None = None) -> bool:
+        """Whether it is one of the `missing_values`. A question's own option never is."""
+        if not self._missing or fold(cell) not in self._missing:
+            return False
+        return question is None or question.id_by_id_or_name.get(cell) is None
+
+    def is_sealed(self, typed_id: str) -> bool:
+        return bool(self.sealed) and self.texts.get(typed_id) in self.sealed
+
+    def is_in_sample(self, path: Path) -> bool:
+        return path.resolve().is_relative_to(self.config.sample.resolve())
+
+    def told(self, table: Table) -> RatingFile:
+        """What `rating_files` says about a table. A later entry overrules an earlier one."""
+        said: dict[str, object] = {}
+        for entry in self.config.rating_files:
+            is_for_file = (
+                table.path.resolve().is_relative_to(entry.file.resolve())
+                if entry.file
+                else not self.is_in_sample(table.path)
+            )
+            if is_for_file and (not entry.sheet or fold(entry.sheet) == fold(table.sheet or "")):
+                said |= entry.model_dump(exclude_defaults=True)
+        return RatingFile.model_validate(said)
+
+
+def setting(table: Table, *choices: str) -> str:
+    """The words with which a message names what decides. Each choice is `key: value`."""
+    sheet = f', sheet: "{table.sheet}"' if table.sheet else ""
+    others = "".join(f" (or `{choice}`)" for choice in choices[1:])
+    return f'`rating_files: [{{file: "{table.path}"{sheet}, {choices[0]}}}]`{others}'
 
 
 # A layout returns None for a table of another shape.
 Layout = Callable[[Table, Known], Reading | None]
 
 
-def long_table(table: Table, known: Known) -> Reading | None:
-    """A header, and a row per text, coder, question and option."""
-    required = {"text": known.id_columns, "question": QUESTION_COLUMNS, "answer": ANSWER_COLUMNS}
-    header = find_header(table, required)
-    if header is None:
-        return None
-    text, question, answer = (header.columns[key] for key in required)
-    coder = header.row.column_named(CODER_COLUMNS)
-    is_decision = header.row.column_named([DECISION]) == answer
-    empty_is_missing = is_decision or known.config.empty_choice == "missing"
-    # With the answer last, further options may follow it in cells of their own.
-    is_last = answer == len(header.row.cells) - 1
-    most_options = max(1, *(len(one.options) for one in known.codebook.questions))
+class FileLayout(NamedTuple):
+    """For files that are not read as tables. A `Table` then only names the place in messages."""
 
-    named = (header.row.column_named([name]) for name in _MARK_COLUMNS if not is_decision)
-    marks = [column for column in named if column is not None and column != answer]
-
-    def entries(problems: Problems) -> Iterator[Entry]:
-        if coder is not None:
-            refuse_repeated_columns(table, header.row, [coder])
-        unread = [
-            heading
-            for column, heading in enumerate(header.row.cells)
-            if column not in (text, question, answer, coder)
-            and fold(heading) not in ("", "text", "notes")
-        ]
-        if unread and not is_decision:
-            problems.warn(
-                table,
-                f'the answers are read from "{header.row.cell(answer).strip()}"; left out the '
-                f"other columns: {some_of(unread)}.",
-            )
-        for row in table.below(header.row, problems, answer + most_options if is_last else None):
-            for mark in marks:
-                if not _repeats(row.cell(mark), row.cell(answer), row.cell(question), known):
-                    raise _two_answer_columns(table, header.row, row, answer, mark)
-            values = row.cells[answer:] if is_last else [row.cell(answer)]
-            who = None if coder is None else row.cell(coder)
-            if not empty_is_missing or "".join(values).strip():
-                yield Entry(row.number, row.cell(text), row.cell(question), values, who)
-
-    return Reading(entries, row_per_option=not is_decision)
+    accepts: Callable[[Path], bool]
+    read: Callable[[Path, Known], list[tuple[Table, Reading]]]
 
 
-def _repeats(mark: str, answer: str, question: str, known: Known) -> bool:
-    """Whether `mark` adds nothing to the answer, as the option's name does beside its id."""
-    question_id = known.codebook.lookup.get_labelled(question)
-    if question_id is None or fold(mark) in ("", fold(answer)):
-        return True
-    option = known.codebook.by_id[question_id].id_by_id_or_name.get_labelled
-    return option(mark) is not None and option(mark) == option(answer)
-
-
-def _two_answer_columns(table: Table, header: Row, row: Row, answer: int, mark: int) -> UserError:
-    first, second = header.cell(answer).strip(), header.cell(mark).strip()
-    return UserError(
-        f'{place(table, row.number)}: "{first}" holds "{excerpt(row.cell(answer))}" and "{second}" '
-        f'holds "{excerpt(row.cell(mark))}", but answers must stand in one column. Put them under '
-        f'"{first}" and remove "{second}". If it marks the chosen options, keep only their rows, '
-        f'and a row with "none" where no option applies.'
-    )
+Layouts = Sequence[Layout | FileLayout]

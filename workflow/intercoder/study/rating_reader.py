@@ -1,132 +1,155 @@
 """Reads coders' tables, and checks every entry against the codebook and the texts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
-from intercoder.errors import Problems, count_of, place
-from intercoder.formats.names import (
-    did_you_mean,
-    excerpt,
-    fold,
-    may_be_thousands,
-    plain_id,
-    some_of,
-)
+from intercoder.errors import Problems, place
+from intercoder.formats.names import excerpt, fold, plain_id
 from intercoder.formats.tables import Table
+from intercoder.study.answer_types.base import Typed
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.answers import Answer, encode_answer
-from intercoder.study.codebook import Codebook, Question
+from intercoder.study.codebook import Question
+from intercoder.study.rating_checks import Tally, report_across, report_unread
 from intercoder.study.rating_files import Source, rating_sources
-from intercoder.study.rating_layouts import Entry, Known, Layout
-from intercoder.study.ratings import Ratings, typed_answer
+from intercoder.study.rating_headings import takes_several
+from intercoder.study.rating_layouts import Entry, Known, Layouts
+from intercoder.study.rating_rounds import Answers, settle
+from intercoder.study.ratings import FileRead, Note, Ratings, typed_answer
 
 _ROWS_PER_TABLE = 1 << 32
+# Round, question, coder and text.
+_Key = tuple[int, str, str, str]
 
 
 def read_ratings(
     paths: Sequence[Path],
-    layouts: Sequence[Layout],
+    layouts: Layouts,
     known: Known,
     problems: Problems,
     only_coder: str | None = None,
 ) -> Ratings:
     """With `only_coder`, all files speak with one voice, under that name."""
-    reader = _Reader(known, problems, only_coder)
-    for source in rating_sources(paths, layouts, known, problems):
-        with problems.collecting():
-            reader.read(source)
-    ratings = reader.ratings
-    ratings.coders = dict(sorted(ratings.coders.items()))
-    _report_lookalikes(ratings, paths, problems)
-    _apply_filters(ratings, known.codebook, paths, problems)
+    as_rated = replace(known, codebook=known.codebook.with_former_options())
+    reader, tallies = _Reader(as_rated, problems, only_coder), []
+    for sources in rating_sources(paths, layouts, as_rated, problems):
+        own = []
+        for source in sources:
+            with problems.collecting():
+                own.append(reader.read(source))
+        if len(own) == len(sources):
+            report_unread(own, as_rated, problems)
+        tallies += own
+    ratings = settle(
+        reader.rounds, reader.coders, known.codebook, lambda line: problems.warn(paths[0], line)
+    )
+    ratings.notes = sorted(reader.notes)
+    ratings.files = [tally.read for tally in tallies]
+    if tallies:
+        report_across(tallies, ratings, paths[0], problems)
     return ratings
-
-
-@dataclass
-class _Pass:
-    """What one table leaves to be settled at its end."""
-
-    entries: int = 0
-    on_known_texts: int = 0
-    other_texts: Counter[str] = field(default_factory=Counter)
-    other_questions: Counter[str] = field(default_factory=Counter)
-    other_options: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
-    # (question, coder, text) -> first row and options, for answers with a row per option
-    pieces: dict[tuple[str, str, str], tuple[int, tuple[str, ...]]] = field(default_factory=dict)
-    # By question: that a number has a decimal comma, and the first that looks like 1.250.
-    with_decimal_comma: set[str] = field(default_factory=set)
-    doubtful: dict[str, Entry] = field(default_factory=dict)
 
 
 class _Reader:
     def __init__(self, known: Known, problems: Problems, only_coder: str | None) -> None:
-        self.ratings = Ratings()
+        self.rounds: dict[int, Answers] = defaultdict(dict)
+        self.coders: dict[str, str] = {}
+        self.notes: set[Note] = set()
         self._known = known
         self._problems = problems
         self._only_coder = only_coder
         self._tables: list[Table] = []
         # Table and row in one number: there can be millions.
-        self._places: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+        self._places: dict[tuple[int, str, str], dict[str, int]] = defaultdict(dict)
         self._coder_spellings: dict[str, str] = {}
-        self._understood: dict[tuple[str, ...], tuple[Answer | None, list[str]]] = {}
+        self._understood: dict[tuple[str, ...], Typed] = {}
+        # The first row and the options so far, of this table's answers with a row per option.
+        self._pieces: dict[_Key, tuple[int, tuple[str, ...]]] = {}
 
-    def read(self, source: Source) -> None:
-        self._tables.append(source.table)
-        state = _Pass()
-        for entry in source.reading.entries(self._problems):
-            state.entries += 1
+    def read(self, source: Source) -> Tally:
+        table, reading = source.table, source.reading
+        self._tables.append(table)
+        self._pieces = {}
+        tally = Tally(FileRead(table, reading.name, reading.id_column, reading.coder_column))
+        tally.landmarks = reading.landmarks
+        errors_before = len(self._problems.errors)
+        for entry in reading.entries(self._problems):
             try:
-                self._take(entry, source, state)
+                self._take(entry, source, tally)
             except ValueError as error:
-                self._problems.error(source.table, str(error), entry.row)
-        for (question, coder, text), (row, options) in state.pieces.items():
-            answer = self._known.codebook.by_id[question].selection(options)
-            self._store(question, coder, text, answer, row)
-        self._report_left_out(source.table, state)
-        self._report_doubtful_numbers(source.table, state)
+                tally.has_errors = True
+                self._problems.error(table, str(error), entry.row)
+        for key, (row, options) in self._pieces.items():
+            self._store(key, self._known.codebook.by_id[key[1]].selection(options), row, tally)
+        tally.report(self._known, self._problems)
+        tally.has_errors |= len(self._problems.errors) > errors_before
+        return tally
 
-    def _take(self, entry: Entry, source: Source, state: _Pass) -> None:
-        codebook = self._known.codebook
-        text = self._known.texts.get(entry.text)
-        question_id = codebook.lookup.get_labelled(entry.question)
-        state.on_known_texts += bool(text)
+    def _take(self, entry: Entry, source: Source, tally: Tally) -> None:
+        known = self._known
+        text = known.texts.get(entry.text)
+        question_id = known.codebook.lookup.get_labelled(entry.question)
+        number = source.round if entry.round is None else entry.round
+        tally.on_known_texts += bool(text)
+        if text in known.sealed:
+            return
+        if text and entry.note.strip() and (question_id or not entry.question):
+            coder = self._coder(entry, source)
+            self.notes.add(Note(text, coder, question_id or "", number, entry.note.strip()))
+        if entry.note and not entry.question and not entry.values:
+            return
         if question_id and not entry.text.strip():
             raise ValueError("the text's id is missing. Fill it in on every row.")
         if text and not entry.question.strip() and "".join(entry.values).strip():
             raise ValueError("the question is missing. Fill it in on every row.")
         if not text:
-            state.other_texts[entry.text] += 1
+            tally.other_texts[entry.text] += 1
             return
         if question_id is None:
-            state.other_questions[entry.question] += 1
+            tally.other_questions[entry.question] += 1
             return
-        question = codebook.by_id[question_id]
-        # In a CSV file, further cells are the rest of an answer that holds the separator.
-        if source.table.sheet and not question.has_options and entry.values[1:]:
-            state.notes.append("".join(entry.values[1:]))
-            entry = entry._replace(values=entry.values[:1])
-        answer, strangers = self._understand(question, entry.values)
-        state.other_options.update(f'"{one}" for "{question_id}"' for one in strangers)
+        question = known.codebook.by_id[question_id]
+        answer, strangers = self._answer(question, entry, source.table, tally)
+        tally.other_options.update(f'"{one}" for "{question_id}"' for one in strangers)
         if answer is None:
             return
-        if isinstance(answer, float):
-            if "," in (typed := "".join(entry.values)) and "." not in typed:
-                state.with_decimal_comma.add(question_id)
-            elif may_be_thousands(typed):
-                state.doubtful.setdefault(question_id, entry)
-        key = (question_id, self._coder(entry, source), text)
+        coder = self._coder(entry, source)
+        self.coders.setdefault(coder, source.label if entry.coder is None else coder)
+        key = (number, question_id, coder, text)
         if (
             source.reading.row_per_option
             and isinstance(answer, tuple)
+            and takes_several(question)
             and len(answer) + len(strangers) == 1
         ):
-            row, options = state.pieces.get(key, (entry.row, ()))
-            state.pieces[key] = (row, options + answer)
+            row, options = self._pieces.get(key, (entry.row, ()))
+            self._pieces[key] = (row, options + answer)
         else:
-            self._store(*key, answer, entry.row)
+            self._store(key, answer, entry.row, tally)
+
+    def _answer(self, question: Question, entry: Entry, table: Table, tally: Tally) -> Typed:
+        if entry.answer is not None:
+            return entry.answer, []
+        values = entry.values
+        # In a CSV file, further cells are the rest of an answer that holds the separator.
+        if table.sheet and not question.has_options and values[1:]:
+            tally.beside_answers.append("".join(values[1:]))
+            values = values[:1]
+        if self._known.config.missing_values:
+            given = [one for one in values if not self._known.is_missing(one, question)]
+            if len(given) < len(values) and not "".join(given).strip():
+                tally.read.missing += 1
+                return None, []
+            values = given
+        key = (question.id, *values)
+        if key not in self._understood:
+            policy = self._known.config.unknown_options
+            self._understood[key] = typed_answer(question, values, policy)
+        if isinstance(self._understood[key][0], float):
+            tally.note_number(question.id, "".join(values), entry.row)
+        return self._understood[key]
 
     def _coder(self, entry: Entry, source: Source) -> str:
         typed = self._only_coder or (source.owner if entry.coder is None else entry.coder)
@@ -135,102 +158,25 @@ class _Reader:
                 raise ValueError("the coder is missing. Fill it in on every row.")
             name = self._coder_spellings.setdefault(fold(typed), plain_id(typed))
             self._coder_spellings[typed] = name
-            self.ratings.coders.setdefault(name, source.label if entry.coder is None else name)
         return self._coder_spellings[typed]
 
-    def _understand(self, question: Question, values: list[str]) -> tuple[Answer | None, list[str]]:
-        key = (question.id, *values)
-        if key not in self._understood:
-            policy = self._known.config.unknown_options
-            self._understood[key] = typed_answer(question, values, policy)
-        return self._understood[key]
-
-    def _store(self, question: str, coder: str, text: str, answer: Answer, row: int) -> None:
-        earlier = self.ratings.answers.setdefault((question, coder), {}).setdefault(text, answer)
+    def _store(self, key: _Key, answer: Answer, row: int, tally: Tally) -> None:
+        number, question, coder, text = key
+        earlier = self.rounds[number].setdefault((question, coder), {}).setdefault(text, answer)
         here = len(self._tables) - 1
-        first = self._places[question, coder].setdefault(text, here * _ROWS_PER_TABLE + row)
+        first = self._places[key[:3]].setdefault(text, here * _ROWS_PER_TABLE + row)
+        tally.count(number, question, coder, text)
         if earlier == answer:
             return
         table, first_row = divmod(first, _ROWS_PER_TABLE)
         there = f"row {first_row}" if table == here else place(self._tables[table], first_row)
         new, old = (excerpt(encode_answer(one)) or NONE_OF_THESE for one in (answer, earlier))
+        may_be_several = table == here and not tally.read.coder_column and not self._only_coder
         self._problems.error(
             self._tables[here],
             f'{coder} answers "{question}" for "{text}" twice: "{new}" here and "{old}" in '
-            f"{there}. Keep one.",
+            f"{there}. Keep one, or number them 1 and 2 in a column `round`."
+            + " If the rows are different coders', name their column with `coder_column`."
+            * may_be_several,
             row,
         )
-
-    def _report_doubtful_numbers(self, table: Table, state: _Pass) -> None:
-        for question in sorted(state.with_decimal_comma & state.doubtful.keys()):
-            entry = state.doubtful[question]
-            typed = "".join(entry.values).strip()
-            self._problems.error(
-                table,
-                f'"{question}" has decimal commas, so "{typed}" could be {typed.replace(".", "")} '
-                f"or {typed}. Save the numbers without separators for thousands.",
-                entry.row,
-            )
-
-    def _report_left_out(self, table: Table, state: _Pass) -> None:
-        problems = self._problems
-        # The sample's own sheets start out blank.
-        if not state.entries and not table.path.is_relative_to(self._known.config.sample):
-            problems.warn(table, "it holds no ratings yet.")
-        if state.notes:
-            problems.warn(table, f"left out what stands beside answers: {some_of(state.notes)}.")
-        if texts := state.other_texts:
-            listed, hint = some_of(texts), self._known.texts.hint(next(iter(texts)))
-            if state.on_known_texts or self._known.config.text_count:
-                number = count_of(texts.total(), "rating")
-                problems.warn(
-                    table, f"left out {number} of texts not in the study: {listed}.{hint}"
-                )
-            else:
-                problems.error(
-                    table, f"none of its text ids ({listed}) is among the study's texts.{hint}"
-                )
-        for name, count in list(state.other_questions.items())[:20]:
-            problems.warn(
-                table,
-                f'left out {count_of(count, "rating")} of "{excerpt(name)}", which is no question '
-                f"of the study.{did_you_mean(name, self._known.codebook.by_id)}",
-            )
-        for option, count in list(state.other_options.items())[:20]:
-            problems.warn(
-                table,
-                f"{option} is not in the codebook ({count_of(count, 'rating')}; "
-                f"`unknown_options: {self._known.config.unknown_options}`).",
-            )
-
-
-def _report_lookalikes(ratings: Ratings, paths: Sequence[Path], problems: Problems) -> None:
-    seen: dict[str, str] = {}
-    for coder in ratings.coders:
-        letters = "".join(filter(str.isalnum, fold(coder)))
-        if (first := seen.setdefault(letters, coder)) != coder:
-            problems.warn(
-                paths[0],
-                f'"{first}" and "{coder}" count as two coders. If they are one, use one name.',
-            )
-
-
-def _apply_filters(
-    ratings: Ratings, codebook: Codebook, paths: Sequence[Path], problems: Problems
-) -> None:
-    for question in codebook.questions:
-        if (condition := question.ask_if) is None:
-            continue
-        for coder in ratings.coders:
-            parent = ratings.answers.get((condition.question, coder), {})
-            ruled_out = {text for text, answer in parent.items() if not condition.met_by(answer)}
-            ruled_out |= ratings.not_applicable.get((condition.question, coder), set())
-            ratings.not_applicable[question.id, coder] = ruled_out
-            answers = ratings.answers.get((question.id, coder), {})
-            stray = sorted(text for text in ruled_out if answers.pop(text, ()) != ())
-            if stray:
-                problems.warn(
-                    paths[0],
-                    f'left out {count_of(len(stray), "answer")} of {coder} to "{question.id}", '
-                    f'which their answer to "{condition.question}" rules out, as on "{stray[0]}".',
-                )

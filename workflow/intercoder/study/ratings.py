@@ -2,20 +2,65 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from intercoder.formats.tables import Table
 from intercoder.study.answer_types.base import Typed
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
+
+
+class Note(NamedTuple):
+    text: str
+    coder: str
+    # Empty for a note on the whole text.
+    question: str
+    round: int
+    note: str
+
+
+class Recoded(NamedTuple):
+    """A rating of an option that the codebook has since merged or retired."""
+
+    text: str
+    coder: str
+    question: str
+    round: int
+    option: str
+    # None if it is retired.
+    into: str | None
+
+
+@dataclass
+class FileRead:
+    """How one file or worksheet was read, and what it gave."""
+
+    table: Table
+    layout: str
+    id_column: str = ""
+    coder_column: str = ""
+    coders: set[str] = field(default_factory=set)
+    questions: set[str] = field(default_factory=set)
+    texts: set[str] = field(default_factory=set)
+    rounds: set[int] = field(default_factory=set)
+    answers: int = 0
+    # Cells that hold one of the `missing_values`.
+    missing: int = 0
 
 
 @dataclass
 class Ratings:
     # Each coder's name, with the name of the file where a file is one coder.
     coders: dict[str, str] = field(default_factory=dict)
-    # (question, coder) -> text -> answer
+    # (question, coder) -> text -> answer, from the latest round that has one
     answers: dict[tuple[str, str], dict[str, Answer]] = field(default_factory=dict)
     # (question, coder) -> texts on which the coder's earlier answer rules the question out
     not_applicable: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+    # Each round's own answers, in order. Empty unless there are several rounds.
+    rounds: dict[int, "Ratings"] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    recoded: list[Recoded] = field(default_factory=list)
+    files: list[FileRead] = field(default_factory=list, compare=False)
 
     def text_ids(self) -> set[str]:
         return {text for answers in self.answers.values() for text in answers}
@@ -27,11 +72,14 @@ class Ratings:
         return texts
 
     def without(self, texts: Container[str]) -> "Ratings":
+        """`files` still tells of all that was read."""
         answers = {
             key: {text: answer for text, answer in given.items() if text not in texts}
             for key, given in self.answers.items()
         }
         active = {coder for (_, coder), given in answers.items() if given}
+        rounds = {number: one.without(texts) for number, one in self.rounds.items()}
+        rounds = {number: one for number, one in rounds.items() if one.answers}
         return Ratings(
             {coder: label for coder, label in self.coders.items() if coder in active},
             {key: given for key, given in answers.items() if given},
@@ -39,6 +87,10 @@ class Ratings:
                 key: {text for text in ruled_out if text not in texts}
                 for key, ruled_out in self.not_applicable.items()
             },
+            rounds if len(rounds) > 1 else {},
+            [note for note in self.notes if note.text not in texts],
+            [one for one in self.recoded if one.text not in texts],
+            self.files,
         )
 
 

@@ -1,24 +1,42 @@
-"""Finds a text from how a coder typed its id."""
+"""Finds a text from how a coder typed its id, or from its words."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
-from intercoder.formats.names import Lookup, did_you_mean, plain_id
+from intercoder.formats.names import Lookup, did_you_mean, plain_id, tidy
 from intercoder.study.texts import ROUNDED_NUMBER, text_lookup
 
-_MANGLED = re.compile(rf"\d{{4}}-\d\d-\d\d.*|{ROUNDED_NUMBER.pattern}")
+# As spreadsheets show what they took for a date: 2024-03-01, 1-Mar, Mar-01, 1. Mär, 1/3/2024.
+_DATE = re.compile(
+    r"\d{4}-\d\d-\d\d([T ].*)?|\d\d?([./])\d\d?\2(\d\d){1,2}|\d\d?(-|\. ?)[^\W\d_]{3,4}\.?(-\d\d)?"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d",
+    re.IGNORECASE,
+)
 _SUGGESTIONS_UP_TO = 5000
 
 
-class TextIds:
-    """With or without the file's extension. Without a corpus, every id names a text."""
+def looks_converted(typed: str) -> bool:
+    """Whether it is what a spreadsheet makes of an id such as `3-1`, or of a long number."""
+    return bool(_DATE.fullmatch(typed.strip()) or ROUNDED_NUMBER.fullmatch(typed.strip()))
 
-    def __init__(self, corpus: Iterable[str] | None) -> None:
+
+class TextIds:
+    """With or without the file's extension. Without a corpus, every id names a text.
+
+    `contents` streams each text's id and words, and is called only when they are needed.
+    """
+
+    def __init__(
+        self,
+        corpus: Iterable[str] | None,
+        contents: Callable[[], Iterable[tuple[str, str]]] | None = None,
+    ) -> None:
         self.has_corpus = corpus is not None
         self._ids = list(corpus or ())
         self._exact = set(self._ids)
-        self._lookup: Lookup[str] | None = None
+        self._contents = contents or tuple
         self._by_stem: dict[str, str] = {}
 
     def get(self, typed: str) -> str | None:
@@ -27,8 +45,14 @@ class TextIds:
         if not self.has_corpus:
             text_id = plain_id(typed)
             return self._by_stem.setdefault(text_id.removesuffix(".txt"), text_id) or None
-        self._lookup = self._lookup or text_lookup(self._ids)
         return self._lookup.get(typed)
+
+    def content(self, text_id: str) -> str | None:
+        return self._content_by_id.get(text_id)
+
+    def with_content(self, words: str) -> str | None:
+        """The one text that has these words."""
+        return self._id_by_content.get(hash(tidy(words))) if words.strip() else None
 
     def hint(self, typed: str) -> str:
         """A sentence on why an id was not found, if there is a likely cause."""
@@ -36,10 +60,31 @@ class TextIds:
         lost_zeros = typed.isdigit() and any(
             os.path.splitext(one)[0].lstrip("0") == typed for one in self._ids
         )
-        if lost_zeros or _MANGLED.fullmatch(typed):
+        if lost_zeros or looks_converted(typed):
             return (
                 f' A spreadsheet may have turned an id into the number or date "{typed}": format '
                 "the column as text, and enter the ids again."
             )
         guess = did_you_mean(typed, self._ids) if len(self._ids) <= _SUGGESTIONS_UP_TO else ""
         return guess if guess.endswith("?") else ""
+
+    @cached_property
+    def has_dates_as_ids(self) -> bool:
+        return any(map(looks_converted, self._ids))
+
+    @cached_property
+    def _lookup(self) -> Lookup[str]:
+        return text_lookup(self._ids)
+
+    @cached_property
+    def _content_by_id(self) -> dict[str, str]:
+        return dict(self._contents())
+
+    @cached_property
+    def _id_by_content(self) -> dict[int, str | None]:
+        """By hash, so that the corpus need not stay in memory."""
+        found: dict[int, str | None] = {}
+        for text_id, words in self._contents():
+            key = hash(tidy(words))
+            found[key] = None if key in found else text_id
+        return found

@@ -10,10 +10,10 @@ from intercoder.formats.names import Lookup, did_you_mean, excerpt, fold, id_in_
 from intercoder.formats.tables import Row, Table
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook, Question
-from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading
+from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading, Sure
 
 # What a coder's sheet holds besides answers.
-SHEET_COLUMNS = ("text_id", "coder", "part", "text", "whole text", "notes")
+SHEET_COLUMNS = ("text_id", "coder", "round", "part", "text", "whole text", "notes")
 _TICKED = ("1", "x", "yes", "y", "true", "✓", "✔")
 _NOT_TICKED = ("0", "no", "n", "false")
 _MOST_WARNINGS = 200
@@ -170,7 +170,7 @@ def wide_table(table: Table, known: Known) -> Reading | None:
             id_column = 0
         if id_column is not None:
             grid = _grid(table, header, id_column, headings, known)
-            return Reading(grid.entries) if grid.blocks else None
+            return Reading(grid.entries, "wide", Sure.NAMED) if grid.blocks else None
     return None
 
 

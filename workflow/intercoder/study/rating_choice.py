@@ -1,0 +1,83 @@
+"""Chooses the layout of each table in a file: the surest, or none where two are as sure."""
+
+from pathlib import Path
+
+from intercoder.errors import Problems, UserError
+from intercoder.formats.names import excerpt, fold
+from intercoder.formats.tables import Table, read_tables
+from intercoder.study.rating_layouts import (
+    FileLayout,
+    Known,
+    Layouts,
+    Reading,
+    Sure,
+    refusal,
+    setting,
+)
+from intercoder.study.value_labels import as_the_codebook_has_it
+
+# Worksheets that accompany ratings.
+COMPANIONS = ("codebook", "texts", "instructions")
+
+
+def readings_of(
+    file: Path, layouts: Layouts, known: Known, problems: Problems
+) -> list[tuple[Table, Reading]]:
+    for layout in layouts:
+        if isinstance(layout, FileLayout) and layout.accepts(file):
+            return layout.read(file, known)
+
+    def is_companion(table: Table) -> bool:
+        return fold(table.sheet or "") in COMPANIONS
+
+    tables = read_tables(
+        file, known.config.encoding_of(file), lambda table: _surest(table, layouts, known)
+    )
+    if any(reading and not is_companion(table) for table, reading in tables):
+        tables = [(table, reading) for table, reading in tables if not is_companion(table)]
+    if any(reading and reading.sure >= Sure.NAMED for _, reading in tables):
+        # Beside worksheets that name their questions, one that does not is somebody's summary.
+        tables = [
+            (table, one if one and (one.sure >= Sure.NAMED or known.told(table).layout) else None)
+            for table, one in tables
+        ]
+    if not any(reading for _, reading in tables):
+        for table, _ in tables:
+            next(table.rows(), None)  # Raises if the file is broken from its start.
+        raise _nothing_found(file, [table for table, _ in tables], known)
+    for table, reading in tables:
+        if not reading:
+            problems.warn(table, "left out, since it holds no ratings.")
+    return [(table, reading) for table, reading in tables if reading]
+
+
+def _surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
+    table, wanted = as_the_codebook_has_it(table, known), known.told(table).layout
+    tried = (layout(table, known) for layout in layouts if not isinstance(layout, FileLayout))
+    readings = [one for one in tried if one and wanted in (None, one.name)]
+    if not readings:
+        return None
+    best = max(readings, key=lambda one: one.sure)
+    names = list(dict.fromkeys(one.name for one in readings if one.sure == best.sure))
+    if len(names) == 1 or best.sure == Sure.CERTAIN:
+        return best
+    return refusal(
+        best.name,
+        best.sure,
+        f"{table}: it fits the layouts {' and '.join(names)}, which give different ratings. Say "
+        f"which it has with {setting(table, *(f'layout: {name}' for name in names))}.",
+    )
+
+
+def _nothing_found(file: Path, tables: list[Table], known: Known) -> UserError:
+    questions = excerpt(", ".join(known.codebook.by_id), 100)
+    wanted = known.told(tables[0]).layout if tables else None
+    expected = (
+        f"It does not have the layout {wanted}, which `rating_files` names."
+        if wanted
+        else "Expected a column with the texts' ids, and a column per question, a column per "
+        "coder that holds the codebook's options, or question_id and option_id."
+    )
+    return UserError(
+        f"{file}: found no ratings of the codebook's questions ({questions}). {expected}"
+    )
