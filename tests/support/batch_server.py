@@ -27,7 +27,8 @@ class BatchServer(ChatServer):
             case "POST", ["files"]:
                 return self._upload(headers, content)
             case "GET", ["files", file_id, "content"]:
-                return Raw(200, self.files[file_id])
+                content = self.files.get(file_id)
+                return error(404, "No such file.") if content is None else Raw(200, content)
             case "POST", ["batches"]:
                 return self._create(json.loads(content))
             case "GET", ["batches"]:

@@ -57,6 +57,20 @@ def test_an_expired_batch_keeps_its_finished_part(tmp_path, server):
     assert set(statuses(study).values()) == {"ok"}
 
 
+def test_results_that_have_expired_are_asked_for_again(tmp_path, server, monkeypatch, capsys):
+    finish = server._finish
+
+    def lose_the_first(number):
+        return finish(number) | ({} if number else {"output_file_id": "file-expired"})
+
+    monkeypatch.setattr(server, "_finish", lose_the_first)
+    study = batch_study(tmp_path, server)
+    code_texts(study)
+    assert "The results of the batch batch_0 have expired" in capsys.readouterr().out
+    assert sizes(server) == [3, 3]
+    assert set(statuses(study).values()) == {"ok"}
+
+
 def test_the_error_file_and_invalid_replies(tmp_path, server):
     replies = {
         "0.": [error(400, "Long.", "context_length_exceeded")],

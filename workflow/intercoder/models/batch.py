@@ -13,12 +13,12 @@ from typing import IO, Any, Final, NamedTuple
 import openai
 from openai.types import Batch
 
+from intercoder import console
 from intercoder.errors import UserError
 from intercoder.files import json_line
 from intercoder.models.cache import require_writable
 from intercoder.models.connection import Connection
-from intercoder.models.failures import rejection_status
-from intercoder.models.reply import Response, is_completion
+from intercoder.models.reply import Response
 from intercoder.models.request import Request
 from intercoder.models.tickets import Ticket
 from intercoder.study.model_config import RunConfig
@@ -94,20 +94,27 @@ class BatchQueue:
         """Hand over each response. Returns an error of each status among the other lines."""
         failures: dict[int, Any] = {}
         for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
-            async with self._client.files.with_streaming_response.content(file_id) as content:
-                with tempfile.TemporaryFile() as file:
-                    # Not iter_lines, which also breaks lines at U+2028 inside a reply.
-                    async for block in content.iter_bytes():
-                        file.write(block)
-                    file.seek(0)
-                    for key, status, body in map(_outcome, filter(bytes.strip, file)):
-                        if status == 200 and is_completion(body):
-                            store(key, Response(body, via="batch"))
-                        elif rejection_status(status, body):
-                            store(key, Response(self.connection.redacted(body), status, "batch"))
-                        else:
-                            failures.setdefault(status, body)
+            with tempfile.TemporaryFile() as file:
+                await self._download(batch, file_id, file)
+                for key, status, body in map(_outcome, filter(bytes.strip, file)):
+                    if response := self.connection.to_store(status, body, "batch"):
+                        store(key, response)
+                    else:
+                        failures.setdefault(status, body)
         return failures
+
+    async def _download(self, batch: Batch, file_id: str, file: IO[bytes]) -> None:
+        try:
+            async with self._client.files.with_streaming_response.content(file_id) as content:
+                # Not iter_lines, which also breaks lines at U+2028 inside a reply.
+                async for block in content.iter_bytes():
+                    file.write(block)
+        except openai.NotFoundError:
+            console.say_once(
+                f"The results of the batch {batch.id} have expired: the provider keeps them for "
+                "30 days. Its requests are submitted and paid for again."
+            )
+        file.seek(0)
 
     def explain(self, error: openai.APIError) -> UserError:
         if isinstance(error, openai.APIStatusError):

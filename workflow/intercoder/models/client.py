@@ -9,6 +9,7 @@ from typing import Protocol
 
 from intercoder.errors import UserError
 from intercoder.models.cache import ResponseCache, require_writable
+from intercoder.models.context import beyond_context, unless_cut
 from intercoder.models.cost import Budget, cost_of, expected_usage, price
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Response, read_response
@@ -87,6 +88,8 @@ class Client:
 
     async def ask(self, request: Request) -> Reply:
         """The reply, or one with status `error`. Raises UserError if no request can succeed."""
+        if beyond := beyond_context(request, self.model.context_tokens):
+            return beyond
         if twin := self._under_way.get(request.key):
             reply = await asyncio.shield(twin)
             self.tally.cached += reply.status != "error"
@@ -102,7 +105,7 @@ class Client:
             finally:
                 self._under_way.pop(request.key).set_result(reply)
         self._on_reply(request, reply)
-        return reply
+        return unless_cut(request, reply, self.model.context_tokens)
 
     async def attempts(self, request: Request) -> AsyncIterator[Reply]:
         """The reply, then new ones as far as `reask` allows. Stop iterating at a usable one."""
@@ -113,7 +116,8 @@ class Client:
             yield reply
             # The embedded model would only repeat itself, unless it samples.
             repeats_itself = self.model.can.is_embedded and not request.params.get("temperature")
-            if reply.status == "error" or repeats_itself:
+            is_cut = reply.status == "too_long" and not reply.was_rejected
+            if reply.status == "error" or repeats_itself or is_cut:
                 return
             rejected += reply.was_rejected
             reasked += not reply.was_rejected

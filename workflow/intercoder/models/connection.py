@@ -7,7 +7,14 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from intercoder.errors import UserError
-from intercoder.models.failures import error_message, mend_if_fatal
+from intercoder.models.failures import (
+    advice_if_fatal,
+    error_message,
+    real_status,
+    refuses_logprobs,
+    rejection_status,
+)
+from intercoder.models.reply import Response, is_completion
 from intercoder.study.credentials import OPENAI_URL, full_url, redact, secrets_in
 from intercoder.study.model_config import ModelConfig
 
@@ -61,6 +68,18 @@ class Connection:
         message = error_message(self.redacted(body))
         return f"{self._model.base_url} answered {http_status}: {message}"
 
+    def to_store(self, http_status: int, body: Any, via: str) -> Response | None:
+        """A model's reply or a rejection of this one request; None for any other error."""
+        if http_status == 200 and is_completion(body):
+            return Response(body, via=via)
+        status = real_status(http_status, body)
+        # The coder goes on without log-probabilities only where it asked for them itself.
+        if rejection_status(status, body) or (
+            self._model.asks_for_logprobs and refuses_logprobs(status, body)
+        ):
+            return Response(self.redacted(body), status, via)
+        return None
+
     def raise_if_fatal(self, http_status: int, body: Any) -> None:
-        if mend := mend_if_fatal(http_status, body, self._model.api_key_env):
-            raise UserError(f"{self.describe(http_status, body).rstrip('.')}. {mend}")
+        if advice := advice_if_fatal(real_status(http_status, body), body, self._model.api_key_env):
+            raise UserError(f"{self.describe(http_status, body).rstrip('.')}. {advice}")

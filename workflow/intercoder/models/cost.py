@@ -2,8 +2,10 @@
 
 import asyncio
 import datetime
+import re
 from functools import cache
 from typing import Any
+from urllib.parse import urlsplit
 
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Usage
@@ -12,9 +14,13 @@ from intercoder.study.model_config import ModelConfig
 
 BATCH_SHARE = 0.5
 _REPLY_TOKENS = 50
+# Nobody runs these on a server of their own, so any address for them is a gateway to their maker.
+_ONLY_SOLD = re.compile(r"(^|/)((chat)?gpt-(?!oss|j|neo|2)|o\d|claude|gemini|grok)", re.IGNORECASE)
 
 
-def price(model: ModelConfig, usage: Usage, *, batch: bool = False, day: str = "") -> float | None:
+def price(
+    model: ModelConfig, usage: Usage, *, batch: bool = False, day: str = "", tier: object = None
+) -> float | None:
     """US dollars, or None where the model's price is unknown."""
     if model.can.is_embedded:
         return 0.0
@@ -26,7 +32,11 @@ def price(model: ModelConfig, usage: Usage, *, batch: bool = False, day: str = "
             + usage.completion_tokens * own.output
         ) / 1e6
         return dollars * BATCH_SHARE if batch else dollars
-    rates = _listed_rates(model.model, model.base_url or "", batch, day, _tier(usage.prompt_tokens))
+    tier = str(tier or model.params.get("service_tier") or "")
+    context = ("processing", "batch") if batch else ("service_tier", tier)
+    rates = _listed_rates(
+        model.model, model.base_url or "", context, day, _band(usage.prompt_tokens)
+    )
     if rates is None:
         return None
     fresh = max(0, usage.prompt_tokens - usage.cached_tokens - usage.cache_write_tokens)
@@ -46,30 +56,40 @@ def cost_of(model: ModelConfig, request: Request, reply: Reply) -> float | None:
     if response.via == "import":
         return None
     usage = reply.usage or expected_usage(request)
-    return price(model, usage, batch=response.via == "batch", day=response.received[:10])
+    day, tier = response.received[:10], response.body.get("service_tier")
+    return price(model, usage, batch=response.via == "batch", day=day, tier=tier)
 
 
-def _tier(prompt_tokens: int) -> int:
+def _band(prompt_tokens: int) -> int:
     """Long prompts have higher rates, which start at round thousands of tokens."""
     return max(1, -(-prompt_tokens // 1000)) * 1000
 
 
+def _is_own_machine(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
 @cache
 def _listed_rates(
-    model: str, base_url: str, batch: bool, day: str, prompt_tokens: int
+    model: str, base_url: str, context: tuple[str, str], day: str, prompt_tokens: int
 ) -> tuple[float, ...] | None:
     """Dollars per fresh, cached, cache-writing and output token."""
+    is_only_sold = _ONLY_SOLD.search(model)
+    if not is_only_sold and _is_own_machine(base_url):
+        return None
     import genai_prices  # Slow to import, and only hosted runs need it.
 
     when = datetime.datetime.fromisoformat(f"{day}T12:00:00Z") if day else None
 
     def dollars(**tokens: int) -> float:
         usage = genai_prices.Usage(input_tokens=prompt_tokens, **tokens)
-        context = {"processing": "batch"} if batch else None
-        options: dict[str, Any] = {"genai_request_timestamp": when, "price_context": context}
+        variant = dict([context]) if context[1] else None
+        options: dict[str, Any] = {"genai_request_timestamp": when, "price_context": variant}
         try:
             listed = genai_prices.calc_price(usage, model, provider_api_url=base_url, **options)
         except LookupError:
+            if not is_only_sold:
+                raise
             listed = genai_prices.calc_price(usage, model, **options)
         return float(listed.total_price)
 

@@ -5,6 +5,7 @@ import email.utils
 import json
 import os
 import random
+import re
 import ssl
 import sys
 import time
@@ -19,8 +20,8 @@ import truststore
 from intercoder import console
 from intercoder.errors import UserError
 from intercoder.models.connection import Connection
-from intercoder.models.failures import NoResponse, rejection_status, status_inside
-from intercoder.models.reply import Response, is_completion, read_response
+from intercoder.models.failures import NoResponse, real_status
+from intercoder.models.reply import Response, read_response
 from intercoder.models.request import Request
 from intercoder.models.throttle import Throttle
 from intercoder.study.model_config import ModelConfig
@@ -30,6 +31,11 @@ _LONGEST_RATE_LIMIT_WAIT = 60.0
 _ANNOUNCED_WAIT = 30
 # After this many requests in a row have used up their retries, the server counts as down.
 _DOWN_AFTER = 20
+_OPENAI_HOSTS = re.compile(r"https://[\w.-]+\.(openai|azure)\.com(/|$)")
+_DEVELOPER_ROLE = (
+    'Warning: the prompt has a message in the role "developer", which some servers, such as '
+    'Ollama, drop without a word. Unless you know that {} keeps it, use the role "system".'
+)
 
 
 class HostedProvider:
@@ -41,12 +47,15 @@ class HostedProvider:
             model.concurrency, model.requests_per_minute, model.tokens_per_minute
         )
         self._successes = self._given_up_in_a_row = self.on_the_wire = 0
+        self._knows_developer = bool(_OPENAI_HOSTS.match(self._connection.url))
         self.halted: str | None = None
 
     async def close(self) -> None:
         await self._session.close()
 
     async def send(self, request: Request) -> Response:
+        if not self._knows_developer and any(m.role == "developer" for m in request.messages):
+            console.say_once(_DEVELOPER_ROLE.format(self._model.base_url))
         failures = 0
         while True:
             successes_before = self._successes
@@ -58,7 +67,7 @@ class HostedProvider:
                 if response := self._accept(request, status, body):
                     return response
                 asked_wait = retry_after(headers)
-                if status == 429:
+                if is_limited := real_status(status, body) == 429:
                     own_wait = _backoff(failures, _LONGEST_RATE_LIMIT_WAIT)
                     pause = own_wait if asked_wait is None else asked_wait
                     self._throttle.rate_limited(started, pause)
@@ -67,10 +76,10 @@ class HostedProvider:
                             f"The provider's rate limit is reached; waiting {pause:.0f} s."
                         )
             # Waiting one's turn while others get through is no failure.
-            failures += status != 429 or self._successes == successes_before
+            failures += not is_limited or self._successes == successes_before
             if failures > self._model.retries:
                 raise self._give_up(status, body)
-            if status != 429:
+            if not is_limited:
                 await asyncio.sleep(asked_wait or _backoff(failures - 1, _LONGEST_WAIT))
 
     async def _post(self, request: Request) -> tuple[int, Any, Mapping[str, str]]:
@@ -93,17 +102,13 @@ class HostedProvider:
 
     def _accept(self, request: Request, status: int, body: Any) -> Response | None:
         """The response to store, or None if another try may bring one."""
-        if status == 200 and is_completion(body):
-            response = Response(body)
+        if response := self._connection.to_store(status, body, "direct"):
             usage = read_response("", response).usage
             used = usage.prompt_tokens + usage.completion_tokens if usage else 0
             self._throttle.succeeded(used - request.estimated_tokens)
             self._successes += 1
             self._given_up_in_a_row = 0
             return response
-        status = status_inside(body) if status == 200 else status
-        if rejection_status(status, body):
-            return Response(self._connection.redacted(body), status)
         try:
             self._connection.raise_if_fatal(status, body)
         except UserError as error:

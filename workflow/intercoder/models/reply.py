@@ -1,9 +1,16 @@
 """What a stored response means. Read downstream of the cache, so it can improve for free."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from intercoder.formats.names import excerpt
 from intercoder.models.failures import error_message, rejection_status
+
+_FILTER = re.compile(r"content_filter|refusal|safety|recitation|prohibited_content|blocklist|spii")
+# What servers call a reply that the model ended itself.
+_FINISHED = {"", "stop", "stop_sequence", "eos", "eos_token", "end", "end_turn", "normal"}
+_FINISHED |= {"complete", "completed"}
 
 
 class Usage(NamedTuple):
@@ -49,7 +56,7 @@ def is_completion(body: Any) -> bool:
     first = choices[0] if isinstance(choices, list) and choices else None
     if not isinstance(first, dict) or first.get("error") or first.get("finish_reason") == "error":
         return False
-    return isinstance(first.get("message"), dict) or first.get("finish_reason") == "content_filter"
+    return isinstance(first.get("message"), dict) or bool(_FILTER.match(_reason(first)))
 
 
 def read_response(key: str, response: Response) -> Reply:
@@ -71,11 +78,23 @@ def _outcome(choice: dict[str, Any]) -> tuple[str, str, str]:
     text = content if isinstance(content, str) else ""
     if message.get("refusal"):
         return "refused", text, str(message["refusal"])
-    if choice.get("finish_reason") == "content_filter":
-        return "refused", text, "stopped by the provider's content filter"
-    if choice.get("finish_reason") == "length":
+    reason = _reason(choice)
+    if _FILTER.match(reason):
+        cause = reason.removeprefix("content_filter").strip(": ")
+        return (
+            "refused",
+            text,
+            "stopped by the provider's content filter" + f" ({cause})" * bool(cause),
+        )
+    if reason in ("length", "max_tokens", "model_length"):
         return "truncated", text, "cut off at the limit of output tokens"
+    if reason not in _FINISHED:
+        return "truncated", text, f'the server ended the reply with "{excerpt(reason)}"'
     return "ok", text, ""
+
+
+def _reason(choice: dict[str, Any]) -> str:
+    return str(choice.get("finish_reason") or "").lower()
 
 
 def _usage(usage: Any) -> Usage | None:
@@ -88,10 +107,13 @@ def _usage(usage: Any) -> Usage | None:
             value = value.get(name) if isinstance(value, dict) else None
         return value if isinstance(value, int) and value > 0 else 0
 
+    prompt, completion = tokens("prompt_tokens"), tokens("completion_tokens")
+    # Gemini and xAI bill thinking that they count in the total alone.
+    unlisted = max(0, tokens("total_tokens") - prompt - completion) if prompt else 0
     return Usage(
-        tokens("prompt_tokens"),
+        prompt,
         tokens("prompt_tokens_details", "cached_tokens"),
         tokens("prompt_tokens_details", "cache_write_tokens"),
-        tokens("completion_tokens"),
-        tokens("completion_tokens_details", "reasoning_tokens"),
+        completion + unlisted,
+        max(unlisted, tokens("completion_tokens_details", "reasoning_tokens")),
     )

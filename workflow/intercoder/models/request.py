@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from intercoder.prompts.message import Message
+from intercoder.prompts.schema import sendable
 from intercoder.study.model_config import ModelConfig
 
 LOCAL = "local"
@@ -60,7 +61,7 @@ class Request:
         messages = [{"role": m.role, "content": _content(m)} for m in self.messages]
         body = {"model": self.model, "messages": messages, **self.params}
         if self.response_format:
-            body["response_format"] = self.response_format
+            body["response_format"] = sendable(self.response_format)
         if mark_prefix:
             body.setdefault("prompt_cache_options", {"mode": "explicit"})
             if len(messages) > 1 and not self.messages[-2].images:

@@ -1,13 +1,16 @@
 """The form of a reply: as a strict JSON schema, and in words for the prompt."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from intercoder.study.codebook import Question
 
 # OpenAI's limit for one schema.
 MAX_ENUM_VALUES = 1000
+# Its limits on the characters of one list of values: of any, and of one with over 250.
+_ENUM_CHARACTERS, _LONG_ENUM, _LONG_ENUM_CHARACTERS = 120_000, 250, 15_000
 
 
 def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
@@ -38,6 +41,26 @@ def response_format(setting: str, schema: dict[str, Any]) -> dict[str, Any] | No
             "json_schema": {"name": "answers", "strict": True, "schema": schema},
         }
     return {"type": "json_object"} if setting == "json" else None
+
+
+def harmless(name: str) -> str:
+    """A strict schema takes no quotation mark or line break. Parsing reads these as the same."""
+    return re.sub(r"\s*[\n\r\t]\s*", " ", name).replace('"', "\N{FULLWIDTH QUOTATION MARK}")
+
+
+def sendable(schema: Any) -> Any:
+    """As OpenAI accepts it. The cache key holds the schema from before this step."""
+    if isinstance(schema, list):
+        return list(map(sendable, schema))
+    if not isinstance(schema, Mapping):
+        return harmless(schema) if isinstance(schema, str) else schema
+    sent = {harmless(key): sendable(value) for key, value in schema.items()}
+    if isinstance(values := sent.get("enum"), list):
+        limit = _LONG_ENUM_CHARACTERS if len(values) > _LONG_ENUM else _ENUM_CHARACTERS
+        # The prompt still lists the options, and every reply is checked against them.
+        if sum(len(str(value)) for value in values) > limit:
+            del sent["enum"]
+    return sent
 
 
 def describe_reply(questions: Sequence[Question], setting: str, evidence: bool) -> str:

@@ -44,6 +44,7 @@ class ModelConfig(Strict):
     concurrency: int = Field(default=32, ge=1, le=1000)
     requests_per_minute: float | None = Field(default=None, gt=0)
     tokens_per_minute: float | None = Field(default=None, gt=0)
+    context_tokens: int | None = Field(default=None, ge=100)
     timeout: float = Field(default=600, gt=0)
     retries: int = Field(default=8, ge=0)
     prompt_cache: Literal["auto", "explicit", "none"] = "auto"
@@ -65,6 +66,10 @@ class ModelConfig(Strict):
     @property
     def can(self) -> Abilities:
         return PROVIDERS[self.provider]
+
+    @property
+    def asks_for_logprobs(self) -> bool:
+        return False
 
     @field_validator("provider")
     @classmethod
@@ -121,6 +126,8 @@ class RunConfig(ModelConfig):
     ask: Literal["separately", "together"] = "separately"
     repeats: int = Field(default=1, ge=1, le=100)
     evidence: bool = False
+    probabilities: bool | Literal["repeats"] = False
+    examples: int = Field(default=0, ge=0, le=200)
     partial_answers: bool = False
     max_text_chars: int | None = Field(default=None, ge=1)
     too_long: Literal["skip", "cut"] = "skip"
@@ -132,12 +139,20 @@ class RunConfig(ModelConfig):
     def _needs_model(self) -> bool:
         return self.ratings is None
 
+    @property
+    def asks_for_logprobs(self) -> bool:
+        return self.probabilities is True and self.can.logprobs
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.ratings and self.model:
             raise ValueError("a run has either `model` or `ratings`. Remove one")
         if (self.batch and not self.can.batches) or (self.evidence and not self.can.schemas):
             raise ValueError("`batch` and `evidence` need `provider: openai`")
+        if self.ratings and (self.probabilities or self.examples):
+            raise ValueError("`probabilities` and `examples` need a `model`, not `ratings`")
+        if self.probabilities == "repeats" and (self.repeats == 1 or self.can.scores):
+            raise ValueError("`probabilities: repeats` needs a server, and `repeats` of 2 or more")
         return self
 
 

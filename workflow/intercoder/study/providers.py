@@ -14,13 +14,15 @@ class Abilities:
     scores: bool = False
     # It follows a JSON schema, and so can answer several questions at once and give evidence.
     schemas: bool = False
+    # It may be asked for the probabilities of the words that it writes.
+    logprobs: bool = False
     batches: bool = False
     images: bool = False
 
 
 PROVIDERS = {
     "openai": Abilities(
-        "hosted.HostedProvider", "hosted.j2", schemas=True, batches=True, images=True
+        "hosted.HostedProvider", "hosted.j2", schemas=True, logprobs=True, batches=True, images=True
     ),
     "local": Abilities("local.LocalProvider", "local.j2", is_embedded=True, scores=True),
 }
