@@ -125,3 +125,22 @@ def test_stata_labels_long_texts_and_short_floats():
 def test_a_damaged_data_file(name, program):
     with pytest.raises(UserError, match=f"cannot be read as a data file of {program} "):
         table_with(written(name, "id,text"), "id")
+
+
+@pytest.mark.slow
+def test_data_frames_saved_by_r():
+    """tests/data/make.R wrote the files."""
+    data = Path(__file__).parents[1] / "data"
+    expected = {
+        "text": ["Žluťoučký kůň", "", "b"],
+        "tone": ["0", "1", ""],
+        "day": ["2024-03-01", "", "1960-01-02"],
+        "at": ["2024-03-01T00:30:00", "", "2024-07-01T12:00:00"],
+        "n": ["", "2", "3"],
+        "spss": ["negative", "", ""],
+        "tags": ["a\nb", "", "c"],
+    }
+    assert {name: column(data / "frame.rds", name) for name in expected} == expected
+    (tibble, _), (named, _) = read_tables(data / "workspace.RData", "utf-8", lambda _: None)
+    assert (tibble.sheet, tibble.head()[1].cell(1)) == ("t", "Žluťoučký kůň")
+    assert [row.cells for row in named.rows()] == [["", "text"], ["p1", "a"], ["p2", "b"]]

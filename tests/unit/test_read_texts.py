@@ -20,32 +20,12 @@ from intercoder.formats.dates import AmbiguousDate, iso_date
 from intercoder.steps.corpus import read_metadata, read_shard, stage_corpus
 from intercoder.steps.layout import Layout
 from intercoder.study.config import Config
-from intercoder.study.texts import read_texts
 from support.saved_tables import FORMS, as_csv, save, write_workbook
+from support.texts import contents, read, write
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 IDS = ["NA", "None", "no", "007"]
 BODY = 'Žluťoučký kůň, "quoted";\nsecond\tline'
-
-
-def read(path, **settings):
-    problems, texts = Problems(), []
-    with problems.collecting():
-        texts = list(read_texts(Config(texts=path, codebook="c.yaml", **settings), problems))
-    return texts, "\n".join(problems.errors), "\n".join(problems.warnings)
-
-
-def contents(path, **settings):
-    texts, errors, _ = read(path, **settings)
-    assert not errors
-    return {text.id: text.text for text in texts}
-
-
-def write(name, content):
-    path = Path(name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from dateutil import parser  # type: ignore[import-untyped, unused-ignore]
 
+from intercoder.formats.month_names import in_english
 from intercoder.formats.names import excerpt, plain_id
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -20,6 +21,10 @@ _DEFAULTS = (datetime.datetime(1904, 1, 1), datetime.datetime(1908, 3, 2))
 
 
 class AmbiguousDate(ValueError):
+    pass
+
+
+class _NoDate(ValueError):
     pass
 
 
@@ -36,14 +41,33 @@ _PARSER = parser.parser(_FixedCentury())
 
 
 @lru_cache(maxsize=1 << 14)
-def iso_date(cell: str, order: DateOrder | None) -> str:
+def iso_date(cell: str, order: DateOrder | None, language: str | None = None) -> str:
     """`2024-03-01`, or as much of it as the cell gives. The ValueError says what is wrong."""
-    typed = _DOTS_WITH_SPACES.sub(".", plain_id(cell))
+    try:
+        return _from_english(cell, order, cell)
+    except _NoDate:
+        dates = {_from_english(one, order, cell) for one in in_english(cell[:100], language)}
+        if not dates:
+            raise
+    if len(dates) > 1:
+        raise AmbiguousDate(
+            f'"{cell}" could be {" or ".join(sorted(dates))}, depending on its language. Set '
+            "`date_language` in the config, for example to `pl` or `hr`."
+        )
+    return dates.pop()
+
+
+def year_and_month(date: str) -> dict[str, str]:
+    return {"year": date[:4], "month": date[:7] if len(date) > 4 else ""}
+
+
+def _from_english(spelt: str, order: DateOrder | None, cell: str) -> str:
+    typed = _DOTS_WITH_SPACES.sub(".", plain_id(spelt))
     orders = ["ymd"] if _YEAR_FIRST.match(typed) else [order] if order else ["dmy", "mdy"]
     try:
         readings = {_read(typed, one) for one in orders}
     except (ValueError, OverflowError):
-        raise ValueError(
+        raise _NoDate(
             f'"{excerpt(cell)}" is not a date. Write it like 2024-03-31, or leave it empty.'
         ) from None
     if len(orders) > 1:

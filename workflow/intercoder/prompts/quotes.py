@@ -1,17 +1,6 @@
 """Checks a model's quotation against the text."""
 
-import re
-import unicodedata
-from collections.abc import Callable
-
-_QUOTE_MARKS = "\"'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
-_DASHES = "-\u2010\u2011\u2012\u2013\u2014"
-_ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
-_LOOSE = dict.fromkeys(_QUOTE_MARKS, "'") | dict.fromkeys(_DASHES, "-")
-# Not a minus sign, nor what parts two numbers.
-_BREAKS = re.compile(r"[\u00ad\u200b\ufeff]|-(?! ?\d)|(?<!\d) | (?!\d)")
-
-Spelling = Callable[[str], tuple[str, list[int]]]
+from intercoder.formats.spelling import ELLIPSIS, Spelling, loosened, squeezed
 
 
 def find_quote(quote: str, text: str) -> list[tuple[int, int]] | None:
@@ -26,7 +15,7 @@ def find_quote(quote: str, text: str) -> list[tuple[int, int]] | None:
 def _find(quote: str, text: str, spelling: Spelling) -> list[tuple[int, int]] | None:
     haystack, positions = spelling(text)
     spans, start = [], 0
-    for fragment in _ELLIPSIS.split(quote):
+    for fragment in ELLIPSIS.split(quote):
         if needle := spelling(fragment)[0].strip(" '.,;"):
             start = haystack.find(needle, start)
             if start < 0:
@@ -38,25 +27,3 @@ def _find(quote: str, text: str, spelling: Spelling) -> list[tuple[int, int]] | 
 
 def is_quoted(quote: str, text: str) -> bool:
     return quote in text or find_quote(quote, text) is not None
-
-
-def loosened(text: str) -> tuple[str, list[int]]:
-    """The text in a canonical spelling, with each character's place in the original."""
-    characters: list[str] = []
-    positions: list[int] = []
-    for position, character in enumerate(text):
-        if character.isspace():
-            canonical = "" if characters[-1:] == [" "] else " "
-        else:
-            canonical = _LOOSE.get(character) or unicodedata.normalize("NFD", character.casefold())
-        characters.extend(canonical)
-        positions.extend([position] * len(canonical))
-    return "".join(characters), positions
-
-
-def squeezed(text: str) -> tuple[str, list[int]]:
-    """As `loosened`, without the hyphens and spaces by which a line's end breaks a word."""
-    loose, positions = loosened(text)
-    breaks = {found.start() for found in _BREAKS.finditer(loose)}
-    kept = [at for at in range(len(loose)) if at not in breaks]
-    return "".join(loose[at] for at in kept), [positions[at] for at in kept]

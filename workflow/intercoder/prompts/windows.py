@@ -21,9 +21,7 @@ class Window(NamedTuple):
 
     def own(self, spans: Iterable[Span]) -> list[Span]:
         """Of spans counted from the window's start, those in its own part, placed in the text."""
-        moved = (
-            Span(self.start + one.start, self.start + one.end, one.option_id) for one in spans
-        )
+        moved = (Span(self.start + one.start, self.start + one.end, one.option_id) for one in spans)
         return [span for span in moved if span.start < self.own_end and span.end > self.own_start]
 
 

@@ -1,6 +1,8 @@
 """A codebook in a spreadsheet, with a row per option."""
 
+import itertools
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,44 +12,46 @@ from intercoder.formats.names import (
     did_you_mean,
     excerpt,
     fold,
-    fold_header,
     parse_number,
     plain_id,
 )
-from intercoder.formats.tables import Row, Table, read_tables, refuse_repeated_columns
+from intercoder.formats.tables import (
+    DELIMITED_SUFFIXES,
+    Row,
+    Table,
+    read_tables,
+    refuse_repeated_columns,
+)
 from intercoder.formats.workbooks import WORKBOOK_SUFFIXES
 from intercoder.study.codebook import Codebook, Question
+from intercoder.study.codebook_headings import COLUMNS, OF_OPTIONS, TYPES, WORDING, our_headings
 
-CODEBOOK_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
-_SETTINGS = ("type", "allow_none", "group", "ask_if", "min", "max", "level")
-_WORDING = ("id", "name", "description", "examples")
-_COLUMNS = (
-    *(f"{owner}_{key}" for owner in ("question", "option") for key in _WORDING),
-    *_SETTINGS,
-    # These two belong to the row's option, or in a row without one to the question.
-    *("description", "examples"),
-    *("instructions", "notes"),
-)
-_ALIASES = {"question": "question_name", "option": "option_name", "question_type": "type"}
+CODEBOOK_TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *WORKBOOK_SUFFIXES)
 
 
-def read_codebook_table(path: Path, encoding: str) -> Codebook:
-    found = [(table, row) for table, row in read_tables(path, encoding, _header) if row]
+def read_codebook_table(
+    path: Path, encoding: str, headings: Mapping[str, str] | None = None
+) -> Codebook:
+    """`headings` translates the table's own into ours."""
+    tables = read_tables(path, encoding, lambda table: _header(table, headings or {}))
+    found = [(table, row) for table, row in tables if row]
     found = [one for one in found if fold(one[0].sheet or "") == "codebook"] or found
     if len(found) != 1:
         raise UserError(
             f"{path}: expected one table with the columns question_id and option_id, but found "
-            f'{len(found)}. Among several worksheets, name the right one "Codebook".'
+            f'{len(found)}. Among several worksheets, name the right one "Codebook". '
+            "Other headings can be named in the config: `codebook_columns: {Item: question_id}`."
         )
     table, header = found[0]
+    # As typed, to know it where it is repeated.
+    typed = next(row for row in table.head() if row.number == header.number)
     problems = Problems()
     columns = _columns(table, header, problems)
     drafts: dict[str, _Draft] = {}
     draft, instructions = None, []
-    for row in table.below(header, problems):
+    for row in table.below(typed, problems):
         cells = {name: row.cell(at).strip() for name, at in columns.items() if row.cell(at).strip()}
         instructions.append(cells.pop("instructions", ""))
-        cells.pop("notes", None)
         if key := plain_id(cells.pop("question_id", "")) or _named(cells, draft):
             draft = drafts.setdefault(fold(key), _Draft(key, row.number))
         try:
@@ -68,35 +72,31 @@ def read_codebook_table(path: Path, encoding: str) -> Codebook:
     return validate(Codebook, {"instructions": text, "questions": questions}, table)
 
 
-def _header(table: Table) -> Row | None:
-    for row in table.head():
-        names = set(map(_column_name, row.cells))
-        if names & {"question_id", "question_name"} and names & {
+def _header(table: Table, given: Mapping[str, str]) -> Row | None:
+    """With our names for its columns."""
+    for is_ours, row in itertools.product((True, False), table.head()):
+        names = our_headings(row.cells, given, translate=not is_ours)
+        if {*names} & {"question_id", "question_name"} and {*names} & {
             "option_id",
             "option_name",
             "type",
         }:
-            return row
+            return Row(row.number, our_headings(row.cells, given, translate=True))
     return None
 
 
-def _column_name(cell: str) -> str:
-    name = fold_header(cell[:200])
-    return _ALIASES.get(name, name)
-
-
 def _columns(table: Table, header: Row, problems: Problems) -> dict[str, int]:
-    names = Row(header.number, list(map(_column_name, header.cells)))
-    columns = {name: at for at, name in enumerate(names.cells) if name}
-    refuse_repeated_columns(table, names, columns.values())
-    for name in sorted(columns.keys() - set(_COLUMNS)):
+    columns = {name: at for at, name in enumerate(header.cells) if name not in ("", "notes")}
+    refuse_repeated_columns(table, header, columns.values())
+    for name in sorted(columns.keys() - set(COLUMNS)):
         problems.error(
             table,
-            f'unknown column "{excerpt(name)}". Call it "notes" to keep it from the model.'
-            f"{did_you_mean(name, _COLUMNS)}",
+            f'unknown column "{excerpt(name)}". Call it "notes" to keep it from the model, or '
+            "say what it is under `codebook_columns` in the config."
+            f"{did_you_mean(name, COLUMNS)}",
             header.number,
         )
-    return {name: at for name, at in columns.items() if name in _COLUMNS}
+    return {name: at for name, at in columns.items() if name in COLUMNS}
 
 
 def _named(cells: dict[str, str], above: "_Draft | None") -> str:
@@ -115,10 +115,10 @@ class _Draft:
         owner = "option" if cells.keys() & {"option_id", "option_name"} else "question"
         option: dict[str, Any] = {}
         for column, cell in cells.items():
-            column = f"{owner}_{column}" if column in _WORDING else column
+            column = f"{owner}_{column}" if column in WORDING else column
             key = column.removeprefix("question_").removeprefix("option_")
             value = _value(key, cell)
-            if column.startswith("option_"):
+            if column.startswith("option_") or column in OF_OPTIONS:
                 option[key] = value
             elif fold(str(self.document.setdefault(key, value))) != fold(str(value)):
                 raise ValueError(
@@ -142,11 +142,13 @@ class _Draft:
 
 
 def _value(key: str, cell: str) -> Any:
-    if key in ("id", "name"):
+    if key in ("id", "name", "merged_into"):
         return plain_id(cell)
     if key in ("min", "max"):
         return parse_number(cell)
-    if key in ("type", "level", "allow_none"):
+    if key == "type":
+        return TYPES.get(fold(cell), fold(cell))
+    if key in ("level", "allow_none", "retired"):
         return fold(cell)
     if key == "examples":
         return _parts(cell)

@@ -21,14 +21,26 @@ def _known_encoding(encoding: str) -> str:
     return encoding
 
 
+def _known_language(language: str) -> str:
+    from babel import localedata
+
+    code = language.strip().lower().replace("-", "_").partition("_")[0]
+    if not (code.isalpha() and localedata.exists(code)):
+        raise ValueError("unknown language; give its code, such as en, cs, de or zh")
+    return code
+
+
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Language = Annotated[str, AfterValidator(_known_language)]
 
 
 class Units(Strict):
     # `row` keeps the rows of a table as they are, and gives them their context.
     split: Literal["sentence", "paragraph", "row"] = "sentence"
     context: int = Field(default=1, ge=0, le=50)
-    language: str = "en"
+    language: Language = "en"
+    # Which sentence or paragraph each rating was given to.
+    record: Path = Path("resources/unit_numbers.json")
 
 
 class InputSettings(Strict):
@@ -40,12 +52,15 @@ class InputSettings(Strict):
     document_column: str | None = None
     date_column: str | None = None
     date_order: DateOrder | None = None
+    date_language: Language | None = None
     units: Units | None = None
     encoding: Encoding = DEFAULT_ENCODING
     # By file or folder.
     encodings: dict[str, Encoding] = {}
 
     codebook: Path | None = None
+    # From a table's own headings to ours.
+    codebook_columns: dict[str, str] = {}
     questions: Strings = []
 
     def encoding_of(self, file: Path | str) -> str:

@@ -62,3 +62,14 @@ class Unit:
     def document(self) -> str:
         """Documents are independent of each other; the units of one are not."""
         return self.part_of or self.id
+
+
+def unit_id(text_id: str, number: int) -> str:
+    return f"{text_id}#{number}"
+
+
+def parts_of_id(id_: str) -> tuple[str, int]:
+    """The text that a unit was split from, and its number there. A whole text has the number 0."""
+    text_id, _, number = id_.rpartition("#")
+    is_numbered = text_id and number.isdecimal() and len(number) < 10 and int(number)
+    return (text_id, int(number)) if is_numbered else (id_, 0)

@@ -1,0 +1,107 @@
+"""Texts become units: each with its document, its place and its context."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from intercoder.errors import Problems, UserError, count_of
+from intercoder.formats.names import did_you_mean, fold_header, plain_id, some_of
+from intercoder.formats.splitting import paragraph_spans, sentence_spans
+from intercoder.study.input_config import InputSettings, Units
+from intercoder.study.unit import Unit, unit_id
+
+DOCUMENT_ID = "document_id"
+_DOCUMENT_HEADING = re.compile(
+    r"(article|doc|document|speech|interview|thread|manifesto|transcript|story|conversation)"
+    r"[_.]?(id|no|nr|number|url|link|name|title)?|(news|source)_?(link|url)"
+)
+_FEWEST_DOCUMENTS = 5
+
+
+def with_documents(
+    texts: Iterable[Unit], config: InputSettings, problems: Problems
+) -> Iterator[Unit]:
+    """Each text as part of the document that `document_column` names, if there is one."""
+    if not (column := config.document_column):
+        yield from texts
+        return
+    lacking = []
+    for text in texts:
+        if column not in text.meta:
+            raise UserError(
+                f'{config.texts}: there is no column "{column}", which `document_column` names.'
+                f"{did_you_mean(column, text.meta)}"
+            )
+        if not (document := plain_id(text.meta[column])):
+            lacking.append(text.id)
+        yield _part_of(document, text)
+    if lacking:
+        problems.error(
+            config.texts,
+            f'"{column}" is empty for {count_of(len(lacking), "text")}: {some_of(lacking)}. Name '
+            "each text's document.",
+        )
+
+
+def _part_of(document: str, text: Unit) -> Unit:
+    meta = {
+        f"{name}_in_table" if fold_header(name) == DOCUMENT_ID else name: value
+        for name, value in text.meta.items()
+    }
+    return replace(text, part_of=document, meta=meta | {DOCUMENT_ID: document})
+
+
+def split_text(text: Unit, settings: Units) -> list[Unit]:
+    """An empty text gives one empty unit, so that it is counted among those not coded."""
+    content = text.text
+    is_by_sentence = settings.split == "sentence"
+    spans = (
+        sentence_spans(content, settings.language) if is_by_sentence else paragraph_spans(content)
+    )
+    spans = spans or [(0, 0)]
+    whole = text if text.part_of else _part_of(text.id, text)
+    return [
+        Unit(
+            unit_id(text.id, at + 1),
+            content[start:end],
+            whole.meta,
+            part_of=whole.part_of,
+            start=start,
+            before=content[spans[max(0, at - settings.context)][0] : start],
+            after=content[end : spans[min(len(spans) - 1, at + settings.context)][1]],
+        )
+        for at, (start, end) in enumerate(spans)
+    ]
+
+
+def rows_in_context(rows: Iterable[Unit], context: int) -> Iterator[Unit]:
+    """Each row between its neighbours in its document, in the order of the table."""
+    documents = defaultdict(list)
+    for row in rows:
+        documents[row.document].append(row)
+    for members in documents.values():
+        for at, row in enumerate(members):
+            before, after = members[max(0, at - context) : at], members[at + 1 : at + 1 + context]
+            yield replace(
+                row,
+                before="".join(f"{one.text}\n" for one in before if one.text),
+                after="".join(f"\n{one.text}" for one in after if one.text),
+            )
+
+
+def warn_of_documents(
+    metadata: Sequence[Mapping[str, str]], source: object, problems: Problems
+) -> None:
+    """Where a column seems to name documents, and the config does not say so."""
+    for name in metadata[0] if metadata else ():
+        if _DOCUMENT_HEADING.fullmatch(fold_header(name)):
+            values = [value for meta in metadata if (value := meta.get(name))]
+            if _FEWEST_DOCUMENTS <= (count := len(set(values))) < len(values):
+                problems.warn(
+                    source,
+                    f'{len(values):,} texts share {count:,} values of "{name}". If they are parts '
+                    f"of the same documents, set `document_column: {name}`; otherwise they count "
+                    "as independent, and intervals may be too narrow.",
+                )
+                return
