@@ -64,11 +64,14 @@ def _loss(
     """Alpha with the whole text minus alpha with less, on the units that both answered.
 
     One answer for all texts has an alpha below 0, which even a coin would beat, so the second
-    alpha counts as at least 0. So does a model that will not answer without the text.
+    alpha counts as at least 0.
     """
-    if condition.kind == CHANNEL or (reduced >= 0).any():
-        worst = np.minimum(full, reduced)
-        full, reduced = (np.where(worst >= 0, codes, worst) for codes in (full, reduced))
+    lacking = int(((full >= 0) & (reduced == MISSING)).sum())
+    if lacking and not (reduced >= 0).any():
+        note = "undefined: no request of this check gave a usable answer"
+        return {"metric": "alpha_lost", "n_units": 0, "n_missing": lacking, "note": note}
+    worst = np.minimum(full, reduced)
+    full, reduced = (np.where(worst >= 0, codes, worst) for codes in (full, reduced))
     whole, less = (_with_humans(item, codes, resamples)[ALPHA] for codes in (full, reduced))
     loss = replace(whole, estimate=whole.estimate.minus(Estimate(np.fmax(less.estimate.values, 0))))
     cells = {"metric": "alpha_lost"} | loss.cells()

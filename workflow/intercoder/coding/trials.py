@@ -1,0 +1,64 @@
+"""Groups the records of what was tried into the configurations that a paper has to count."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from intercoder.coding import tried
+from intercoder.files import digest
+
+Record = dict[str, Any]
+ANSWERS_FILE = "the file of answers"
+
+
+@dataclass
+class Trial:
+    """A model with its prompt and codebook, or one file of answers."""
+
+    configuration: tried.Configuration
+    # For a run from a file, the digest of its answers. Version 1 did not record it.
+    answers: str = ""
+    records: list[Record] = field(default_factory=list)
+
+    @property
+    def first_tried(self) -> str:
+        return str(self.records[0]["time"])
+
+    def changes_since(self, earlier: "Trial") -> list[str]:
+        found = tried.changes(earlier.configuration, self.configuration)
+        return found or [ANSWERS_FILE] * (earlier.configuration == self.configuration)
+
+    def _takes(self, record: Record) -> bool:
+        if self.answers and record.get("answers"):
+            return bool(self.answers == record["answers"])
+        is_from_file = self.configuration["settings"].keys() == {"model"}
+        return not is_from_file or not any(
+            _contradict(own["outcome"], record["outcome"]) for own in self.records
+        )
+
+
+def trials_in(records: Iterable[Record]) -> list[Trial]:
+    """In the order of `records`. A trial has each outcome once."""
+    trials: list[Trial] = []
+    alike: dict[str, list[Trial]] = {}
+    for record in records:
+        candidates = alike.setdefault(digest(record["configuration"]), [])
+        # A trial with the very same answers goes before one whose answers are unknown.
+        by_fit = sorted(candidates, key=lambda one: one.answers != record.get("answers", ""))
+        trial = next((one for one in by_fit if one._takes(record)), None)
+        if trial is None:
+            trial = Trial(record["configuration"])
+            candidates.append(trial)
+            trials.append(trial)
+        trial.answers = trial.answers or record.get("answers", "")
+        if all(own["outcome"] != record["outcome"] for own in trial.records):
+            trial.records.append(record)
+    return trials
+
+
+def _contradict(first: Record | None, second: Record | None) -> bool:
+    """Other figures against the same ratings come from other answers."""
+    if not first or not second or any(first[key] != second[key] for key in ("ratings", "split")):
+        return False
+    values = [[figure["value"] for figure in one["figures"]] for one in (first, second)]
+    return values[0] != values[1]

@@ -1,0 +1,67 @@
+"""What a run's last change did: its answers now, against those that it gave before."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from intercoder.analysis import runs
+from intercoder.analysis.codings import Codings
+from intercoder.analysis.figures import Row
+from intercoder.analysis.reliability import reliability
+from intercoder.humans.looks import Look, Marks, SeenRun
+from intercoder.stats.resampling import Resamples
+from intercoder.study.answers import OK, SEPARATOR
+from intercoder.study.codebook import Codebook, Question
+
+
+def before(run: str) -> str:
+    """The name of its earlier answers, which no run can have."""
+    return f"{run} (before)"
+
+
+def previous_version(name: str, now: SeenRun, looks: Sequence[Look]) -> SeenRun | None:
+    earlier = (look.runs[name] for look in reversed(looks) if name in look.runs)
+    return next((run for run in earlier if run.trial != now.trial), None)
+
+
+def comparable(
+    stored: Iterable[Mapping[str, str]], types: Mapping[str, str], codebook: Codebook, marks: Marks
+) -> Iterator[tuple[str, ...]]:
+    """Earlier answers as ratings, where the text and the question's type are still the same.
+
+    `types` has the type that each question had. An answer with an option that is gone is missing.
+    """
+    for row in stored:
+        question = codebook.by_id.get(row["question_id"])
+        if not question or question.kind.is_text or types.get(question.id) != question.type:
+            continue
+        if marks.get(row["text_id"]) == row["mark"]:
+            cell = _as_today(question, row["answer"]) if row["status"] == OK else ""
+            status = "empty" if cell is None else row["status"]
+            yield row["text_id"], question.id, "0", status, cell or ""
+
+
+def _as_today(question: Question, cell: str) -> str | None:
+    if not question.options or question.kind.is_span:
+        return cell
+    given = filter(None, cell.split(SEPARATOR)) if question.kind.is_set else [cell]
+    chosen = [question.successors.get(option) or option for option in given]
+    known = question.selection(chosen)
+    return SEPARATOR.join(known) if known or question.kind.is_set else None
+
+
+def comparison_rows(
+    codings: Codings, run: str, resamples: Resamples
+) -> tuple[list[Row], list[Row]]:
+    """Rows of differences.csv and of changed_answers.csv. `codings` has `before(run)` too."""
+    pair = [run, before(run)]
+    questions = [
+        replace(item, runs={name: item.runs[name][:, :1] for name in pair})
+        for item in codings.questions
+        if all(name in item.runs for name in pair)
+    ]
+    both = replace(codings, runs=pair, questions=questions)
+    figures = reliability(both, both.resamples(0, 0), 0)
+    return (
+        list(runs.difference_rows(both, figures, resamples)),
+        list(runs.change_rows(both, [(run, before(run))])),
+    )

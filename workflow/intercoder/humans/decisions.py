@@ -1,0 +1,156 @@
+"""Which of an adjudicator's decisions still stand. Each was made on the answers shown beside it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from intercoder.errors import Problems, count_of
+from intercoder.formats.names import Lookup, parse_number, some_of
+from intercoder.formats.tables import Table, find_header
+from intercoder.study.answers import Answer
+from intercoder.study.codebook import Question
+from intercoder.study.rating_layouts import (
+    DECISION,
+    Entry,
+    FileLayout,
+    Known,
+    Layout,
+    Layouts,
+    Reading,
+)
+from intercoder.study.ratings import Ratings, typed_answer
+
+NOT_ASKED = "(not asked)"
+CODER_HEADING = "coder: "
+BETWEEN_OPTIONS = " | "
+LISTED = {"text": ["text_id"], "question": ["question_id"], "decision": [DECISION]}
+
+# By coder, an answer as the adjudicator saw it.
+Shown = Mapping[str, str]
+
+
+@dataclass
+class Decisions:
+    """Sifts the files in `folder` while they are read as gold answers."""
+
+    folder: Path
+    humans: Ratings
+    # By text and question.
+    standing: set[tuple[str, str]] = field(default_factory=set)
+    outdated: set[tuple[str, str]] = field(default_factory=set)
+
+    @property
+    def set_aside(self) -> set[tuple[str, str]]:
+        """Outdated, and not decided anew."""
+        return self.outdated - self.standing
+
+    def sifting(self, layouts: Layouts) -> Layouts:
+        """The same layouts, but they pass over an outdated decision."""
+        return [
+            self._for_files(layout) if isinstance(layout, FileLayout) else self._for_tables(layout)
+            for layout in layouts
+        ]
+
+    def warn(self, problems: Problems) -> None:
+        if aside := sorted(self.set_aside):
+            problems.warn(
+                self.folder,
+                f"set aside {count_of(len(aside), 'decision')}, on "
+                f"{some_of(dict.fromkeys(text for text, _ in aside))}, because coders have changed "
+                "their answers since. `intercoder adjudicate` lists those still in dispute.",
+            )
+
+    def _for_tables(self, layout: Layout) -> Layout:
+        def read(table: Table, known: Known) -> Reading | None:
+            reading = layout(table, known)
+            return reading and self._sifted(reading, table, known)
+
+        return read
+
+    def _for_files(self, layout: FileLayout) -> FileLayout:
+        def read(path: Path, known: Known) -> list[tuple[Table, Reading]]:
+            return [(one, self._sifted(own, one, known)) for one, own in layout.read(path, known)]
+
+        return FileLayout(layout.accepts, read)
+
+    def _sifted(self, reading: Reading, table: Table, known: Known) -> Reading:
+        if not table.path.resolve().is_relative_to(self.folder.resolve()):
+            return reading
+
+        def entries(problems: Problems) -> Iterator[Entry]:
+            shown = shown_in(table)
+            for entry in reading.entries(problems):
+                if self._stands(entry, shown.get(entry.row, {}), known):
+                    yield entry
+
+        return replace(reading, entries=entries)
+
+    def _stands(self, entry: Entry, shown: Shown, known: Known) -> bool:
+        """A coder who has come round to the decision does not outdate it."""
+        text = known.texts.get(entry.text)
+        question = known.codebook.by_id.get(
+            known.codebook.lookup.get_labelled(entry.question) or ""
+        )
+        if not text or not question or text in known.sealed:
+            return True
+        decision = entry.answer
+        if decision is None and "".join(entry.values).strip():
+            # The reader reports what cannot be understood.
+            with suppress(ValueError):
+                decision = _as_today(question, typed_answer(question, entry.values, "keep")[0])
+        if decision is None:
+            return True
+        stands = all(now == decision for now in changed_since(shown, text, question, self.humans))
+        (self.standing if stands else self.outdated).add((text, question.id))
+        return stands
+
+
+def shown_in(table: Table) -> dict[int, Shown]:
+    """By the number of the row."""
+    header = find_header(table, LISTED)
+    if header is None:
+        return {}
+    columns = {
+        heading.strip().removeprefix(CODER_HEADING): column
+        for column, heading in enumerate(header.row.cells)
+        if heading.strip().startswith(CODER_HEADING)
+    }
+    return {
+        row.number: {coder: row.cell(at) for coder, at in columns.items() if row.cell(at).strip()}
+        for row in table.below(header.row, Problems())
+    }
+
+
+def changed_since(shown: Shown, text: str, question: Question, humans: Ratings) -> list[Answer]:
+    """The present answers of the coders whose answer is no longer the one shown."""
+    changed = []
+    for coder, cell in shown.items():
+        now = humans.answers.get((question.id, coder), {}).get(text)
+        if text in humans.not_applicable.get((question.id, coder), ()):
+            now = NOT_ASKED
+        if now is not None and now != _meant(question, cell.strip()):
+            changed.append(now)
+    return changed
+
+
+def _meant(question: Question, cell: str) -> Answer | None:
+    if cell == NOT_ASKED:
+        return cell
+    if question.kind.is_number:
+        with suppress(ValueError):
+            return parse_number(cell)
+        return None
+    options = [*question.options, *question.former_options]
+    lookup = Lookup(((one.id, one.id) for one in options), ((one.name, one.id) for one in options))
+    if not question.kind.is_set:
+        return _as_today(question, lookup.get_labelled(cell) or cell)
+    ids = (lookup.get_labelled(part) for part in cell.split(BETWEEN_OPTIONS))
+    return _as_today(question, tuple(filter(None, ids)))
+
+
+def _as_today(question: Question, answer: Answer | None) -> Answer | None:
+    """With merged options replaced, and retired ones left out."""
+    if isinstance(answer, tuple):
+        return question.selection(filter(None, (question.successors.get(o, o) for o in answer)))
+    return question.successors.get(answer, answer) if isinstance(answer, str) else answer

@@ -1,0 +1,59 @@
+"""The units on which the coders disagree, with what each of them answered and noted."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from intercoder.humans.decisions import BETWEEN_OPTIONS, NOT_ASKED
+from intercoder.humans.form import option_labels
+from intercoder.study.answer_types.multiple import NONE_OF_THESE
+from intercoder.study.answers import Answer, encode_answer
+from intercoder.study.codebook import Codebook, Question
+from intercoder.study.ratings import Ratings
+
+
+class Dispute(NamedTuple):
+    text_id: str
+    question: Question
+    # By coder, as the sheet shows them.
+    answers: dict[str, str]
+    # By coder, on this question or the whole text, from every round.
+    notes: dict[str, str]
+
+
+def disputes(humans: Ratings, gold: Ratings, codebook: Codebook) -> list[Dispute]:
+    """Those without a gold answer. Open answers and passages are left out: they seldom match."""
+    decided = {(text, key[0]) for key, answers in gold.answers.items() for text in answers}
+    units: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for question in codebook.questions:
+        if question.kind.is_text or question.kind.is_span:
+            continue
+        for coder in humans.coders:
+            for text, answer in humans.answers.get((question.id, coder), {}).items():
+                units[text, question.id][coder] = _shown(question, answer)
+            for text in humans.not_applicable.get((question.id, coder), ()):
+                units[text, question.id][coder] = NOT_ASKED
+    notes = _notes(humans, codebook)
+    order = list(codebook.by_id)
+    found = [
+        Dispute(text, codebook.by_id[question], answers, notes.get((text, question), {}))
+        for (text, question), answers in units.items()
+        if len(set(answers.values())) > 1 and (text, question) not in decided
+    ]
+    return sorted(found, key=lambda one: (one.text_id, order.index(one.question.id)))
+
+
+def _notes(humans: Ratings, codebook: Codebook) -> dict[tuple[str, str], dict[str, str]]:
+    found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for one in sorted(humans.notes, key=lambda one: (one.coder, one.round)):
+        note = f"{one.note} (round {one.round})" if humans.rounds else one.note
+        for question in [one.question] if one.question else codebook.by_id:
+            own = found[one.text, question]
+            own[one.coder] = f"{own[one.coder]} / {note}" if one.coder in own else note
+    return found
+
+
+def _shown(question: Question, answer: Answer) -> str:
+    labels, cell = option_labels(question), encode_answer(answer)
+    if isinstance(answer, tuple):
+        return BETWEEN_OPTIONS.join(labels[option] for option in answer) or NONE_OF_THESE
+    return labels.get(cell, cell)

@@ -1,0 +1,169 @@
+"""How the human coding went, beyond what the ratings in the figures show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Set
+
+from intercoder.formats.documents import Strict
+from intercoder.humans.decisions import Decisions
+from intercoder.humans.sample import Sample
+from intercoder.humans.wording import INSTRUCTIONS, Wording, differing
+from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, encode_answer
+from intercoder.study.codebook import Codebook
+from intercoder.study.ratings import Ratings
+
+ROUND_COLUMNS = (*RATING_COLUMNS, "round")
+NOTE_COLUMNS = ("text_id", "question_id", "coder", "round", "note")
+
+# The wording that a coder had for a text in a round, and whether that was on the coding page.
+WordingOf = Callable[[str, str, int | None], tuple[Wording, bool]]
+
+
+class Former(Strict):
+    question: str
+    name: str
+    # The name of the option that it was merged into; None if it was retired.
+    into: str | None
+    # In any round.
+    ratings: int
+
+
+class Worded(Strict):
+    wording: Wording
+    # By question, the answers given under it.
+    answers: dict[str, int]
+
+
+class Fieldwork(Strict):
+    """It knows nothing of a sealed test part's ratings. The defaults claim nothing."""
+
+    is_drawn_in_stages: bool = False
+    # The texts of the sample's parts, by part.
+    pilot: list[str] = []
+    test: list[str] = []
+    # What tells this sample from another.
+    sample: str = ""
+    # Texts handed to a coder, in the part that the figures are on, and those not begun.
+    assigned: int = 0
+    outstanding: int = 0
+    # Answers in the figures, those from the coding page, and those whose wording is known.
+    answers: int = 0
+    on_page: int = 0
+    worded: list[Worded] = []
+    # Texts that a coder rated in more than one round.
+    recoded: int = 0
+    recoded_in_test: int = 0
+    # Answers that count though their text had a later round.
+    not_recoded: int = 0
+    former_options: list[Former] = []
+    # Of the reference answers in the figures, those from adjudication.
+    adjudicated: int | None = None
+    set_aside: int = 0
+
+    def under_other_wording(self, wording: Wording) -> tuple[int, list[str]]:
+        """The number of answers, and the parts of the codebook that differed for them."""
+        answers, parts = 0, set()
+        for one in self.worded:
+            other = set(differing(wording, one.wording))
+            for question in one.answers.keys() & wording.keys():
+                if own := other & {question, INSTRUCTIONS}:
+                    answers += one.answers[question]
+                    parts |= own
+        return answers, [part for part in wording if part in parts]
+
+
+def fieldwork_of(
+    humans: Ratings,
+    left_out: Set[str],
+    codebook: Codebook,
+    sample: Sample | None,
+    decisions: Decisions,
+    wording_of: WordingOf,
+) -> Fieldwork:
+    """`humans` holds all that is not sealed, and `left_out` the texts outside the figures."""
+    rounds = _latest_rounds(humans)
+    counted = [
+        (question, coder, text)
+        for (question, coder), answers in sorted(humans.answers.items())
+        for text in sorted(answers.keys() - left_out)
+    ]
+    worded: dict[tuple[tuple[str, str], ...], Counter[str]] = defaultdict(Counter)
+    on_page = 0
+    for question, coder, text in counted:
+        wording, is_on_page = wording_of(coder, text, rounds.get((question, coder, text)))
+        on_page += is_on_page
+        if question in wording:
+            worded[tuple(wording.items())][question] += 1
+    begun = humans.texts_by_coder()
+    drawn = [text for text in sample.texts if text.id not in left_out] if sample else []
+    assigned = [text.id in begun.get(coder, ()) for text in drawn for coder in text.coders]
+    test = sample.part("test") if sample else set()
+    recoded = _recoded(humans)
+    last = {text: number for (_, _, text), number in sorted(rounds.items(), key=lambda i: i[1])}
+    return Fieldwork(
+        is_drawn_in_stages=bool(sample and len({text.stratum for text in sample.texts}) > 1),
+        pilot=sorted(sample.part("pilot")) if sample and test else [],
+        test=sorted(test),
+        sample=f"{sample.seed} {sample.texts[0].id}" if sample and sample.texts else "",
+        assigned=len(assigned),
+        outstanding=assigned.count(False),
+        answers=len(counted),
+        on_page=on_page,
+        worded=[Worded(wording=dict(key), answers=answers) for key, answers in worded.items()],
+        recoded=len(recoded),
+        recoded_in_test=len(recoded & test),
+        not_recoded=sum(n < last[text] for (_, _, text), n in rounds.items() if text in recoded),
+        former_options=list(_former_options(humans, codebook)),
+        adjudicated=sum(text not in left_out for text, _ in decisions.standing),
+        set_aside=sum(text not in left_out for text, _ in decisions.set_aside),
+    )
+
+
+def round_rows(humans: Ratings) -> Iterator[tuple[object, ...]]:
+    """Every round's ratings, under ROUND_COLUMNS."""
+    only = min((number for file in humans.files for number in file.rounds), default=1)
+    for number, own in (humans.rounds or {only: humans}).items():
+        for (question, coder), answers in sorted(own.answers.items()):
+            for text in sorted(answers):
+                yield text, question, coder, OK, encode_answer(answers[text]), number
+        for (question, coder), texts in sorted(own.not_applicable.items()):
+            for text in sorted(texts):
+                yield text, question, coder, NOT_APPLICABLE, "", number
+
+
+def note_rows(humans: Ratings) -> list[tuple[object, ...]]:
+    """Under NOTE_COLUMNS."""
+    return sorted((one.text, one.question, one.coder, one.round, one.note) for one in humans.notes)
+
+
+def _latest_rounds(humans: Ratings) -> dict[tuple[str, str, str], int]:
+    """The round of each answer that counts. Empty where there is only one round."""
+    return {
+        (question, coder, text): number
+        for number, own in humans.rounds.items()
+        for (question, coder), answers in own.answers.items()
+        for text in answers
+        if text in humans.answers.get((question, coder), ())
+    }
+
+
+def _recoded(humans: Ratings) -> set[str]:
+    times = Counter(
+        (coder, text)
+        for own in humans.rounds.values()
+        for coder, texts in own.texts_by_coder().items()
+        for text in texts
+    )
+    return {text for (_, text), count in times.items() if count > 1}
+
+
+def _former_options(humans: Ratings, codebook: Codebook) -> Iterator[Former]:
+    ratings = Counter((one.question, one.option) for one in humans.recoded)
+    for question in codebook.questions:
+        names = {one.id: one.name for one in [*question.options, *question.former_options]}
+        for option in question.former_options:
+            yield Former(
+                question=question.id,
+                name=option.name,
+                into=option.merged_into and names[option.merged_into],
+                ratings=ratings[question.id, option.id],
+            )

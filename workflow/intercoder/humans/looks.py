@@ -1,0 +1,138 @@
+"""Every look that was taken at a study's results: which ratings, wording and runs it showed.
+
+They lie with the cache, so deleting results keeps them. docs/methods.md describes the format.
+"""
+
+import datetime
+import hashlib
+import io
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from intercoder.coding import tried
+from intercoder.files import digest, read_csv, row_writer, write_json, write_text
+from intercoder.humans.wording import INSTRUCTIONS, Wording
+
+ANSWER_COLUMNS = ("text_id", "mark", "question_id", "status", "answer")
+# How many unrated texts a look names, by which a study without ratings finds its own.
+_TELLING_TEXTS = 32
+
+# By text id, a short digest of its content; empty where the study does not hold the text.
+Marks = Mapping[str, str]
+
+
+class _Stored(BaseModel):
+    """Keys that a later release adds are passed over."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class SeenRun(_Stored):
+    # A digest of the configuration, which the record of what was tried holds in full.
+    configuration: str
+    # For a run from a file, the digest of its answers.
+    file: str = ""
+    # The table of its answers.
+    answers: str = ""
+
+    @property
+    def trial(self) -> tuple[str, str]:
+        return self.configuration, self.file
+
+
+class Look(_Stored):
+    format: Literal[1] = 1
+    time: str = ""
+    wording: Wording
+    # What tells the coders' sample from another one, and how large it was.
+    sample: str = ""
+    sample_size: int = 0
+    # The texts whose ratings were in the figures, with their marks, and a few others.
+    rated: dict[str, str] = {}
+    others: dict[str, str] = {}
+    coders: list[str] = []
+    # The table of all ratings that were not sealed.
+    ratings: str = ""
+    # Among the coders, the mean over questions.
+    alpha: float | None = None
+    runs: dict[str, SeenRun] = {}
+
+    def is_about(self, questions: Collection[str], marks: Marks, coders: Collection[str]) -> bool:
+        """Studies may share a cache, a codebook and ids such as 1, 2, 3; they differ in texts."""
+        if not any(part in questions for part in self.wording if part != INSTRUCTIONS):
+            return False
+        shares_coder = any(coder in coders for coder in self.coders)
+        return any(
+            mark == marks[text] if mark and marks[text] else shares_coder
+            for text, mark in (self.rated | self.others).items()
+            if text in marks
+        )
+
+
+def mark_of(text: str) -> str:
+    content = " ".join(text.split()).encode(errors="replace")
+    return hashlib.sha256(content).hexdigest()[:8] if content else ""
+
+
+def telling_texts(marks: Marks) -> dict[str, str]:
+    return dict(sorted(marks.items(), key=lambda item: (not item[1], item[1]))[:_TELLING_TEXTS])
+
+
+@dataclass(frozen=True)
+class Looks:
+    """Files are written once and named by their content, so copying caches merges them."""
+
+    cache: Path
+
+    def about(
+        self, questions: Collection[str], marks: Marks, coders: Collection[str]
+    ) -> dict[Path, Look]:
+        """Oldest first."""
+        found = {}
+        for path in self.files():
+            with suppress(ValidationError):
+                look = Look.model_validate_json(path.read_bytes())
+                if look.is_about(questions, marks, coders):
+                    found[path] = look
+        return dict(sorted(found.items(), key=lambda item: item[1].time))
+
+    def files(self) -> list[Path]:
+        return sorted((self.cache / tried.FOLDER / "looks").glob("[!.]*.json"))
+
+    def add(self, look: Look, earlier: Sequence[Look]) -> None:
+        """Unless it shows what the last one did."""
+        if earlier and earlier[-1].model_copy(update={"time": ""}) == look:
+            return
+        now = datetime.datetime.now(datetime.UTC).isoformat()
+        content = look.model_dump(mode="json") | {"time": now}
+        write_json(self.cache / tried.FOLDER / "looks" / f"{digest(content)[:20]}.json", content)
+
+    def table(self, name: str) -> Path:
+        return self.cache / tried.FOLDER / "tables" / f"{Path(name).name}.csv"
+
+    def keep(self, header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+        """Returns the table's name."""
+        content = io.StringIO()
+        writer = row_writer(content)
+        writer.writerow(header)
+        writer.writerows(rows)
+        name = _name_of(content.getvalue().encode(errors="backslashreplace"))
+        if not self._is_whole(name):
+            write_text(self.table(name), content.getvalue())
+        return name
+
+    def read(self, name: str) -> list[dict[str, str]] | None:
+        """None if the table is gone or damaged."""
+        return list(read_csv(self.table(name))) if self._is_whole(name) else None
+
+    def _is_whole(self, name: str) -> bool:
+        return self.table(name).is_file() and _name_of(self.table(name).read_bytes()) == name
+
+
+def _name_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

@@ -1,0 +1,272 @@
+"""What happened to a study between the first look at its results and now."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from intercoder.coding.trials import Trial
+from intercoder.errors import count_of
+from intercoder.files import digest
+from intercoder.formats.documents import Strict
+from intercoder.formats.names import some_of
+from intercoder.humans.looks import Look, SeenRun
+from intercoder.humans.wording import INSTRUCTIONS, Wording, differing
+from intercoder.study.answers import OK, SEPARATOR
+from intercoder.study.codebook import Codebook, Question
+
+Row = Mapping[str, str]
+
+
+class Dropped(Strict):
+    coders: list[str]
+    # At the last look that had any of them: the coders' alpha, and on how many texts.
+    alpha: float | None
+    texts: int
+
+
+class Tuning(Strict):
+    """A run that took its present form after results on the texts of its figures were seen."""
+
+    # How many of those texts; None where the record does not say.
+    texts: int | None
+    # Nothing for a run that was added as it is.
+    changes: list[str]
+
+
+class Past(Strict):
+    dropped: Dropped | None = None
+    # Coders without a rating at the first look that had any.
+    joined: int = 0
+    # Answers of the remaining coders that were seen, and are now gone or different.
+    removed: int = 0
+    changed: int = 0
+    # Looks whose ratings can no longer be read, so that the above may be incomplete.
+    unreadable: int = 0
+    dropped_questions: list[str] = []
+    other_samples: int = 0
+    # The sample's size at the first look with ratings, if it has grown since.
+    grown_from: int | None = None
+    # The day on which ratings of the test part were first in the figures.
+    opened: str | None = None
+    # Configurations that were ever set against ratings of the figures' texts.
+    compared: int = 0
+    tuned: dict[str, Tuning] = {}
+
+
+@dataclass(frozen=True)
+class Present:
+    codebook: Codebook
+    # What a look would record now, though without its tables.
+    look: Look
+    today: str
+    # Every rating that is not sealed, with its round.
+    ratings: Sequence[Row]
+    # Each run's configuration and own wording.
+    trials: Mapping[str, Trial]
+    wordings: Mapping[str, Wording]
+    pilot: Set[str] = frozenset()
+    test: Set[str] = frozenset()
+    sealed: Set[str] = frozenset()
+
+
+def past_of(
+    now: Present,
+    looks: Sequence[Look],
+    trials: Sequence[Trial],
+    read: Callable[[str], Sequence[Row] | None],
+) -> Past:
+    """`looks` come oldest first, and `read` gives the table of ratings that one names."""
+    rated = [look for look in looks if look.rated]
+    showings = [*_showings_of_version_1(now, trials), *_showings(rated)]
+    on_test = [one.time for one in showings if one.is_certain and one.texts & now.test]
+    on_test += [now.today] * bool(now.look.rated.keys() & now.test)
+    relevant = [one for one in showings if one.texts & now.look.rated.keys()]
+    compared = {_key(trials, run) for one in relevant for run in one.runs.values()}
+    compared |= {_key(trials, run) for run in now.look.runs.values() if now.look.rated}
+    sizes = [look.sample_size for look in rated if look.sample == now.look.sample]
+    asked = {part for look in looks for part in look.wording}
+    return _changed_ratings(now, rated, read).model_copy(
+        update={
+            "dropped_questions": sorted(asked - now.look.wording.keys()),
+            "other_samples": len({look.sample for look in rated} - {now.look.sample, ""}),
+            "grown_from": sizes[0] if sizes and sizes[0] < now.look.sample_size else None,
+            "opened": min(on_test)[:10] if on_test else None,
+            "compared": len(compared),
+            "tuned": {
+                name: tuning
+                for name in now.look.runs
+                if (tuning := _tuning(name, now, relevant, trials))
+            },
+        }
+    )
+
+
+def warnings_about(past: Past, figures_on: str) -> Iterator[str]:
+    """`figures_on` is a part of a split sample, "all" of it, or empty without a split."""
+    disclosed = "The methods section says so."
+    if dropped := past.dropped:
+        before = (
+            "" if dropped.alpha is None else f", when the coders' alpha was {dropped.alpha:.2f}"
+        )
+        yield (
+            f"the ratings of {some_of(dropped.coders)} were in earlier results{before}, and are "
+            f"gone. Put them back, or give the reason in your paper. {disclosed}"
+        )
+    for number, fate in ((past.removed, "removed"), (past.changed, "changed")):
+        if number:
+            yield f"{fate} since earlier results: {count_of(number, 'rating')}. {disclosed}"
+    if past.unreadable:
+        yield (
+            f"the ratings of {count_of(past.unreadable, 'earlier analysis', 'earlier analyses')} "
+            f"are gone from the record, so they could not be compared with today's. {disclosed}"
+        )
+    for name, tuning in past.tuned.items() if figures_on != "pilot" else ():
+        if tuning.changes or figures_on:
+            what = f"changed ({', '.join(tuning.changes)})" if tuning.changes else "added"
+            yield (
+                f"the run {name} was {what} after results on the texts of its figures had been "
+                f"seen, so these are no fresh test of it. {disclosed}"
+            )
+
+
+class _Showing(NamedTuple):
+    """Figures that were seen."""
+
+    time: str
+    texts: Set[str]
+    runs: Mapping[str, SeenRun]
+    wording: Wording
+    # Whether `texts` are known to be the ones, or are only those that may have been.
+    is_certain: bool = True
+
+
+def _showings(looks: Iterable[Look]) -> Iterator[_Showing]:
+    return (_Showing(look.time, look.rated.keys(), look.runs, look.wording) for look in looks)
+
+
+def _showings_of_version_1(now: Present, trials: Sequence[Trial]) -> Iterator[_Showing]:
+    """Its records have no look beside them, and name only the part that the figures were on."""
+    for trial in trials:
+        for record in trial.records:
+            if not record["outcome"] or "answers" in record:
+                continue
+            split, figures = record["outcome"]["split"], record["outcome"]["figures"]
+            most = max(int(one["n_units"]) for one in figures if one["question_id"])
+            if now.test and (split == "pilot" or (split == "all" and most <= len(now.pilot))):
+                texts, is_certain = now.pilot, True
+            elif now.test and split:
+                texts, is_certain = now.test if split == "test" else now.test | now.pilot, True
+            else:
+                texts, is_certain = now.look.rated.keys() - now.test, False
+            run = SeenRun(configuration=digest(trial.configuration), file=trial.answers)
+            yield _Showing(record["time"], texts, {record["run"]: run}, {}, is_certain)
+
+
+def _trial(trials: Sequence[Trial], run: SeenRun) -> Trial | None:
+    alike = [one for one in trials if digest(one.configuration) == run.configuration]
+    return next((one for file in (run.file, "") for one in alike if one.answers == file), None)
+
+
+def _key(trials: Sequence[Trial], run: SeenRun) -> tuple[str, str]:
+    trial = _trial(trials, run)
+    return (run.configuration, trial.answers) if trial else run.trial
+
+
+def _tuning(
+    name: str, now: Present, showings: Sequence[_Showing], trials: Sequence[Trial]
+) -> Tuning | None:
+    own, wording = now.look.runs[name], now.wordings[name]
+    trial = _trial(trials, own)
+    times = [trial.first_tried] if trial else []
+    times += [one.time for one in showings if own.trial in (r.trial for r in one.runs.values())]
+    # The coders' agreement alone says nothing about a model, but it can prompt a rewording.
+    before = sorted(
+        (
+            one
+            for one in showings
+            if all(one.time < time for time in times)
+            and (one.runs or differing(one.wording, wording))
+        ),
+        key=lambda one: one.time,
+    )
+    if not before:
+        return None
+    earlier = next((_trial(trials, one.runs[name]) for one in before if name in one.runs), None)
+    changes = [_part(part) for part in differing(before[0].wording, wording)]
+    if earlier:
+        changes = now.trials[name].changes_since(earlier)
+    seen = {text for one in before for text in one.texts if text in now.look.rated}
+    is_certain = all(one.is_certain for one in before)
+    return Tuning(texts=len(seen) if is_certain else None, changes=changes)
+
+
+def _part(part: str) -> str:
+    return "the instructions" if part == INSTRUCTIONS else f'the question "{part}"'
+
+
+_Answers = dict[tuple[str, str, str], str | None]
+
+
+def _changed_ratings(
+    now: Present, looks: Sequence[Look], read: Callable[[str], Sequence[Row] | None]
+) -> Past:
+    current = _by_coder(now.ratings, now)
+    dropped: dict[str, Look] = {}
+    removed, changed = set(), set()
+    first: set[str] = set()
+    tables = {look.ratings: look for look in looks}
+    unreadable = 0
+    for name, look in tables.items():
+        if (rows := read(name)) is None:
+            unreadable += 1
+            continue
+        then = _by_coder(rows, now)
+        present = set()
+        for coder, answers in then.items():
+            known_as = coder if coder in current else _renamed(answers, current, then)
+            if known_as is None:
+                dropped[coder] = max(look, dropped.get(coder, look), key=lambda one: one.time)
+                continue
+            present.add(known_as)
+            for key, answer in answers.items():
+                if answer is None or not _is_offered(now.codebook.by_id[key[1]], answer):
+                    continue
+                if key not in current[known_as]:
+                    removed.add((known_as, key))
+                elif current[known_as][key] not in (answer, None):
+                    changed.add((known_as, key))
+        first = first or present | dropped.keys()
+    last = max(dropped.values(), key=lambda look: look.time, default=None)
+    return Past(
+        dropped=last and Dropped(coders=sorted(dropped), alpha=last.alpha, texts=len(last.rated)),
+        joined=len(current.keys() - first) if first else 0,
+        removed=len(removed),
+        changed=len(changed),
+        unreadable=unreadable,
+    )
+
+
+def _by_coder(rows: Iterable[Row], now: Present) -> dict[str, _Answers]:
+    """By round, question and text. None where a filter rules the question out."""
+    found: dict[str, _Answers] = {}
+    for row in rows:
+        if row["question_id"] in now.codebook.by_id and row["text_id"] not in now.sealed:
+            key = row["round"], row["question_id"], row["text_id"]
+            found.setdefault(row["coder"], {})[key] = row["answer"] if row["status"] == OK else None
+    return found
+
+
+def _renamed(
+    answers: _Answers, current: Mapping[str, _Answers], then: Mapping[str, _Answers]
+) -> str | None:
+    """A new name with all the same answers is the same coder, as after renaming a file."""
+    new = (coder for coder in current if coder not in then)
+    return next((coder for coder in new if answers.items() <= current[coder].items()), None)
+
+
+def _is_offered(question: Question, cell: str) -> bool:
+    """An answer also changes when its option is merged or retired, which is no coder's doing."""
+    if not question.options or question.kind.is_span:
+        return True
+    chosen = cell.split(SEPARATOR) if question.kind.is_set else [cell]
+    return all(option in question.option_ids for option in chosen if option)

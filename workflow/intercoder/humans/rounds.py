@@ -1,0 +1,32 @@
+"""The rows of rounds.csv: how well the coders agreed in each round of their training."""
+
+from collections.abc import Iterator, Mapping
+
+from intercoder.analysis.codings import Codings
+from intercoder.analysis.comparisons import among
+from intercoder.analysis.figures import Row, over_options, over_questions
+from intercoder.analysis.metrics import alpha
+from intercoder.analysis.variables import headline
+
+COLUMNS = ["round", "question_id", "value", "ci_low", "ci_high", "n_units", "n_coders", "note"]
+
+
+def agreement_rows(rounds: Mapping[int, Codings], resample_count: int, seed: int) -> Iterator[Row]:
+    """Krippendorff's alpha. The mean over questions comes first, with an empty `question_id`."""
+    for number, codings in rounds.items():
+        resamples = codings.resamples(resample_count, seed)
+        figures = {
+            item.question.id: over_options(
+                [alpha(among(one.of(item.humans), one.scale), resamples) for one in headline(item)]
+            )
+            for item in codings.questions
+            if item.is_measured
+        }
+        if not figures:
+            continue
+        mean = over_questions(list(figures.values()))
+        texts = {"n_units": max(figure.n_units for figure in figures.values())}
+        about: Row = {"round": number, "n_coders": len(codings.coders)}
+        yield about | {"question_id": ""} | mean.cells() | texts
+        for question, figure in figures.items():
+            yield about | {"question_id": question} | figure.cells()

@@ -1,0 +1,235 @@
+"""What the methods section says of the sample, the coders and what became of their ratings."""
+
+from collections.abc import Iterator
+
+from intercoder.errors import count_of
+from intercoder.humans.wording import INSTRUCTIONS, Wording, wording_of
+from intercoder.report.methods.record import Draw, StudyRecord
+from intercoder.report.methods.words import Gap, Paragraph, Words, listed, were
+from intercoder.report.results import with_interval
+
+_SIZES_LISTED = 4
+_PARTS = {
+    "pilot": "the pilot part only; the test part is not in them",
+    "test": "the test part",
+    "all": "both parts, so they include the pilot, which was set aside for revising the wording",
+}
+
+
+def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
+    if record.rated.coders or record.draw:
+        yield [*_sample(record), *_coders(record)]
+        yield [*_rounds(record), *_wording(record)]
+    yield [*_decisions(record), *_changes(record)]
+
+
+def _sample(record: StudyRecord) -> Words:
+    draw, past = record.draw, record.past
+    if draw is None:
+        if record.weighted:
+            yield "The sample was drawn elsewhere, with recorded inclusion probabilities. "
+        yield from (Gap(f"how the rated {record.noun}s were sampled"), " ")
+    else:
+        size = record.count(draw.size)
+        size = f"{count_of(draw.documents, 'document')} with {size}" if draw.documents else size
+        yield f"We drew {_kind(record, draw).format(size)} (seed {draw.seed}). "
+        yield f"Of the {record.noun}s, {draw.overlap:,} went to several coders"
+        alone = draw.size - draw.overlap
+        yield f" and {alone:,}, by design, to one. " if alone else ". "
+        if past.grown_from:
+            yield (
+                f"The sample had {record.count(past.grown_from)} when results were first "
+                "computed, and grew afterwards. "
+            )
+        yield from _parts(record, draw)
+    if past.other_samples:
+        others = count_of(past.other_samples, "other sample")
+        yield f"We also analysed {others}, not reported here. "
+        yield from (Gap("why the sample was replaced"), " ")
+
+
+def _kind(record: StudyRecord, draw: Draw) -> str:
+    """With {} for the size."""
+    if draw.by:
+        allocation = (
+            "with as many from each stratum as from any other, as far as it had them"
+            if draw.equal
+            else "in proportion to the strata's sizes and with at least one from each"
+        )
+        by = draw.by.replace("{", "{{").replace("}", "}}")
+        return f"a random sample of {{}}, stratified by {by}, {allocation}"
+    if record.fieldwork.is_drawn_in_stages:
+        return "a random sample of {}, in which later additions to the corpus form their own strata"
+    return "a simple random sample of {}"
+
+
+def _parts(record: StudyRecord, draw: Draw) -> Words:
+    if draw.outside:
+        yield f"Of the rated {record.noun}s, {draw.outside:,} {were(draw.outside)} not in it. "
+        yield from (Gap("how those were chosen"), " ")
+    if not draw.figures_on:
+        return
+    yield (
+        f"The sample was split into a pilot part ({record.count(draw.pilot)}) and a test part "
+        f"({draw.test:,}). The figures of agreement are on {_PARTS[draw.figures_on]}. "
+    )
+    if opened := record.past.opened:
+        yield f"Results on the test part were first computed on {opened}. "
+    if draw.rated_elsewhere:
+        yield f"In the test part, {record.count(draw.rated_elsewhere)} had other ratings too. "
+        yield from (Gap("whether the wording was tuned on those"), " ")
+
+
+def _coders(record: StudyRecord) -> Words:
+    rated = record.rated
+    if not rated.coders:
+        yield "No coder's rating is in the figures yet. "
+        return
+    units, coders = record.count(rated.units), count_of(rated.coders, "coder")
+    if set(rated.units_with) == {rated.coders}:
+        yield f"The figures below rest on {units} rated by {coders}. "
+    else:
+        yield f"The figures below rest on {units} and {coders}: {_overlap(record)}. "
+    alone = rated.units_with.get(1, 0)
+    if alone == rated.units:
+        yield f"No {record.noun} had two coders, so their agreement could not be measured. "
+    elif alone:
+        yield (
+            f"Agreement among the coders is measured on the {record.count(rated.units - alone)} "
+            "with more than one. "
+        )
+    if lacking := record.fieldwork.outstanding:
+        yield (
+            f"Of the {record.fieldwork.assigned:,} assignments of a {record.noun} to a coder, "
+            f"{lacking:,} had no rating at the time of the analysis. "
+        )
+    if on_page := record.fieldwork.on_page:
+        yield f"Of the coders' answers, {on_page:,} {were(on_page)} entered on a web page. "
+    yield Gap("who the coders were, how they were trained, and whether they worked independently")
+
+
+def _overlap(record: StudyRecord) -> str:
+    units_with = dict(record.rated.units_with)
+    sizes = {f"{size:,}": units_with[size] for size in sorted(units_with, reverse=True)}
+    if len(sizes) > _SIZES_LISTED:
+        alone = {"1": units_with.pop(1)} if 1 in units_with else {}
+        sizes = {f"{min(units_with)} to {max(units_with)}": sum(units_with.values())} | alone
+    (size, units), *others = sizes.items()
+    return listed(
+        [
+            f"{units:,} {were(units)} rated by {size} of them",
+            *(f"{units:,} by {size}" for size, units in others),
+        ]
+    )
+
+
+def _rounds(record: StudyRecord) -> Words:
+    work = record.fieldwork
+    if rows := record.results.rows("rounds", question_id=""):
+        mean = " (mean over questions)" * (len(record.study.questions) > 1)
+        merged = ", with today's options," * bool(work.former_options)
+        alphas = listed(
+            f"{with_interval(row)} in round {row['round']} ({record.count(int(row['n_units']))})"
+            for row in rows
+        )
+        coded = "The pilot was coded" if work.test else "The coders worked"
+        yield f"{coded} in {len(rows)} rounds. The coders' alpha{mean}{merged} was {alphas}. "
+    if work.recoded:
+        in_test = f", {work.recoded_in_test:,} of them in the test part" * bool(
+            work.recoded_in_test
+        )
+        yield (
+            f"In all, {record.count(work.recoded)} {were(work.recoded)} coded again{in_test}. "
+            "Each coder's latest answer counts, and since the coders had seen these before, they "
+            "may agree more on them than on fresh ones. "
+        )
+    if work.not_recoded:
+        yield (
+            f"On these, {count_of(work.not_recoded, 'answer')} {were(work.not_recoded)} not given "
+            f"again in the last round, and {'is' if work.not_recoded == 1 else 'are'} taken from "
+            "an earlier one. "
+        )
+
+
+def _wording(record: StudyRecord) -> Words:
+    study, work = record.study, record.fieldwork
+    if not study.codebook or not work.answers:
+        return
+    own = wording_of(study.codebook)
+    models = {name: run for name, run in study.runs.items() if run.settings.model}
+    wordings = {name: wording_of(run.codebook) for name, run in models.items()}
+    apart = {name: one for name, one in wordings.items() if not one.items() <= own.items()}
+    shared = [name for name in models if name not in apart]
+    who = f"the one that the run{'s' * (len(shared) > 1)} {listed(shared)} had"
+    yield from _other_wording(record, own, who if shared else "the one reported here")
+    for name, wording in apart.items():
+        yield f"The run {name} had a wording of its own. "
+        yield from _other_wording(record, wording, f"the one that {name} had")
+    if unknown := work.answers - sum(sum(one.answers.values()) for one in work.worded):
+        share = "" if unknown == work.answers else f" for {unknown:,} of their answers"
+        yield f"Which wording of the codebook the coders had{share} is not on record. "
+        yield from (Gap("whether coders and models had the same wording"), " ") if models else ()
+
+
+def _other_wording(record: StudyRecord, wording: Wording, which: str) -> Words:
+    answers, parts = record.fieldwork.under_other_wording(wording)
+    if answers:
+        names = (
+            "the instructions" if part == INSTRUCTIONS else record.name_of(part) for part in parts
+        )
+        yield (
+            f"The coders gave {answers:,} of their {record.fieldwork.answers:,} answers under "
+            f"another version of the codebook than {which}; it differed in {listed(names)}. "
+        )
+
+
+def _decisions(record: StudyRecord) -> Words:
+    rated, work = record.rated, record.fieldwork
+    if rated.decided and rated.coders:
+        kind = "a gold answer or an adjudicator's decision"
+        if work.adjudicated is not None and work.adjudicated in (0, rated.decided):
+            kind = "an adjudicator's decision" if work.adjudicated else "a gold answer"
+        mean = " (for numbers, their mean)" * any(q.kind.is_number for q in record.study.questions)
+        fates = {
+            f"confirmed the coders' majority{mean}": rated.confirmed,
+            "replaced the majority"
+            if rated.confirmed
+            else f"replaced the coders' majority{mean}": (rated.replaced),
+            "settled a tie": rated.tied,
+            "had no vote to compare with": rated.without_majority,
+        }
+        yield (
+            f"For {count_of(rated.decided, 'answer')}, the reference is {kind}: "
+            f"{listed(f'{number:,} {fate}' for fate, number in fates.items() if number)}. "
+            "Agreement with and among the coders uses their own codes. "
+        )
+    if work.set_aside:
+        yield (
+            f"We set aside {count_of(work.set_aside, 'decision')} of the adjudicator, because "
+            "coders had changed their answers since. "
+        )
+
+
+def _changes(record: StudyRecord) -> Words:
+    past = record.past
+    if dropped := past.dropped:
+        yield (
+            f"After results had been computed, the ratings of "
+            f"{count_of(len(dropped.coders), 'further coder')} were removed. "
+        )
+        if dropped.alpha is not None:
+            yield (
+                "In the last analysis before that, the coders' alpha was "
+                f"{with_interval({'value': str(dropped.alpha), 'ci_low': ''})} (mean over "
+                f"questions, {record.count(dropped.texts)}). "
+            )
+        yield from (Gap("why these ratings were removed"), " ")
+    if past.joined:
+        yield f"The ratings of {count_of(past.joined, 'coder')} came in after the first analysis. "
+    fates = {"removed": past.removed, "changed": past.changed}
+    if edits := [f"{n:,} {were(n)} later {fate}" for fate, n in fates.items() if n]:
+        yield f"Of the coders' answers in earlier analyses, {listed(edits)}. "
+        yield from (Gap("why"), " ")
+    if past.unreadable:
+        earlier = count_of(past.unreadable, "earlier analysis", "earlier analyses")
+        yield f"Whether ratings were removed or changed since {earlier} could not be checked. "

@@ -1,0 +1,58 @@
+"""What the methods section says of the corpus and the codebook."""
+
+from collections.abc import Iterator
+
+from intercoder.errors import count_of
+from intercoder.report.methods.record import StudyRecord
+from intercoder.report.methods.words import Gap, Paragraph, Words, listed, were
+
+
+def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
+    yield [*_corpus(record), " ", *_codebook(record)]
+
+
+def _corpus(record: StudyRecord) -> Words:
+    corpus, config = record.corpus, record.study.config
+    documents = f" in {count_of(corpus.documents, 'document')}" if corpus.documents else ""
+    if config.texts or config.recorded:
+        yield f"The corpus holds {record.count(corpus.units)}{documents}. "
+    else:
+        yield f"The ratings cover {record.count(corpus.units)}. "
+    if config.text_count:
+        yield f"No more than the first {config.text_count:,} texts of the material were read. "
+    if corpus.empty:
+        yield f"Of the {record.noun}s, {corpus.empty:,} {were(corpus.empty)} empty and left out. "
+    if (units := config.units) and units.split != "row":
+        tool = f" with sentencex (language: {units.language})" * (units.split == "sentence")
+        yield f"Texts were split into {units.split}s{tool}. "
+    if units and units.context:
+        yield (
+            f"Each {record.noun} was shown with up to {units.context} before and after it as "
+            "context. "
+        )
+    yield Gap("where the texts come from, the period, and how they were selected")
+
+
+def _codebook(record: StudyRecord) -> Words:
+    questions = record.study.questions
+    levels = ", ".join(f"{question.name} ({question.kind.level})" for question in questions)
+    yield f"The codebook has {count_of(len(questions), 'question')}: {levels}. "
+    for question in questions:
+        if question.ask_if:
+            yield (
+                f"{question.name} was asked only where a rater's own answer to "
+                f"{record.name_of(question.ask_if.question)} called for it. "
+            )
+    for former in record.fieldwork.former_options:
+        ratings = count_of(former.ratings, "earlier rating")
+        yield f'In {record.name_of(former.question)}, the option "{former.name}" was ' + (
+            f'merged into "{former.into}", for which its {ratings} counted. '
+            if former.into
+            else f"retired, and its {ratings} {were(former.ratings)} left out. "
+        )
+    if gone := record.past.dropped_questions:
+        yield (
+            f"Earlier analyses had {count_of(len(gone), 'further question')} ({listed(gone)}), "
+            "not reported here. "
+        )
+    yield Gap("how the codebook was developed")

@@ -1,0 +1,144 @@
+"""The record of a study's design and of what happened to it. Every sentence is read from here."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.analysis.comparisons import human_means
+from intercoder.analysis.variables import headline, reference
+from intercoder.humans.fieldwork import Fieldwork
+from intercoder.humans.past import Past
+from intercoder.report.results import Results
+from intercoder.stats.resampling import Bools
+from intercoder.stats.scales import MISSING
+from intercoder.study.study import Study
+
+
+@dataclass(frozen=True)
+class Corpus:
+    units: int
+    empty: int = 0
+    # 0 where each unit is a document of its own.
+    documents: int = 0
+
+    @classmethod
+    def of(cls, codings: Codings) -> Self:
+        documents = 0 if codings.documents is None else len(np.unique(codings.documents))
+        return cls(len(codings.text_ids), len(codings.empty), documents)
+
+
+@dataclass(frozen=True)
+class Draw:
+    size: int
+    seed: int
+    by: str | None
+    equal: bool
+    # Units that went to several coders.
+    overlap: int
+    pilot: int
+    test: int
+    # "pilot", "test" or "all"; empty if the sample has no test part.
+    figures_on: str
+    documents: int = 0
+    # Rated units that are not in the sample, and test units that were rated outside its sheets.
+    outside: int = 0
+    rated_elsewhere: int = 0
+
+    @classmethod
+    def of(cls, facts: Mapping[str, Any]) -> Self | None:
+        """From `humans.overview.sample_summary`."""
+        if not facts:
+            return None
+        return cls(
+            *(facts[key] for key in ("size", "seed", "strata", "equal_strata", "overlap")),
+            *(facts["pilot"], facts["test"], facts["figures_on"] if facts["test"] else ""),
+            *(facts.get(key, 0) for key in ("documents", "outside", "test_rated_elsewhere")),
+        )
+
+
+@dataclass(frozen=True)
+class Rated:
+    """The human codes in the figures."""
+
+    coders: int = 0
+    # For each number of coders, how many units had that many.
+    units_with: Mapping[int, int] = field(default_factory=dict)
+    # Gold answers and decisions, by what the coders' majority was without them.
+    confirmed: int = 0
+    replaced: int = 0
+    tied: int = 0
+    without_majority: int = 0
+
+    @property
+    def units(self) -> int:
+        return sum(self.units_with.values())
+
+    @property
+    def decided(self) -> int:
+        return self.confirmed + self.replaced + self.tied + self.without_majority
+
+    @classmethod
+    def of(cls, codings: Codings) -> Self:
+        took_part = np.logical_or.reduce([item.humans >= 0 for item in codings.questions])
+        sizes = Counter(int(size) for size in took_part.sum(axis=1) if size)
+        fates: Counter[str] = Counter()
+        for item in codings.questions:
+            fates.update({fate: int(where.sum()) for fate, where in _fates(item).items()})
+        return cls(int(took_part.any(axis=0).sum()), dict(sizes), **fates)
+
+
+def _fates(item: QuestionCodings) -> dict[str, Bools]:
+    decided = item.gold >= 0
+    undecided = replace(item, gold=np.full(len(item.gold), MISSING))
+    is_voted = (item.humans >= 0).any(axis=1) & (not item.question.kind.is_text)
+    differs, tied = np.zeros_like(decided), np.zeros_like(decided)
+    if item.question.kind.is_number:
+        differs = ~np.isclose(human_means(undecided), human_means(item))
+    elif not item.question.kind.is_text:
+        for variable in headline(item):
+            vote = reference(undecided, variable)
+            differs |= ~vote.tied & (vote.codes != variable.of(item.gold))
+            tied |= vote.tied
+    return {
+        "replaced": decided & is_voted & differs,
+        "tied": decided & is_voted & ~differs & tied,
+        "confirmed": decided & is_voted & ~differs & ~tied,
+        "without_majority": decided & ~is_voted,
+    }
+
+
+@dataclass(frozen=True)
+class StudyRecord:
+    study: Study
+    corpus: Corpus
+    # The tables of figures.
+    results: Results
+    draw: Draw | None = None
+    rated: Rated = Rated()
+    fieldwork: Fieldwork = field(default_factory=Fieldwork)
+    past: Past = field(default_factory=Past)
+    # Each run's usage.json.
+    usage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # Units with an inclusion probability.
+    weighted: int = 0
+    # How open answers were scored, in words.
+    scoring: str = ""
+
+    @property
+    def noun(self) -> str:
+        """What the paper calls a unit."""
+        units = self.study.config.units
+        if units and units.split != "row":
+            return units.split
+        return "unit" if self.corpus.documents else "text"
+
+    def count(self, units: int) -> str:
+        return f"{units:,} {self.noun}{'' if units == 1 else 's'}"
+
+    def name_of(self, question_id: str) -> str:
+        known = self.study.codebook and self.study.codebook.by_id.get(question_id)
+        return known.name if known else question_id
