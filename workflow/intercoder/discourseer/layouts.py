@@ -3,9 +3,11 @@
 from intercoder.discourseer.ratings import coding_sheet, headerless_rows
 from intercoder.study.long_ratings import long_table
 from intercoder.study.rating_layouts import Layouts
+from intercoder.study.refi_ratings import refi_project
 from intercoder.study.wide_ratings import wide_table
 
 LAYOUTS: Layouts = (
+    refi_project,
     long_table,
     coding_sheet,
     wide_table,

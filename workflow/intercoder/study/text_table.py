@@ -7,6 +7,8 @@ from pathlib import Path
 from intercoder.errors import Problems, UserError, count_of, place
 from intercoder.formats.dates import FIRST_TWO_DIGIT_YEAR, AmbiguousDate, iso_date, year_and_month
 from intercoder.formats.names import did_you_mean, excerpt, fold_header, plain_id, some_of, tidy
+from intercoder.formats.refi.project import PROJECT_SUFFIX
+from intercoder.formats.refi.read import read_project
 from intercoder.formats.tables import (
     Header,
     Row,
@@ -34,7 +36,8 @@ _ID = ""
 
 def read_text_table(path: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Unit]]:
     """Each text, after its place."""
-    tables = _with_texts(path, config)
+    is_project = path.suffix.lower() == PROJECT_SUFFIX
+    tables = [_project_table(path, problems)] if is_project else _with_texts(path, config)
     has_ids = any(header and _ID in header.columns for _, header in tables)
     found = []
     for table, header in tables:
@@ -78,6 +81,20 @@ def _with_texts(path: Path, config: Config) -> list[tuple[Table, Header | None]]
             "Name yours with `id_column` and `text_column` in the config."
         )
     return tables
+
+
+def _project_table(path: Path, problems: Problems) -> tuple[Table, Header | None]:
+    """A QDA project's sources, with a column per variable."""
+    project = read_project(path)
+    for remark in project.source_remarks:
+        problems.warn(path, remark)
+    names = list(dict.fromkeys(name for one in project.sources for name in one.variables))
+    rows = [Row(0, ["", "", *names])]
+    rows += (
+        Row(number, [one.name, one.text, *(one.variables.get(name, "") for name in names)])
+        for number, one in enumerate(project.sources, 1)
+    )
+    return Table(path, None, lambda: iter(rows)), Header(rows[0], {_ID: 0, "text": 1})
 
 
 def _find_ids(table: Table, header: Header, config: Config, problems: Problems) -> Header:

@@ -1,0 +1,116 @@
+"""A project as a .qdpx file. The same project gives the same bytes."""
+
+import itertools
+import os
+import re
+import uuid
+import zipfile
+from pathlib import Path
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from intercoder.formats.decoding import whole_characters
+from intercoder.formats.names import excerpt
+from intercoder.formats.refi.positions import Positions
+from intercoder.formats.refi.project import NAMESPACE, ORIGIN, Code, Project, Source
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def write_project(path: Path, project: Project) -> None:
+    xml = etree.tostring(_xml(project), encoding="utf-8", xml_declaration=True, pretty_print=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with zipfile.ZipFile(partial, "w") as archive:
+            _store(archive, "project.qde", xml)
+            for source in project.sources:
+                # Readers drop a byte order mark, so one that is part of the text needs another.
+                encoding = "utf-8-sig" if source.text.startswith("\ufeff") else "utf-8"
+                content = whole_characters(source.text).encode(encoding)
+                _store(archive, f"sources/{_guid('source', source.key)}.txt", content)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _store(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
+    member = zipfile.ZipInfo(name)
+    member.external_attr = 0o644 << 16
+    archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+
+
+def _guid(*what: object) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, ascii((ORIGIN, *what))))
+
+
+def _add(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
+    legal = {key: _NOT_IN_XML.sub(" ", value) for key, value in attributes.items()}
+    element = etree.SubElement(parent, f"{{{NAMESPACE}}}{tag}", legal)
+    element.text = text and _NOT_IN_XML.sub(" ", text)
+    return element
+
+
+def _xml(project: Project) -> Element:
+    root = etree.Element(f"{{{NAMESPACE}}}Project", nsmap={None: NAMESPACE})
+    root.attrib.update({"name": _NOT_IN_XML.sub(" ", project.name), "origin": ORIGIN})
+    users = _add(root, "Users")
+    for user in project.users:
+        _add(users, "User", guid=_guid("user", user), name=user)
+    if project.codes:
+        codes = _add(_add(root, "CodeBook"), "Codes")
+        for code in project.codes:
+            _add_code(codes, code)
+    variables = _add(root, "Variables")
+    for name in dict.fromkeys(name for source in project.sources for name in source.variables):
+        _add(variables, "Variable", guid=_guid("variable", name), name=name, typeOfVariable="Text")
+    sources = _add(root, "Sources")
+    for source in project.sources:
+        _add_source(sources, source)
+    sets = _add(root, "Sets")
+    for name, keys in project.sets.items():
+        members = _add(sets, "Set", guid=_guid("set", name), name=name)
+        for key in keys:
+            _add(members, "MemberSource", targetGUID=_guid("source", key))
+    # The standard allows no empty list.
+    root[:] = [part for part in root if len(part)]
+    if project.description:
+        _add(root, "Description", project.description)
+    return root
+
+
+def _add_code(parent: Element, code: Code) -> None:
+    codable = str(code.is_codable).lower()
+    element = _add(parent, "Code", guid=_guid("code", code.key), name=code.name, isCodable=codable)
+    if code.description:
+        _add(element, "Description", code.description)
+    for child in code.children:
+        _add_code(element, child)
+
+
+def _add_source(parent: Element, source: Source) -> None:
+    guid, positions = _guid("source", source.key), Positions.verbatim(source.text)
+    address = f"internal://{guid}.txt"
+    element = _add(parent, "TextSource", guid=guid, name=source.name, plainTextPath=address)
+    # A selection per user, for programs that take the selection's user for the coder.
+    places = sorted({(one.start, one.end, one.user, one.code) for one in source.codings})
+    for (start, end, user), codings in itertools.groupby(places, lambda place: place[:3]):
+        selection = _add(
+            element,
+            "PlainTextSelection",
+            guid=_guid("selection", source.key, start, end, user),
+            name=excerpt(source.text[start:end]),
+            startPosition=str(positions.theirs(start)),
+            endPosition=str(positions.theirs(end)),
+            creatingUser=_guid("user", user),
+        )
+        for place in codings:
+            guid = _guid("coding", source.key, *place)
+            coding = _add(selection, "Coding", guid=guid, creatingUser=_guid("user", user))
+            _add(coding, "CodeRef", targetGUID=_guid("code", place[3]))
+    for name, value in source.variables.items():
+        if value:
+            holder = _add(element, "VariableValue")
+            _add(holder, "VariableRef", targetGUID=_guid("variable", name))
+            _add(holder, "TextValue", value)
