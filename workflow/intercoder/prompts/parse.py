@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from intercoder.formats.names import Lookup, excerpt
+from intercoder.formats.names import Lookup, excerpt, fold
+from intercoder.prompts.schema import YES_NO, is_asked_by_option
 from intercoder.study.answers import Parsed
 from intercoder.study.codebook import Question
 
@@ -101,4 +102,14 @@ def _answer(question: Question, value: Any, partial: bool) -> Parsed:
         return Parsed("invalid", detail="the reply gives two different answers")
     if value is None or (isinstance(value, str) and not value.strip()):
         return Parsed("empty", detail="the answer is empty")
+    if isinstance(value, dict) and is_asked_by_option(question):
+        return _by_option(question, value, partial)
     return question.kind.from_reply(value, partial)
+
+
+def _by_option(question: Question, given: dict[str, Any], partial: bool) -> Parsed:
+    said = {name: fold(value) if isinstance(value, str) else "" for name, value in given.items()}
+    answered = [question.id_by_name.get(name) for name in said if said[name] in YES_NO]
+    if any(answered.count(option) != 1 for option in question.option_ids):
+        return Parsed("invalid", detail="not every option has one yes or no")
+    return question.kind.from_reply([name for name in said if said[name] == YES_NO[0]], partial)

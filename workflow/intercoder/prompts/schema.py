@@ -5,7 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from intercoder.formats.names import fold
 from intercoder.study.codebook import Question
+
+YES_NO = ("yes", "no")
 
 # OpenAI's limit for one schema.
 MAX_ENUM_VALUES = 1000
@@ -22,15 +25,47 @@ def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def reply_schema(questions: Sequence[Question], evidence: bool) -> dict[str, Any]:
+def is_asked_by_option(question: Question) -> bool:
+    """For probabilities: a list of names shows nothing of the options that it leaves out."""
+    return question.kind.is_set and question.kind.choices() == YES_NO
+
+
+def reply_schema(
+    questions: Sequence[Question], evidence: bool, by_option: bool = False
+) -> dict[str, Any]:
     def field(question: Question) -> dict[str, Any]:
+        answer = question.kind.schema()
+        if by_option and is_asked_by_option(question):
+            yes_or_no = {"type": "string", "enum": list(YES_NO)}
+            answer = strict_object({option.name: yes_or_no for option in question.options})
         if not evidence:
-            return question.kind.schema()
+            return answer
         # Models write in key order, so the evidence precedes the answer.
         text = {"type": "string"}
-        return strict_object({"reason": text, "quote": text, "answer": question.kind.schema()})
+        return strict_object({"reason": text, "quote": text, "answer": answer})
 
     return strict_object({question.name: field(question) for question in questions})
+
+
+def narrowed(
+    schema: Mapping[str, Any], given: Any, keys: Sequence[str] | None, names: list[str]
+) -> dict[str, Any]:
+    """Allows only `names` under these keys, and elsewhere only the choices that `given` made."""
+    if "properties" in schema and isinstance(given, dict):
+        values = {fold(key): value for key, value in given.items()}
+        return strict_object(
+            {
+                key: narrowed(
+                    inner,
+                    values.get(fold(key)),
+                    keys[1:] if keys and keys[0] == key else None,
+                    names,
+                )
+                for key, inner in schema["properties"].items()
+            }
+        )
+    kept = names if keys == [] else [one for one in schema.get("enum", []) if one == given]
+    return {**schema, "enum": kept} if kept else dict(schema)
 
 
 def response_format(setting: str, schema: dict[str, Any]) -> dict[str, Any] | None:
@@ -63,11 +98,13 @@ def sendable(schema: Any) -> Any:
     return sent
 
 
-def describe_reply(questions: Sequence[Question], setting: str, evidence: bool) -> str:
+def describe_reply(
+    questions: Sequence[Question], setting: str, evidence: bool, by_option: bool = False
+) -> str:
     """Some servers never show the schema to the model, so the prompt states it too."""
     if setting == "text" and not evidence:
         return _describe_plain_text(questions)
-    schema = json.dumps(reply_schema(questions, evidence), ensure_ascii=False)
+    schema = json.dumps(reply_schema(questions, evidence, by_option), ensure_ascii=False)
     asks_for_evidence = (
         'In "reason", say in one sentence why. In "quote", copy the passage of the text that '
         "shows it best, word for word, or leave it empty if there is none.\n"
