@@ -30,7 +30,7 @@ from intercoder.study.passages import Passages, joined
 
 UNITIZING_ALPHA = "unitizing_alpha"
 ON_PRESENCE = "on whether an option occurs in a text, not where"
-BASELINE = "marking nothing, or the whole text"
+BASELINE = "marking nothing or everything"
 
 _ByOption = Mapping[str, Marks]
 
@@ -65,9 +65,10 @@ class PassageAgreement:
                 key = (run, self._item.question.id, option, comparison, metric)
                 yield key, _figure(estimate, table)
 
-    def alpha_among(self, codes: Ints, resamples: Resamples) -> Figure:
-        """Of the raters in the columns."""
-        table = among(codes, self._whole.scale)
+    def alpha_among(self, raters: list[int], resamples: Resamples) -> Figure:
+        """The humans are numbered first, then the runs."""
+        codes = np.column_stack([self._item.humans, *map(self._item.model, self._item.runs)])
+        table = among(codes[:, raters], self._whole.scale)
         return _figure(self._alphas(table, resamples)[""], table)
 
     def alpha_against_humans(self, model: Ints, resamples: Resamples) -> Figure:
