@@ -9,8 +9,10 @@ from intercoder.analysis.figures import Row
 from intercoder.analysis.reliability import reliability
 from intercoder.humans.looks import Look, Marks, SeenRun
 from intercoder.stats.resampling import Resamples
-from intercoder.study.answers import OK, SEPARATOR
+from intercoder.study.answers import OK, SEPARATOR, Answer, encode_answer
 from intercoder.study.codebook import Codebook, Question
+from intercoder.study.passages import Passages
+from intercoder.study.rating_rounds import under_present_options
 
 
 def before(run: str) -> str:
@@ -41,12 +43,13 @@ def comparable(
 
 
 def _as_today(question: Question, cell: str) -> str | None:
-    if not question.options or question.kind.is_span:
+    if not question.options:
         return cell
-    given = filter(None, cell.split(SEPARATOR)) if question.kind.is_set else [cell]
-    chosen = [question.successors.get(option) or option for option in given]
-    known = question.selection(chosen)
-    return SEPARATOR.join(known) if known or question.kind.is_set else None
+    given: Answer = tuple(cell.split(SEPARATOR)) if question.kind.is_set else cell
+    answer = under_present_options(
+        question, Passages.from_cell(cell) if question.kind.is_span else given
+    )
+    return encode_answer(answer) if question.kind.is_set or answer in question.option_ids else None
 
 
 def comparison_rows(

@@ -10,6 +10,8 @@ from intercoder.formats.names import Lookup, parse_number, some_of
 from intercoder.formats.tables import Table, find_header
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
+from intercoder.study.page_answers import is_page_file, read_page_file
+from intercoder.study.passages import Passages
 from intercoder.study.rating_layouts import (
     DECISION,
     Entry,
@@ -19,6 +21,7 @@ from intercoder.study.rating_layouts import (
     Layouts,
     Reading,
 )
+from intercoder.study.rating_rounds import under_present_options
 from intercoder.study.ratings import Ratings, typed_answer
 
 NOT_ASKED = "(not asked)"
@@ -79,9 +82,12 @@ class Decisions:
             return reading
 
         def entries(problems: Problems) -> Iterator[Entry]:
-            shown = shown_in(table)
+            is_on_page = is_page_file(table.path)
+            units = read_page_file(table.path).units.values() if is_on_page else ()
+            on_page, in_sheet = {unit.row: unit.seen for unit in units}, shown_in(table)
             for entry in reading.entries(problems):
-                if self._stands(entry, shown.get(entry.row, {}), known):
+                shown = on_page.get(entry.row, {}).get(entry.question, in_sheet.get(entry.row, {}))
+                if self._stands(entry, shown, known):
                     yield entry
 
         return replace(reading, entries=entries)
@@ -95,11 +101,11 @@ class Decisions:
         if not text or not question or text in known.sealed:
             return True
         decision = entry.answer
-        if decision is None and "".join(entry.values).strip():
+        if decision is None:
             # The reader reports what cannot be understood.
             with suppress(ValueError):
-                decision = _as_today(question, typed_answer(question, entry.values, "keep")[0])
-        if decision is None:
+                decision = typed_answer(question, entry.values, "keep")[0]
+        if decision is None or (decision := under_present_options(question, decision)) is None:
             return True
         stands = all(now == decision for now in changed_since(shown, text, question, self.humans))
         (self.standing if stands else self.outdated).add((text, question.id))
@@ -137,20 +143,14 @@ def changed_since(shown: Shown, text: str, question: Question, humans: Ratings) 
 def _meant(question: Question, cell: str) -> Answer | None:
     if cell == NOT_ASKED:
         return cell
-    if question.kind.is_number:
+    if question.kind.is_number or question.kind.is_span:
+        read = parse_number if question.kind.is_number else Passages.from_cell
         with suppress(ValueError):
-            return parse_number(cell)
+            return under_present_options(question, read(cell))
         return None
     options = [*question.options, *question.former_options]
     lookup = Lookup(((one.id, one.id) for one in options), ((one.name, one.id) for one in options))
     if not question.kind.is_set:
-        return _as_today(question, lookup.get_labelled(cell) or cell)
+        return under_present_options(question, lookup.get_labelled(cell) or cell)
     ids = (lookup.get_labelled(part) for part in cell.split(BETWEEN_OPTIONS))
-    return _as_today(question, tuple(filter(None, ids)))
-
-
-def _as_today(question: Question, answer: Answer | None) -> Answer | None:
-    """With merged options replaced, and retired ones left out."""
-    if isinstance(answer, tuple):
-        return question.selection(filter(None, (question.successors.get(o, o) for o in answer)))
-    return question.successors.get(answer, answer) if isinstance(answer, str) else answer
+    return under_present_options(question, tuple(filter(None, ids)))

@@ -20,12 +20,14 @@ class Dispute(NamedTuple):
     notes: dict[str, str]
 
 
-def disputes(humans: Ratings, gold: Ratings, codebook: Codebook) -> list[Dispute]:
-    """Those without a gold answer. Open answers and passages are left out: they seldom match."""
+def disputes(
+    humans: Ratings, gold: Ratings, codebook: Codebook, *, with_passages: bool = False
+) -> list[Dispute]:
+    """Those without a gold answer. Open answers are left out: they hardly ever match."""
     decided = {(text, key[0]) for key, answers in gold.answers.items() for text in answers}
     units: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for question in codebook.questions:
-        if question.kind.is_text or question.kind.is_span:
+        if question.kind.is_text or (question.kind.is_span and not with_passages):
             continue
         for coder in humans.coders:
             for text, answer in humans.answers.get((question.id, coder), {}).items():
@@ -54,6 +56,6 @@ def _notes(humans: Ratings, codebook: Codebook) -> dict[tuple[str, str], dict[st
 
 def _shown(question: Question, answer: Answer) -> str:
     labels, cell = option_labels(question), encode_answer(answer)
-    if isinstance(answer, tuple):
+    if isinstance(answer, tuple) and not question.kind.is_span:
         return BETWEEN_OPTIONS.join(labels[option] for option in answer) or NONE_OF_THESE
     return labels.get(cell, cell)

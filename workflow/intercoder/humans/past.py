@@ -1,6 +1,7 @@
 """What happened to a study between the first look at its results and now."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from intercoder.humans.looks import Look, SeenRun
 from intercoder.humans.wording import INSTRUCTIONS, Wording, differing
 from intercoder.study.answers import OK, SEPARATOR
 from intercoder.study.codebook import Codebook, Question
+from intercoder.study.passages import Passages
 
 Row = Mapping[str, str]
 
@@ -266,7 +268,9 @@ def _renamed(
 
 def _is_offered(question: Question, cell: str) -> bool:
     """An answer also changes when its option is merged or retired, which is no coder's doing."""
-    if not question.options or question.kind.is_span:
-        return True
+    if question.kind.is_span:
+        with suppress(ValueError):
+            return set(Passages.from_cell(cell)) <= set(question.option_ids)
+        return False
     chosen = cell.split(SEPARATOR) if question.kind.is_set else [cell]
-    return all(option in question.option_ids for option in chosen if option)
+    return not question.options or all(one in question.option_ids for one in chosen if one)
