@@ -31,7 +31,9 @@ def read_data_file(path: Path) -> dict[str | None, list[Variable]]:
         raise UserError(f"{path}: the file is over the limit of {MAX_MB:,} MB.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            found = _from_r(path) if program == "R" else {None: _from_readstat(path, program)}
+            if program != "R":
+                return {None: _from_readstat(path, program)}
+            found = _from_r(path)
     except Exception as error:  # Both libraries raise errors of any kind on a damaged file.
         raise UserError(
             f"{path}: it cannot be read as a data file of {program} ({error}). Save it again, or "
@@ -71,7 +73,7 @@ def _cell(value: Any) -> str:
 def _from_r(path: Path) -> dict[str | None, list[Variable]]:
     import rdata
 
-    constructors = dict.fromkeys(("factor", "ordered"), _r_factor)
+    constructors: dict[str | bytes, Any] = dict.fromkeys(("factor", "ordered"), _r_factor)
     constructors |= {"haven_labelled": _r_labelled, "labelled": _r_labelled}
     constructors |= {"Date": _r_date, "POSIXct": _r_time, "data.frame": _r_frame}
     parsed = rdata.parser.parse_file(path)
@@ -129,7 +131,7 @@ def _r_labelled(values: Any, attributes: Mapping[str, Any]) -> Variable:
         else _cell(one)
         for one in _r_values(values)
     ]
-    labels = attributes.get("labels")
+    labels: Any = attributes.get("labels")
     if not hasattr(labels, "coords"):
         return Variable("", codes, {})
     names = map(str, _r_values(labels.coords[labels.dims[0]]))

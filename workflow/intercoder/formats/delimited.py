@@ -69,9 +69,12 @@ def read_delimited(path: Path, encoding: str, separator: str) -> Cells:
 
 
 def _parsed(lines: Iterator[str], separator: str, *, is_plain: bool = False) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
     return csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
+        lines,
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+        quoting=csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL,
     )
 
 

@@ -52,7 +52,7 @@ def _nexis_article(lines: list[str]) -> Article:
         if line.startswith("Load-Date:") or (line == "Classification" and is_labelled):
             del body[at:]
             break
-    labels = dict(found.groups() for line in head if (found := _NEXIS_LABEL.match(line)))
+    labels = {found[1]: found[2] for line in head if (found := _NEXIS_LABEL.match(line))}
     has_cover = "Job Number" in labels or "Date and Time" in labels
     at = _date_line(head, has_cover)
     headline = head[max(0, at - 2) if has_cover else 0 : max(0, at - 1)]

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from intercoder.errors import UserError
 from intercoder.formats.names import fold_header, plain_id, some_of, tidy
@@ -66,9 +66,10 @@ class ContentIds:
         self._copies = Counter(map(content_id, texts))
         self._given: Counter[str] = Counter()
 
-    def take(self, text: str, rest: Iterable[str]) -> str:
+    def take(self, text: str, rest: Mapping[str, str]) -> str:
         text_id = content_id(text)
         if self._copies[text_id] > 1:
-            text_id = content_id(text, *sorted(rest))
+            names = (name for name in rest if not _ROW_NUMBERS.fullmatch(fold_header(name)))
+            text_id = content_id(text, *sorted(plain_id(rest[name]) for name in names))
         self._given[text_id] += 1
         return text_id if self._given[text_id] == 1 else f"{text_id}-{self._given[text_id]}"

@@ -134,7 +134,7 @@ def _from_rows(
         if _ID in header.columns:
             text_id = plain_id(row.cell(header.columns[_ID]))
         else:
-            text_id = ids.take(_joined(channels), meta.values())
+            text_id = ids.take(_joined(channels), meta)
         if not text_id:
             problems.error(table, "the text has no id. Give it one.", row.number)
             continue
