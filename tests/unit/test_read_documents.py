@@ -106,7 +106,7 @@ def test_transcripts_without_their_times():
     rolling = cue(1, "we<00:00:01.500><c> wait</c>") + cue(2, "we wait\nfor it")
     write("d/b.vtt", f"WEBVTT\n\n{rolling}")
     subrip = "\n1\n" + cue(1, "{\\an8}No\nNo") + "\n2\n" + cue(2, "1984")
-    write("d/c.SRT", subrip.replace(".", ",").replace("\n", "\r\n"))
+    write("d/c.SRT", subrip.replace(".", ",").replace("\n", " \r\n"))
     assert contents("d") == {
         "a.vtt": "Ann: We wait for it.\n\nBo: A & B",
         "b.vtt": "we wait for it",

@@ -15,9 +15,10 @@ def transcript(source: str, kind: str) -> tuple[str, str]:
     """A paragraph per speaker's turn, and a remark if some of it may be lacking."""
     import webvtt
 
-    if not source.strip():
+    source = "\n".join(line.strip() for line in source.strip().split("\n"))
+    if not source:
         return "", ""
-    cues = webvtt.from_buffer(io.StringIO(source.lstrip()), format=kind).captions
+    cues = webvtt.from_buffer(io.StringIO(source), format=kind).captions
     rolls = bool(_TIMED_WORD.search(source))
     turns: list[list[str]] = []
     speaker = last = None
