@@ -1,0 +1,233 @@
+"""Linear and logistic regression: on labels alone, and corrected for a model's errors.
+
+With m(b) = x (y − μ(x'b)), the corrected coefficients solve Σ w m_humans + λ (1 − w) m_model = 0.
+docs/statistics.md describes the method.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import linalg, special
+
+from intercoder.stats.clusters import by_document, renumbered
+from intercoder.stats.resampling import CONFIDENCE, Floats, Ints
+from intercoder.stats.tuning import best_trust, unseen_variance
+
+Family = Literal["linear", "logistic"]
+Obstacle = Literal["collinear", "separated", "single", "exact"]
+
+_MOST_STEPS = 30
+_SETTLED = 1e-5
+_NEGLIGIBLE = 1e-9
+_MOST_LEVERAGE = 0.75
+# Each value of λ needs a fit of its own, and a finer one would gain nothing.
+_TRUST_STEPS = 20
+
+
+class NoFit(Exception):
+    """`columns` are those to blame."""
+
+    def __init__(self, obstacle: Obstacle, columns: Sequence[int] = ()) -> None:
+        super().__init__(obstacle)
+        self.obstacle, self.columns = obstacle, list(columns)
+
+
+class Data(NamedTuple):
+    """A unit that is not part of the regression has a row of zeros."""
+
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Each field has a value per coefficient."""
+
+    estimate: Floats
+    variance: Floats
+    degrees: Floats
+    trust: Floats
+
+    @property
+    def standard_error(self) -> Floats:
+        return np.sqrt(self.variance)
+
+    @property
+    def margin(self) -> Floats:
+        return np.asarray(special.stdtrit(self.degrees, (1 + CONFIDENCE) / 2) * self.standard_error)
+
+    @property
+    def p_value(self) -> Floats:
+        distance = np.abs(self.estimate) / np.maximum(self.standard_error, 1e-300)
+        return np.asarray(2 * special.stdtr(self.degrees, -distance))
+
+    def or_narrower(self, other: "Fit", where: "np.typing.NDArray[np.bool_]") -> "Fit":
+        better = where & (other.margin < self.margin)
+        pairs = zip(vars(other).values(), vars(self).values(), strict=True)
+        return Fit(*(np.where(better, theirs, ours) for theirs, ours in pairs))
+
+
+class Regression:
+    """On the units of `data`. Each weight is the number of the corpus's units that one stands for.
+
+    Raises NoFit where the coefficients do not exist.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        family: Family,
+        weights: Floats | None = None,
+        documents: Ints | None = None,
+    ) -> None:
+        self._family, self._y = family, data.y
+        self._weights = np.ones(len(data.y)) if weights is None else weights
+        # In an orthonormal basis, a year or an income is as harmless as any other predictor.
+        self._basis = _orthonormal_basis(data.x, self._weights)
+        self._x = data.x @ self._basis
+        try:
+            self._solution, bread = self._solve(np.zeros(data.x.shape[1]))
+        except _Diverged as diverged:
+            moving = np.abs(self._basis @ diverged.step) * data.x.std(axis=0)
+            blamed = np.flatnonzero(moving > moving.max() / 10)
+            raise NoFit("separated", blamed.tolist()) from None
+        residuals, slopes = self._residuals(self._x, self._y, self._solution)
+        if np.abs(residuals[data.x.any(axis=1)]).max() <= 1e-10 * np.abs(data.y).max():
+            raise NoFit("exact")
+        spread = self._x @ bread
+        leverage = np.einsum("ij,ij->i", spread, self._x) * self._weights * slopes
+        if (alone := leverage > 1 - 1e-7).any():
+            moved = np.abs(self._basis @ spread[alone.argmax()]) * data.x.std(axis=0)
+            raise NoFit("single", np.flatnonzero(moved > moved.max() / 10).tolist())
+        # A fit lies closer to its own sample than to the units that the sample stands for.
+        self._leverage = leverage * np.maximum(0, 1 - 1 / self._weights)
+        self._documents = renumbered(documents)
+        spread = spread @ self._basis.T
+        spread *= self._weights[:, None]
+        # A coefficient has as many degrees of freedom as documents that it really rests on.
+        expected = by_document((np.square(spread).T * slopes).T, self._documents)
+        resting_on = expected.sum(axis=0) ** 2 / np.einsum("ij,ij->j", expected, expected)
+        del expected
+        self._degrees = np.maximum(1, resting_on - 1)
+        spread *= residuals[:, None]
+        self.plain = self._fit(
+            self._solution,
+            by_document(spread, self._documents),
+            by_document(self._leverage, self._documents),
+        )
+
+    def corrected(self, model: Data, coded: Ints, documents: Ints | None = None) -> Fit:
+        """`model` and `documents` cover the corpus, in which `coded` are this regression's units.
+
+        The weights must add up to the corpus.
+        """
+        model, documents = Data(model.x @ self._basis, model.y), renumbered(documents)
+
+        def fit(trust: float, start: Floats) -> tuple[Fit, Floats, Floats, Floats] | None:
+            try:
+                return self._trusting(trust, start, model, coded, documents)
+            except _Diverged:
+                return None
+
+        full = fit(1, self._solution) or fit(0, self._solution)
+        assert full
+        best, start, a, c = full
+        shared = _stepped(best_trust(a.ravel(), c.ravel()))
+        own = _stepped(best_trust(a, c))
+        del full, a, c
+        found = None
+        for trust in dict.fromkeys([float(shared), *np.unique(own).tolist()]):
+            if trust in (0, best.trust[0]):
+                tried = best if trust else self.plain
+            else:
+                tried = (fit(trust, trust * start + (1 - trust) * self._solution) or [self.plain])[0]
+            found = found.or_narrower(tried, own == trust) if found else tried
+        assert found
+        return found
+
+    def _trusting(
+        self, trust: float, start: Floats, model: Data, coded: Ints, documents: Ints | None
+    ) -> tuple[Fit, Floats, Floats, Floats]:
+        units = len(model.y)
+        others = np.ones(units)
+        others[coded] -= self._weights
+        solution, bread = self._solve(start, (model, trust * others))
+        turned = bread @ self._basis.T
+
+        def influence(x: Floats, y: Floats) -> Floats:
+            values = x @ turned
+            values *= self._residuals(x, y, solution)[0][:, None]
+            return values
+
+        # The sample's size is fixed, so only deviations from the mean count.
+        weights = self._weights[:, None]
+        own = influence(self._x, self._y)
+        own -= self._weights @ own / units
+        c = influence(*model)
+        sampled = c[coded]
+        c -= np.ones(units) @ c / units
+        c[coded] -= weights * (sampled - self._weights @ sampled / units)
+        c = by_document(c, documents)
+        a, leverage = np.zeros(c.shape), np.zeros(len(c))
+        at = coded if documents is None else documents[coded]
+        np.add.at(a, at, weights * own)
+        np.add.at(leverage, at, self._leverage)
+        found = self._fit(solution, a + trust * c, leverage, unseen_variance(c, len(coded)) * trust**2)
+        return replace(found, trust=found.trust + trust), solution, a, c
+
+    def _fit(
+        self, solution: Floats, influence: Floats, leverage: Floats, unseen: Floats | float = 0
+    ) -> Fit:
+        """`influence` and `leverage` have a row per document."""
+        squares = np.square(influence, out=influence)
+        squares /= (1 - np.minimum(leverage, _MOST_LEVERAGE)[:, None]) ** 2
+        variance = np.ones(len(squares)) @ squares + unseen
+        return Fit(self._basis @ solution, variance, self._degrees, np.zeros(len(variance)))
+
+    def _solve(
+        self, start: Floats, further: tuple[Data, Floats] | None = None
+    ) -> tuple[Floats, Floats]:
+        """Newton's method. Returns the coefficients, and the inverse of the derivative."""
+        parts = [(Data(self._x, self._y), self._weights), *([further] if further else [])]
+        solution, step = start, start
+        for _ in range(_MOST_STEPS):
+            score, derivative = np.zeros(len(start)), np.zeros((len(start), len(start)))
+            for (x, y), weights in parts:
+                residuals, slopes = self._residuals(x, y, solution)
+                score += (weights * residuals) @ x
+                derivative += (x.T * (weights * slopes)) @ x
+            values, vectors = np.linalg.eigh(derivative)
+            if values[0] < _NEGLIGIBLE * self._weights.sum():
+                break
+            bread = (vectors / values) @ vectors.T
+            step = bread @ score
+            solution = solution + step
+            if self._family == "linear" or np.abs(step).max() < _SETTLED:
+                return solution, bread
+        raise _Diverged(step)
+
+    def _residuals(self, x: Floats, y: Floats, solution: Floats) -> tuple[Floats, Floats | float]:
+        """With the slope of the expected value."""
+        if self._family == "linear":
+            return y - x @ solution, 1
+        expected = special.expit(x @ solution)
+        return y - expected, expected * (1 - expected)
+
+
+class _Diverged(Exception):
+    def __init__(self, step: Floats) -> None:
+        self.step = step
+
+
+def _orthonormal_basis(x: Floats, weights: Floats) -> Floats:
+    triangle = np.linalg.qr(x * np.sqrt(weights / weights.sum())[:, None], mode="r")
+    lengths = np.sqrt((triangle**2).sum(axis=0))
+    if (dependent := np.abs(np.diag(triangle)) <= 1e-10 * lengths[: len(triangle)]).any():
+        raise NoFit("collinear", [int(dependent.argmax())])
+    return np.asarray(linalg.lapack.dtrtri(triangle)[0], dtype=np.float64)
+
+
+def _stepped(trust: Floats) -> Floats:
+    return np.round(trust * _TRUST_STEPS) / _TRUST_STEPS

@@ -1,0 +1,21 @@
+"""Power tuning: how far a correction leans on the model.
+
+An estimate's error is the sum over documents of `of_humans + trust * of_model`.
+"""
+
+import numpy as np
+
+from intercoder.stats.resampling import Floats
+
+_UNSEEN = 2
+
+
+def best_trust(of_humans: Floats, of_model: Floats) -> Floats:
+    """For each column, the weight from 0 to 1 that gives the least variance."""
+    together, spread = (of_humans * of_model).sum(axis=0), (of_model**2).sum(axis=0)
+    return np.asarray(np.clip(-together / np.maximum(spread, 1e-300), 0, 1))
+
+
+def unseen_variance(of_model: Floats, coded: int) -> Floats:
+    """What one error of the model would add: a sample that shows none may have missed it."""
+    return np.asarray(_UNSEEN * (of_model**2).sum(axis=0) / coded)
