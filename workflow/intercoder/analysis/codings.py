@@ -13,6 +13,9 @@ from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
 
 NOT_APPLICABLE = -2
+# A unit that the run was shown in its prompt, with its answer.
+EXAMPLE = -3
+_WITHOUT_ANSWER = {"not_applicable": NOT_APPLICABLE, "example": EXAMPLE}
 COLUMNS = ["text_id", "question_id", "coder", "status", "answer"]
 
 
@@ -136,7 +139,9 @@ class _Frame:
         )
         self._answers, self._cells = pd.factorize(frame["answer"])
         self._ok = (frame["status"] == "ok").to_numpy()
-        self._ruled_out = (frame["status"] == "not_applicable").to_numpy()
+        self._unasked = {
+            code: (frame["status"] == status).to_numpy() for status, code in _WITHOUT_ANSWER.items()
+        }
 
     def answers_to(self, question: Question) -> list[str]:
         return [
@@ -154,9 +159,10 @@ class _Frame:
         matrix[texts.searchsorted(self.texts[answered]), self._coders[answered]] = codes[
             self._answers[answered]
         ]
-        rows = self._rows(question)
-        rows = rows[self._ruled_out[rows]]
-        matrix[texts.searchsorted(self.texts[rows]), self._coders[rows]] = NOT_APPLICABLE
+        asked = self._rows(question)
+        for code, has_it in self._unasked.items():
+            rows = asked[has_it[asked]]
+            matrix[texts.searchsorted(self.texts[rows]), self._coders[rows]] = code
         return matrix
 
     def _rows(self, question: Question) -> Ints:

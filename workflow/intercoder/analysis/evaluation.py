@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from intercoder.analysis import coders, confusion, estimates, reliability, replacement, runs
+from intercoder.analysis import coders, confusion, documents, estimates, evenness, regressions, reliability, replacement, runs
 from intercoder.analysis.codings import Codings
 from intercoder.analysis.design import Design
 from intercoder.analysis.figures import Row
 from intercoder.analysis.reliability import Figures
 from intercoder.stats.resampling import Resamples
-from intercoder.study.analysis_config import AltTest
+from intercoder.study.analysis_config import AltTest, Regression
+from intercoder.analysis.groups import Cells, Groups
+from intercoder.analysis.estimates import Estimates
+from intercoder.analysis.regressions import Analysis
 
 
 class Rows(NamedTuple):
@@ -28,10 +31,15 @@ class Evaluation:
     seed: int = 1
     test_settings: AltTest = field(default_factory=AltTest)
     # For each metadata column to estimate by, every unit's value.
-    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    groups: Mapping[str, Cells] = field(default_factory=dict)
     design: Design | None = None
     # The pairs of runs whose differing answers are listed.
     compared: Sequence[tuple[str, str]] = ()
+    # The regressions by name, and each unit's value in the columns that they may name.
+    formulas: Mapping[str, Regression] = field(default_factory=dict)
+    metadata: Mapping[str, Cells] = field(default_factory=dict)
+    # For a column, the group that the others are compared with.
+    references: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def resamples(self) -> Resamples:
@@ -45,6 +53,19 @@ class Evaluation:
     def _tests(self) -> list[tuple[Row, list[Row]]]:
         given = self.codings, self._figures, self.resamples, self.test_settings
         return list(replacement.replacement_rows(*given))
+
+    @cached_property
+    def _groups(self) -> list[Groups]:
+        return [Groups.of(column, cells) for column, cells in self.groups.items()]
+
+    @cached_property
+    def _estimates(self) -> Estimates:
+        return estimates.estimate(self.codings, self._groups, self.design, self.references)
+
+    @cached_property
+    def _analyses(self) -> list[Analysis]:
+        given = self.codings, self.metadata, self.design, self.references, self.seed
+        return [Analysis(name, one, *given) for name, one in self.formulas.items()]
 
     def reliability(self) -> Rows:
         return Rows(reliability.COLUMNS, reliability.reliability_rows(self._figures))
@@ -76,8 +97,25 @@ class Evaluation:
         return Rows(runs.CHANGE_COLUMNS, runs.change_rows(self.codings, self.compared))
 
     def estimates(self) -> Rows:
-        rows = estimates.estimate_rows(self.codings, self.groups, self.design)
-        return Rows(estimates.COLUMNS, rows)
+        return Rows(estimates.COLUMNS, self._estimates.rows)
+
+    def group_differences(self) -> Rows:
+        return Rows(estimates.DIFFERENCE_COLUMNS, self._estimates.differences)
+
+    def trends(self) -> Rows:
+        rows = estimates.trend_rows(self.codings, self._groups, self.design)
+        return Rows(estimates.TREND_COLUMNS, rows)
+
+    def document_estimates(self) -> Rows:
+        rows = documents.document_rows(self.codings, self._groups, self.design)
+        return Rows(documents.COLUMNS, rows)
+
+    def regressions(self) -> Rows:
+        return Rows(regressions.COLUMNS, (row for one in self._analyses for row in one.rows()))
+
+    def model_errors(self) -> Rows:
+        rows = evenness.evenness_rows(self.codings, self._groups, self._analyses, self.design)
+        return Rows(evenness.COLUMNS, rows)
 
 
 evaluate = Evaluation

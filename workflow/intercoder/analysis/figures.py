@@ -22,6 +22,14 @@ def join_notes(*notes: str) -> str:
     return "; ".join(dict.fromkeys(filter(None, notes)))
 
 
+def misleading(uncorrected: Sequence[float], corrected: Sequence[float]) -> str:
+    """How the first would have misled, if so. Each is an estimate and its interval's two ends."""
+    if round(uncorrected[0], DECIMALS) * round(corrected[0], DECIMALS) < 0:
+        return "sign"
+    verdicts = {low > 0 or high < 0 for _, low, high in (uncorrected, corrected)}
+    return "significance" if len(verdicts) > 1 else ""
+
+
 @dataclass(frozen=True)
 class Figure:
     estimate: Estimate

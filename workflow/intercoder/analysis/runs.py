@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from intercoder.analysis.codings import NOT_APPLICABLE, Codings, QuestionCodings
+from intercoder.analysis.codings import EXAMPLE, NOT_APPLICABLE, Codings, QuestionCodings
 from intercoder.analysis.comparisons import against_model
 from intercoder.analysis.figures import (
     Figure,
@@ -109,7 +109,8 @@ def change_rows(codings: Codings, pairs: Sequence[tuple[str, str]]) -> Iterator[
         truth = np.full(len(codings.text_ids), MISSING)
         truth[item.rated] = reference(item, whole(item)).codes
         first, second = item.runs[run][:, 0], item.runs[other][:, 0]
-        for text in np.flatnonzero((first != second) & (first != MISSING) & (second != MISSING)):
+        unanswered = np.isin([first, second], (MISSING, EXAMPLE)).any(axis=0)
+        for text in np.flatnonzero((first != second) & ~unanswered):
             answers = (cells[first[text]], cells[second[text]], cells[truth[text]])
             yield dict(
                 zip(

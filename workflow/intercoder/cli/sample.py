@@ -32,12 +32,16 @@ def sample(
         bool, typer.Option("--equal", help="As many from each stratum, not in proportion.")
     ] = False,
     seed: Annotated[int | None, typer.Option(min=0, help="The config's `seed` by default.")] = None,
+    recode: Annotated[
+        bool,
+        typer.Option("--recode", help="Hand the pilot out again, for a further round of training."),
+    ] = False,
 ) -> None:
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
     from intercoder.humans.hand_out import Wishes, hand_out
 
     if coders and config_file and not config_file.suffix and not config_file.exists():
         raise UserError(f"--coders: put commas between the names: {coders[-1]},{config_file}")
-    wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed)
+    wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed, recode=recode)
     for line in hand_out(load_config(config_file), wishes):
         console.say(line)

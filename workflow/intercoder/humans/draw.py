@@ -1,33 +1,64 @@
-"""Draws the sample, or lets it grow, and deals its texts to the coders."""
+"""Draws the sample, or lets it grow, and deals its texts to the coders.
+
+The units of a document stay together: in the draw, in the pilot or the test part, and with a coder.
+"""
 
 import hashlib
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from intercoder.errors import UserError
-from intercoder.humans.sample import Drawn, Sample, Sheet, Stratum
+from intercoder.humans.sample import Drawn, Sample, Sheet, Stratum, units_by_document
+
+# The texts of each thing that can be drawn: a document, or a text alone.
+Lots = Mapping[str, list[str]]
 
 
-def grow(sample: Sample, frame: Mapping[str, str], size: int, pilot: int | None) -> Sample:
-    """`frame` holds each text's stratum. `size` and `pilot` are totals; nothing is redrawn."""
+def grow(
+    sample: Sample,
+    frame: Mapping[str, str],
+    size: int,
+    pilot: int | None,
+    documents: Mapping[str, str] | None = None,
+) -> Sample:
+    """`frame` holds each text's stratum. `size` and `pilot` are totals; nothing is redrawn.
+
+    With each text's document in `documents`, whole ones are drawn until the totals are reached.
+    """
+    if sample.documents and not documents:
+        raise UserError(
+            "The sample was drawn by document, but the study has no documents any more. Put "
+            "`document_column` or `units` back into the config."
+        )
+    whole = bool(documents) and (bool(sample.documents) or not sample.texts)
+    lot_of = {text: documents.get(text, "") if documents and whole else "" for text in frame}
+    lots = units_by_document(lot_of)
+    sample = sample.with_units(lot_of) if whole else sample
+    # The last document may have carried the sample past what was asked for.
+    slack = max(Counter(text.drawn_as for text in sample.texts).values(), default=1) - 1
     wanted = size - len(sample.texts)
-    if wanted < 0:
+    if wanted < -slack * len(sample.strata):
         raise UserError(
             f"--size: the sample has {len(sample.texts):,} texts already, and can only grow. Give "
             "the new total."
         )
-    strata = sample.strata + (_new_strata(sample, frame) if wanted else [])
+    wanted = max(0, wanted)
+    strata = sample.strata + (_new_strata(sample, frame, lots, whole) if wanted else [])
     sample = sample.model_copy(update={"strata": strata})
-    to_pilot = _pilot_texts_wanted(sample, wanted, pilot)
-    draws = list(_draws(sample, frame, wanted))
+    to_pilot = _pilot_texts_wanted(sample, wanted, pilot, slack)
+    draws = list(_draws(sample, lots, wanted))
     # Estimates on the test part need a text from every stratum, so those are the pilot's last pick.
     covered = {text.stratum for text in sample.texts if text.part == "test"}
-    reserved = set({stratum: text for text, stratum in draws if stratum not in covered}.values())
-    in_pilot = set(sorted((text for text, _ in draws), key=reserved.__contains__)[:to_pilot])
+    reserved = set({stratum: lot for lot, stratum in draws if stratum not in covered}.values())
+    in_pilot = sorted((lot for lot, _ in draws), key=reserved.__contains__)
+    if to_pilot < wanted:
+        in_pilot = list(_until(to_pilot, in_pilot[:-1], lots))
+    parts = dict.fromkeys(in_pilot, "pilot")
     new = [
-        Drawn(id=text, stratum=stratum, part="pilot" if text in in_pilot else "test")
-        for text, stratum in draws
+        Drawn(id=text, stratum=stratum, part=parts.get(lot, "test"), document=lot * whole)
+        for lot, stratum in draws
+        for text in lots[lot]
     ]
     is_split = sample.is_split or pilot is not None
     return sample.model_copy(update={"texts": sample.texts + new, "is_split": is_split})
@@ -35,18 +66,22 @@ def grow(sample: Sample, frame: Mapping[str, str], size: int, pilot: int | None)
 
 def deal(sample: Sample) -> Sample:
     """Gives the overlap to every coder and each other text to one. Nothing is taken back."""
-    shared = _overlap(sample)
+    lots = defaultdict(list)
+    for text in sample.texts:
+        lots[text.drawn_as].append(text.id)
+    drawn = list({text.drawn_as: text for text in sample.texts}.values())
+    shared = _overlap(sample, drawn, lots)
     load = Counter(coder for text in sample.texts for coder in text.coders)
     coders = {}
     # Stratum by stratum, so that no coder's habits fall on one of them.
-    for text in sorted(sample.texts, key=lambda one: (one.id not in shared, one.part, one.stratum)):
-        if text.id in shared:
-            added = [coder for coder in sample.coders if coder not in text.coders]
+    for one in sorted(drawn, key=lambda one: (one.drawn_as not in shared, one.part, one.stratum)):
+        if one.drawn_as in shared:
+            added = [coder for coder in sample.coders if coder not in one.coders]
         else:
-            added = [] if text.coders else [min(sample.coders, key=lambda coder: load[coder])]
-        load.update(added)
-        coders[text.id] = text.coders + added
-    texts = [text.model_copy(update={"coders": coders[text.id]}) for text in sample.texts]
+            added = [] if one.coders else [min(sample.coders, key=lambda coder: load[coder])]
+        load.update(added * len(lots[one.drawn_as]))
+        coders[one.drawn_as] = one.coders + added
+    texts = [text.model_copy(update={"coders": coders[text.drawn_as]}) for text in sample.texts]
     sample = sample.model_copy(update={"texts": texts})
     return sample.model_copy(update={"sheets": _with_new_sheets(sample)})
 
@@ -56,19 +91,33 @@ def _lottery(seed: int, purpose: str) -> Callable[[str], bytes]:
     return lambda text: hashlib.sha256(f"{seed} {purpose} {text}".encode(errors="replace")).digest()
 
 
-def _new_strata(sample: Sample, frame: Mapping[str, str]) -> list[Stratum]:
-    known = {text for stratum in sample.strata for text in stratum.texts}
+def _until(count: int, candidates: Iterable[str], lots: Lots) -> Iterator[str]:
+    """The first lots that hold `count` texts together."""
+    for lot in candidates:
+        if count <= 0:
+            return
+        count -= len(lots[lot])
+        yield lot
+
+
+def _new_strata(sample: Sample, frame: Mapping[str, str], lots: Lots, whole: bool) -> list[Stratum]:
+    """A document lies in the stratum of most of its units."""
+    known = {lot for stratum in sample.strata for lot in stratum.documents or stratum.texts}
     members = defaultdict(list)
-    for text in sorted(frame.keys() - known):
-        members[frame[text]].append(text)
-    return [Stratum(value=value, texts=texts) for value, texts in sorted(members.items())]
+    for lot in sorted(lots.keys() - known):
+        value = Counter(map(frame.get, lots[lot])).most_common(1)[0][0] if whole else frame[lot]
+        members[value or ""].append(lot)
+    return [
+        Stratum(value=value, texts=[t for lot in own for t in lots[lot]], documents=own * whole)
+        for value, own in sorted(members.items())
+    ]
 
 
-def _pilot_texts_wanted(sample: Sample, new: int, pilot: int | None) -> int:
+def _pilot_texts_wanted(sample: Sample, new: int, pilot: int | None, slack: int) -> int:
     if pilot is None:
         return 0 if sample.is_split else new
     least = len(sample.part("pilot"))
-    if not least <= pilot <= least + new:
+    if not least - slack <= pilot <= least + new + slack:
         raise UserError(
             f"--pilot: give a number from {least:,} to {least + new:,}. Only newly drawn texts can "
             "be put into the pilot or the test part."
@@ -76,50 +125,52 @@ def _pilot_texts_wanted(sample: Sample, new: int, pilot: int | None) -> int:
     return pilot - least
 
 
-def _draws(sample: Sample, frame: Mapping[str, str], wanted: int) -> Iterator[tuple[str, int]]:
-    """One text from each stratum, then always from the one furthest behind (Sainte-Laguë)."""
-    taken = {text.id for text in sample.texts}
-    counts = Counter(text.stratum for text in sample.texts if text.id in frame)
-    present = [[text for text in stratum.texts if text in frame] for stratum in sample.strata]
+def _draws(sample: Sample, lots: Lots, wanted: int) -> Iterator[tuple[str, int]]:
+    """One lot from each stratum, then always from the one furthest behind (Sainte-Laguë)."""
+    taken = {text.drawn_as for text in sample.texts}
+    counts = Counter(text.stratum for text in sample.texts if text.drawn_as in lots)
+    present = [[lot for lot in one.documents or one.texts if lot in lots] for one in sample.strata]
+    sizes = [sum(len(lots[lot]) for lot in own) for own in present]
     order = _lottery(sample.seed, "draw")
-    left = [sorted(set(texts) - taken, key=order, reverse=True) for texts in present]
-    unsampled = sum(1 for at, texts in enumerate(left) if texts and not counts[at])
-    if wanted > sum(map(len, left)):
-        most = len(taken) + sum(map(len, left))
+    left = [sorted(set(own) - taken, key=order, reverse=True) for own in present]
+    unsampled = sum(1 for at, own in enumerate(left) if own and not counts[at])
+    most = len(sample.texts) + sum(len(lots[lot]) for own in left for lot in own)
+    if len(sample.texts) + wanted > most:
         raise UserError(f"--size: there are only {most:,} texts to draw from.")
     if 0 < wanted < unsampled:
+        least = len(sample.texts) + unsampled
         raise UserError(
-            f"--size: every stratum needs a text, which takes at least {len(taken) + unsampled:,}. "
+            f"--size: every stratum needs a text, which takes at least {least:,}. "
             "Draw more, or stratify by a column with fewer values."
         )
 
     def turn(at: int) -> tuple[float, int, int]:
-        size = len(present[at])
-        behind = counts[at] if sample.equal or not counts[at] else (counts[at] + 0.5) / size
-        return behind, -size, at
+        behind = counts[at] if sample.equal or not counts[at] else (counts[at] + 0.5) / sizes[at]
+        return behind, -sizes[at], at
 
-    queue = sorted(turn(at) for at, texts in enumerate(left) if texts)
-    for _ in range(wanted):
+    queue = sorted(turn(at) for at, own in enumerate(left) if own and wanted)
+    while queue and (wanted > 0 or not counts[queue[0][-1]]):
         at = heapq.heappop(queue)[-1]
-        yield left[at].pop(), at
-        counts[at] += 1
+        yield (lot := left[at].pop()), at
+        counts[at] += len(lots[lot])
+        wanted -= len(lots[lot])
         if left[at]:
             heapq.heappush(queue, turn(at))
 
 
-def _overlap(sample: Sample) -> set[str]:
-    """Pilot and test each get their share of it: new texts first, then those of one coder."""
-    shared = {text.id for text in sample.texts if len(text.coders) > 1}
-    total = round(sample.overlap * len(sample.texts))
+def _overlap(sample: Sample, drawn: list[Drawn], lots: Lots) -> set[str]:
+    """Pilot and test each get their share of it: new lots first, then those of one coder."""
+    shared = {one.drawn_as for one in drawn if len(one.coders) > 1}
     pilot = sample.part("pilot")
     order = _lottery(sample.seed, "overlap")
-    candidates = sorted(sample.texts, key=lambda text: (bool(text.coders), order(text.id)))
+    candidates = sorted(drawn, key=lambda one: (bool(one.coders), order(one.drawn_as)))
     for part in ("pilot", "test"):
-        wanted = total - len(shared)
+        texts = {text for lot in shared for text in lots[lot]}
+        wanted = round(sample.overlap * len(sample.texts)) - len(texts)
         if part == "pilot":
-            wanted = min(wanted, round(sample.overlap * len(pilot)) - len(shared & pilot))
-        free = [text.id for text in candidates if text.part == part and text.id not in shared]
-        shared.update(free[: max(0, wanted)])
+            wanted = min(wanted, round(sample.overlap * len(pilot)) - len(texts & pilot))
+        free = [c.drawn_as for c in candidates if c.part == part and c.drawn_as not in shared]
+        shared.update(_until(wanted, free, lots))
     return shared
 
 
@@ -128,9 +179,9 @@ def _with_new_sheets(sample: Sample) -> dict[str, Sheet]:
     sheets = dict(sample.sheets)
     order = _lottery(sample.seed, "sheet")
     # In random order, so that the rows done so far are a random sample too.
-    texts = sorted(sample.texts, key=lambda text: (text.part, order(text.id)))
+    texts = sorted(sample.texts, key=lambda text: (text.part, order(text.drawn_as)))
     for coder in sample.coders:
-        earlier = [sheet for sheet in sheets.values() if sheet.coder == coder]
+        earlier = [one for one in sheets.values() if one.coder == coder and one.round == 1]
         has = {text for sheet in earlier for text in sheet.texts}
         if new := [text.id for text in texts if coder in text.coders and text.id not in has]:
             name = f"{coder}.round{len(earlier) + 1}.xlsx" if earlier else f"{coder}.xlsx"

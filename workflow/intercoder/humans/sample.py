@@ -1,7 +1,8 @@
 """The record of the coders' sample, and the folder in which it lies with their sheets."""
 
-from collections import Counter
-from collections.abc import Container
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -19,6 +20,8 @@ class Stratum(Strict):
 
     value: str
     texts: list[str]
+    # Where whole documents are drawn: those that the texts are parts of.
+    documents: list[str] = []
 
 
 class Drawn(Strict):
@@ -27,11 +30,19 @@ class Drawn(Strict):
     stratum: int
     part: Literal["pilot", "test"]
     coders: list[str] = []
+    # Where whole documents are drawn: the one that it was drawn with.
+    document: str = ""
+
+    @property
+    def drawn_as(self) -> str:
+        return self.document or self.id
 
 
 class Sheet(Strict):
     coder: str
     texts: list[str]
+    # Above 1 for the pilot handed out again.
+    round: int = 1
 
 
 class Sample(Strict):
@@ -61,16 +72,49 @@ class Sample(Strict):
     def part(self, name: str) -> set[str]:
         return {text.id for text in self.texts if text.part == name}
 
+    @property
+    def documents(self) -> int:
+        """How many whole documents were drawn. 0 if texts were drawn one by one."""
+        return len({text.document for text in self.texts} - {""})
+
+    def with_units(self, documents: Mapping[str, str]) -> Self:
+        """With the units that each document has now, since editing a text can renumber them."""
+        if not self.documents or not documents:
+            return self
+        units = units_by_document(documents)
+        strata = [
+            one.model_copy(update={"texts": [u for d in one.documents for u in units.get(d, ())]})
+            for one in self.strata
+        ]
+        texts = []
+        for document, drawn in itertools.groupby(self.texts, lambda text: text.document):
+            first, *rest = drawn
+            if document in units:
+                texts += [first.model_copy(update={"id": unit}) for unit in units[document]]
+            else:
+                texts += [first, *rest]
+                strata[first.stratum].texts.extend(text.id for text in (first, *rest))
+        return self.model_copy(update={"strata": strata, "texts": texts})
+
     def probabilities(self, corpus: Container[str]) -> dict[str, float]:
         """Of each sampled text that the corpus still holds.
 
         Each stratum's sample is the start of one random order, however often it grew. So it is a
-        simple random sample of the stratum, and of any part of it that remains.
+        simple random sample of the stratum, and of any part of it that remains. Documents are
+        drawn until a number of units is reached, so there too it is the units that are counted.
         """
         present = [text for text in self.texts if text.id in corpus]
         drawn = Counter(text.stratum for text in present)
         sizes = [sum(text in corpus for text in stratum.texts) for stratum in self.strata]
         return {text.id: drawn[text.stratum] / sizes[text.stratum] for text in present}
+
+
+def units_by_document(documents: Mapping[str, str]) -> dict[str, list[str]]:
+    """`documents` gives each unit's document. Units come in reading order: #2 before #10."""
+    units = defaultdict(list)
+    for unit in sorted(documents, key=lambda unit: (len(unit), unit)):
+        units[documents[unit] or unit].append(unit)
+    return dict(units)
 
 
 @dataclass(frozen=True)

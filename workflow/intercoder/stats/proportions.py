@@ -85,7 +85,8 @@ class _Sample:
         self.influence = self.weights * (values - self.mean)
         self.sizes = by_document(self.weights, self.documents)
         self.count = effective_count(self.sizes)
-        self.degrees = max(1, self.units - 1 if self.documents is None else self.count - 1)
+        is_plain_share = share and self.documents is None
+        self.degrees = max(1, (self.units if is_plain_share else self.count) - 1)
         self._assumed = ASSUMED_ERRORS + (not np.isclose(weights.min(), weights.max()))
 
     def size(self, share: float, variance: float) -> float:
@@ -96,9 +97,8 @@ class _Sample:
     @property
     def variance(self) -> float:
         squares = by_document(self.influence, self.documents) ** 2
-        if self.documents is not None:
-            return float((squares / (1 - self.sizes)).sum())
-        return float(squares.sum()) * (1 if self.share else self.units / self.degrees)
+        is_plain_share = self.share and self.documents is None
+        return float((squares if is_plain_share else squares / (1 - self.sizes)).sum())
 
     @property
     def own_size(self) -> float:

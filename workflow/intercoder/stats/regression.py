@@ -5,14 +5,14 @@ docs/statistics.md describes the method.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import linalg, special
 
 from intercoder.stats.clusters import by_document, renumbered
-from intercoder.stats.resampling import CONFIDENCE, Floats, Ints
+from intercoder.stats.resampling import CONFIDENCE, Bools, Floats, Ints
 from intercoder.stats.tuning import best_trust, unseen_variance
 
 Family = Literal["linear", "logistic"]
@@ -63,10 +63,18 @@ class Fit:
         distance = np.abs(self.estimate) / np.maximum(self.standard_error, 1e-300)
         return np.asarray(2 * special.stdtr(self.degrees, -distance))
 
-    def or_narrower(self, other: "Fit", where: "np.typing.NDArray[np.bool_]") -> "Fit":
+    def or_narrower(self, other: "Fit", where: Bools) -> "Fit":
         better = where & (other.margin < self.margin)
         pairs = zip(vars(other).values(), vars(self).values(), strict=True)
         return Fit(*(np.where(better, theirs, ours) for theirs, ours in pairs))
+
+
+class _Attempt(NamedTuple):
+    fit: Fit
+    solution: Floats
+    # The λ that this fit suggests: for all coefficients together, and for each.
+    best_for_all: float
+    best_for_each: Floats
 
 
 class Regression:
@@ -103,19 +111,22 @@ class Regression:
             raise NoFit("single", np.flatnonzero(moved > moved.max() / 10).tolist())
         # A fit lies closer to its own sample than to the units that the sample stands for.
         self._leverage = leverage * np.maximum(0, 1 - 1 / self._weights)
-        self._documents = renumbered(documents)
+        documents = renumbered(documents)
         spread = spread @ self._basis.T
         spread *= self._weights[:, None]
         # A coefficient has as many degrees of freedom as documents that it really rests on.
-        expected = by_document((np.square(spread).T * slopes).T, self._documents)
+        expected = by_document((np.square(spread).T * slopes).T, documents)
         resting_on = expected.sum(axis=0) ** 2 / np.einsum("ij,ij->j", expected, expected)
         del expected
-        self._degrees = np.maximum(1, resting_on - 1)
         spread *= residuals[:, None]
-        self.plain = self._fit(
-            self._solution,
-            by_document(spread, self._documents),
-            by_document(self._leverage, self._documents),
+        squares = _stretched_squares(
+            by_document(spread, documents), by_document(self._leverage, documents)
+        )
+        self.plain = Fit(
+            self._basis @ self._solution,
+            squares.sum(axis=0),
+            np.maximum(1, resting_on - 1),
+            np.zeros(len(resting_on)),
         )
 
     def corrected(self, model: Data, coded: Ints, documents: Ints | None = None) -> Fit:
@@ -125,31 +136,27 @@ class Regression:
         """
         model, documents = Data(model.x @ self._basis, model.y), renumbered(documents)
 
-        def fit(trust: float, start: Floats) -> tuple[Fit, Floats, Floats, Floats] | None:
+        def attempt(trust: float, start: Floats) -> _Attempt:
+            """Negative weights can leave the equation without a solution. The humans' has one."""
             try:
                 return self._trusting(trust, start, model, coded, documents)
             except _Diverged:
-                return None
+                return self._trusting(0, self._solution, model, coded, documents)
 
-        full = fit(1, self._solution) or fit(0, self._solution)
-        assert full
-        best, start, a, c = full
-        shared = _stepped(best_trust(a.ravel(), c.ravel()))
-        own = _stepped(best_trust(a, c))
-        del full, a, c
+        first = attempt(1, self._solution)
         found = None
-        for trust in dict.fromkeys([float(shared), *np.unique(own).tolist()]):
-            if trust in (0, best.trust[0]):
-                tried = best if trust else self.plain
+        for trust in dict.fromkeys([first.best_for_all, *np.unique(first.best_for_each).tolist()]):
+            if trust in (0, first.fit.trust[0]):
+                fit = first.fit if trust else self.plain
             else:
-                tried = (fit(trust, trust * start + (1 - trust) * self._solution) or [self.plain])[0]
-            found = found.or_narrower(tried, own == trust) if found else tried
+                fit = attempt(trust, trust * first.solution + (1 - trust) * self._solution).fit
+            found = found.or_narrower(fit, first.best_for_each == trust) if found else fit
         assert found
         return found
 
     def _trusting(
         self, trust: float, start: Floats, model: Data, coded: Ints, documents: Ints | None
-    ) -> tuple[Fit, Floats, Floats, Floats]:
+    ) -> _Attempt:
         units = len(model.y)
         others = np.ones(units)
         others[coded] -= self._weights
@@ -174,17 +181,17 @@ class Regression:
         at = coded if documents is None else documents[coded]
         np.add.at(a, at, weights * own)
         np.add.at(leverage, at, self._leverage)
-        found = self._fit(solution, a + trust * c, leverage, unseen_variance(c, len(coded)) * trust**2)
-        return replace(found, trust=found.trust + trust), solution, a, c
-
-    def _fit(
-        self, solution: Floats, influence: Floats, leverage: Floats, unseen: Floats | float = 0
-    ) -> Fit:
-        """`influence` and `leverage` have a row per document."""
-        squares = np.square(influence, out=influence)
-        squares /= (1 - np.minimum(leverage, _MOST_LEVERAGE)[:, None]) ** 2
+        best = _stepped(best_trust(a.ravel(), c.ravel())), _stepped(best_trust(a, c))
+        c *= trust
+        unseen = unseen_variance(c, len(coded))
+        c += a
+        squares = _stretched_squares(c, leverage)
         variance = np.ones(len(squares)) @ squares + unseen
-        return Fit(self._basis @ solution, variance, self._degrees, np.zeros(len(variance)))
+        # Satterthwaite's: the part of the variance that comes from the whole corpus is better known.
+        of_sample = (squares[np.unique(at)].sum(axis=0) + unseen) / variance
+        degrees = self.plain.degrees / (of_sample**2 + (1 - of_sample) ** 2 * len(coded) / units)
+        fit = Fit(self._basis @ solution, variance, degrees, np.full(len(variance), trust))
+        return _Attempt(fit, solution, float(best[0]), best[1])
 
     def _solve(
         self, start: Floats, further: tuple[Data, Floats] | None = None
@@ -227,6 +234,12 @@ def _orthonormal_basis(x: Floats, weights: Floats) -> Floats:
     if (dependent := np.abs(np.diag(triangle)) <= 1e-10 * lengths[: len(triangle)]).any():
         raise NoFit("collinear", [int(dependent.argmax())])
     return np.asarray(linalg.lapack.dtrtri(triangle)[0], dtype=np.float64)
+
+
+def _stretched_squares(influence: Floats, leverage: Floats) -> Floats:
+    """What leaving each document out would change, squared. It overwrites `influence`."""
+    influence /= 1 - np.minimum(leverage, _MOST_LEVERAGE)[:, None]
+    return np.square(influence, out=influence)
 
 
 def _stepped(trust: Floats) -> Floats:

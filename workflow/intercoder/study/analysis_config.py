@@ -1,14 +1,21 @@
 """The config's keys for the statistics and the exports."""
 
+import re
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from intercoder.formats.documents import Strict
+from intercoder.formats.names import fold_header
 from intercoder.study.model_config import NoneIsEmpty
 from intercoder.study.question import Strings, as_list
 
 ExportFormat = Literal["csv", "xlsx", "sav", "dta"]
+
+
+def is_period(column: str) -> bool:
+    return fold_header(column) in ("year", "quarter", "month", "week")
 
 
 class AltTest(Strict):
@@ -20,6 +27,18 @@ class Estimates(Strict):
     by: Strings = []
     probability_column: str | None = None
     stratum_column: str | None = None
+    # For a column, the group that the others are compared with.
+    reference: Annotated[dict[str, str], NoneIsEmpty] = {}
+
+
+class Regression(Strict):
+    formula: str = Field(min_length=3, max_length=1000)
+    family: Literal["linear", "logistic"] = "linear"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_formula_alone(cls, given: object) -> object:
+        return {"formula": given} if isinstance(given, str) else given
 
 
 class AnalysisSettings(Strict):
@@ -27,6 +46,7 @@ class AnalysisSettings(Strict):
     resamples: int = Field(default=1000, ge=0, le=100_000)
     alt_test: Annotated[AltTest, NoneIsEmpty] = AltTest()
     estimates: Annotated[Estimates, NoneIsEmpty] = Estimates()
+    regressions: Annotated[dict[str, Regression], NoneIsEmpty] = Field(default={}, max_length=100)
     exports: Annotated[list[ExportFormat], BeforeValidator(as_list)] | None = None
 
     @property
@@ -34,3 +54,11 @@ class AnalysisSettings(Strict):
         """The metadata that these settings name."""
         wanted = self.estimates
         return list(filter(None, [*wanted.by, wanted.probability_column, wanted.stratum_column]))
+
+    def analysed_among(self, columns: Iterable[str]) -> list[str]:
+        """Those of the corpus's metadata columns that the estimates and regressions read."""
+        formulas = " ".join(one.formula for one in self.regressions.values())
+        words = (quoted or bare for quoted, bare in re.findall(r"`([^`]*)`|([\w.]+)", formulas))
+        named = set(map(fold_header, words))
+        others = (column for column in columns if fold_header(column) in named)
+        return list(dict.fromkeys([*self.estimates.by, *others]))

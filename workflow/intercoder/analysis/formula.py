@@ -1,0 +1,206 @@
+"""An R-style formula, checked to hold nothing but variables and a few harmless functions."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import formulaic
+import numpy as np
+import pandas as pd
+from formulaic.errors import FormulaicError
+from formulaic.transforms import TRANSFORMS
+
+from intercoder.errors import UserError
+from intercoder.formats.names import excerpt
+from intercoder.stats.regression import Data
+
+CATEGORY = ("C", "factor")
+# These take their centre or scale from the data.
+FITTED = ("center", "scale", "poly")
+_FUNCTIONS = (*CATEGORY, "I", "log", "log2", "log10", "exp", "sqrt", *FITTED)
+_REFERENCE = ("Treatment", "contr.treatment")
+_CONTEXT = {"factor": TRANSFORMS["C"], "sqrt": np.sqrt}
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
+_COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_QUOTED_NAME = re.compile(r"`([^`'\"\\]+)`")
+# Every `*` and power can double the number of terms.
+_MOST_PRODUCTS, _HIGHEST_POWER, _DEEPEST = 10, 4, 10
+
+
+@dataclass
+class Formula:
+    """The UserError says what is wrong, but not where."""
+
+    text: str
+    # The names on each side, in order.
+    outcome: list[str] = field(default_factory=list)
+    predictors: list[str] = field(default_factory=list)
+    # For each function, the names inside it.
+    inside: dict[str, set[str]] = field(default_factory=dict)
+    # The names in each term on the right.
+    terms: list[list[str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._parsed = _parse(" ".join(self.text.split()))
+        (left,) = self._parsed.lhs
+        self.outcome = list(dict.fromkeys(self._names(left)))
+        self.terms = [list(self._names(term)) for term in self._parsed.rhs]
+        self.predictors = list(dict.fromkeys(name for term in self.terms for name in term))
+        if not self.outcome or not self.terms:
+            raise UserError("put the outcome to the left of ~, and the predictors to its right.")
+        for name in set(self.outcome) & set(self.predictors):
+            raise UserError(f'"{name}" is on both sides of ~. Take it off one.')
+
+    @property
+    def names(self) -> list[str]:
+        return self.outcome + self.predictors
+
+    def is_inside(self, name: str, functions: tuple[str, ...]) -> bool:
+        return any(name in self.inside.get(function, ()) for function in functions)
+
+    def columns(self, frame: pd.DataFrame) -> "Columns":
+        """`frame` fixes the levels, and any centre or scale."""
+        return Columns(_matrices(self._parsed, frame).model_spec)
+
+    def _names(self, term: Any) -> Iterator[str]:
+        for factor in term.factors:
+            if factor.eval_method.value == "lookup":
+                yield factor.expr
+            elif factor.eval_method.value == "python":
+                yield from self._names_in_code(factor.expr)
+
+    def _names_in_code(self, code: str) -> Iterator[str]:
+        quoted: dict[str, str] = {}
+
+        def stand_in(match: re.Match[str]) -> str:
+            quoted[name := f"_quoted_{len(quoted)}_"] = match[1]
+            return name
+
+        def walk(node: ast.expr) -> Iterator[str]:
+            match node:
+                case ast.Name(id=name):
+                    yield quoted.get(name, name)
+                case ast.UnaryOp(op=ast.USub(), operand=inner):
+                    yield from walk(inner)
+                case ast.BinOp(op=ast.BitXor()):
+                    raise UserError(f"in {excerpt(code)}, write a power as ** and not as ^.")
+                case ast.BinOp(op=ast.Pow(), left=left, right=power) if _is_power(power):
+                    yield from walk(left)
+                case ast.BinOp(op=op, left=left, right=right) if isinstance(op, _ARITHMETIC):
+                    yield from (*walk(left), *walk(right))
+                case ast.Compare(left=left, ops=[op], comparators=[right]) if isinstance(
+                    op, _COMPARISONS
+                ):
+                    yield from walk(left)
+                    yield from () if isinstance(right, ast.Constant) else walk(right)
+                case ast.Call(func=ast.Name(id=function), args=[first, *rest], keywords=[]) if (
+                    _may_call(function, first, rest)
+                ):
+                    names = list(walk(first))
+                    self.inside.setdefault(function, set()).update(names)
+                    yield from names
+                case ast.Constant(value=int() | float()):
+                    pass
+                case _:
+                    raise UserError(
+                        f"{excerpt(code)} is not allowed. A formula can hold variables, arithmetic, "
+                        f"comparisons and the functions {', '.join(_FUNCTIONS)}."
+                    )
+
+        try:
+            tree = ast.parse(_QUOTED_NAME.sub(stand_in, code), mode="eval")
+        except SyntaxError:
+            raise UserError(f"{excerpt(code)} cannot be read.") from None
+        if not (names := list(walk(tree.body))):
+            raise UserError(f"{excerpt(code)} names no variable.")
+        yield from names
+
+
+class Columns:
+    """Turns the variables' values into a regression's matrix."""
+
+    def __init__(self, spec: Any) -> None:
+        self._spec = spec
+        self.names: list[str] = list(spec.rhs.column_names)
+
+    def of(self, frame: pd.DataFrame) -> Data:
+        found = _matrices(self._spec, frame)
+        return Data(np.asarray(found.rhs, np.float64), np.asarray(found.lhs, np.float64)[:, 0])
+
+
+def _matrices(source: Any, frame: pd.DataFrame) -> Any:
+    try:
+        with np.errstate(all="ignore"):
+            return source.get_model_matrix(
+                frame, context=_CONTEXT, output="numpy", na_action="ignore"
+            )
+    except (FormulaicError, ValueError, TypeError) as error:
+        raise UserError(f"the formula does not fit the data: {_first_line(error)}") from None
+
+
+def _parse(text: str) -> Any:
+    depths = np.cumsum([(letter in "([{") - (letter in ")]}") for letter in text] or [0])
+    powers = re.findall(r"(?:\*\*|\^) ?(\(|\d*)", text)
+    highest = max((int(power) if power.isdigit() else 99 for power in powers), default=1)
+    products = text.replace("**", "^").count("*") + len(powers)
+    if depths.max() > _DEEPEST or products > _MOST_PRODUCTS or highest > _HIGHEST_POWER:
+        raise UserError(
+            f"a formula can have {_MOST_PRODUCTS} products, whole powers up to {_HIGHEST_POWER} "
+            f"and {_DEEPEST} levels of brackets. Simplify it."
+        )
+    if "as.factor(" in text or "relevel(" in text:
+        raise UserError("write a category as C(name), or C(name, Treatment('reference group')).")
+    if _most_terms(text) > 20_000:
+        raise UserError("the formula has too many interactions. Simplify it.")
+    try:
+        parsed: Any = formulaic.Formula(text)
+    except (FormulaicError, SyntaxError, ValueError) as error:
+        raise UserError(f"the formula cannot be read: {_first_line(error)}") from None
+    sides = [getattr(parsed, side, None) for side in ("lhs", "rhs")]
+    if not all(isinstance(side, formulaic.SimpleFormula) for side in sides) or len(parsed.lhs) != 1:
+        raise UserError("write one outcome, then ~, then the predictors: tone ~ outlet + year")
+    return parsed
+
+
+def _most_terms(text: str) -> float:
+    """An upper bound that needs no parsing, since the parser multiplies brackets out."""
+    outer: list[tuple[float, float]] = []
+    total, product = 0.0, 1.0
+    last = 1.0
+    for token in re.findall(r"(?:\*\*|\^) ?\d+|[()+*/]", text):
+        if token == "(":
+            outer.append((total, product))
+            total, product = 0, 1
+        elif token == ")" and outer:
+            last = total + product
+            total, product = outer.pop()
+            product *= last
+        elif token == "+":
+            total, product, last = total + product, 1, 1
+        elif token[-1].isdigit():
+            product *= min(last, 1e6) ** (int(token.lstrip("*^")) - 1)
+            last = min(product, 1e6)
+        elif token != ")":
+            product *= 2
+    return total + product
+
+
+def _is_power(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value in range(1, _HIGHEST_POWER + 1)
+
+
+def _may_call(function: str, first: ast.expr, rest: list[ast.expr]) -> bool:
+    match rest:
+        case [ast.Call(func=coding, args=[ast.Constant()], keywords=[])] if function in CATEGORY:
+            return isinstance(first, ast.Name) and ast.unparse(coding) in _REFERENCE
+        case [degree]:
+            return function == "poly" and _is_power(degree)
+        case []:
+            return isinstance(first, ast.Name) if function in CATEGORY else function in _FUNCTIONS
+    return False
+
+
+def _first_line(error: Exception) -> str:
+    return excerpt(str(error).partition("\n")[0], 200)

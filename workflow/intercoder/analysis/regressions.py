@@ -1,0 +1,277 @@
+"""The rows of regressions.csv: each coefficient by the model, by the humans, and corrected."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from intercoder.analysis.codings import Codings
+from intercoder.analysis.design import Design, favours_the_sample, weighting
+from intercoder.analysis.estimator import MIN_HUMAN_CODED
+from intercoder.analysis.figures import Row, join_notes, misleading
+from intercoder.analysis.formula import Formula
+from intercoder.analysis.formula_variables import Values, Variables, coded_values, resolve
+from intercoder.analysis.groups import Cells
+from intercoder.errors import UserError, count_of
+from intercoder.formats.names import some_of
+from intercoder.stats import regression
+from intercoder.stats.alt_test import MIN_DOCUMENTS
+from intercoder.stats.regression import Data, Fit, NoFit
+from intercoder.stats.resampling import Bools, Floats, Ints
+from intercoder.study.analysis_config import Regression
+from intercoder.study.codebook import Question
+
+COLUMNS = [
+    *("regression", "run", "method", "term", "estimate", "std_error", "ci_low", "ci_high"),
+    *("p_value", "n_units", "n_coded", "note", "n_documents", "n_effective", "model_weight"),
+    "misleading",
+]
+UNITS_PER_COEFFICIENT = 5
+_DIGITS = 10
+_OBSTACLES = {
+    "collinear": "{terms} cannot be told apart from the other terms {where} (collinearity)",
+    "separated": "{terms} perfectly predicts the outcome {where} (separation)",
+    "single": "{terms} rests on a single text {where}",
+    "exact": "the predictors leave no variation in the outcome {where}",
+}
+
+
+class _Undefined(Exception):
+    pass
+
+
+@dataclass
+class _Outcome:
+    fit: Fit | None = None
+    note: str = ""
+    # The texts that it is about, and how many of them the humans coded.
+    units: int = 0
+    coded: int = 0
+    documents: int = 0
+
+
+def variables_of(
+    name: str,
+    settings: Regression,
+    questions: Sequence[Question],
+    metadata: Mapping[str, Cells],
+    references: Mapping[str, str],
+) -> Variables:
+    with _naming(name):
+        return resolve(Formula(settings.formula), settings.family, questions, metadata, references)
+
+
+class Analysis:
+    """One regression of the config, on the study's codings."""
+
+    def __init__(
+        self,
+        name: str,
+        settings: Regression,
+        codings: Codings,
+        metadata: Mapping[str, Cells],
+        design: Design | None,
+        references: Mapping[str, str],
+        seed: int,
+    ) -> None:
+        self.name, self._family, self._codings = name, settings.family, codings
+        questions = [item.question for item in codings.questions]
+        self.variables = variables = variables_of(name, settings, questions, metadata, references)
+        self.coded = {n: coded_values(n, variables, codings, references, seed) for n in variables.coded}
+        self.human = variables.metadata | {n: one.human for n, one in self.coded.items()}
+        has_content = codings.has_content
+        self._corpus = np.flatnonzero(has_content & _complete(variables.metadata))
+        settled = np.logical_and.reduce([one.is_settled for one in self.coded.values()])
+        self._sample = weighting(design, settled)
+        self._in_sample = np.flatnonzero(self._sample.coded[self._corpus])
+        lacking = int(has_content.sum()) - len(self._corpus)
+        self._note = f"without {count_of(lacking, 'text')} whose metadata is missing" * bool(lacking)
+
+    def rows(self) -> Iterator[Row]:
+        with _naming(self.name):
+            if not len(self._corpus):
+                raise UserError("no text has a value in all of its metadata columns.")
+            # The coded variables are stand-ins here: only their levels matter.
+            ones = np.ones(len(self._codings.text_ids))
+            stand_ins = {n: Values(ones * (not c.human.levels), c.human.levels) for n, c in self.coded.items()}
+            frame = _frame(self.human | stand_ins, self._corpus)
+            self._columns = self.variables.formula.columns(frame)
+            del frame
+            humans, by_humans = self._by_humans()
+            if len(self._codings.rated):
+                yield from self._rows("", "humans", humans)
+            for run in self._codings.runs:
+                if all(run in one.models for one in self.coded.values()):
+                    yield from self._of_run(run, humans, by_humans)
+
+    def _by_humans(self) -> tuple[_Outcome, regression.Regression | None]:
+        texts = self._corpus[self._in_sample]
+        used = _complete(self.human)[texts]
+        found = self._outcome(texts[used], int(used.sum()))
+        parts = [part for one in self.coded.values() for part in one.parts]
+        with self._explaining(found, "among the human-coded texts"):
+            for obstacle in filter(None, [self._sample.obstacle, *(p.obstacle for p in parts)]):
+                raise _Undefined(obstacle)
+            self._require_enough(self.human, texts[used], "human-coded text")
+            fitted = regression.Regression(
+                self._data(self.human, texts, used),
+                self._family,
+                self._sample.weights(self._corpus),
+                self._documents(texts),
+            )
+            is_census = len(texts) == len(self._corpus)
+            tied = sum(one.tied for one in self.coded.values())
+            found.fit = fitted.plain
+            found.note = join_notes(
+                "every text is human-coded" if is_census else self._sample.basis,
+                "only of the texts that pass the filter" * (not used.all()),
+                f"{count_of(tied, 'tied vote')} settled by lot" * bool(tied),
+            )
+            return found, fitted
+        return found, None
+
+    def _of_run(
+        self, run: str, humans: _Outcome, by_humans: regression.Regression | None
+    ) -> Iterator[Row]:
+        values = self.human | {name: one.models[run] for name, one in self.coded.items()}
+        used = _complete(values)[self._corpus]
+        model = self._outcome(self._corpus[used], 0)
+        failures = [part.failed[run] for one in self.coded.values() for part in one.parts]
+        failed = np.logical_or.reduce(failures)[self._corpus]
+        lacking = f"no answer from the model on {count_of(int(failed.sum()), 'text')}"
+        lacking *= bool(failed.any())
+        data = None
+        with self._explaining(model, "in the model's answers"):
+            data = self._data(values, self._corpus, used)
+            self._require_enough(values, self._corpus[used], "model-coded text")
+            documents = self._documents(self._corpus)
+            model.fit = regression.Regression(data, self._family, None, documents).plain
+            model.note = join_notes("biased by the model's errors", lacking)
+
+        is_coded = self._sample.coded[self._corpus]
+        about = np.where(is_coded, _complete(self.human)[self._corpus], used | failed)
+        corrected = self._outcome(self._corpus[about], humans.coded)
+        corrected.note = humans.note
+        if by_humans and is_coded.all():
+            corrected.fit = humans.fit
+        elif by_humans and data is None:
+            corrected.note = model.note
+        elif by_humans and data is not None:
+            if reason := favours_the_sample(~failed, is_coded, self._sample.weights(self._corpus)):
+                corrected.note = f"undefined: {reason}"
+            else:
+                documents = self._documents(self._corpus)
+                corrected.fit = by_humans.corrected(data, self._in_sample, documents)
+                corrected.note = join_notes(humans.note, lacking)
+        yield from self._rows(run, "model", model, against=corrected.fit)
+        if len(self._codings.rated):
+            yield from self._rows(run, "corrected", corrected, humans=humans.fit)
+
+    def _data(self, values: Mapping[str, Values], texts: Ints, used: Bools) -> Data:
+        terms = len(self._columns.names)
+        if not used.any():
+            return Data(np.zeros((len(texts), terms)), np.zeros(len(texts)))
+        x, y = self._columns.of(_frame(values, texts[used]))
+        if not np.isfinite(y).all() or not np.isfinite(x).all():
+            blamed = [self._columns.names[at] for at in np.flatnonzero(~np.isfinite(x).all(axis=0))]
+            raise _Undefined(
+                f"{some_of(blamed) or 'the outcome'} has no value for some texts, as with log(0)"
+            )
+        if self._family == "logistic" and (y.min() < -1e-9 or y.max() > 1 + 1e-9):
+            raise UserError("a logistic regression needs an outcome of 0 or 1. Use `family: linear`.")
+        if used.all():
+            return Data(x, y)
+        whole = Data(np.zeros((len(texts), terms)), np.zeros(len(texts)))
+        whole.x[used], whole.y[used] = x, y
+        return whole
+
+    def _require_enough(self, values: Mapping[str, Values], texts: Ints, noun: str) -> None:
+        terms = len(self._columns.names)
+        needs = f"{count_of(terms, 'coefficient')} need{'s' * (terms == 1)}"
+        if len(texts) < (least := max(MIN_HUMAN_CODED, UNITS_PER_COEFFICIENT * terms)):
+            raise _Undefined(f"{needs} {count_of(least, noun)}, and there are {len(texts):,}")
+        documents = self._documents(texts)
+        count = len(texts if documents is None else np.unique(documents))
+        if count < (least := max(MIN_DOCUMENTS, terms + 2)):
+            raise _Undefined(f"{needs} {noun}s from {least} documents, and they are from {count}")
+        for name in self.variables.formula.names:
+            numbers, levels = values[name].numbers[texts], values[name].levels
+            if not levels and not np.ptp(numbers):
+                raise _Undefined(f'"{name}" is the same in every {noun}')
+            is_binary = not levels and name not in self.variables.formula.outcome
+            is_binary = is_binary and bool(np.isin(numbers, (0, 1)).all())
+            for code, level in enumerate([0, 1] if is_binary else levels):
+                has_it = numbers == code
+                if not has_it.any():
+                    raise _Undefined(f'no {noun} has the level "{level}" of "{name}"')
+                if documents is not None and not np.ptp(documents[has_it]):
+                    raise _Undefined(
+                        f'the {noun}s with the level "{level}" of "{name}" are all from one document'
+                    )
+
+    @contextmanager
+    def _explaining(self, outcome: _Outcome, where: str) -> Iterator[None]:
+        try:
+            yield
+        except _Undefined as reason:
+            outcome.note = f"undefined: {reason}"
+        except NoFit as no_fit:
+            terms = some_of(self._columns.names[at] for at in no_fit.columns) or "a term"
+            outcome.note = f"undefined: {_OBSTACLES[no_fit.obstacle].format(terms=terms, where=where)}"
+
+    def _documents(self, texts: Ints) -> Ints | None:
+        return None if self._codings.documents is None else self._codings.documents[texts]
+
+    def _outcome(self, texts: Ints, coded: int) -> _Outcome:
+        documents = self._documents(texts)
+        count = len(texts if documents is None else np.unique(documents))
+        return _Outcome(units=len(texts), coded=coded, documents=count)
+
+    def _rows(
+        self,
+        run: str,
+        method: str,
+        outcome: _Outcome,
+        humans: Fit | None = None,
+        against: Fit | None = None,
+    ) -> Iterator[Row]:
+        fit = outcome.fit
+        shared: Row = dict.fromkeys(COLUMNS) | {
+            **{"regression": self.name, "run": run, "method": method, "misleading": ""},
+            **{"n_units": outcome.units, "n_coded": outcome.coded, "n_documents": outcome.documents},
+            "note": join_notes(outcome.note, self._note),
+        }
+        for at, term in enumerate(self._columns.names):
+            row = shared | {"term": term}
+            if fit:
+                estimate, low, high = _ends(fit)[at]
+                figures = estimate, fit.standard_error[at], low, high, fit.p_value[at]
+                row |= zip(COLUMNS[4:], (float(f"{n:.{_DIGITS}g}") for n in figures), strict=False)
+            if fit and humans:
+                worth = round(outcome.coded * float(humans.margin[at] / fit.margin[at]) ** 2)
+                row |= {"n_effective": min(worth, outcome.units), "model_weight": float(fit.trust[at])}
+            if fit and against:
+                row["misleading"] = misleading(_ends(fit)[at].tolist(), _ends(against)[at].tolist())
+            yield row
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"regressions.{name}: {error}") from None
+
+
+def _complete(values: Mapping[str, Values]) -> Bools:
+    return np.asarray(np.logical_and.reduce([~np.isnan(one.numbers) for one in values.values()]))
+
+
+def _frame(values: Mapping[str, Values], texts: Ints) -> pd.DataFrame:
+    return pd.DataFrame({name: one.column(texts) for name, one in values.items()}, copy=False)
+
+
+def _ends(fit: Fit) -> Floats:
+    return np.column_stack([fit.estimate, fit.estimate - fit.margin, fit.estimate + fit.margin])
