@@ -116,7 +116,9 @@ def coefficients(design, role, studies):
             if role == "predictor":
                 data = Data(np.column_stack([x[:, 0], model, number]), y)
             ours = humans.corrected(data, coded, design.documents)
-            found[name].append([f.estimate + side * f.margin for f in (ours, own) for side in (-1, 1)])
+            found[name].append(
+                [f.estimate + side * f.margin for f in (ours, own) for side in (-1, 1)]
+            )
     for (name, ends), term in itertools.product(found.items(), range(len(truth))):
         label = f"coded {role}, coefficient {term}, {name}"
         label += f" ({studies - len(ends)} without a fit)" * (len(ends) < studies)
@@ -167,7 +169,9 @@ def cells(parts, studies):
         for truth in (0.05, 0.1, 0.3, 0.5) if "shares" in parts else ():
             judged += shares(design, truth, studies)
         # A regression takes a sample without probabilities just as it takes a random one.
-        for role in ("outcome", "predictor") if "coefficients" in parts and name != "assumed" else ():
+        for role in (
+            ("outcome", "predictor") if "coefficients" in parts and name != "assumed" else ()
+        ):
             judged += coefficients(design, role, studies)
         yield from ((f"{name}, {coded} coded, {line}", holds) for line, holds in judged)
     three = [0.5, 0.3, 0.2]

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from intercoder.errors import UserError
 
 if TYPE_CHECKING:
-    from intercoder.api import alt_test, estimates, reliability
+    from intercoder.api import alt_test, estimates, regress, reliability
 
-__all__ = ["UserError", "alt_test", "estimates", "reliability"]
+__all__ = ["UserError", "alt_test", "estimates", "regress", "reliability"]
 
 
 def __getattr__(name: str) -> Any:

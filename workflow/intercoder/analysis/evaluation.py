@@ -5,16 +5,26 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from intercoder.analysis import coders, confusion, documents, estimates, evenness, regressions, reliability, replacement, runs
+from intercoder.analysis import (
+    coders,
+    confusion,
+    documents,
+    estimates,
+    evenness,
+    regressions,
+    reliability,
+    replacement,
+    runs,
+)
 from intercoder.analysis.codings import Codings
 from intercoder.analysis.design import Design
+from intercoder.analysis.estimates import Estimates
 from intercoder.analysis.figures import Row
+from intercoder.analysis.groups import Cells, Groups
+from intercoder.analysis.regressions import Analysis
 from intercoder.analysis.reliability import Figures
 from intercoder.stats.resampling import Resamples
 from intercoder.study.analysis_config import AltTest, Regression
-from intercoder.analysis.groups import Cells, Groups
-from intercoder.analysis.estimates import Estimates
-from intercoder.analysis.regressions import Analysis
 
 
 class Rows(NamedTuple):

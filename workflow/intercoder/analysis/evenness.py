@@ -65,7 +65,7 @@ def _test(estimator: Estimator, run: str, values: Values) -> Row:
     levels, codes, sizes = np.unique(values.numbers[texts], return_inverse=True, return_counts=True)
     is_grouped, note = bool(values.levels) or len(levels) == 2, ""
     if is_grouped and (small := sizes < _MIN_IN_GROUP).any():
-        note = f"without the {small.sum()} of {len(sizes)} groups with under {_MIN_IN_GROUP} coded texts"
+        note = f"without {small.sum()} of {len(sizes)} groups, of under {_MIN_IN_GROUP} coded texts"
         texts = texts[~small[codes]]
         levels, codes = np.unique(values.numbers[texts], return_inverse=True)
     errors = model[texts] - human[texts]

@@ -105,8 +105,8 @@ class Formula:
                     pass
                 case _:
                     raise UserError(
-                        f"{excerpt(code)} is not allowed. A formula can hold variables, arithmetic, "
-                        f"comparisons and the functions {', '.join(_FUNCTIONS)}."
+                        f"{excerpt(code)} is not allowed. A formula can hold variables, "
+                        f"arithmetic, comparisons and the functions {', '.join(_FUNCTIONS)}."
                     )
 
         try:

@@ -20,7 +20,7 @@ from intercoder.stats.resampling import Bools, Floats, ratio
 from intercoder.study.codebook import Question
 
 MOST_COEFFICIENTS = 200
-_NO_NUMBER = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-", fold(EMPTY))
+_NO_NUMBER = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "")
 _TRUTH = {"false": 0, "no": 0, "true": 1, "yes": 1}
 
 
@@ -40,7 +40,9 @@ class Values:
     def column(self, texts: Any) -> Any:
         if not self.levels:
             return self.numbers[texts]
-        return pd.Categorical.from_codes(self.numbers[texts].astype(np.int32), pd.Index(self.levels))
+        return pd.Categorical.from_codes(
+            self.numbers[texts].astype(np.int32), pd.Index(self.levels)
+        )
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,9 @@ def resolve(
             is_category = _is_category(name, meanings[0], formula)
             sizes[name] = len(meanings[0].question.options) if is_category else 0
         elif column := columns.get(name) or columns.get(fold_header(name)):
-            values[name] = _of_metadata(name, metadata[column], formula, references)
+            values[name] = _with_reference(
+                name, _of_metadata(name, metadata[column], formula), references
+            )
             sizes[name] = len(values[name].levels)
         else:
             names = [*(spelled for spelled, _ in known), *metadata]
@@ -99,7 +103,7 @@ def resolve(
     if count > MOST_COEFFICIENTS:
         raise UserError(
             f"the formula has {count:,} coefficients, and the limit is {MOST_COEFFICIENTS}. "
-            f'"{max(sizes, key=sizes.__getitem__)}" has the most groups: merge some, or leave it out.'
+            f'"{max(sizes, key=sizes.__getitem__)}" has the most groups: merge some.'
         )
     return Variables(formula, coded, values)
 
@@ -172,31 +176,25 @@ def _check_coded(name: str, one: Coded, formula: Formula, family: Family) -> Non
         raise UserError(f'"{name}" is a number. Write it without C().')
 
 
-def _of_metadata(name: str, cells: Cells, formula: Formula, references: Mapping[str, str]) -> Values:
-    groups = Groups.of(name, cells)
-    numbers, faults = [], []
-    for cell in groups.names:
-        try:
-            numbers.append(np.nan if fold(cell) in _NO_NUMBER else parse_number(cell))
-        except ValueError as error:
-            numbers.append(np.nan)
-            faults.append(str(error))
-    readable = ~np.isnan(numbers)
+def _of_metadata(name: str, cells: Cells, formula: Formula) -> Values:
     is_category = formula.is_inside(name, CATEGORY)
-    if not faults and not is_category:
-        if not readable.any():
+    codes, distinct = pd.factorize(np.asarray(cells, dtype=getattr(cells, "dtype", object)))
+    numbers, fault = (distinct, "") if distinct.dtype.kind == "f" else _numbers(distinct)
+    numbers = np.append(numbers, np.nan)[codes]
+    if not fault:
+        if np.isnan(numbers).all():
             raise UserError(f'the column "{name}" is empty.')
-        return Values(np.array(numbers)[groups.codes])
-    if not faults:
-        distinct, places = np.unique(numbers, return_inverse=True)
-        levels = [int(n) if n.is_integer() else float(n) for n in distinct[~np.isnan(distinct)]]
-        found = Values(np.where(readable, places, np.nan)[groups.codes], levels)
-        return _with_reference(name, found, references)
-    if not is_category and readable[groups.codes].mean() > 0.5:
+        if not is_category:
+            return Values(numbers)
+        places, used = pd.factorize(numbers, sort=True)
+        levels = [int(number) if number.is_integer() else number for number in used.tolist()]
+        return Values(np.where(places < 0, np.nan, places), levels)
+    if not is_category and np.isnan(numbers).mean() < 0.5:
         raise UserError(
-            f'the column "{name}" holds mostly numbers, but {faults[0]} Correct the cell, or write '
+            f'the column "{name}" holds mostly numbers, but {fault} Correct the cell, or write '
             f"C({name}) for a category."
         )
+    groups = Groups.of(name, cells)
     given = [cell for cell in groups.names if cell != EMPTY]
     if name in formula.outcome and not formula.is_inside(name, ("I",)):
         if not set(map(fold, given)) <= _TRUTH.keys():
@@ -206,14 +204,25 @@ def _of_metadata(name: str, cells: Cells, formula: Formula, references: Mapping[
             )
         return Values(np.array([_TRUTH.get(fold(c), np.nan) for c in groups.names])[groups.codes])
     place = {cell: float(at) for at, cell in enumerate(given)}
-    codes = np.array([place.get(cell, np.nan) for cell in groups.names])[groups.codes]
-    return _with_reference(name, Values(codes, list(given)), references)
+    return Values(np.array([place.get(cell, np.nan) for cell in groups.names])[groups.codes], given)
+
+
+def _numbers(cells: Any) -> tuple[Floats, str]:
+    """With what is wrong with the first cell that is neither a number nor missing."""
+    plain = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce")
+    numbers, fault = np.array(plain, dtype=np.float64), ""
+    for at in np.flatnonzero(~np.isfinite(numbers)):
+        try:
+            numbers[at] = np.nan if fold(cells[at]) in _NO_NUMBER else parse_number(cells[at])
+        except ValueError as error:
+            numbers[at], fault = np.nan, fault or str(error)
+    return numbers, fault
 
 
 def _with_reference(name: str, values: Values, references: Mapping[str, str]) -> Values:
     """The first level is the one that the others are compared with."""
     names = list(map(str, values.levels))
-    if (chosen := chosen_reference(name, names, references)) is None:
+    if not names or (chosen := chosen_reference(name, names, references)) is None:
         return values
     first, numbers = names.index(chosen), values.numbers
     levels = [values.levels[first], *values.levels[:first], *values.levels[first + 1 :]]

@@ -25,7 +25,7 @@ class Groups:
 
     @classmethod
     def of(cls, column: str, cells: Cells) -> "Groups":
-        """Spellings that differ only in letter case or spaces are one group, under the commonest."""
+        """Spellings that differ only in letter case or spaces are one: the commonest."""
         codes, typed = pd.factorize(np.asarray(cells, dtype=object))
         spelling: dict[str, str] = {}
         for _, cell in sorted(zip(-np.bincount(codes), typed, strict=True)):

@@ -79,7 +79,9 @@ class Analysis:
         self.name, self._family, self._codings = name, settings.family, codings
         questions = [item.question for item in codings.questions]
         self.variables = variables = variables_of(name, settings, questions, metadata, references)
-        self.coded = {n: coded_values(n, variables, codings, references, seed) for n in variables.coded}
+        self.coded = {
+            n: coded_values(n, variables, codings, references, seed) for n in variables.coded
+        }
         self.human = variables.metadata | {n: one.human for n, one in self.coded.items()}
         has_content = codings.has_content
         self._corpus = np.flatnonzero(has_content & _complete(variables.metadata))
@@ -87,7 +89,9 @@ class Analysis:
         self._sample = weighting(design, settled)
         self._in_sample = np.flatnonzero(self._sample.coded[self._corpus])
         lacking = int(has_content.sum()) - len(self._corpus)
-        self._note = f"without {count_of(lacking, 'text')} whose metadata is missing" * bool(lacking)
+        self._note = f"without {count_of(lacking, 'text')} whose metadata is missing" * bool(
+            lacking
+        )
 
     def rows(self) -> Iterator[Row]:
         with _naming(self.name):
@@ -95,7 +99,10 @@ class Analysis:
                 raise UserError("no text has a value in all of its metadata columns.")
             # The coded variables are stand-ins here: only their levels matter.
             ones = np.ones(len(self._codings.text_ids))
-            stand_ins = {n: Values(ones * (not c.human.levels), c.human.levels) for n, c in self.coded.items()}
+            stand_ins = {
+                n: Values(ones * (not c.human.levels), c.human.levels)
+                for n, c in self.coded.items()
+            }
             frame = _frame(self.human | stand_ins, self._corpus)
             self._columns = self.variables.formula.columns(frame)
             del frame
@@ -180,7 +187,9 @@ class Analysis:
                 f"{some_of(blamed) or 'the outcome'} has no value for some texts, as with log(0)"
             )
         if self._family == "logistic" and (y.min() < -1e-9 or y.max() > 1 + 1e-9):
-            raise UserError("a logistic regression needs an outcome of 0 or 1. Use `family: linear`.")
+            raise UserError(
+                "a logistic regression needs an outcome of 0 or 1. Use `family: linear`."
+            )
         if used.all():
             return Data(x, y)
         whole = Data(np.zeros((len(texts), terms)), np.zeros(len(texts)))
@@ -208,7 +217,7 @@ class Analysis:
                     raise _Undefined(f'no {noun} has the level "{level}" of "{name}"')
                 if documents is not None and not np.ptp(documents[has_it]):
                     raise _Undefined(
-                        f'the {noun}s with the level "{level}" of "{name}" are all from one document'
+                        f'the {noun}s with the level "{level}" of "{name}" are of one document'
                     )
 
     @contextmanager
@@ -219,7 +228,9 @@ class Analysis:
             outcome.note = f"undefined: {reason}"
         except NoFit as no_fit:
             terms = some_of(self._columns.names[at] for at in no_fit.columns) or "a term"
-            outcome.note = f"undefined: {_OBSTACLES[no_fit.obstacle].format(terms=terms, where=where)}"
+            outcome.note = (
+                f"undefined: {_OBSTACLES[no_fit.obstacle].format(terms=terms, where=where)}"
+            )
 
     def _documents(self, texts: Ints) -> Ints | None:
         return None if self._codings.documents is None else self._codings.documents[texts]
@@ -240,7 +251,11 @@ class Analysis:
         fit = outcome.fit
         shared: Row = dict.fromkeys(COLUMNS) | {
             **{"regression": self.name, "run": run, "method": method, "misleading": ""},
-            **{"n_units": outcome.units, "n_coded": outcome.coded, "n_documents": outcome.documents},
+            **{
+                "n_units": outcome.units,
+                "n_coded": outcome.coded,
+                "n_documents": outcome.documents,
+            },
             "note": join_notes(outcome.note, self._note),
         }
         for at, term in enumerate(self._columns.names):
@@ -251,7 +266,10 @@ class Analysis:
                 row |= zip(COLUMNS[4:], (float(f"{n:.{_DIGITS}g}") for n in figures), strict=False)
             if fit and humans:
                 worth = round(outcome.coded * float(humans.margin[at] / fit.margin[at]) ** 2)
-                row |= {"n_effective": min(worth, outcome.units), "model_weight": float(fit.trust[at])}
+                row |= {
+                    "n_effective": min(worth, outcome.units),
+                    "model_weight": float(fit.trust[at]),
+                }
             if fit and against:
                 row["misleading"] = misleading(_ends(fit)[at].tolist(), _ends(against)[at].tolist())
             yield row

@@ -34,7 +34,9 @@ def p_value_of_even_errors(
     terms = left_over(np.hstack([scaled, scaled * level[:, None]])) * weights[:, None]
     # Under even errors their variance needs no estimate per group, which few errors could not give.
     kind = np.rint(2 * human).astype(np.int64) * share
-    variance = (np.bincount(kind, weights * errors**2) / np.bincount(kind, weights).clip(1e-9))[kind]
+    variance = (np.bincount(kind, weights * errors**2) / np.bincount(kind, weights).clip(1e-9))[
+        kind
+    ]
     values, vectors = np.linalg.eigh((terms.T * variance) @ terms)
     kept = values > 1e-9 * values.max(initial=0)
     if not kept.any():

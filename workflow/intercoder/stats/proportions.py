@@ -154,7 +154,9 @@ def _corrected(
 def _wilson(share: float, size: float, reach: float) -> Interval:
     shrink = 1 + reach**2 / size
     centre = (share + reach**2 / (2 * size)) / shrink
-    margin = reach * (max(0, share * (1 - share)) / size + (reach / (2 * size)) ** 2) ** 0.5 / shrink
+    margin = (
+        reach * (max(0, share * (1 - share)) / size + (reach / (2 * size)) ** 2) ** 0.5 / shrink
+    )
     low, high = max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin))
     return Interval(share, low, high, centre * (1 - centre) / size)
 

@@ -187,7 +187,7 @@ class Regression:
         c += a
         squares = _stretched_squares(c, leverage)
         variance = np.ones(len(squares)) @ squares + unseen
-        # Satterthwaite's: the part of the variance that comes from the whole corpus is better known.
+        # Satterthwaite's: the variance that comes from the whole corpus is better known.
         of_sample = (squares[np.unique(at)].sum(axis=0) + unseen) / variance
         degrees = self.plain.degrees / (of_sample**2 + (1 - of_sample) ** 2 * len(coded) / units)
         fit = Fit(self._basis @ solution, variance, degrees, np.full(len(variance), trust))

@@ -40,6 +40,11 @@ class Regression(Strict):
     def _from_formula_alone(cls, given: object) -> object:
         return {"formula": given} if isinstance(given, str) else given
 
+    def named_among(self, columns: Iterable[str]) -> list[str]:
+        found = re.findall(r"`([^`]*)`|([\w.]+)", self.formula)
+        words = {fold_header(quoted or bare) for quoted, bare in found}
+        return [column for column in columns if fold_header(column) in words]
+
 
 class AnalysisSettings(Strict):
     seed: int = Field(default=1, ge=0)
@@ -57,8 +62,6 @@ class AnalysisSettings(Strict):
 
     def analysed_among(self, columns: Iterable[str]) -> list[str]:
         """Those of the corpus's metadata columns that the estimates and regressions read."""
-        formulas = " ".join(one.formula for one in self.regressions.values())
-        words = (quoted or bare for quoted, bare in re.findall(r"`([^`]*)`|([\w.]+)", formulas))
-        named = set(map(fold_header, words))
-        others = (column for column in columns if fold_header(column) in named)
-        return list(dict.fromkeys([*self.estimates.by, *others]))
+        columns = list(columns)
+        named = (name for one in self.regressions.values() for name in one.named_among(columns))
+        return list(dict.fromkeys([*self.estimates.by, *named]))
