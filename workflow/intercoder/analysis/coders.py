@@ -8,6 +8,7 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import among
 from intercoder.analysis.figures import Figure, Row, over_options, over_questions, rounded
 from intercoder.analysis.metrics import ALPHA, alpha, cohen_kappas, overlapping_pairs
+from intercoder.analysis.passages import UNITIZING_ALPHA, PassageAgreement
 from intercoder.analysis.variables import headline
 from intercoder.stats.paired import Crosstab
 from intercoder.stats.resampling import Ints, Resamples
@@ -32,6 +33,7 @@ def pair_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
         names = [*codings.coders, *item.runs]
         codes = np.column_stack([item.humans, *map(item.model, item.runs)])
         variables = headline(item)
+        placed = item.passages and PassageAgreement(item.passages)
         for first, second in overlapping_pairs(codes):
             if first >= len(codings.coders):
                 continue
@@ -44,6 +46,8 @@ def pair_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
                 parts = {
                     "": {m: over_options([p[m] for p in parts.values()]) for m in metrics}
                 } | parts
+            if placed:
+                parts[""][UNITIZING_ALPHA] = placed.alpha_among([first, second], resamples)
             for option, figures in parts.items():
                 for metric, figure in figures.items():
                     is_model = second >= len(codings.coders)
@@ -60,6 +64,12 @@ def leave_one_out_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
     def alphas(without: list[int]) -> dict[str, Figure]:
         found = {}
         for item in items:
+            if item.passages:
+                rest = [number for number in range(len(codings.coders)) if number not in without]
+                found[item.question.id] = PassageAgreement(item.passages).alpha_among(
+                    rest, resamples
+                )
+                continue
             humans = np.delete(item.humans, without, axis=1)
             parts = [alpha(among(v.of(humans), v.scale), resamples) for v in headline(item)]
             found[item.question.id] = over_options(parts)

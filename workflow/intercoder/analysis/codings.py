@@ -1,7 +1,7 @@
 """Everybody's answers as matrices of codes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,15 @@ from intercoder.stats.resampling import Bools, Ints, Resamples
 from intercoder.stats.scales import MISSING, Distance
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
+from intercoder.study.passages import Passages
 
 NOT_APPLICABLE = -2
 # A unit that the run was shown in its prompt, with its answer.
 EXAMPLE = -3
 _WITHOUT_ANSWER = {"not_applicable": NOT_APPLICABLE, "example": EXAMPLE}
 COLUMNS = ["text_id", "question_id", "coder", "status", "answer"]
+
+Decode = Callable[[str], Answer]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class QuestionCodings:
     distance: Distance | None = None
     # The question whose answer decides whether this one is asked.
     parent: "QuestionCodings | None" = None
+    # For a span question, whose `values` are the options present: the same with their places.
+    passages: "QuestionCodings | None" = None
 
     @property
     def is_measured(self) -> bool:
@@ -89,25 +94,32 @@ def build_codings(
     }
     rated = np.union1d(humans.texts, decided.texts).astype(np.int64)
     built: dict[str, QuestionCodings] = {}
-    for question in questions:
-        frames = [humans, decided, *models.values()]
-        values = _values(
-            question, {cell for frame in frames for cell in frame.answers_to(question)}
-        )
+
+    def coded(question: Question, values: list[Answer], decode: Decode) -> QuestionCodings:
         by_run = {
-            name: frame.matrix(question, values, np.arange(len(ids)))
+            name: frame.matrix(question, values, decode, np.arange(len(ids)))
             for name, frame in models.items()
             if question.id in frame.rows
         }
-        built[question.id] = QuestionCodings(
+        return QuestionCodings(
             question,
             values,
             rated,
-            humans.matrix(question, values, rated),
-            decided.matrix(question, values, rated)[:, 0],
+            humans.matrix(question, values, decode, rated),
+            decided.matrix(question, values, decode, rated)[:, 0],
             by_run,
             parent=built.get(question.ask_if.question) if question.ask_if else None,
         )
+
+    for question in questions:
+        frames = [humans, decided, *models.values()]
+        cells = {cell for frame in frames for cell in frame.answers_to(question)}
+        item = coded(question, _values(question, cells), question.kind.decode)
+        if question.kind.is_span:
+            marked = {cell: Passages.from_cell(cell) for cell in sorted(cells)}
+            passages = coded(question, list(marked.values()), marked.__getitem__)
+            item = replace(item, passages=passages)
+        built[question.id] = item
     return Codings(list(text_ids), list(coders), list(runs), rated, list(built.values()))
 
 
@@ -148,13 +160,13 @@ class _Frame:
             self._cells[answer] for answer in np.unique(self._answers[self._answered(question)])
         ]
 
-    def matrix(self, question: Question, values: list[Answer], texts: Ints) -> Ints:
+    def matrix(self, question: Question, values: list[Answer], decode: Decode, texts: Ints) -> Ints:
         """`texts` are the sorted positions in the corpus that get a row."""
         code_of = {value: code for code, value in enumerate(values)}
         codes = np.full(len(self._cells), MISSING)
         answered = self._answered(question)
         for answer in np.unique(self._answers[answered]):
-            codes[answer] = code_of[question.kind.decode(self._cells[answer])]
+            codes[answer] = code_of[decode(self._cells[answer])]
         matrix = np.full((len(texts), self._width), MISSING)
         matrix[texts.searchsorted(self.texts[answered]), self._coders[answered]] = codes[
             self._answers[answered]

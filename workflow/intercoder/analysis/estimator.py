@@ -33,7 +33,7 @@ class Result:
     @property
     def ends(self) -> tuple[float, float, float] | None:
         found = self.interval
-        return found and (found.estimate, found.low, found.high)
+        return (found.estimate, found.low, found.high) if found else None
 
     def cells(self) -> Row:
         counts = self.n_texts, self.n_human, self.n_missing
@@ -145,4 +145,4 @@ def _correlation(first: Result, second: Result) -> float:
         for one in (first, second)
         if one.interval and one.documents is not None
     )
-    return float(a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-300))
+    return float(a @ b) / max(float(np.linalg.norm(a) * np.linalg.norm(b)), 1e-300)

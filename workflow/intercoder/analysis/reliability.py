@@ -11,6 +11,7 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import Table, against_model, among
 from intercoder.analysis.figures import Figure, Row, join_notes, over_options, over_questions
 from intercoder.analysis.metrics import ALPHA, alpha, coefficients
+from intercoder.analysis.passages import ON_PRESENCE, UNITIZING_ALPHA, PassageAgreement
 from intercoder.analysis.variables import options, whole
 from intercoder.stats.paired import Crosstab
 from intercoder.stats.resampling import Resamples
@@ -57,12 +58,17 @@ def reliability(codings: Codings, resamples: Resamples, seed: int) -> Figures:
     for item in codings.questions:
         if not item.is_measured:
             continue
+        if item.passages:
+            placed = PassageAgreement(item.passages).figures(resamples, of_corpus)
+            figures |= {Key(*key): figure for key, figure in placed}
         for run, comparison, table in _comparisons(item, bool(codings.coders)):
             drawn = of_corpus if comparison == "model_vs_itself" else resamples
             for (option, metric), figure in _question_figures(
                 item, comparison, table, drawn
             ).items():
-                figures[Key(run, item.question.id, option, comparison, metric)] = figure
+                note = join_notes(figure.note, ON_PRESENCE) if item.passages else figure.note
+                key = Key(run, item.question.id, option, comparison, metric)
+                figures[key] = replace(figure, note=note)
     figures = dict(_means_over_questions(figures)) | figures
     order = ["", *codings.runs]
     return dict(sorted(figures.items(), key=lambda pair: order.index(pair[0].run)))
@@ -73,9 +79,12 @@ def _means_over_questions(figures: Figures) -> Iterator[tuple[Key, Figure]]:
     by_comparison: dict[Key, dict[str, Figure]] = defaultdict(dict)
     for key, figure in figures.items():
         if not key.option_id and key.metric in _AVERAGED_OVER_QUESTIONS:
-            by_comparison[key._replace(question_id="")][key.question_id] = figure
+            placed = key.metric == ALPHA and figures.get(key._replace(metric=UNITIZING_ALPHA))
+            by_comparison[key._replace(question_id="")][key.question_id] = placed or figure
     for key, parts in by_comparison.items():
         mean = over_questions(list(parts.values()))
+        if any(one is not figures[key._replace(question_id=id_)] for id_, one in parts.items()):
+            mean = replace(mean, note=join_notes(mean.note, "unitizing alpha for passages"))
         humans = by_comparison.get(key._replace(run="", comparison="humans"), {})
         if parts.keys() < humans.keys():
             theirs = over_questions([humans[question] for question in parts]).value

@@ -7,10 +7,10 @@ import numpy as np
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.figures import Row, rounded
 from intercoder.analysis.filters import failed_share
-from intercoder.analysis.metrics import ALPHA
+from intercoder.analysis.passages import BASELINE, PassageAgreement, headline_metric
 from intercoder.analysis.reliability import Figures, Key
 from intercoder.analysis.variables import whole
-from intercoder.analysis.verdict import Evidence, Verdict, verdict
+from intercoder.analysis.verdict import COMMONEST, Evidence, Verdict, verdict
 from intercoder.stats.alt_test import Fit, alt_test, mean_fit
 from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, undefined
 from intercoder.stats.scales import MISSING
@@ -54,22 +54,29 @@ def replacement_rows(
     for run in codings.runs:
         verdicts: dict[str, tuple[str, Verdict]] = {}
         for item in codings.questions:
-            question = item.question.id
-            model_alpha = figures.get(Key(run, question, "", "model_vs_humans", ALPHA))
+            question, metric = item.question.id, headline_metric(item.question)
+            model_alpha = figures.get(Key(run, question, "", "model_vs_humans", metric))
             if model_alpha is None:
                 continue
-            scoring, fit = _scoring(item, settings)
+            if item.passages:
+                agreement = PassageAgreement(item.passages)
+                scoring, fit = agreement.scoring
+                score, baseline = agreement.scores(run, resamples)
+            else:
+                scoring, fit = _scoring(item, settings)
+                score, baseline = _scores(item, item.model(run), fit, resamples)
+            judged = item.passages or item
             test = alt_test(
-                item.humans, item.model(run), fit, settings.epsilon, codings.rated_documents
+                judged.humans, judged.model(run), fit, settings.epsilon, codings.rated_documents
             )
-            score, baseline = _scores(item, item.model(run), fit, resamples)
             evidence = Evidence(
                 test=test,
-                human_alpha=figures[Key("", question, "", "humans", ALPHA)].estimate,
+                human_alpha=figures[Key("", question, "", "humans", metric)].estimate,
                 model_alpha=model_alpha.estimate,
                 lead_over_baseline=score.minus(baseline),
                 failed_share=failed_share(codings, item, run),
                 filter=verdicts.get(item.parent.question.id) if item.parent else None,
+                baseline=BASELINE if item.passages else COMMONEST,
             )
             finding = verdict(evidence)
             verdicts[question] = item.question.name, finding[0]

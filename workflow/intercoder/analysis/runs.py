@@ -16,6 +16,7 @@ from intercoder.analysis.figures import (
     rounded,
 )
 from intercoder.analysis.metrics import ALPHA, alpha
+from intercoder.analysis.passages import UNITIZING_ALPHA, PassageAgreement
 from intercoder.analysis.reliability import Figures, Key
 from intercoder.analysis.variables import headline, reference, whole
 from intercoder.stats.resampling import Resamples
@@ -47,7 +48,8 @@ def ranking_rows(codings: Codings, figures: Figures) -> Iterator[Row]:
     """By alpha against the humans. Only runs that ask every question are ranked overall."""
     once = Resamples(len(codings.rated))
     for question, items, runs in _scopes(codings, figures):
-        own = {run: figures[Key(run, question, "", "model_vs_humans", ALPHA)] for run in runs}
+        metric = UNITIZING_ALPHA if question and items[0].passages else ALPHA
+        own = {run: figures[Key(run, question, "", "model_vs_humans", metric)] for run in runs}
         values = {run: value for run in runs if (value := rounded(own[run].value)) is not None}
         shared = {
             run: rounded(_on_shared_units(items, run, list(values), once).value) for run in values
@@ -144,7 +146,10 @@ def _on_shared_units(
     figures = []
     for item in items:
         worst = np.min([item.model(one) for one in runs], axis=0)
-        model = np.where(worst >= 0, item.model(run), worst)
+        model = np.where(worst >= 0, (item.passages or item).model(run), worst)
+        if item.passages:
+            figures.append(PassageAgreement(item.passages).alpha_against_humans(model, resamples))
+            continue
         tables = [
             against_model(item, variable, model, "model_vs_humans") for variable in headline(item)
         ]

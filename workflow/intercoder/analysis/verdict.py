@@ -10,6 +10,7 @@ from intercoder.stats.resampling import Estimate
 Verdict = Literal["yes", "with_caution", "undecided", "no"]
 
 FEW_FAILURES, TOO_MANY_FAILURES = 0.05, 0.2
+COMMONEST = "always giving the most common answer"
 _OPENING: dict[Verdict, str] = {
     "yes": "The model can stand in for a coder.",
     "with_caution": "The model may stand in for a coder, with caution.",
@@ -27,6 +28,7 @@ class Evidence:
     failed_share: float
     # The name of the question that filters this one, and the verdict on it.
     filter: tuple[str, Verdict] | None = None
+    baseline: str = COMMONEST
 
 
 Finding = tuple[Verdict, str]
@@ -74,9 +76,9 @@ def _baseline(evidence: Evidence) -> Finding | None:
     if alpha is None:
         return "undecided", "The answers do not vary enough to tell it from a constant answer."
     if lead.value <= 1e-9 or alpha <= 0:
-        return "no", "It does no better than always giving the most common answer."
+        return "no", f"It does no better than {evidence.baseline}."
     if lead.interval and lead.interval[0] <= 0:
-        return "with_caution", "Its lead over always giving the most common answer may be chance."
+        return "with_caution", f"Its lead over {evidence.baseline} may be chance."
     return None
 
 

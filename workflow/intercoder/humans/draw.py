@@ -86,7 +86,7 @@ def deal(sample: Sample) -> Sample:
     return sample.model_copy(update={"sheets": _with_new_sheets(sample)})
 
 
-def _lottery(seed: int, purpose: str) -> Callable[[str], bytes]:
+def lottery(seed: int, purpose: str) -> Callable[[str], bytes]:
     """A random order that is the same on every machine, whatever order the texts come in."""
     return lambda text: hashlib.sha256(f"{seed} {purpose} {text}".encode(errors="replace")).digest()
 
@@ -131,7 +131,7 @@ def _draws(sample: Sample, lots: Lots, wanted: int) -> Iterator[tuple[str, int]]
     counts = Counter(text.stratum for text in sample.texts if text.drawn_as in lots)
     present = [[lot for lot in one.documents or one.texts if lot in lots] for one in sample.strata]
     sizes = [sum(len(lots[lot]) for lot in own) for own in present]
-    order = _lottery(sample.seed, "draw")
+    order = lottery(sample.seed, "draw")
     left = [sorted(set(own) - taken, key=order, reverse=True) for own in present]
     unsampled = sum(1 for at, own in enumerate(left) if own and not counts[at])
     most = len(sample.texts) + sum(len(lots[lot]) for own in left for lot in own)
@@ -162,7 +162,7 @@ def _overlap(sample: Sample, drawn: list[Drawn], lots: Lots) -> set[str]:
     """Pilot and test each get their share of it: new lots first, then those of one coder."""
     shared = {one.drawn_as for one in drawn if len(one.coders) > 1}
     pilot = sample.part("pilot")
-    order = _lottery(sample.seed, "overlap")
+    order = lottery(sample.seed, "overlap")
     candidates = sorted(drawn, key=lambda one: (bool(one.coders), order(one.drawn_as)))
     for part in ("pilot", "test"):
         texts = {text for lot in shared for text in lots[lot]}
@@ -177,13 +177,15 @@ def _overlap(sample: Sample, drawn: list[Drawn], lots: Lots) -> set[str]:
 def _with_new_sheets(sample: Sample) -> dict[str, Sheet]:
     """Further texts get a further sheet, since even a blank one may be out with its coder."""
     sheets = dict(sample.sheets)
-    order = _lottery(sample.seed, "sheet")
+    latest = max((one.round for one in sheets.values()), default=1)
+    order = lottery(sample.seed, "sheet")
     # In random order, so that the rows done so far are a random sample too.
     texts = sorted(sample.texts, key=lambda text: (text.part, order(text.drawn_as)))
     for coder in sample.coders:
-        earlier = [one for one in sheets.values() if one.coder == coder and one.round == 1]
-        has = {text for sheet in earlier for text in sheet.texts}
+        own = {name: one for name, one in sheets.items() if one.coder == coder}
+        has = {text for one in own.values() for text in one.texts}
+        earlier = [name for name in own if ".pilot" not in name]
         if new := [text.id for text in texts if coder in text.coders and text.id not in has]:
             name = f"{coder}.round{len(earlier) + 1}.xlsx" if earlier else f"{coder}.xlsx"
-            sheets[name] = Sheet(coder=coder, texts=new)
+            sheets[name] = Sheet(coder=coder, texts=new, round=latest)
     return sheets

@@ -28,8 +28,8 @@ def needed(
     count, per_document = len(y), len(human) / len(y)
     trust = float(best_trust(y, -f)) if np.ptp(model) else 0
     # The variance per unit of the humans' values, and of what the model leaves unexplained.
-    whole = y @ y * count / (count - 1)
-    left = ((y - trust * f) ** 2).sum() * count / (count - 2)
+    whole = float(y @ y) * count / (count - 1)
+    left = float(((y - trust * f) ** 2).sum()) * count / (count - 2)
     if share:
         # A pilot may have missed a rare category, or the model's few errors.
         whole, left = (max(one, 1 / len(human)) for one in (whole, left))

@@ -229,7 +229,7 @@ class _Diverged(Exception):
 
 
 def _orthonormal_basis(x: Floats, weights: Floats) -> Floats:
-    triangle = np.linalg.qr(x * np.sqrt(weights / weights.sum())[:, None], mode="r")
+    triangle = np.asarray(np.linalg.qr(x * np.sqrt(weights / weights.sum())[:, None], mode="r"))
     lengths = np.sqrt((triangle**2).sum(axis=0))
     if (dependent := np.abs(np.diag(triangle)) <= 1e-10 * lengths[: len(triangle)]).any():
         raise NoFit("collinear", [int(dependent.argmax())])
