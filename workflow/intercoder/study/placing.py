@@ -70,7 +70,8 @@ class Search:
         quote = quote.strip()
         start = self._text.find(quote)
         is_unique = start >= 0 and self._text.find(quote, start + 1) < 0
-        if quote and is_unique and self._whole_ends((start, start + len(quote))) == 2:
+        has_words = any(map(str.isalnum, quote))
+        if has_words and is_unique and self._whole_ends((start, start + len(quote))) == 2:
             return [self._with_accents(start, start + len(quote))]
         in_longer_words: list[Place] = []
         for places in self._readings(quote):
@@ -116,11 +117,11 @@ class Search:
 
     def _whole_ends(self, place: Place) -> int:
         """How many of its two ends do not cut through a word."""
-        text = self._text
-        return sum(
-            not (0 < at < len(text) and _in_word(text[at - 1]) and _in_word(text[at]))
-            for at in place
-        )
+        return sum(not cuts_a_word(self._text, at) for at in place)
+
+
+def cuts_a_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and _in_word(text[at - 1]) and _in_word(text[at])
 
 
 def _is_mark(character: str) -> bool:

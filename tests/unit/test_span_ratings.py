@@ -1,0 +1,110 @@
+import pytest
+
+from intercoder.discourseer.layouts import LAYOUTS
+from intercoder.errors import Problems
+from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
+from intercoder.study.passages import Passages, Span
+from intercoder.study.rating_layouts import Known
+from intercoder.study.rating_reader import read_ratings
+from intercoder.study.span_ratings import typed_passages
+from intercoder.study.text_ids import TextIds
+
+TEXTS = {"t1": "\U0001f600 The mayor failed.\r\nBuild more. Build more homes.", "t2": "Nothing."}
+OPTIONS = [{"id": "blame", "name": "Frame: blame"}, {"id": "fix", "name": "Remedy"}]
+BOOK = Codebook(
+    questions=[
+        {"id": "frames", "type": "span", "options": OPTIONS},
+        {"id": "topics", "type": "multiple", "options": ["tax", "homes"]},
+    ]
+)
+HEADER = "text_id,coder,question_id,option_id,start,end"
+MARKED = Passages([Span(2, 19, "blame"), Span(33, 49, "fix")], 50)
+NOTHING = Passages([], 8)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*lines, texts=TEXTS, **settings):
+        path, problems = tmp_path / "anna.csv", Problems()
+        path.write_text("\n".join(lines), encoding="utf-8")
+        known = Known(BOOK, TextIds(texts, texts.items), Config(codebook="c.yaml", **settings))
+        return read_ratings([path], LAYOUTS, known, problems).answers, problems
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [HEADER, "t1,anna,frames,blame,2,19", "t2,anna,frames,,,", "t1,anna,frames,fix,33,49"],
+        [
+            "Our passages",
+            "",
+            "End;Start;Text ID;Option",
+            "19,0;2,0;t1;BLAME",
+            "49;33;t1;remedy",
+            "49;33;t1;fix",
+            "NA;NA;t2;none",
+        ],
+        ["text_id,code,quote", "t1,blame,the mayor failed.", "t1,fix,Build more homes", "t2"],
+    ],
+)
+def test_passages_and_nothing_to_mark(read, lines):
+    answers, problems = read(*lines)
+    assert answers == {("frames", "anna"): {"t1": MARKED, "t2": NOTHING}}
+    assert not problems.errors
+
+
+def test_a_text_without_a_row_is_not_read_and_other_answers_may_stand_between(read):
+    rows = ["t2,anna,frames,,,", "t1,anna,topics,tax,,", "t1,anna,topics,homes,,"]
+    answers, _ = read(HEADER, *rows, "t1,anna,frames,-99,,", missing_values=["-99"])
+    assert answers["frames", "anna"] == {"t2": NOTHING}
+    assert answers["topics", "anna"] == {"t1": ("tax", "homes")}
+
+
+def test_a_quote_overrules_offsets_that_were_counted_otherwise(read):
+    rows = ["t1,anna,frames,blame,3,20,The mayor failed.", "t1,anna,frames,fix,33,43,Build more"]
+    answers, problems = read(f"{HEADER},quote", *rows)
+    assert answers["frames", "anna"]["t1"].spans == (Span(2, 19, "blame"), Span(33, 43, "fix"))
+    assert "offsets of 1 passage do not fit" in problems.warnings[0]
+
+
+def test_offsets_counted_from_one_are_noticed(read):
+    rows = [f"t1,anna,frames,fix,{start + 1},{start + 4}" for start in range(0, 25, 5)]
+    _, problems = read(HEADER, *rows, texts={"t1": "word " * 5})
+    assert "counted from 1" in problems.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("blame,2,51", "2 to 51 is no passage of this text, which has 50 characters"),
+        ("blame,9,9", "9 to 9 is no passage"),
+        ("blame,-1,9", "`start` must be a whole number"),
+        ("blame,2.000,9", "`start` must be a whole number"),
+        ("blame,2,", "`end` must be a whole number"),
+        ("blame,,", "the passage is missing"),
+        (",2,19", "the passage has no option"),
+        (",,", "both a passage and a row without an option"),
+        ("blaem,2,19", 'Did you mean "blame"?'),
+        ("fix,,,Build more", "stands 2 times"),
+        ("fix,2,19,Build less", "does not stand from 2 to 19, and it is not in the text"),
+    ],
+)
+def test_a_mistake_names_its_row(read, row, message):
+    _, problems = read(f"{HEADER},quote", "t1,anna,frames,fix,33,49", f"t1,anna,frames,{row}")
+    (error,) = problems.errors
+    assert "row 3" in error
+    assert message in error
+
+
+def test_quotations_typed_into_a_cell():
+    def typed(cell, text="t1"):
+        return typed_passages(BOOK.by_id["frames"], [cell], TEXTS[text])
+
+    assert typed("Frame: blame: \u201cThe mayor failed.\u201d\n\nfix: build more homes") == MARKED
+    assert typed("blame: failed.\nBuild more.").spans == (Span(12, 32, "blame"),)
+    assert (typed("None", "t2"), typed(" ")) == (NOTHING, None)
+    with pytest.raises(ValueError, match="does not start with an option"):
+        typed("blame: The mayor\nremdy: homes")

@@ -1,0 +1,251 @@
+"""Coders' passages: a table with a row for each, or quotations typed into one cell."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from intercoder.errors import Problems, count_of
+from intercoder.formats.names import did_you_mean, excerpt, fold, narrow, plain_id, some_of
+from intercoder.formats.tables import Header, Row, Table, find_header, refuse_repeated_columns
+from intercoder.study.answer_types.multiple import NONE_OF_THESE
+from intercoder.study.codebook import Question
+from intercoder.study.passages import Passages, Span
+from intercoder.study.placing import Place, Search, cuts_a_word
+from intercoder.study.rating_layouts import (
+    ANSWER_COLUMNS,
+    DECISION,
+    QUESTION_COLUMNS,
+    Entry,
+    Known,
+    Reading,
+    Sure,
+)
+
+_OPTIONAL_COLUMNS = {
+    "question": QUESTION_COLUMNS,
+    "start": ("start", "start_offset", "begin"),
+    "end": ("end", "end_offset"),
+    "quote": ("quote", "quotation", "passage"),
+    "round": ("round",),
+    "note": ("notes", "note"),
+}
+_NOTHING = ("", "none", NONE_OF_THESE, "-")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. ]\d{3})+(?<!\.000)(?<!,000)")
+_NEEDS_TEXTS = "passages are checked against their text, so name the `texts` in the config."
+# With this many passages of which most cut through a word, the offsets were counted otherwise.
+_ENOUGH_TO_TELL = 5
+
+
+def span_table(table: Table, known: Known) -> Reading | None:
+    """A row per passage, with its offsets, its words or both. Other answers may stand between."""
+    asked = [one.id for one in known.codebook.whole.questions if one.kind.is_span]
+    required = {"text": known.id_columns, "option": (*ANSWER_COLUMNS, "code")}
+    if not asked or (header := find_header(table, required)) is None:
+        return None
+    if header.row.column_named([DECISION]) is not None:
+        return None
+    optional = _OPTIONAL_COLUMNS | {"coder": known.coder_columns}
+    named = {key: header.row.column_named(names) for key, names in optional.items()}
+    columns = header.columns | {key: at for key, at in named.items() if at is not None}
+    has_places = "quote" in columns or {"start", "end"} <= columns.keys()
+    if not has_places or ("question" not in columns and len(asked) > 1):
+        return None
+    refuse_repeated_columns(table, header.row, columns.values())
+    return Reading(
+        lambda problems: _Rows(table, Header(header.row, columns), known, problems).read(asked[0]),
+        "passages",
+        Sure.CERTAIN,
+        id_column=header.row.cell(columns["text"]).strip(),
+        coder_column=header.row.cell(named["coder"]).strip(),
+        row_per_option=True,
+    )
+
+
+@dataclass
+class _Marking:
+    """One coder's rows on one text and question."""
+
+    entry: Entry
+    length: int
+    spans: list[Span] = field(default_factory=list)
+    says_nothing: bool = False
+
+
+class _Rows:
+    def __init__(self, table: Table, header: Header, known: Known, problems: Problems) -> None:
+        self._table, self._header, self._known, self._problems = table, header, known, problems
+        self._markings: dict[tuple[object, ...], _Marking] = {}
+        self._strangers: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+
+    def read(self, only_question: str) -> Iterator[Entry]:
+        known = self._known
+        for row in self._table.below(self._header.row, self._problems):
+            if known.is_sealed(self._cell(row, "text")):
+                continue
+            try:
+                entry = self._entry(row, only_question)
+                text_id = known.texts.get(entry.text)
+                question_id = known.codebook.lookup.get_labelled(entry.question)
+                question = known.codebook.by_id.get(question_id or "")
+                if text_id and question and question.kind.is_span:
+                    self._take(row, entry, text_id, question)
+                    yield from [entry._replace(values=[])] if entry.note else []
+                elif entry.values[0] or known.config.empty_choice != "missing":
+                    yield entry
+            except ValueError as error:
+                self._problems.error(self._table, str(error), row.number)
+        for marking in self._markings.values():
+            yield marking.entry._replace(answer=Passages(marking.spans, marking.length), note="")
+        self._report()
+
+    def _cell(self, row: Row, key: str) -> str:
+        return row.cell(self._header.columns.get(key)).strip()
+
+    def _entry(self, row: Row, only_question: str) -> Entry:
+        columns, number = self._header.columns, self._cell(row, "round")
+        return Entry(
+            row.number,
+            self._cell(row, "text"),
+            self._cell(row, "question") if "question" in columns else only_question,
+            [self._cell(row, "option")],
+            self._cell(row, "coder") if "coder" in columns else None,
+            _whole_number(number, "round") if number else None,
+            self._cell(row, "note"),
+        )
+
+    def _take(self, row: Row, entry: Entry, text_id: str, question: Question) -> None:
+        (typed,) = entry.values
+        if (text := self._known.texts.content(text_id)) is None:
+            raise ValueError(_NEEDS_TEXTS)
+        if self._known.is_missing(typed, question):
+            return
+        # R writes NA into an empty column of numbers.
+        start, end = (self._cell(row, key).removeprefix("NA") for key in ("start", "end"))
+        quote = self._cell(row, "quote")
+        key = (text_id, question.id, entry.coder and fold(entry.coder), entry.round)
+        marking = self._markings.setdefault(key, _Marking(entry, len(text)))
+        if option := question.id_by_id_or_name.get_labelled(typed):
+            marking.spans.append(Span(*self._place(start, end, quote, text), option))
+        elif fold(typed) in _NOTHING:
+            if start or end or quote not in ("", "NA"):
+                raise ValueError("the passage has no option. Fill it in on every row.")
+            marking.says_nothing = True
+        elif self._known.config.unknown_options == "error":
+            advice = did_you_mean(typed, question.option_ids)
+            if not (start or end):
+                advice += " Where there was nothing to mark, leave the cell empty."
+            raise ValueError(f'"{question.id}" has no option "{excerpt(typed)}".{advice}')
+        else:
+            self._strangers[typed] += 1
+        if marking.says_nothing and marking.spans:
+            marking.says_nothing = False
+            raise ValueError(
+                f'"{text_id}" has both a passage and a row without an option, which says that '
+                "there is nothing to mark. Keep one."
+            )
+
+    def _place(self, start: str, end: str, quote: str, text: str) -> Place:
+        if not (start or end):
+            if not quote:
+                raise ValueError("the passage is missing. Give its `start` and `end`, or `quote`.")
+            return _only_place(quote, text)
+        place = _whole_number(start, "start"), _whole_number(end, "end")
+        fits = place[0] < place[1] <= len(text)
+        if quote and not (fits and _is_quoted_by(quote, text[slice(*place)])):
+            self._counts["moved"] += 1
+            return _only_place(quote, text, f"it does not stand from {start} to {end}, and ")
+        if not fits:
+            raise ValueError(
+                f"{start} to {end} is no passage of this text, which has {len(text):,} "
+                "characters. Count from 0, and let `end` be the first character after the passage."
+            )
+        if not quote:
+            self._counts["unchecked"] += 1
+            self._counts["in_words"] += any(cuts_a_word(text, at) for at in place)
+        return place
+
+    def _report(self) -> None:
+        counts, table = self._counts, self._table
+        if self._strangers:
+            self._problems.warn(
+                table,
+                f"left out {count_of(self._strangers.total(), 'passage')} with options that are "
+                f"not in the codebook: {some_of(self._strangers)}.",
+            )
+        if counts["moved"]:
+            self._problems.warn(
+                table,
+                f"the offsets of {count_of(counts['moved'], 'passage')} do not fit the `quote`. "
+                "Each is placed where its words stand.",
+            )
+        if counts["unchecked"] >= _ENOUGH_TO_TELL and counts["in_words"] > counts["unchecked"] / 2:
+            self._problems.warn(
+                table,
+                f"{counts['in_words']:,} of {counts['unchecked']:,} passages start or end inside a "
+                "word. Were the offsets counted from 1, or in another version of the texts? A "
+                "column `quote` with each passage's words settles it.",
+            )
+
+
+def _whole_number(cell: str, column: str) -> int:
+    typed = plain_id(narrow(cell))
+    digits = re.sub(r"\D", "", typed) if _THOUSANDS.fullmatch(typed) else typed
+    if not (digits.isdecimal() and len(digits) < 12):
+        raise ValueError(f'`{column}` must be a whole number from 0 up, not "{excerpt(cell)}".')
+    return int(digits)
+
+
+def _is_quoted_by(quote: str, passage: str) -> bool:
+    passage = passage.strip()
+    return quote == passage or (0, len(passage)) in Search(passage).places(quote)
+
+
+def _only_place(quote: str, text: str, lead: str = "") -> Place:
+    """A coder's passage is never guessed at."""
+    places = Search(text).places(quote)
+    if len(places) == 1:
+        return places[0]
+    fault = (
+        f"it stands {len(places)} times in the text. Copy more of its words, or give the right "
+        "`start` and `end`"
+        if places
+        else "it is not in the text. Copy it word for word"
+    )
+    raise ValueError(f'"{excerpt(quote)}" cannot be placed: {lead}{fault}.')
+
+
+def typed_passages(question: Question, cells: Sequence[str], text: str | None) -> Passages | None:
+    """From lines such as `Blame: the council failed`. An empty cell means "not read"."""
+    typed = "\n".join(cells).strip()
+    if not typed:
+        return None
+    if text is None:
+        raise ValueError(_NEEDS_TEXTS)
+    if fold(typed).rstrip(".") in _NOTHING:
+        return Passages([], len(text))
+    quotes: list[tuple[str, str]] = []
+    for line in filter(str.strip, typed.splitlines()):
+        if labelled := _labelled(question, line):
+            quotes.append(labelled)
+        elif len(question.options) == 1:
+            quotes.append((question.option_ids[0], line))
+        elif quotes and Search(text).places(f"{quotes[-1][1]}\n{line}"):
+            quotes[-1] = (quotes[-1][0], f"{quotes[-1][1]}\n{line}")
+        else:
+            names = some_of(option.name for option in question.options)
+            raise ValueError(
+                f'"{question.id}": "{excerpt(line)}" does not start with an option ({names}) and '
+                'a colon. Write "none" if there is nothing to mark.'
+            )
+    return Passages([Span(*_only_place(quote, text), id_) for id_, quote in quotes], len(text))
+
+
+def _labelled(question: Question, line: str) -> tuple[str, str] | None:
+    """An option's name may hold a colon too, so the longest counts."""
+    for colon in reversed(list(re.finditer("[:：]", line[:500]))):
+        name = line[: colon.start()].lstrip(" -•*")
+        if option := question.id_by_id_or_name.get_labelled(name):
+            return option, line[colon.end() :]
+    return None
