@@ -1,0 +1,1 @@
+"""The coding page: the server behind `intercoder serve`."""

@@ -1,0 +1,169 @@
+"""The routes, and who may use them. The pages are the same for everybody and hold no study data."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from aiohttp import web
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from intercoder import console
+from intercoder.errors import UserError, describe_os_error
+from intercoder.humans.serve.desks import CoderDesk, Desk, LeadDesk
+from intercoder.humans.serve.fieldwork import Fieldwork, coders_of
+from intercoder.humans.serve.links import LEAD, Links
+from intercoder.humans.serve.monitor import overview
+from intercoder.humans.serve.tasks import LONGEST_TEXT, Change, Task
+from intercoder.humans.wording import wording_of
+from intercoder.shipped import TEMPLATES
+from intercoder.study.codebook import Codebook
+
+MAX_REQUEST_BYTES = 1_000_000
+_PAGES = {"code.html": "/", "lead.html": "/lead"}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+class _Refusal(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        self.status, self.message = status, message
+
+
+def make_app(work: Fieldwork, links: Links) -> web.Application:
+    api = _Api(work, links)
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[_with_headers])
+    for file in sorted((TEMPLATES / "serve").iterdir()):
+        if file.suffix in _TYPES:
+            address = _PAGES.get(file.name, f"/page/{file.name}")
+            app.router.add_get(address, _constant(file.read_bytes(), _TYPES[file.suffix]))
+    app.router.add_get("/api/work", api.guarded(api.work))
+    app.router.add_get("/api/text", api.guarded(api.text))
+    app.router.add_post("/api/save", api.guarded(api.save))
+    app.router.add_get("/api/overview", api.guarded(api.overview))
+    return app
+
+
+@web.middleware
+async def _with_headers(request: web.Request, handler: Handler) -> web.StreamResponse:
+    response = await handler(request)
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _constant(content: bytes, content_type: str) -> Handler:
+    async def handler(_: web.Request) -> web.Response:
+        return web.Response(body=content, content_type=content_type, charset="utf-8")
+
+    return handler
+
+
+def _is_from_other_site(request: web.Request) -> bool:
+    """Browsers say so themselves, except over plain HTTP to another machine."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site != "same-origin"
+    origin = request.headers.get("Origin")
+    return origin is not None and origin.partition("://")[2] != request.host
+
+
+class _Api:
+    def __init__(self, work: Fieldwork, links: Links) -> None:
+        self._work, self._links = work, links
+        self._coders = [CoderDesk(name, work) for name in coders_of(work.sample)]
+        self._lead = LeadDesk(work)
+        self._desks = {desk.name: desk for desk in (*self._coders, self._lead)}
+        self._wording = wording_of(work.codebook)
+        self._codebook = _for_page(work.codebook)
+        self._edition = work.edition
+
+    def guarded(self, route: Callable[[web.Request, Desk], Awaitable[Any]]) -> Handler:
+        async def handler(request: web.Request) -> web.Response:
+            try:
+                status, content = 200, await route(request, self._desk(request))
+            except _Refusal as refusal:
+                status, content = refusal.status, {"error": refusal.message}
+            except (OSError, UserError) as error:
+                # The cause names files, which are no business of whoever asks.
+                console.say_once(
+                    describe_os_error(error) if isinstance(error, OSError) else str(error)
+                )
+                message = "The server cannot read or write its files. Tell the study's lead."
+                status, content = 503, {"error": message}
+            return web.Response(
+                status=status, body=to_json(content), content_type="application/json"
+            )
+
+        return handler
+
+    def _desk(self, request: web.Request) -> Desk:
+        if _is_from_other_site(request):
+            raise _Refusal(403, "Requests from other sites are refused.")
+        name = self._links.holder(request.headers.get("Authorization", "").removeprefix("Bearer "))
+        if name is None:
+            raise _Refusal(
+                401,
+                "The link is incomplete, or has been replaced by a new one. Copy all of it, or ask "
+                "the study's lead for yours.",
+            )
+        return self._desks[name]
+
+    async def work(self, _: web.Request, desk: Desk) -> dict[str, Any]:
+        return {
+            "name": desk.name,
+            "is_lead": desk.name == LEAD,
+            "scope": self._links.scope(desk.name),
+            "edition": self._edition,
+            "longest_text": LONGEST_TEXT,
+            "codebook": self._codebook,
+            "units": await asyncio.to_thread(desk.listed),
+            "last": desk.last,
+        }
+
+    async def text(self, request: web.Request, desk: Desk) -> dict[str, str]:
+        unit = _own(desk, request.query.get("key", "")).unit
+        return {"before": unit.before, "text": unit.text, "after": unit.after}
+
+    async def save(self, request: web.Request, desk: Desk) -> dict[str, Any]:
+        try:
+            change = Change.model_validate_json(await request.read())
+        except web.HTTPRequestEntityTooLarge:
+            raise _Refusal(413, f"It is over the limit of {MAX_REQUEST_BYTES:,} bytes.") from None
+        except ConnectionError:
+            raise _Refusal(408, "It did not arrive whole.") from None
+        except ValidationError as error:
+            raise _Refusal(400, f"It cannot be read: {error.errors()[0]['msg']}.") from None
+        task = _own(desk, change.key)
+        outcome = await task.save(change, self._wording)
+        return outcome | {"saved": desk.saved(task), "edition": self._edition}
+
+    async def overview(self, _: web.Request, desk: Desk) -> dict[str, Any]:
+        if desk is not self._lead:
+            raise _Refusal(403, "This page needs the lead's link.")
+        return await asyncio.to_thread(overview, self._work, self._coders, self._lead)
+
+
+def _own(desk: Desk, key: str) -> Task:
+    if key not in desk.tasks:
+        raise _Refusal(404, "That unit is not among yours, or its text has changed.")
+    return desk.tasks[key]
+
+
+def _for_page(codebook: Codebook) -> dict[str, Any]:
+    shown = {"id", "name", "description", "examples", "type", "options", "allow_none", "ask_if"}
+    questions = [
+        question.model_dump(include=shown)
+        | {"min": question.lowest, "max": question.max, "how": question.kind.how_to_answer()}
+        for question in codebook.questions
+    ]
+    return {"name": codebook.name, "instructions": codebook.instructions, "questions": questions}

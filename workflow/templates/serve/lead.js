@@ -1,0 +1,81 @@
+// The lead's page: progress, agreement on the pilot, notes, and the way to adjudication.
+
+import { byId, countOf, fill, make, notice, words } from "./dom.js";
+import { ask } from "./server.js";
+
+const REFRESH_MS = 30_000;
+const PATIENCE_MS = 120_000;
+const NONE = "–";
+let shown = "";
+
+const number = (value, digits = 0) =>
+  value === null ? NONE : value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+const explain = (text) => text && make("p", { class: "how" }, text);
+const section = (title, ...content) => make("section", {}, make("h2", {}, title), content);
+
+// On a phone each row becomes a card, in which a cell shows its own heading.
+const table = (headings, rows) =>
+  make("table", {},
+    make("thead", {}, make("tr", {}, headings.map((heading) => make("th", { scope: "col" }, heading)))),
+    make("tbody", {}, rows.map(([first, ...cells]) =>
+      make("tr", {}, make("th", { scope: "row" }, words("bdi", first)),
+        cells.map((cell, at) => make("td", { "data-heading": headings[at + 1] }, cell))))));
+
+function progress({ coders, has_practice }) {
+  const when = (time) => (time ? new Date(time).toLocaleString(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" }) : NONE);
+  const row = (one) => [
+    one.name,
+    [make("progress", { value: one.done, max: one.units || 1, "aria-label": `Units done by ${one.name}` }), ` ${number(one.done)} of ${number(one.units)}`],
+    number(one.seconds, 1),
+    number(one.unsure),
+    ...(has_practice ? [one.practised ? `${one.right} of ${one.practised} the same` : NONE] : []),
+    when(one.last),
+  ];
+  const headings = ["Coder", "Units done", "Seconds per unit", "Unsure", ...(has_practice ? ["Practice answers"] : []), "Last saved"];
+  return section("Progress", table(headings, coders.map(row)),
+    explain("Units done include those in workbooks. Seconds are the median over the units finished on the page."));
+}
+
+function agreement({ agreement: rows, is_split }) {
+  const row = (one) => [
+    one.question,
+    one.alpha === null ? make("span", { class: "how" }, one.note) : number(one.alpha, 2),
+    one.agreement === null ? NONE : `${number(100 * one.agreement)}%`,
+    number(one.units),
+  ];
+  return section(is_split ? "Agreement on the pilot" : "Agreement",
+    table(["Question", "Krippendorff’s alpha", "Same answer", "Units compared"], rows.map(row)),
+    explain("These figures move while coding goes on. Report those of “intercoder run”, which have intervals."));
+}
+
+function adjudication({ disputed, decided, is_sealed }) {
+  const count = disputed ? `The coders disagree on ${countOf(disputed, "answer")}. You have decided ${number(decided)} here.` : "There is no disagreement to decide.";
+  return section("Adjudication", make("p", {}, count),
+    disputed > 0 && make("p", {}, make("a", { class: "button primary", href: `./${location.hash}` }, "Adjudicate")),
+    explain(is_sealed && "The test part is left out. To include it, start the server with --test."));
+}
+
+function notes({ notes: all, is_sealed }) {
+  const item = (one) => make("li", {},
+    make("p", {}, words("strong", one.coder), " on ", words("bdi", one.id)),
+    words("p", one.note), words("blockquote", one.excerpt));
+  return section("Notes", all.length ? make("ul", { class: "notes" }, all.map(item)) : make("p", {}, "There is no note yet."),
+    explain(is_sealed && "Notes on the test part are left out."));
+}
+
+async function load() {
+  try {
+    const overview = await ask("overview", undefined, PATIENCE_MS);
+    notice("connection");
+    notice("problems", overview.problems.join("\n"));
+    byId("status").textContent = `As of ${new Date().toLocaleTimeString()}`;
+    if (shown === (shown = JSON.stringify(overview))) return;
+    fill(byId("overview"), [progress, agreement, adjudication, notes].map((part) => part(overview)));
+  } catch (failure) {
+    notice("connection", failure.message);
+  }
+}
+
+byId("refresh").onclick = load;
+setInterval(() => document.hidden || load(), REFRESH_MS);
+load();

@@ -1,0 +1,34 @@
+// Requests to the server. The token follows the "#" of the link, a part that browsers never send,
+// so no proxy can log it. It travels in a header, which no other site can make a browser add.
+
+const token = location.hash.slice(1).replace(/[^\w-]/g, "");
+addEventListener("hashchange", () => location.reload());
+
+const PATIENCE_MS = 20_000;
+
+export class Failure extends Error {
+  constructor(status, message) {
+    super(message);
+    // 0 where Intercoder itself did not answer.
+    this.status = status;
+  }
+}
+
+export async function ask(path, body, patience = PATIENCE_MS) {
+  let response, content;
+  try {
+    response = await fetch(`api/${path}`, {
+      method: body ? "POST" : "GET",
+      headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(patience),
+    });
+    content = await response.json();
+  } catch {
+    throw new Failure(0, "There is no connection to the server.");
+  }
+  if (!response.ok) throw new Failure(content.error ? response.status : 0, content.error);
+  return content;
+}
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
