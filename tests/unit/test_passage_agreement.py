@@ -1,9 +1,9 @@
 import random
 
 import pytest
-from tests.support.passages import marked, span_codings
 
 from intercoder.analysis.evaluation import evaluate
+from support.passages import marked, span_codings
 
 K = [(30, 90), (150, 200)]
 FIRST = marked(300, c=[(75, 145), (220, 250)], k=K)

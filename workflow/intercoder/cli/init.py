@@ -8,7 +8,7 @@ import typer
 
 from intercoder import console
 from intercoder.errors import UserError
-from intercoder.shipped import ROOT, TEMPLATES
+from intercoder.shipped import PROFILES, ROOT, TEMPLATES
 
 _EXAMPLE = (
     "config/config.yaml",
@@ -17,15 +17,24 @@ _EXAMPLE = (
     "resources/texts",
     "resources/ratings",
     "resources/question_set",
-    "profiles/slurm",
 )
+_PASSAGES = ("codebook.yaml", "README.md", "texts.csv", "ratings")
 
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    passages: Annotated[
+        bool, typer.Option("--passages", help="An example that marks passages within the texts.")
+    ] = False,
 ) -> None:
     """Write an example study that runs as it is."""
-    copies = {folder / name: ROOT / name for name in _EXAMPLE}
+    if passages:
+        example = ROOT / "resources" / "passages"
+        copies = {folder / "resources" / "passages" / name: example / name for name in _PASSAGES}
+        copies[folder / "config" / "config.yaml"] = example / "config.yaml"
+    else:
+        copies = {folder / name: ROOT / name for name in _EXAMPLE}
+    copies[folder / "profiles" / "slurm"] = PROFILES / "slurm"
     copies |= {folder / "templates" / name: TEMPLATES / name for name in ("hosted.j2", "local.j2")}
     if taken := next((path for path in copies if path.exists()), None):
         raise UserError(f"{taken}: already exists, and nothing was written. Name a new folder.")
