@@ -346,7 +346,7 @@ def test_a_long_table_with_a_mark_for_each_option_is_refused():
     ("question", "cell"),
     [
         ("voices", "Oficial | Resident [pub]"),
-        ("voices", "Official [gov] + Resident [pub]"),
+        ("voices", "Official [gov] & Resident [pub]"),
         ("voices", "Official and Resident [pub]"),
         ("tone", "Negative [neg] or Positive [pos]"),
         ("tone", "Negativ; Positive [pos]"),

@@ -1,12 +1,15 @@
 """Every layout of ratings that is read, Discourseer's among them."""
 
 from intercoder.discourseer.ratings import coding_sheet, headerless_rows
+from intercoder.study.coder_question_ratings import column_per_question_and_coder
+from intercoder.study.coder_ratings import column_per_coder
 from intercoder.study.long_ratings import long_table
 from intercoder.study.page_answers import PAGE_FILES
 from intercoder.study.rating_layouts import Layouts
 from intercoder.study.refi_ratings import refi_project
 from intercoder.study.span_ratings import span_table
-from intercoder.study.wide_ratings import wide_table
+from intercoder.study.turned_ratings import row_per_coder
+from intercoder.study.wide_ratings import code_slots, wide_table
 
 LAYOUTS: Layouts = (
     refi_project,
@@ -15,5 +18,9 @@ LAYOUTS: Layouts = (
     long_table,
     coding_sheet,
     wide_table,
+    code_slots,
+    column_per_question_and_coder,
+    column_per_coder,
+    row_per_coder,
     headerless_rows,
 )

@@ -2,15 +2,18 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
-from intercoder.errors import Problems
-from intercoder.formats.names import did_you_mean, narrow
+from intercoder.errors import Problems, UserError
+from intercoder.formats.names import did_you_mean, narrow, plain_id
 from intercoder.formats.tables import Row, Table
 from intercoder.study.codebook import Question
-from intercoder.study.rating_layouts import CODER_COLUMNS, Entry, Known, Reading, Sure
-from intercoder.study.wide_ratings import Block, Grid
+from intercoder.study.rating_frame import Frame
+from intercoder.study.rating_grid import Block, Grid, not_in_codebook
+from intercoder.study.rating_ids import find_ids, in_column, is_id_heading
+from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
 
+_SHEET = "discourseer_sheet"
 _LIST_NUMBER = re.compile(r"(?:^|[;,\n])\s*(\d+)\s*[).:=]|\s(\d+)\)\s")
 
 
@@ -24,19 +27,46 @@ def headerless_rows(table: Table, known: Known) -> Reading | None:
             if row.cells[2:] or known.config.empty_choice != "missing":
                 yield Entry(row.number, row.cell(0), row.cell(1), row.cells[2:])
 
-    return Reading(entries, "discourseer_rows", Sure.INFERRED)
+    return Reading(entries, "discourseer_rows", Sure.INFERRED, "column 1")
 
 
 def coding_sheet(table: Table, known: Known) -> Reading | None:
     """Each question over its first column; below it an option per column, or a numbered list."""
     for upper, lower in itertools.pairwise(table.head()):
         id_column = _named_in_either(upper, lower, known.id_columns) or 0
-        if lower.cell(id_column).strip() and lower.column_named(known.id_columns) != id_column:
+        if _is_about_a_text(upper, lower, id_column, known):
             continue
-        grid = _grid(table, upper, lower, id_column, known)
-        if any(block.ticks or block.numbered for block in grid.blocks):
-            return Reading(grid.entries, "discourseer_sheet", Sure.CONFIRMED)
+        others = (id_column, _named_in_either(upper, lower, known.coder_columns))
+        blocks, strangers = _blocks(upper, lower, others, known)
+        if any(block.ticks or block.numbered for block in blocks):
+            frame = Frame(table, _one_header(upper, lower, blocks), known)
+            try:
+                return _grid(frame, id_column, blocks, strangers).reading(_SHEET, Sure.CONFIRMED)
+            except UserError as error:
+                return refusal(_SHEET, Sure.CONFIRMED, str(error))
     return None
+
+
+def _is_about_a_text(upper: Row, lower: Row, id_column: int, known: Known) -> bool:
+    """Whether `lower` is a row of ratings, not a second header."""
+    if lower.column_named(known.id_columns) == id_column:
+        return False
+    if upper.column_named(known.id_columns) == id_column:
+        return bool(lower.cell(id_column).strip())
+    if lower.cell(0).strip() or known.headings.get(upper.cell(0)):
+        return True
+    questions = known.codebook.whole
+
+    def shows_it(heading: str, below: str) -> bool:
+        if question := questions.lookup.get(heading):
+            is_option = questions.by_id[question].id_by_id_or_name.get(below)
+            return bool(questions.lookup.get(below)) and not is_option
+        is_text = (
+            known.texts.has_corpus and not plain_id(below).isdecimal() and known.texts.get(below)
+        )
+        return bool(heading.strip() and below.strip() and (is_id_heading(heading) or is_text))
+
+    return any(map(shows_it, upper.cells, lower.cells))
 
 
 def _named_in_either(upper: Row, lower: Row, names: list[str]) -> int | None:
@@ -44,26 +74,44 @@ def _named_in_either(upper: Row, lower: Row, names: list[str]) -> int | None:
     return lower.column_named(names) if column is None else column
 
 
-def _grid(table: Table, upper: Row, lower: Row, id_column: int, known: Known) -> Grid:
-    codebook, width = known.codebook, max(len(upper.cells), len(lower.cells))
-    coder_column = _named_in_either(upper, lower, list(CODER_COLUMNS))
+def _one_header(upper: Row, lower: Row, blocks: list[Block]) -> Row:
+    ticks = {at: f"{one.question.id}: {id_}" for one in blocks for at, id_ in one.ticks.items()}
+    columns = range(max(len(upper.cells), len(lower.cells)))
+    cells = [ticks.get(at) or upper.cell(at).strip() or lower.cell(at) for at in columns]
+    return Row(lower.number, cells)
+
+
+def _grid(frame: Frame, id_column: int, blocks: list[Block], strangers: dict[int, str]) -> Grid:
+    answers = [column for block in blocks for column in block.columns]
+    ids = find_ids(frame, answers) or in_column(frame, id_column)
+    left_out = {
+        frame.heading(column): not_in_codebook(guess)
+        for column, guess in strangers.items()
+        if column not in {ids.column, *frame.companions}
+    }
+    # In this format an empty cell is as good as a 0.
+    return Grid(frame, ids, blocks, left_out, frame.known.config.empty_choice or "none")
+
+
+def _blocks(
+    upper: Row, lower: Row, others: Container[int | None], known: Known
+) -> tuple[list[Block], dict[int, str]]:
+    """Also the columns that the codebook lacks, each with a guess."""
+    codebook = known.codebook
     blocks: dict[str, Block] = {}
     strangers = {}
     block = None
-    for column in range(width):
+    for column in range(max(len(upper.cells), len(lower.cells))):
         heading, below = upper.cell(column).strip(), lower.cell(column).strip()
-        if column in (id_column, coder_column) or not (heading or below):
+        if column in others or not (heading or below):
             continue
         if heading and (question := codebook.lookup.get_labelled(heading)):
             block = blocks.setdefault(question, Block(codebook.by_id[question]))
         elif heading:
-            block, strangers[heading] = None, did_you_mean(heading, codebook.by_id)
+            block, strangers[column] = None, did_you_mean(heading, codebook.by_id)
         if block and not _add_column(block, column, below, is_first=bool(heading)):
-            strangers[below] = did_you_mean(below, block.question.option_ids)
-    used = [block for block in blocks.values() if block.answers or block.ticks]
-    # In this format an empty cell is as good as a 0.
-    policies = (known.config.empty_choice or "none", known.config.unknown_options)
-    return Grid(table, lower, width, id_column, coder_column, used, strangers, *policies)
+            strangers[column] = did_you_mean(below, block.question.option_ids)
+    return [block for block in blocks.values() if block.columns], strangers
 
 
 def _add_column(block: Block, column: int, below: str, *, is_first: bool) -> bool:

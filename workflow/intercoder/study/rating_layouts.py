@@ -13,9 +13,11 @@ from intercoder.formats.tables import Table
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
+from intercoder.study.numbering import Numbering
 from intercoder.study.rating_config import RatingFile
+from intercoder.study.rating_headings import Headings
 from intercoder.study.text_ids import TextIds
-from intercoder.study.texts import ID_COLUMNS
+from intercoder.study.text_table import ID_COLUMNS
 
 CODER_COLUMNS = ("coder", "coder_id", "coder_name", "rater", "annotator")
 QUESTION_COLUMNS = ("question_id", "question")
@@ -86,6 +88,8 @@ class Known:
     sealed: frozenset[str] = frozenset()
     # The corpus's metadata columns, which a table of ratings may repeat.
     metadata: Sequence[str] = ()
+    # Where texts are split: it keeps a rating with its sentence when that is renumbered.
+    numbering: Numbering | None = None
 
     @property
     def id_columns(self) -> list[str]:
@@ -94,6 +98,10 @@ class Known:
     @property
     def coder_columns(self) -> list[str]:
         return list(filter(None, [self.config.coder_column, *CODER_COLUMNS]))
+
+    @cached_property
+    def headings(self) -> Headings:
+        return Headings(self.codebook)
 
     @cached_property
     def _missing(self) -> frozenset[str]:

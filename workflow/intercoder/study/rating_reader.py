@@ -18,6 +18,7 @@ from intercoder.study.rating_headings import takes_several
 from intercoder.study.rating_layouts import Entry, Known, Layouts
 from intercoder.study.rating_rounds import Answers, settle
 from intercoder.study.ratings import FileRead, Note, Ratings, typed_answer
+from intercoder.study.span_ratings import typed_passages
 
 _ROWS_PER_TABLE = 1 << 32
 # Round, question, coder and text.
@@ -111,11 +112,13 @@ class _Reader:
             tally.other_questions[entry.question] += 1
             return
         question = known.codebook.by_id[question_id]
-        answer, strangers = self._answer(question, entry, source.table, tally)
+        answer, strangers = self._answer(question, entry, text, tally)
         tally.other_options.update(f'"{one}" for "{question_id}"' for one in strangers)
         if answer is None:
             return
         coder = self._coder(entry, source)
+        if known.numbering:
+            text = known.numbering.follow(text, coder, question_id, entry.shown)
         self.coders.setdefault(coder, source.label if entry.coder is None else coder)
         key = (number, question_id, coder, text)
         if (
@@ -129,12 +132,12 @@ class _Reader:
         else:
             self._store(key, answer, entry.row, tally)
 
-    def _answer(self, question: Question, entry: Entry, table: Table, tally: Tally) -> Typed:
+    def _answer(self, question: Question, entry: Entry, text: str, tally: Tally) -> Typed:
         if entry.answer is not None:
             return entry.answer, []
         values = entry.values
         # In a CSV file, further cells are the rest of an answer that holds the separator.
-        if table.sheet and not question.has_options and values[1:]:
+        if tally.read.table.sheet and not question.has_options and values[1:]:
             tally.beside_answers.append("".join(values[1:]))
             values = values[:1]
         if self._known.config.missing_values:
@@ -143,6 +146,8 @@ class _Reader:
                 tally.read.missing += 1
                 return None, []
             values = given
+        if question.kind.is_span:
+            return typed_passages(question, values, self._known.texts.content(text)), []
         key = (question.id, *values)
         if key not in self._understood:
             policy = self._known.config.unknown_options

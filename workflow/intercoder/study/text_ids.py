@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from intercoder.formats.names import Lookup, did_you_mean, plain_id, tidy
-from intercoder.study.texts import ROUNDED_NUMBER, text_lookup
+from intercoder.study.text_table import ROUNDED_NUMBER
+from intercoder.study.texts import text_lookup
 
 # As spreadsheets show what they took for a date: 2024-03-01, 1-Mar, Mar-01, 1. Mär, 1/3/2024.
 _DATE = re.compile(

@@ -11,7 +11,7 @@ def as_the_codebook_has_it(table: Table, known: Known) -> Table:
     """With labels where they name options, questions, coders or texts, and codes elsewhere."""
     if not any(variable.labels for variable in table.variables):
         return table
-    headings = Headings(known.codebook)
+    headings = known.headings
     return table.with_codes(
         column
         for column, variable in enumerate(table.variables)

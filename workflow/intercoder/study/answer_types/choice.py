@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from intercoder.formats.names import did_you_mean, excerpt, fold, narrow, tidy
-from intercoder.study.answer_types.base import AnswerType, as_name, if_missing
+from intercoder.study.answer_types.base import AnswerType, as_name
 from intercoder.study.answers import Parsed
+from intercoder.study.placeholders import if_missing
 from intercoder.study.question import Option, QuestionFields
 
 NOTHING_CHOSEN = "no option is chosen"
 _MOST_ORDERS = 5
 _SEPARATORS = ("[|]", "\n", ";", ",", "[|\n;]", "[|\n;,]")
+# `1+4`, `1 4` and `['a', 'b']` are lists only where every part is an option.
+_LOOSE_SEPARATORS = (r"\+", ",", r"\s+")
 
 
 class Choice(AnswerType):
@@ -104,4 +107,11 @@ def _split_options(question: QuestionFields, cell: str, is_set: bool) -> list[st
             return parts
     if not is_set:
         return [cell]
+    bare = cell[1:-1] if cell[0] + cell[-1] == "[]" else cell
+    for separator in _LOOSE_SEPARATORS:
+        parts = [part.strip(" '\"") for part in re.split(separator, bare)]
+        if all(part and _option_named(question, part) for part in parts):
+            return parts
+    if cell == "[]":
+        return []
     return (splits[-2] if len(splits[-2]) > 1 else splits[-1]) or [cell]

@@ -11,6 +11,7 @@ from intercoder.stats.alt_test import Fit
 from intercoder.stats.scales import Scale, Variable
 from intercoder.study.answer_types import base
 from intercoder.study.answers import Answer, Parsed
+from intercoder.study.placeholders import if_missing
 
 _MOST_SCORED = 101
 
@@ -56,7 +57,7 @@ class Number(base.AnswerType):
         try:
             return self._read(cells[0]), []
         except ValueError as error:
-            raise ValueError(f'"{self.question.id}": {error}{base.if_missing(cells[0])}') from None
+            raise ValueError(f'"{self.question.id}": {error}{if_missing(cells[0])}') from None
 
     def decode(self, cell: str) -> Answer:
         return float(cell)
