@@ -7,16 +7,18 @@ from intercoder.errors import UserError
 from intercoder.formats.names import fold
 from intercoder.formats.tables import Row, Table
 from intercoder.study.coder_ratings import ids_or_positions
-from intercoder.study.rating_frame import Frame, is_answer
+from intercoder.study.rating_frame import Frame, is_answer, is_cut_wrongly
 from intercoder.study.rating_grid import Block, Grid
 from intercoder.study.rating_groups import CODERS, groups_in
-from intercoder.study.rating_ids import is_id_heading, is_row_number_heading
+from intercoder.study.rating_ids import is_id_heading, is_row_number_heading, named_id_column
 from intercoder.study.rating_layouts import Known, Reading, Sure, refusal
 
 
 def column_per_question_and_coder(table: Table, known: Known) -> Reading | None:
     for frame, sure in _frames(table, known):
-        if blocks := _blocks(frame):
+        if (blocks := _blocks(frame)) and not (
+            named_id_column(frame) is None and is_cut_wrongly(table)
+        ):
             try:
                 return _grid(frame, blocks).reading(CODERS, sure)
             except UserError as error:

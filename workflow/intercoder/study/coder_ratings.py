@@ -30,7 +30,7 @@ from intercoder.study.rating_ids import (
     named_id_column,
     no_ids,
 )
-from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal, setting
+from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
 from intercoder.study.rating_question import about
 
 _ABOUT_THE_TEXT = re.compile(
@@ -142,7 +142,7 @@ def _coders(frame: Frame, question: Question) -> list[int]:
         codebook.lookup.get(cell) for cell in frame.filled(1)[:1] if not is_answer(question, cell)
     ):
         return []
-    free = [at for at in _free_columns(frame) if not headings.with_coder(frame.heading(at))]
+    free = [at for at in free_columns(frame) if not headings.with_coder(frame.heading(at))]
     columns = [at for at in free if frame.fit(question, [at]) >= HALF]
     if not has_header(frame) and _counts_the_rows(frame, columns):
         columns.remove(0)
@@ -167,7 +167,7 @@ def _told_coders(frame: Frame) -> list[int]:
     return [column for column in columns if column is not None]
 
 
-def _free_columns(frame: Frame) -> list[int]:
+def free_columns(frame: Frame) -> list[int]:
     """Those whose heading could be a coder's."""
     metadata = () if frame.table.path == frame.known.config.texts else frame.known.metadata
     taken = {*map(fold_header, metadata), *ANY_ANSWER_COLUMN}
@@ -196,7 +196,7 @@ def _counts_the_rows(frame: Frame, columns: Sequence[int]) -> bool:
 
 
 def _grid(frame: Frame, question: Question, columns: list[int], warning: str) -> Grid:
-    table, told = frame.table, frame.told
+    table, told, known = frame.table, frame.told, frame.known
     if not told.layout and not told.coders:
         _refuse_doubts(frame, question, columns)
     if has_header(frame):
@@ -206,7 +206,7 @@ def _grid(frame: Frame, question: Question, columns: list[int], warning: str) ->
     if not has_header(frame):
         names = [f"coder_{number}" for number, _ in enumerate(columns, 1)]
     blocks = [Block(question, name, [at]) for name, at in zip(names, columns, strict=True)]
-    choose = setting(table, f"coders: [{', '.join(map(frame.heading, columns[:5]))}]")
+    choose = known.setting(table, f"coders: [{', '.join(map(frame.heading, columns[:5]))}]")
     left_out = {
         frame.heading(at): f"as no coder's. To choose the coders' columns, set {choose}."
         for at in frame.columns
@@ -230,7 +230,7 @@ def _grid(frame: Frame, question: Question, columns: list[int], warning: str) ->
 
 def _refuse_doubts(frame: Frame, question: Question, columns: list[int]) -> None:
     table, known = frame.table, frame.known
-    say = setting(table, f"layout: {CODERS}")
+    say = known.setting(table, f"layout: {CODERS}")
     for word in numbered_runs(frame, columns):
         if word in SLOT_WORDS and not takes_several(question):
             raise UserError(
@@ -245,17 +245,17 @@ def _refuse_doubts(frame: Frame, question: Question, columns: list[int]) -> None
                 f'{table}: is "{heading}" a coder, or a misspelt question?{guess} If the columns '
                 f"are coders, set {say}."
             )
-    refuse_if_turned(frame, columns)
+    _refuse_if_turned(frame, columns)
 
 
-def refuse_if_turned(frame: Frame, columns: Sequence[int]) -> None:
+def _refuse_if_turned(frame: Frame, columns: Sequence[int]) -> None:
     if frame.known.texts.has_corpus or len(columns) <= len(frame.sample):
         return
     if named_id_column(frame) is None and not CODER_WORD.fullmatch(fold(frame.heading(columns[0]))):
         raise UserError(
             f"{frame.table}: it has {len(columns)} columns and only {len(frame.sample)} rows, so "
             "the coders may be its rows. Say which with "
-            f"{setting(frame.table, 'layout: row_per_coder', f'layout: {CODERS}')}."
+            f"{frame.known.setting(frame.table, 'layout: row_per_coder', f'layout: {CODERS}')}."
         )
 
 
@@ -284,7 +284,7 @@ def _row_per_question(frame: Frame, question: int) -> Reading | None:
         ]
         return any(fits) and sum(fits) >= HALF * len(fits)
 
-    filled = {at: set(frame.filled(at)) for at in _free_columns(frame) if at != question}
+    filled = {at: set(frame.filled(at)) for at in free_columns(frame) if at != question}
     columns = _told_coders(frame) or list(filter(holds_answers, filled))
     if len(columns) < 2:
         return None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from intercoder.errors import Problems, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold, may_be_thousands, some_of
-from intercoder.study.rating_layouts import Known, setting
+from intercoder.study.rating_layouts import Known
 from intercoder.study.ratings import FileRead, Ratings
 from intercoder.study.text_ids import looks_converted
 
@@ -118,7 +118,7 @@ def report_unread(tallies: Sequence[Tally], known: Known, problems: Problems) ->
 
 
 def report_across(
-    tallies: Sequence[Tally], ratings: Ratings, where: Path, problems: Problems
+    tallies: Sequence[Tally], ratings: Ratings, where: Path, known: Known, problems: Problems
 ) -> None:
     seen: dict[str, str] = {}
     for coder in ratings.coders:
@@ -130,10 +130,10 @@ def report_across(
             )
     numbered = [tally for tally in tallies if tally.landmarks]
     for one, other in itertools.pairwise(numbered):
-        _refuse_other_order(one, other, problems)
+        _refuse_other_order(one, other, known, problems)
 
 
-def _refuse_other_order(one: Tally, other: Tally, problems: Problems) -> None:
+def _refuse_other_order(one: Tally, other: Tally, known: Known, problems: Problems) -> None:
     """Two tables are joined by row numbers, though another column shows that the rows differ."""
     for heading in one.landmarks.keys() & other.landmarks.keys():
         first, second = one.landmarks[heading], other.landmarks[heading]
@@ -145,5 +145,5 @@ def _refuse_other_order(one: Tally, other: Tally, problems: Problems) -> None:
                 f'its ids look like row numbers: "{excerpt(moved[0])}" under "{heading}" is '
                 f"number {second[moved[0]]} here and {first[moved[0]]} in {one.read.table}. Name "
                 "the column with the texts' ids, for each file, with "
-                f"{setting(other.read.table, f'id_column: {heading}')}.",
+                f"{known.setting(other.read.table, f'id_column: {heading}')}.",
             )

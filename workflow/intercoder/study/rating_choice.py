@@ -16,7 +16,6 @@ from intercoder.study.rating_layouts import (
     Reading,
     Sure,
     refusal,
-    setting,
 )
 from intercoder.study.value_labels import as_the_codebook_has_it
 
@@ -35,7 +34,7 @@ def readings_of(
         return fold(table.sheet or "") in COMPANIONS
 
     tables = read_tables(
-        file, known.config.encoding_of(file), lambda table: _surest(table, layouts, known)
+        file, known.config.encoding_of(file), lambda table: surest(table, layouts, known)
     )
     if any(reading and not is_companion(table) for table, reading in tables):
         tables = [(table, reading) for table, reading in tables if not is_companion(table)]
@@ -55,7 +54,7 @@ def readings_of(
     return [(table, reading) for table, reading in tables if reading]
 
 
-def _surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
+def surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
     table, wanted = _with_head_kept(as_the_codebook_has_it(table, known)), known.told(table).layout
     tried = (layout(table, known) for layout in layouts if not isinstance(layout, FileLayout))
     readings = [one for one in tried if one and wanted in (None, one.name)]
@@ -69,7 +68,7 @@ def _surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
         best.name,
         best.sure,
         f"{table}: it fits the layouts {' and '.join(names)}, which give different ratings. Say "
-        f"which it has with {setting(table, *(f'layout: {name}' for name in names))}.",
+        f"which it has with {known.setting(table, *(f'layout: {name}' for name in names))}.",
     )
 
 

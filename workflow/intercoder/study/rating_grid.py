@@ -13,7 +13,7 @@ from intercoder.study.placeholders import if_missing
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_headings import takes_several
 from intercoder.study.rating_ids import Ids
-from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, setting
+from intercoder.study.rating_layouts import Entry, Known, Reading, Sure
 
 TICKED = ("1", "x", "yes", "y", "true", "✓", "✔")
 NOT_TICKED = ("0", "no", "n", "false")
@@ -147,7 +147,7 @@ class Grid:
             f"{place(self.frame.table, row.number)}: no option is ticked under {headings}, and "
             f"there is no column for {some_of(block.lacking)}, so the answer would be lost. If "
             f'the cells hold the answer itself, head the column "{block.question.id}"; if the '
-            f"columns are coders, set {setting(self.frame.table, 'layout: column_per_coder')}."
+            f"columns are coders, set {self.frame.known.setting(self.frame.table, 'layout: column_per_coder')}."
         )
 
     def _refuse_repeated_columns(self) -> None:

@@ -9,7 +9,6 @@ from intercoder.errors import UserError
 from intercoder.formats.names import did_you_mean, fold_header, plain_id
 from intercoder.formats.tables import Row
 from intercoder.study.rating_frame import Frame
-from intercoder.study.rating_layouts import setting
 
 # As pandas, R and people head a column of row numbers.
 _ROW_NUMBERS = re.compile(
@@ -90,7 +89,7 @@ def find_ids(frame: Frame, answers: Collection[int], keys: Sequence[int] = ()) -
 def no_ids(frame: Frame) -> str:
     return (
         f"{frame.table}: no column holds the ids of the study's texts. Add one, or name it with "
-        f"{setting(frame.table, 'id_column: NAME')}. If the rows are the texts 1, 2, 3, … in this "
+        f"{frame.known.setting(frame.table, 'id_column: NAME')}. If the rows are the texts 1, 2, 3, … in this "
         "order, put `numbered_rows: true` there instead."
     )
 
@@ -133,7 +132,7 @@ class _Candidate:
         warning = (
             f"the texts' ids are read from {plain.name}, which holds mere numbers. If they are "
             "the ids, confirm it with "
-            f"{setting(self.frame.table, f'id_column: {self.heading}')}."
+            f"{self.frame.known.setting(self.frame.table, f'id_column: {self.heading}')}."
             if self.heading
             else f"the texts' ids are read from {plain.name}, which has no heading and may hold "
             'row numbers. If they are the ids, head the column "text_id".'
@@ -234,5 +233,5 @@ def _only(candidates: Sequence[_Candidate]) -> _Candidate:
     names = " or ".join(in_column(frame, one.column).name for one in candidates)
     raise UserError(
         f"{frame.table}: the texts' ids could be in {names}. Name the right column with "
-        f'{setting(frame.table, f"id_column: {first.heading}")}, or head it "text_id".'
+        f'{frame.known.setting(frame.table, f"id_column: {first.heading}")}, or head it "text_id".'
     )

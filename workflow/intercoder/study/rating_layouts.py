@@ -1,5 +1,6 @@
 """The interface of a layout: what it is told, and what it reads a file of ratings into."""
 
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -90,6 +91,8 @@ class Known:
     metadata: Sequence[str] = ()
     # Where texts are split: it keeps a rating with its sentence when that is renumbered.
     numbering: Numbering | None = None
+    # Whether a command's flags stand in for `rating_files`.
+    is_told_by_flags: bool = False
 
     @property
     def id_columns(self) -> list[str]:
@@ -132,12 +135,17 @@ class Known:
                 said |= entry.model_dump(exclude_defaults=True)
         return RatingFile.model_validate(said)
 
-
-def setting(table: Table, *choices: str) -> str:
-    """The words with which a message names what decides. Each choice is `key: value`."""
-    sheet = f', sheet: "{table.sheet}"' if table.sheet else ""
-    others = "".join(f" (or `{choice}`)" for choice in choices[1:])
-    return f'`rating_files: [{{file: "{table.path}"{sheet}, {choices[0]}}}]`{others}'
+    def setting(self, table: Table, *choices: str) -> str:
+        """The words with which a message names what decides. Each choice is `key: value`."""
+        if self.is_told_by_flags:
+            pairs = (choice.split(": ", 1) for choice in choices)
+            flags = (
+                f"--{key.replace('_', '-')} {shlex.quote(one.strip('[]'))}" for key, one in pairs
+            )
+            return " or ".join(f"`{flag}`" for flag in flags)
+        sheet = f', sheet: "{table.sheet}"' if table.sheet else ""
+        others = "".join(f" (or `{choice}`)" for choice in choices[1:])
+        return f'`rating_files: [{{file: "{table.path}"{sheet}, {choices[0]}}}]`{others}'
 
 
 # A layout returns None for a table of another shape.

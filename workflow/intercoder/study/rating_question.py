@@ -8,7 +8,7 @@ from intercoder.errors import UserError
 from intercoder.formats.names import did_you_mean, fold
 from intercoder.formats.tables import Table
 from intercoder.study.codebook import Question
-from intercoder.study.rating_layouts import Known, Sure, setting
+from intercoder.study.rating_layouts import Known, Sure
 
 
 class About(NamedTuple):
@@ -25,7 +25,7 @@ class About(NamedTuple):
     def settled(self, table: Table, known: Known) -> tuple[Question, str]:
         """The one question, and a warning if only the cells speak for it."""
         first, *others = self.questions
-        say = setting(table, f"question: {first.id}")
+        say = known.setting(table, f"question: {first.id}")
         if others or first.id not in known.codebook.by_id:
             names = " or ".join(f'"{one.id}"' for one in self.questions)
             raise UserError(

@@ -49,7 +49,7 @@ def read_ratings(
     ratings.notes = sorted(reader.notes)
     ratings.files = [tally.read for tally in tallies]
     if tallies:
-        report_across(tallies, ratings, paths[0], problems)
+        report_across(tallies, ratings, paths[0], known, problems)
     return ratings
 
 

@@ -40,6 +40,8 @@ def _first_reading(table: Table, known: Known, name: str) -> Reading | None:
     frames = [Frame(table, header, known) for header in table.head()]
     refused = None
     for frame in sorted(frames, key=lambda one: named_id_column(one) is None):
+        if named_id_column(frame) is None and is_cut_wrongly(table):
+            break
         columns = _Columns(frame, name)
         try:
             if not columns.find():
@@ -129,22 +131,18 @@ class _Columns:
 
     def _is_a_row_of_ratings(self) -> bool:
         """A row of a long table names a question too."""
-        frame, known = self._frame, self._frame.known
-        first = frame.heading(0)
+        frame, texts = self._frame, self._frame.known.texts
+        others = [row for row in frame.table.head() if row.number != frame.header.number]
+        first, questions = frame.heading(0), frame.known.codebook.whole.lookup
         for block in self.blocks.values():
             for column in block.answers:
-                cells, fit = frame.filled(column), frame.fit(block.question, [column])
-                named = sum(bool(known.codebook.whole.lookup.get(cell)) for cell in cells)
-                if named and (block.question.kind.is_text or fit < HALF):
-                    return 2 * named > len(cells) or column == 1
-                if (
-                    column == 1
-                    and first
-                    and not (is_id_heading(first) or frame.headings.get(first))
-                ):
-                    return bool(
-                        known.texts.get(first) if known.texts.has_corpus else cells and not fit
-                    )
+                named = (row.cell(column) for row in others if questions.get(row.cell(column)))
+                if not all(map(block.question.id_by_id_or_name.get, named)):
+                    return True
+                if column == 1 and first and not (is_id_heading(first) or questions.get(first)):
+                    is_unfit = bool(frame.filled(1)) and not frame.fit(block.question, [1])
+                    if texts.get(first) if texts.has_corpus else is_unfit:
+                        return True
         return not frame.sample
 
     def _unnamed_slots(self, taken: set[int]) -> dict[str, tuple[list[int], set[str]]]:
@@ -181,7 +179,7 @@ class _Columns:
         """`item,coder,label`, as crowd tools write the answers to one question."""
         frame = self._frame
         column = frame.header.column_named(ANY_ANSWER_COLUMN)
-        if column is None or is_cut_wrongly(frame.table):
+        if column is None:
             return
         if any(names_questions(frame, at) for at in frame.columns if at != column):
             return
