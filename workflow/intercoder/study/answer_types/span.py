@@ -19,7 +19,9 @@ _FIELDS = {
 
 
 class SpanMarking(Multiple):
-    name = in_templates = "span"
+    name = "span"
+    # So that every template serves. The reply's format asks for the passages.
+    in_templates = "multiple"
     is_span = True
 
     def check(self) -> None:
