@@ -102,11 +102,12 @@ def load_fieldwork(config: "Config", sample: "Sample", *, with_test: bool = Fals
         layout = Layout(Path(scratch))
         corpus = stage_corpus(config, config.texts, layout, problems)
         problems.raise_errors()
-        wanted, ids, found = {text.id for text in sample.texts}, [], {}
+        wanted, ids, found = {text.drawn_as for text in sample.texts}, [], {}
         for unit in read_corpus(layout, corpus.facts["shards"]):
             ids.append(unit.id)
-            if unit.id in wanted:
+            if unit.id in wanted or unit.document in wanted:
                 found[unit.id] = unit
+    sample = sample.with_units({unit.id: unit.document for unit in found.values()})
     if not found:
         raise UserError(
             f"{record}: none of its texts is in this study. Give this study its own folder with "

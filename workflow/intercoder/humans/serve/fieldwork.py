@@ -1,7 +1,7 @@
 """The study as the server knows it: read once at the start, but for the ratings."""
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,7 +20,7 @@ from intercoder.study.page_answers import SUFFIX, is_page_file
 from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
 from intercoder.study.ratings import Ratings
-from intercoder.study.unit import Unit
+from intercoder.study.unit import Unit, parts_of_id
 
 Stamps = list[tuple[Path, int, int]]
 
@@ -104,11 +104,25 @@ class Fieldwork:
         """Each unit with its round, in the order of the coder's workbooks."""
         for sheet in self.sample.sheets.values():
             if sheet.coder == coder:
-                yield from (
-                    (getattr(sheet, "round", 1), self.units[t])
-                    for t in sheet.texts
-                    if t in self.units
-                )
+                for drawn in dict.fromkeys(map(self._drawn_as, sheet.texts)):
+                    yield from ((sheet.round, unit) for unit in self._drawn.get(drawn, ()))
+
+    @cached_property
+    def _drawn(self) -> dict[str, list[Unit]]:
+        """A document is coded in the units that it has now, though a workbook lists others."""
+        found = defaultdict(list)
+        for unit in self.units.values():
+            found[self._drawn_as(unit.id)].append(unit)
+        return found
+
+    def _drawn_as(self, text_id: str) -> str:
+        if not self._is_by_document:
+            return text_id
+        return self.units[text_id].document if text_id in self.units else parts_of_id(text_id)[0]
+
+    @cached_property
+    def _is_by_document(self) -> bool:
+        return bool(self.sample.documents)
 
     @cached_property
     def workbooks(self) -> RatingFiles:

@@ -42,7 +42,7 @@ class Address:
         try:
             return socket.create_server((self.host, self.port), family=family)
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "No such host"
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
             raise UserError(
                 f"Cannot listen on {self.host}, port {self.port}: {cause}. Choose another --port "
                 "or --host."

@@ -20,6 +20,7 @@ from intercoder.study.codebook import Codebook, Question
 from intercoder.study.passages import Passages, Span
 from intercoder.study.rating_layouts import Known
 from intercoder.study.ratings import typed_answer
+from intercoder.study.span_ratings import typed_passages
 from intercoder.study.unit import Unit
 
 _EXPLANATION = "explanation"
@@ -117,13 +118,17 @@ def _practice(row: Row, header: Header, columns: dict[str, int], known: Known) -
         cell = row.cell(columns.get(question.id)).strip()
         if not cell or known.is_missing(cell, question):
             continue
-        parent = question.ask_if and expected.get(question.ask_if.question)
-        if question.ask_if and parent is not None and not question.ask_if.met_by(parent):
+        rule = question.ask_if
+        if rule and rule.question in expected and not rule.met_by(expected[rule.question]):
             raise ValueError(
-                f'"{question.id}" is not asked after this answer to "{question.ask_if.question}". '
+                f'"{question.id}" is not asked after this answer to "{rule.question}". '
                 "Leave its cell empty."
             )
-        if (answer := typed_answer(question, [cell])[0]) is not None:
+        is_span = question.kind.is_span
+        answer = (
+            typed_passages(question, [cell], text) if is_span else typed_answer(question, [cell])[0]
+        )
+        if answer is not None:
             expected[question.id] = answer
     if not expected:
         raise ValueError("no question has an expected answer. Fill in at least one.")
