@@ -7,12 +7,21 @@ from intercoder.analysis import runs
 from intercoder.analysis.codings import Codings
 from intercoder.analysis.figures import Row
 from intercoder.analysis.reliability import reliability
+from intercoder.formats.documents import Strict
 from intercoder.humans.looks import Look, Marks, SeenRun
 from intercoder.stats.resampling import Resamples
 from intercoder.study.answers import OK, SEPARATOR, Answer, encode_answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.passages import Passages
 from intercoder.study.rating_rounds import under_present_options
+
+
+class Revision(Strict):
+    """How a run differs from its previous version."""
+
+    changes: list[str]
+    # Those on which its earlier answers can be compared with the present ones.
+    questions: list[str] = []
 
 
 def before(run: str) -> str:

@@ -2,13 +2,14 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from intercoder.formats.names import label
 from intercoder.formats.spreadsheets import write_cells
 from intercoder.humans.wording import WORKSHEET, definition
 from intercoder.study.codebook import Codebook, Question
+from intercoder.study.unit import CODER_MARKS, Unit, how_to_read
 
 TEXT_WIDTH = 72
 _PAGE_WIDTH = 110
@@ -108,6 +109,10 @@ class Form:
         sheet.fit_to_pages(1, 0)
         sheet.hide_gridlines(0)
         return sheet
+
+
+def how_to_read_units(units: Iterable[Unit]) -> list[str]:
+    return [how_to_read(CODER_MARKS)] * any(unit.has_context for unit in units)
 
 
 def option_labels(question: Question) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The 14 points of the reporting checklist GUIDE-LLM, answered from the study's record."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from intercoder.errors import count_of
@@ -17,30 +17,30 @@ class Point(NamedTuple):
     answer: Paragraph
 
 
-def checklist(record: StudyRecord, with_system_message: set[str] | None) -> list[Point]:
-    """`with_system_message` names the runs that have one, if their prompts are at hand."""
+def checklist(record: StudyRecord, roles: Mapping[str, Set[str]]) -> list[Point]:
+    """`roles` has those of the messages in the appendix, for each run that is there."""
     if not record.study.runs:
         return []
 
     def each(say: Callable[[str, Run], Words], unknown: str) -> Words:
         for name, run in record.study.runs.items():
             yield f"{name}: "
-            yield from say(name, run) if run.settings.model else (Gap(unknown), " ")
+            yield from say(name, run) if run.settings.model else [Gap(unknown)]
 
     def system(name: str, run: Run) -> Words:
-        if with_system_message is None:
-            yield "its template is withheld from this copy of the study. "
-        elif name in with_system_message:
-            yield "the messages marked system in the appendix of methods.md. "
+        if name not in roles or "template" in roles[name]:
+            yield "any that its template holds. "
+        elif found := sorted(roles[name] & {"system", "developer"}):
+            yield f"the messages marked {listed(found)} in the appendix of methods.md. "
         else:
             yield "none was sent. "
 
     def prompt(name: str, run: Run) -> Words:
-        yield (
-            "its template is withheld from this copy of the study. "
-            if with_system_message is None
-            else "word for word in the appendix of methods.md. "
-        )
+        if name not in roles:
+            yield "its template is withheld from this copy of the study. "
+        else:
+            form = "as a template" if "template" in roles[name] else "word for word"
+            yield f"{form} in the appendix of methods.md. "
 
     def identity(name: str, run: Run) -> Words:
         yield from (*model_coding.model(run, record.usage[name]), ". ")
@@ -148,7 +148,7 @@ def _processing(record: StudyRecord) -> Words:
         if run.settings.model:
             yield from model_coding.procedure(run, record.noun)
         else:
-            yield from (Gap("how replies became the answers in its file"), " ")
+            yield Gap("how replies became the answers in its file")
         yield model_coding.failures(record.usage[name])
     for paragraph in validation.estimates(record):
         yield from paragraph

@@ -28,7 +28,7 @@ def _sample(record: StudyRecord) -> Words:
     if draw is None:
         if record.weighted:
             yield "The sample was drawn elsewhere, with recorded inclusion probabilities. "
-        yield from (Gap(f"how the rated {record.noun}s were sampled"), " ")
+        yield Gap(f"how the rated {record.noun}s were sampled")
     else:
         size = record.count(draw.size)
         size = f"{count_of(draw.documents, 'document')} with {size}" if draw.documents else size
@@ -45,7 +45,7 @@ def _sample(record: StudyRecord) -> Words:
     if past.other_samples:
         others = count_of(past.other_samples, "other sample")
         yield f"We also analysed {others}, not reported here. "
-        yield from (Gap("why the sample was replaced"), " ")
+        yield Gap("why the sample was replaced")
 
 
 def _kind(record: StudyRecord, draw: Draw) -> str:
@@ -66,7 +66,7 @@ def _kind(record: StudyRecord, draw: Draw) -> str:
 def _parts(record: StudyRecord, draw: Draw) -> Words:
     if draw.outside:
         yield f"Of the rated {record.noun}s, {draw.outside:,} {were(draw.outside)} not in it. "
-        yield from (Gap("how those were chosen"), " ")
+        yield Gap("how those were chosen")
     if not draw.figures_on:
         return
     yield (
@@ -77,7 +77,7 @@ def _parts(record: StudyRecord, draw: Draw) -> Words:
         yield f"Results on the test part were first computed on {opened}. "
     if draw.rated_elsewhere:
         yield f"In the test part, {record.count(draw.rated_elsewhere)} had other ratings too. "
-        yield from (Gap("whether the wording was tuned on those"), " ")
+        yield Gap("whether the wording was tuned on those")
 
 
 def _coders(record: StudyRecord) -> Words:
@@ -168,7 +168,8 @@ def _wording(record: StudyRecord) -> Words:
     if unknown := work.answers - sum(sum(one.answers.values()) for one in work.worded):
         share = "" if unknown == work.answers else f" for {unknown:,} of their answers"
         yield f"Which wording of the codebook the coders had{share} is not on record. "
-        yield from (Gap("whether coders and models had the same wording"), " ") if models else ()
+        if models:
+            yield Gap("whether coders and models had the same wording")
 
 
 def _other_wording(record: StudyRecord, wording: Wording, which: str) -> Words:
@@ -223,13 +224,13 @@ def _changes(record: StudyRecord) -> Words:
                 f"{with_interval({'value': str(dropped.alpha), 'ci_low': ''})} (mean over "
                 f"questions, {record.count(dropped.texts)}). "
             )
-        yield from (Gap("why these ratings were removed"), " ")
+        yield Gap("why these ratings were removed")
     if past.joined:
         yield f"The ratings of {count_of(past.joined, 'coder')} came in after the first analysis. "
     fates = {"removed": past.removed, "changed": past.changed}
     if edits := [f"{n:,} {were(n)} later {fate}" for fate, n in fates.items() if n]:
         yield f"Of the coders' answers in earlier analyses, {listed(edits)}. "
-        yield from (Gap("why"), " ")
+        yield Gap("why")
     if past.unreadable:
         earlier = count_of(past.unreadable, "earlier analysis", "earlier analyses")
         yield f"Whether ratings were removed or changed since {earlier} could not be checked. "

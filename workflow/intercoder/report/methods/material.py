@@ -8,7 +8,7 @@ from intercoder.report.methods.words import Gap, Paragraph, Words, listed, were
 
 
 def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
-    yield [*_corpus(record), " ", *_codebook(record)]
+    yield [*_corpus(record), *_codebook(record)]
 
 
 def _corpus(record: StudyRecord) -> Words:

@@ -24,7 +24,7 @@ def agreement(record: StudyRecord) -> Words:
         return
     if not rated.coders:
         yield f"The answers were compared with {count_of(rated.decided, 'gold answer')}. "
-        yield from (Gap("who made the gold answers, and on which texts"), " ")
+        yield Gap("who made the gold answers, and on which texts")
     yield "Agreement was measured with Krippendorff's alpha "
     yield from (Cite("krippendorff2018"), " at each question's level of measurement. ")
     if any(question.kind.is_set for question in study.questions):

@@ -1,0 +1,128 @@
+"""A study's record as methods.md, methods.tex, methods.bib and checklist.md."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import jinja2
+
+from intercoder.coding.prompter import Prompter
+from intercoder.prompts.message import Message, fill
+from intercoder.report.methods import markup, validation
+from intercoder.report.methods.checklist import checklist
+from intercoder.report.methods.record import StudyRecord
+from intercoder.report.methods.sections import sections
+from intercoder.report.methods.words import Cite, Gap, Paragraph
+from intercoder.shipped import TEMPLATES
+from intercoder.study.study import Study
+from intercoder.study.unit import Unit
+
+FOLDER = TEMPLATES / "methods"
+_CITED_AS = {
+    "angelopoulos2023": "Angelopoulos et al., 2023",
+    "calderon2025": "Calderon et al., 2025",
+    "efron1987": "Efron, 1987",
+    "egami2023": "Egami et al., 2023",
+    "krippendorff2018": "Krippendorff, 2018",
+    "moelder2021": "Mölder et al., 2021",
+    "newcombe1998": "Newcombe, 1998",
+    "wilson1927": "Wilson, 1927",
+}
+
+Spell = Callable[[str | Cite | Gap], str]
+
+
+class Documents(NamedTuple):
+    markdown: str
+    latex: str
+    references: str
+    checklist: str
+
+
+def documents(record: StudyRecord) -> Documents:
+    written, table = sections(record), validation.table(record)
+    prompts = {} if record.study.config.recorded else dict(_prompts(record.study))
+    environment = _environment()
+
+    def render(name: str, spell: Spell, **extra: object) -> str:
+        prose = {title: [_join(one, spell) for one in own] for title, own in written.items()}
+        shown = [prompt for own in prompts.values() for prompt in own]
+        template = environment.get_template(name)
+        return template.render(sections=prose, table=table, prompts=shown, **extra)
+
+    characters = markup.beyond_ascii(render("methods.tex.j2", _as_latex, characters=[]))
+    roles = {
+        run: {message.role for _, messages in own for message in messages}
+        for run, own in prompts.items()
+    }
+    points = [
+        (point.number, point.question, _join(point.answer, _as_markdown))
+        for point in checklist(record, roles)
+    ]
+    return Documents(
+        render("methods.md.j2", _as_markdown),
+        render("methods.tex.j2", _as_latex, characters=characters),
+        _references([paragraph for own in written.values() for paragraph in own]),
+        environment.get_template("checklist.md.j2").render(points=points),
+    )
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        variable_start_string="((",
+        variable_end_string="))",
+        comment_start_string="((#",
+        comment_end_string="#))",
+    )
+    environment.filters.update(latex=markup.latex, markdown=markup.markdown, fence=markup.fence_for)
+    return environment
+
+
+def _references(paragraphs: list[Paragraph]) -> str:
+    cited = {part.key for paragraph in paragraphs for part in paragraph if isinstance(part, Cite)}
+    known = (FOLDER / "references.bib").read_text("utf-8")
+    entries = re.findall(r"(@\w+\{(\w+),.*?\n\}\n)", known, re.DOTALL)
+    return "\n".join(entry for entry, key in entries if key in cited)
+
+
+def _join(paragraph: Paragraph, spell: Spell) -> str:
+    """A gap is a sentence of its own, unless a comma or a full stop follows."""
+    spaced = (spell(part) + " " * isinstance(part, Gap) for part in paragraph)
+    return re.sub(r" +(?= |[,.] )", "", "".join(spaced)).strip()
+
+
+def _as_markdown(part: str | Cite | Gap) -> str:
+    if isinstance(part, Cite):
+        return f"({_CITED_AS[part.key]})"
+    if isinstance(part, Gap):
+        return f"**[TO DO: {markup.markdown(part.what)}]**"
+    return markup.markdown(part)
+
+
+def _as_latex(part: str | Cite | Gap) -> str:
+    if isinstance(part, Cite):
+        return f"\\citep{{{part.key}}}"
+    return f"\\gap{{{markup.latex(part.what)}}}" if isinstance(part, Gap) else markup.latex(part)
+
+
+_Prompt = tuple[str, tuple[Message, ...]]
+
+
+def _prompts(study: Study) -> Iterator[tuple[str, list[_Prompt]]]:
+    """By run: each prompt with [TEXT] for a text, or the template where it works on the text."""
+    for name, run in study.runs.items():
+        if not run.settings.model:
+            continue
+        prompter = Prompter(run)
+        if not prompter.same_for_every_text:
+            yield name, [(name, (Message("template", (run.template,)),))]
+            continue
+        own = []
+        for unit in prompter.units(Unit("", "[TEXT]")):
+            names = ", ".join(run.codebook.by_id[one].name for one in unit.question_ids)
+            own += [(f"{name}: {names}", fill(prompt, "[TEXT]")) for prompt in unit.prompts]
+        yield name, own

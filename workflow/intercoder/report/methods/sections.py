@@ -1,0 +1,40 @@
+"""The sections of the methods text. To say more, add a fact to the record and a function here."""
+
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import version
+from platform import python_version
+
+from intercoder.report.methods import human_coding, material, model_coding, validation
+from intercoder.report.methods.record import StudyRecord
+from intercoder.report.methods.words import Cite, Gap, Paragraph
+
+_PACKAGES = ("snakemake", "krippendorff", "numpy", "scipy", "pandas")
+
+
+def _software(_: StudyRecord) -> Iterator[Paragraph]:
+    packages = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
+    yield [
+        f"The analysis ran with Intercoder {version('intercoder')}, a Snakemake workflow ",
+        Cite("moelder2021"),
+        f", on Python {python_version()} ({packages}). ",
+        Gap("where the archive made by intercoder archive is deposited"),
+    ]
+
+
+SECTIONS: dict[str, list[Callable[[StudyRecord], Iterable[Paragraph]]]] = {
+    "Material and codebook": [material.paragraphs],
+    "Human coding": [human_coding.paragraphs],
+    "Model coding": [model_coding.paragraphs],
+    "Validation": [validation.paragraphs],
+    "Estimates": [validation.estimates],
+    "Software and data": [_software],
+}
+
+
+def sections(record: StudyRecord) -> dict[str, list[Paragraph]]:
+    """Without those that have nothing to say."""
+    written = {
+        title: [paragraph for write in writers for paragraph in write(record) if any(paragraph)]
+        for title, writers in SECTIONS.items()
+    }
+    return {title: paragraphs for title, paragraphs in written.items() if paragraphs}
