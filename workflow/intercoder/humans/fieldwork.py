@@ -103,7 +103,7 @@ def fieldwork_of(
         is_drawn_in_stages=bool(sample and len({text.stratum for text in sample.texts}) > 1),
         pilot=sorted(sample.part("pilot")) if sample and test else [],
         test=sorted(test),
-        sample=f"{sample.seed} {sample.texts[0].id}" if sample and sample.texts else "",
+        sample=f"{sample.seed} {sample.texts[0].drawn_as}" if sample and sample.texts else "",
         assigned=len(assigned),
         outstanding=assigned.count(False),
         answers=len(counted),

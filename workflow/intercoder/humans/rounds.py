@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from intercoder.analysis.codings import Codings
+from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import among
-from intercoder.analysis.figures import Row, over_options, over_questions
+from intercoder.analysis.figures import Figure, Row, over_options, over_questions
 from intercoder.analysis.metrics import alpha
+from intercoder.analysis.passages import PassageAgreement
 from intercoder.analysis.variables import headline
+from intercoder.stats.resampling import Resamples
 
 COLUMNS = ["round", "question_id", "value", "ci_low", "ci_high", "n_units", "n_coders", "note"]
 
@@ -16,9 +18,7 @@ def agreement_rows(rounds: Mapping[int, Codings], resample_count: int, seed: int
     for number, codings in rounds.items():
         resamples = codings.resamples(resample_count, seed)
         figures = {
-            item.question.id: over_options(
-                [alpha(among(one.of(item.humans), one.scale), resamples) for one in headline(item)]
-            )
+            item.question.id: _alpha(item, resamples)
             for item in codings.questions
             if item.is_measured
         }
@@ -30,3 +30,10 @@ def agreement_rows(rounds: Mapping[int, Codings], resample_count: int, seed: int
         yield about | {"question_id": ""} | mean.cells() | texts
         for question, figure in figures.items():
             yield about | {"question_id": question} | figure.cells()
+
+
+def _alpha(item: QuestionCodings, resamples: Resamples) -> Figure:
+    if item.passages:
+        return PassageAgreement(item).alpha_among(list(range(item.humans.shape[1])), resamples)
+    tables = (among(variable.of(item.humans), variable.scale) for variable in headline(item))
+    return over_options([alpha(table, resamples) for table in tables])

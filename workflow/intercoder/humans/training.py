@@ -23,7 +23,7 @@ def with_next_round(sample: Sample, humans: Ratings) -> Sample:
     for coder in sample.coders:
         if own := [text for text in sample.texts if text.id in pilot and coder in text.coders]:
             # The units of one document stay together, in their order.
-            own.sort(key=lambda text: order(text.document or text.id))
+            own.sort(key=lambda text: order(text.drawn_as))
             sheets[f"{coder}.pilot{number}.xlsx"] = Sheet(
                 coder=coder, texts=[text.id for text in own], round=number
             )

@@ -23,6 +23,7 @@ _CITED_AS = {
     "calderon2025": "Calderon et al., 2025",
     "efron1987": "Efron, 1987",
     "egami2023": "Egami et al., 2023",
+    "krippendorff2004": "Krippendorff, 2004",
     "krippendorff2018": "Krippendorff, 2018",
     "moelder2021": "Mölder et al., 2021",
     "newcombe1998": "Newcombe, 1998",

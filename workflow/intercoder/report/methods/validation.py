@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from intercoder.analysis.passages import headline_metric
 from intercoder.errors import count_of
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed
@@ -27,8 +28,17 @@ def agreement(record: StudyRecord) -> Words:
         yield Gap("who made the gold answers, and on which texts")
     yield "Agreement was measured with Krippendorff's alpha "
     yield from (Cite("krippendorff2018"), " at each question's level of measurement. ")
-    if any(question.kind.is_set for question in study.questions):
+    if any(one.kind.is_set and not one.kind.is_span for one in study.questions):
         yield "Where several options can apply, a question's figure is the mean over its options. "
+    if any(question.kind.is_span for question in study.questions):
+        yield from (
+            "Agreement on passages is unitizing alpha in its 2004 form ",
+            Cite("krippendorff2004"),
+        )
+        yield (
+            ", with characters as the continuum and texts laid end to end; a coder counts only for "
+            "the texts that they read. "
+        )
     yield record.scoring
     if study.runs and rated.coders:
         yield (
@@ -57,6 +67,8 @@ def _replacement(record: StudyRecord) -> Words:
             "coders' own reliability, a constant answer as a baseline, and the share of unusable "
             "answers. "
         )
+        if any(question.kind.is_span for question in record.study.questions):
+            yield "In it, two codings of passages were scored by the F1 of their characters. "
     if untested := [row for row in rows if not row["winning_rate"]]:
         names = dict.fromkeys(record.name_of(row["question_id"]) for row in untested)
         runs = dict.fromkeys(row["run"] for row in untested)
@@ -100,7 +112,12 @@ def _correction(record: StudyRecord) -> Words:
     notes = " ".join({row["note"] for row in corrected})
     if "inclusion probabilities" in notes:
         yield "Estimates for the corpus were corrected for the model's errors with the sample's "
-        yield from ("inclusion probabilities ", Cite("egami2023"), ". ")
+        yield from ("inclusion probabilities ", Cite("egami2023"))
+        yield from (
+            ", with the model's weight tuned to the sample ",
+            Cite("angelopoulos2023"),
+            ". ",
+        )
     elif "random sample" in notes:
         yield "Estimates for the corpus were corrected for the model's errors with PPI++ "
         yield Cite("angelopoulos2023")
@@ -109,6 +126,13 @@ def _correction(record: StudyRecord) -> Words:
         yield f"Every {record.noun} is human-coded, so the estimates rest on the human codes. "
     elif _given(record, "model"):
         yield "The model's shares and means are not corrected for its errors, and so are biased. "
+    if "the pilot counts with its human codes" in notes:
+        yield "The pilot counts with its human codes, and the test part stands for the rest. "
+    if "the pilot stands in" in notes:
+        yield (
+            "Where a stratum has no rating in the test part, the pilot stands in for it, which "
+            "flatters the model. "
+        )
     wanted = record.results.rows("estimates", method="corrected")
     if corrected and (lacking := len(wanted) - len(corrected)):
         yield f"Of the {len(wanted):,} corrected figures, {lacking:,} could not be computed. "
@@ -118,6 +142,8 @@ def _correction(record: StudyRecord) -> Words:
 
 def _intervals(record: StudyRecord) -> Words:
     rows = [row for row in record.results.rows("estimates") if row["estimate"]]
+    if rows and any(question.kind.is_span for question in record.study.questions):
+        yield f"A category of passages is present in a {record.noun} that has at least one. "
     if any(row["option_id"] for row in rows):
         yield "Shares have Wilson's 95% intervals on the effective sample size "
         yield from (Cite("wilson1927"), ". ")
@@ -137,9 +163,9 @@ def table(record: StudyRecord) -> list[list[str]]:
     rows = [["Question", "Coders or run", alpha, units, "Unanswered", "Winning rate", "Verdict"]]
     against = "" if record.rated.coders else "model_vs_majority"
     for question in record.study.questions:
-        name = question.name
+        name, metric = question.name, headline_metric(question)
         for run in ["", *record.study.runs]:
-            if figure := record.results.figure(run, question.id, comparison=against):
+            if figure := record.results.figure(run, question.id, "", against, metric):
                 tests = record.results.rows("alt_test", run=run, question_id=question.id)
                 rate = tests and tests[0]["winning_rate"]
                 rows.append(
