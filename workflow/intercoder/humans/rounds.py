@@ -34,6 +34,8 @@ def agreement_rows(rounds: Mapping[int, Codings], resample_count: int, seed: int
 
 def _alpha(item: QuestionCodings, resamples: Resamples) -> Figure:
     if item.passages:
-        return PassageAgreement(item).alpha_among(list(range(item.humans.shape[1])), resamples)
+        return PassageAgreement(item.passages).alpha_among(
+            list(range(item.humans.shape[1])), resamples
+        )
     tables = (among(variable.of(item.humans), variable.scale) for variable in headline(item))
     return over_options([alpha(table, resamples) for table in tables])
