@@ -26,7 +26,12 @@ class Trial:
 
     def changes_since(self, earlier: "Trial") -> list[str]:
         found = tried.changes(earlier.configuration, self.configuration)
-        return found or [ANSWERS_FILE] * (earlier.configuration == self.configuration)
+        is_replaced = self.answers and earlier.answers and self.answers != earlier.answers
+        # A change of the codebook, such as a merged option, alters what is read from the file.
+        is_same_codebook = earlier.configuration["codebook"] == self.configuration["codebook"]
+        if earlier.configuration == self.configuration or (is_replaced and is_same_codebook):
+            found.append(ANSWERS_FILE)
+        return found or ["its name" if is_same_codebook else "the codebook's name or version"]
 
     def _takes(self, record: Record) -> bool:
         if self.answers and record.get("answers"):
@@ -54,6 +59,12 @@ def trials_in(records: Iterable[Record]) -> list[Trial]:
         if all(own["outcome"] != record["outcome"] for own in trial.records):
             trial.records.append(record)
     return trials
+
+
+def trial_of(trials: Iterable[Trial], configuration: str, answers: str) -> Trial | None:
+    """By the digests of its configuration and of its file of answers."""
+    alike = [one for one in trials if digest(one.configuration) == configuration]
+    return next((one for file in (answers, "") for one in alike if one.answers == file), None)
 
 
 def _contradict(first: Record | None, second: Record | None) -> bool:

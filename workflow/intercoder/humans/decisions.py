@@ -1,6 +1,6 @@
 """Which of an adjudicator's decisions still stand. Each was made on the answers shown beside it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -55,8 +55,8 @@ class Decisions:
             for layout in layouts
         ]
 
-    def warn(self, problems: Problems) -> None:
-        if aside := sorted(self.set_aside):
+    def warn(self, problems: Problems, left_out: Container[str]) -> None:
+        if aside := sorted(unit for unit in self.set_aside if unit[0] not in left_out):
             problems.warn(
                 self.folder,
                 f"set aside {count_of(len(aside), 'decision')}, on "

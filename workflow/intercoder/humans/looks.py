@@ -94,15 +94,12 @@ class Looks:
     ) -> dict[Path, Look]:
         """Oldest first."""
         found = {}
-        for path in self.files():
+        for path in sorted((self.cache / tried.FOLDER / "looks").glob("[!.]*.json")):
             with suppress(ValidationError):
                 look = Look.model_validate_json(path.read_bytes())
                 if look.is_about(questions, marks, coders):
                     found[path] = look
         return dict(sorted(found.items(), key=lambda item: item[1].time))
-
-    def files(self) -> list[Path]:
-        return sorted((self.cache / tried.FOLDER / "looks").glob("[!.]*.json"))
 
     def add(self, look: Look, earlier: Sequence[Look]) -> None:
         """Unless it shows what the last one did."""
@@ -121,9 +118,15 @@ class Looks:
         writer = row_writer(content)
         writer.writerow(header)
         writer.writerows(rows)
-        name = _name_of(content.getvalue().encode(errors="backslashreplace"))
+        return self._keep(content.getvalue())
+
+    def keep_file(self, table: Path) -> str:
+        return self._keep(table.read_bytes().decode())
+
+    def _keep(self, content: str) -> str:
+        name = _name_of(content.encode(errors="backslashreplace"))
         if not self._is_whole(name):
-            write_text(self.table(name), content.getvalue())
+            write_text(self.table(name), content)
         return name
 
     def read(self, name: str) -> list[dict[str, str]] | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from intercoder.coding.trials import Trial
+from intercoder.coding.trials import Trial, trial_of
 from intercoder.errors import count_of
 from intercoder.files import digest
 from intercoder.formats.documents import Strict
@@ -164,13 +164,8 @@ def _showings_of_version_1(now: Present, trials: Sequence[Trial]) -> Iterator[_S
             yield _Showing(record["time"], texts, {record["run"]: run}, {}, is_certain)
 
 
-def _trial(trials: Sequence[Trial], run: SeenRun) -> Trial | None:
-    alike = [one for one in trials if digest(one.configuration) == run.configuration]
-    return next((one for file in (run.file, "") for one in alike if one.answers == file), None)
-
-
 def _key(trials: Sequence[Trial], run: SeenRun) -> tuple[str, str]:
-    trial = _trial(trials, run)
+    trial = trial_of(trials, *run.trial)
     return (run.configuration, trial.answers) if trial else run.trial
 
 
@@ -178,7 +173,7 @@ def _tuning(
     name: str, now: Present, showings: Sequence[_Showing], trials: Sequence[Trial]
 ) -> Tuning | None:
     own, wording = now.look.runs[name], now.wordings[name]
-    trial = _trial(trials, own)
+    trial = trial_of(trials, *own.trial)
     times = [trial.first_tried] if trial else []
     times += [one.time for one in showings if own.trial in (r.trial for r in one.runs.values())]
     # The coders' agreement alone says nothing about a model, but it can prompt a rewording.
@@ -193,7 +188,9 @@ def _tuning(
     )
     if not before:
         return None
-    earlier = next((_trial(trials, one.runs[name]) for one in before if name in one.runs), None)
+    earlier = next(
+        (trial_of(trials, *one.runs[name].trial) for one in before if name in one.runs), None
+    )
     changes = [_part(part) for part in differing(before[0].wording, wording)]
     if earlier:
         changes = now.trials[name].changes_since(earlier)

@@ -1,0 +1,50 @@
+"""Stages how the human coding went: its rounds, notes, decisions and wordings."""
+
+from collections.abc import Set
+from pathlib import Path
+
+from intercoder.errors import Problems, count_of
+from intercoder.formats.names import some_of
+from intercoder.humans import fieldwork
+from intercoder.humans.decisions import Decisions
+from intercoder.humans.sample import Sample, SampleFolder
+from intercoder.humans.sheets import wordings_had
+from intercoder.humans.wording import wording_of
+from intercoder.steps.staging import Stage
+from intercoder.study.rating_layouts import Known
+from intercoder.study.ratings import Ratings
+
+
+def stage_fieldwork(
+    stage: Stage,
+    humans: Ratings,
+    decisions: Decisions,
+    left_out: Set[str],
+    sample: Sample | None,
+    known: Known,
+    problems: Problems,
+) -> None:
+    """`humans` holds the texts in `left_out` too: once the test part is open, the pilot."""
+    config, codebook = known.config, known.codebook
+    sheets = SampleFolder(config.sample).sheets
+    humans = humans.without(left_out if config.split == "pilot" else ())
+    had = wordings_had(humans, sheets, codebook)
+    work = fieldwork.fieldwork_of(humans, left_out, codebook, sample, decisions, had)
+    stage.write("fieldwork", work.model_dump_json())
+    stage.table("rounds", fieldwork.ROUND_COLUMNS, fieldwork.round_rows(humans))
+    stage.table("notes", fieldwork.NOTE_COLUMNS, fieldwork.note_rows(humans))
+    decisions.warn(problems, left_out)
+    answers, parts = work.under_other_wording(wording_of(codebook))
+    if answers:
+        problems.warn(
+            sheets,
+            f"the coders gave {count_of(answers, 'answer')} under another wording of "
+            f"{some_of(part or 'instructions' for part in parts)} than the codebook has now. The "
+            "methods section says so.",
+        )
+
+
+def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:
+    """An archive of format 1 has none."""
+    model = fieldwork.Fieldwork
+    return model.model_validate_json(path.read_bytes()) if path else model()

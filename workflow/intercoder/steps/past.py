@@ -1,0 +1,150 @@
+"""Stages what the record of earlier looks says of a study, and adds the present one to it."""
+
+import datetime
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from intercoder.coding import tried
+from intercoder.coding.trials import Trial, trial_of, trials_in
+from intercoder.errors import Problems
+from intercoder.experiments.rewording import Revision, comparable, previous_version
+from intercoder.files import digest, pretty_json, read_csv, read_json
+from intercoder.humans.looks import (
+    ANSWER_COLUMNS,
+    Look,
+    Looks,
+    Marks,
+    SeenRun,
+    mark_of,
+    telling_texts,
+)
+from intercoder.humans.past import Present, past_of, warnings_about
+from intercoder.humans.wording import wording_of
+from intercoder.steps.corpus import read_corpus, read_metadata
+from intercoder.steps.fieldwork import read_fieldwork
+from intercoder.steps.split import hidden_texts, sample_facts
+from intercoder.steps.staging import Facts, Stage, fingerprint
+from intercoder.study.answers import OK, RATING_COLUMNS, read_answers
+from intercoder.study.study import Study
+
+REVISIONS = TypeAdapter(dict[str, Revision])
+
+
+def stage_past(study: Study, stage: Stage, problems: Problems) -> None:
+    corpus = [path.name for path in [*stage.texts, stage.files["metadata"]]]
+    stage.once("marks", fingerprint([], corpus), problems, partial(_stage_marks, stage))
+    cache, today = study.config.cache, datetime.datetime.now(datetime.UTC).date().isoformat()
+    stored = sorted(path.name for path in (cache / tried.FOLDER).rglob("[!.]*.*"))
+    inputs = [today, stored, sorted(path.name for path in stage.files.values())]
+    inputs += [study.model_dump(mode="json", include={"codebook", "runs"}), str(cache)]
+    read = partial(_stage, study, today, stage, problems)
+    stage.once("past", fingerprint([], inputs), problems, read)
+
+
+def _stage_marks(stage: Stage) -> Facts:
+    marks = dict.fromkeys(read_metadata(stage.files["metadata"]), "")
+    marks |= {unit.id: mark_of(unit.text) for unit in read_corpus(stage.texts)}
+    stage.write("marks", pretty_json(marks))
+    return {}
+
+
+def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
+    assert study.codebook
+    files, store = stage.files, Looks(study.config.cache)
+    marks, work = read_json(files["marks"]), read_fieldwork(files["fieldwork"])
+    ratings, sample = list(read_csv(files["rounds"])), sample_facts(files["split"])
+    rated = {row.text_id for name in ("ratings", "gold") for row in read_answers(files[name])}
+    own = {
+        name: Trial(
+            tried.configuration(name, run),
+            "" if run.settings.model else digest_of_answers(files[f"given/{name}"]),
+        )
+        for name, run in study.runs.items()
+    }
+    look = Look(
+        wording=wording_of(study.codebook),
+        sample=work.sample,
+        sample_size=sample.get("size", 0),
+        rated={text: marks[text] for text in sorted(rated)},
+        others=telling_texts(marks),
+        coders=sorted({row["coder"] for row in ratings}),
+        runs={
+            name: SeenRun(configuration=digest(trial.configuration), file=trial.answers)
+            for name, trial in own.items()
+        },
+    )
+    now = Present(
+        *(study.codebook, look, today, ratings, own),
+        {name: wording_of(run.codebook) for name, run in study.runs.items()},
+        *(set(work.pilot), set(work.test), hidden_texts(files["split"])),
+    )
+    looks = list(store.about(study.codebook.by_id, marks, look.coders).values())
+    trials = trials_in(tried.records_about(store.cache, set(study.codebook.by_id)).values())
+    past = past_of(now, looks, trials, store.read)
+    for warning in warnings_about(past, sample["figures_on"] if work.test else ""):
+        problems.warnings.append(warning[0].upper() + warning[1:])
+    stage.write("look", look.model_dump_json())
+    stage.write("past", past.model_dump_json())
+
+    revisions = {}
+    for name, run in study.runs.items():
+        seen = previous_version(name, look.runs[name], looks)
+        if seen and (earlier := trial_of(trials, *seen.trial)):
+            questions = earlier.configuration["codebook"]["questions"]
+            types = {one["id"]: one.get("type", "single") for one in questions}
+            rows = list(comparable(store.read(seen.answers) or (), types, run.codebook, marks))
+            asked = {row[1] for row in rows}
+            revisions[name] = Revision(
+                changes=own[name].changes_since(earlier),
+                questions=[one.id for one in study.questions if one.id in asked],
+            )
+            stage.table(f"before/{name}", RATING_COLUMNS, rows)
+    stage.write("revisions", REVISIONS.dump_json(dict(sorted(revisions.items()))).decode())
+    return {}
+
+
+def read_revisions(path: Path | None) -> dict[str, Revision]:
+    """In the order of the staged files `before/<run>`."""
+    return REVISIONS.validate_json(path.read_bytes()) if path else {}
+
+
+def digest_of_answers(path: Path) -> str:
+    given = (row for row in read_answers(path) if row.status == OK)
+    return digest(sorted((row.text_id, row.question_id, row.answer) for row in given))[:20]
+
+
+def record_look(
+    cache: Path, files: Mapping[str, Path], answers: Mapping[str, Path], alpha: float | None
+) -> None:
+    """`files` are the staged `look`, `marks` and `rounds`."""
+    store, marks = Looks(cache), read_json(files["marks"])
+    look = Look.model_validate_json(files["look"].read_bytes())
+    runs = {
+        name: run.model_copy(
+            update={"answers": store.keep(ANSWER_COLUMNS, _first_answers(answers[name], marks))}
+        )
+        for name, run in look.runs.items()
+    }
+    seen = {"ratings": store.keep_file(files["rounds"]), "alpha": alpha, "runs": runs}
+    earlier = store.about(look.wording, marks, look.coders)
+    store.add(look.model_copy(update=seen), list(earlier.values()))
+
+
+def _first_answers(path: Path, marks: Marks) -> Iterator[tuple[str, ...]]:
+    for row in read_answers(path):
+        if row.coder == "0":
+            yield row.text_id, marks[row.text_id], row.question_id, row.status, row.answer
+
+
+def record_files(cache: Path, staged: Mapping[str, str]) -> set[Path]:
+    """The study's looks, with the tables that they name."""
+    if "look" not in staged:
+        return set()
+    store, look = Looks(cache), Look.model_validate_json(Path(staged["look"]).read_bytes())
+    looks = store.about(look.wording, read_json(Path(staged["marks"])), look.coders)
+    names = {one.ratings for one in looks.values()}
+    names |= {run.answers for one in looks.values() for run in one.runs.values()}
+    return {*looks, *filter(Path.exists, map(store.table, names))}
