@@ -11,10 +11,13 @@ from intercoder.errors import UserError
 from intercoder.formats.names import did_you_mean, plain_id
 from intercoder.study.answers import SEPARATOR, encode_answer
 from intercoder.study.codebook import Codebook, Question
+from intercoder.study.placeholders import if_missing
 from intercoder.study.question import Option
+from intercoder.study.rating_rounds import under_present_options
 from intercoder.study.ratings import typed_answer
 
 UNIT = ["text_id", "coder", "question_id"]
+_BY_POSITION = "by position, from 0"
 
 
 def as_ids(column: "pd.Series[str]") -> "pd.Series[str]":
@@ -36,9 +39,12 @@ def codings_from_frame(
                 f'The ratings need a column "{column}".{did_you_mean(column, map(str, ratings))}'
             )
     frame = pd.DataFrame({column: as_ids(ratings[column]) for column in (*UNIT, "option_id")})
+    if not frame.index.is_unique:
+        # As after pd.concat, where a label is no one row's.
+        frame.index = pd.RangeIndex(len(frame), name=_BY_POSITION)
     if (blank := (frame[UNIT] == "").any(axis=1)).any():
         raise UserError(
-            f"Row {frame.index[blank][0]} of the ratings lacks its text, coder or question."
+            f"Row {_rows(frame[blank][:1])} of the ratings lacks its text, coder or question."
         )
     coders = sorted(frame["coder"].unique())
     runs = [models] if isinstance(models, str) else list(models)
@@ -79,16 +85,16 @@ def _nominal(question_id: str, rows: pd.DataFrame) -> Question:
 
 
 def _answers(question: Question, rows: pd.DataFrame) -> pd.DataFrame:
+    if question.kind.is_span:
+        raise UserError(
+            f'"{question.id}" takes passages, which need their texts. Use `intercoder run`, or '
+            "give the question `type: multiple` to compare which options are present."
+        )
+    cells = _encoded(question, rows)
     if question.kind.is_set and rows.duplicated(UNIT).any():
-        rows = rows.groupby(UNIT, as_index=False, sort=False).agg({"option_id": SEPARATOR.join})
-    cells = {}
-    for typed in rows["option_id"].unique():
-        try:
-            answer = typed_answer(question, [typed])[0]
-        except ValueError as error:
-            row = rows.index[rows["option_id"] == typed][0]
-            raise UserError(f"Row {row} of the ratings: {error}") from None
-        cells[typed] = None if answer is None else encode_answer(answer)
+        joined = rows.groupby(UNIT, sort=False)["option_id"].agg(SEPARATOR.join)
+        rows = rows.drop_duplicates(UNIT).assign(option_id=joined.to_numpy())
+        cells = _encoded(question, rows)
     rows = rows.assign(answer=rows["option_id"].map(cells), status="ok").dropna(subset="answer")
     if rows.duplicated(UNIT).any():
         rows = rows.drop_duplicates([*UNIT, "answer"])
@@ -96,10 +102,30 @@ def _answers(question: Question, rows: pd.DataFrame) -> pd.DataFrame:
         if len(twice):
             raise UserError(
                 f'{twice["coder"].iloc[0]} answers "{question.id}" for "'
-                f'{twice["text_id"].iloc[0]}" '
-                f"in two ways, in rows {twice.index[0]} and {twice.index[1]}. Keep one."
+                f'{twice["text_id"].iloc[0]}" in two ways, in rows {_rows(twice[:2])}. Keep one.'
             )
     return rows[COLUMNS]
+
+
+def _encoded(question: Question, rows: pd.DataFrame) -> dict[str, str | None]:
+    """The answer for each distinct cell."""
+    as_rated, cells = question.with_former_options(), {}
+    for typed in rows["option_id"].unique():
+        try:
+            answer = typed_answer(as_rated, [typed])[0]
+        except ValueError as error:
+            row = _rows(rows[rows["option_id"] == typed][:1])
+            reason = str(error).removesuffix(if_missing(typed))
+            advice = " If it was not coded, make it None." if if_missing(typed) else ""
+            raise UserError(f"Row {row} of the ratings: {reason}{advice}") from None
+        answer = None if answer is None else under_present_options(question, answer)
+        cells[typed] = None if answer is None else encode_answer(answer)
+    return cells
+
+
+def _rows(rows: pd.DataFrame) -> str:
+    how = f" ({_BY_POSITION})" if rows.index.name == _BY_POSITION else ""
+    return " and ".join(map(str, rows.index)) + how
 
 
 def _apply_filters(codings: Codings) -> None:

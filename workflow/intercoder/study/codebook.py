@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     Field,
@@ -49,8 +49,8 @@ class Question(QuestionFields):
             Option(id=one.id, name=one.id if fold(one.name) in taken else one.name)
             for one in self.former_options
         ]
-        fields = {name: getattr(self, name) for name in Question.model_fields}
-        return Question.model_construct(**fields | {"options": [*self.options, *former]})
+        fields: dict[str, Any] = dict(self, options=[*self.options, *former])
+        return Question.model_construct(**{name: fields[name] for name in Question.model_fields})
 
     @property
     def kind(self) -> AnswerType:

@@ -61,10 +61,9 @@ def _joined(upper: Row, lower: Row, known: Known) -> Row | None:
     has_several_coders = len(pairs) > len({meaning for meaning, _ in pairs})
     corner = cells[0]
     is_header = (
-        is_id_heading(corner) or is_row_number_heading(corner) or headings.with_coder(corner)
+        is_id_heading(corner) or is_row_number_heading(corner) or bool(headings.with_coder(corner))
     )
-    if not is_header and known.texts.has_corpus:
-        is_header = not known.texts.get(corner)
+    is_header = is_header or (known.texts.has_corpus and not known.texts.get(corner))
     return Row(lower.number, cells) if has_several_coders and is_header else None
 
 

@@ -146,12 +146,17 @@ def _coders(frame: Frame, question: Question) -> list[int]:
     columns = [at for at in free if frame.fit(question, [at]) >= HALF]
     if not has_header(frame) and _counts_the_rows(frame, columns):
         columns.remove(0)
-    named = [at for at in columns if CODER_WORD.fullmatch(fold(frame.heading(at)))]
-    columns = named if len(named) > 1 else columns
+    columns = named_coders(frame, columns)
     for word, run in numbered_runs(frame, free).items() if has_header(frame) else ():
         if takes_several(question) and CODERS not in slots_or_coders(frame, run, word):
             columns = [at for at in columns if at not in run]
     return columns if len(columns) > 1 else []
+
+
+def named_coders(frame: Frame, columns: list[int]) -> list[int]:
+    """Beside `coder 1` and `coder 2`, a column headed otherwise is no coder's."""
+    named = [at for at in columns if CODER_WORD.fullmatch(fold(frame.heading(at)))]
+    return named if len(named) > 1 else columns
 
 
 def _told_coders(frame: Frame) -> list[int]:
@@ -285,7 +290,7 @@ def _row_per_question(frame: Frame, question: int) -> Reading | None:
         return any(fits) and sum(fits) >= HALF * len(fits)
 
     filled = {at: set(frame.filled(at)) for at in free_columns(frame) if at != question}
-    columns = _told_coders(frame) or list(filter(holds_answers, filled))
+    columns = _told_coders(frame) or named_coders(frame, list(filter(holds_answers, filled)))
     if len(columns) < 2:
         return None
     refuse_repeated_columns(frame.table, frame.header, columns)

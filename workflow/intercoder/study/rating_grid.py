@@ -143,11 +143,12 @@ class Grid:
 
     def _lost_answer(self, block: Block, row: Row) -> UserError:
         headings = some_of(map(self.frame.heading, block.ticks))
+        as_coders = self.frame.known.setting(self.frame.table, "layout: column_per_coder")
         return UserError(
             f"{place(self.frame.table, row.number)}: no option is ticked under {headings}, and "
             f"there is no column for {some_of(block.lacking)}, so the answer would be lost. If "
             f'the cells hold the answer itself, head the column "{block.question.id}"; if the '
-            f"columns are coders, set {self.frame.known.setting(self.frame.table, 'layout: column_per_coder')}."
+            f"columns are coders, set {as_coders}."
         )
 
     def _refuse_repeated_columns(self) -> None:

@@ -75,7 +75,7 @@ def numbered_runs(frame: Frame, columns: Sequence[int]) -> dict[str, list[int]]:
 def slots_or_coders(frame: Frame, columns: Sequence[int], word: str = "") -> set[str]:
     """Coders often choose alike. Slots never repeat a code, and are filled from the left."""
     if frame.told.layout:
-        return {frame.told.layout} & {SLOTS, CODERS}
+        return {SLOTS, CODERS} & {frame.told.layout}
     if frame.coder is not None:
         return {SLOTS}
     if CODER_WORD.fullmatch(word):

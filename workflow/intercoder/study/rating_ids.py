@@ -89,8 +89,8 @@ def find_ids(frame: Frame, answers: Collection[int], keys: Sequence[int] = ()) -
 def no_ids(frame: Frame) -> str:
     return (
         f"{frame.table}: no column holds the ids of the study's texts. Add one, or name it with "
-        f"{frame.known.setting(frame.table, 'id_column: NAME')}. If the rows are the texts 1, 2, 3, … in this "
-        "order, put `numbered_rows: true` there instead."
+        f"{frame.known.setting(frame.table, 'id_column: NAME')}. If the rows are the texts 1, 2, "
+        "3, … in this order, put `numbered_rows: true` there instead."
     )
 
 

@@ -1,0 +1,155 @@
+"""`intercoder reliability`: the coefficients of one file of ratings, with no study around it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from intercoder import console
+from intercoder.errors import Problems, UserError, count_of
+
+if TYPE_CHECKING:
+    from intercoder.analysis.codings import Codings
+
+_NAMES = {
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "krippendorff_alpha_masi": "Krippendorff's alpha, MASI",
+    "agreement": "Share of agreement",
+    "cohen_kappa": "Cohen's kappa",
+    "cohen_kappa_linear": "Cohen's kappa, linear weights",
+    "cohen_kappa_quadratic": "Cohen's kappa, quadratic weights",
+    "fleiss_kappa": "Fleiss' kappa",
+    "fleiss_kappa_quadratic": "Fleiss' kappa, quadratic weights",
+    "gwet_ac1": "Gwet's AC1",
+    "gwet_ac2": "Gwet's AC2",
+    **{f"icc_{form}_{of}": f"ICC({form},{of})" for form in "123" for of in "1k"},
+}
+_PAIRS_UP_TO = 6
+_CATEGORIES_SHOWN = 15
+Names = list[str] | None
+
+
+def reliability(
+    file: Annotated[Path, typer.Argument(help="CSV, a workbook, or SPSS, Stata or R data.")],
+    level: Annotated[
+        Literal["nominal", "ordinal", "interval", "ratio", "multiple"], typer.Option(help="Of measurement.")
+    ] = "nominal",
+    order: Annotated[
+        Names, typer.Option(help="An ordinal scale's words, from low to high.")
+    ] = None,
+    missing_values: Annotated[
+        Names, typer.Option(help="What stands for no answer. By default NA, # and the like.")
+    ] = None,
+    question: Annotated[Names, typer.Option(help="The questions that the headings name.")] = None,
+    coders: Annotated[Names, typer.Option(help="The coders' columns.")] = None,
+    pairs: Annotated[
+        bool, typer.Option("--pairs", help="Each two columns are one question, as for ReCal2.")
+    ] = False,
+    coder_column: Annotated[str | None, typer.Option(help="The column of coders' names.")] = None,
+    id_column: Annotated[str | None, typer.Option(help="The column of the texts' ids.")] = None,
+    header: Annotated[bool | None, typer.Option(help="Whether there is a header row.")] = None,
+    layout: Annotated[str | None, typer.Option(help="Such as row_per_coder.")] = None,
+    encoding: Annotated[str, typer.Option(help="Such as windows-1252.")] = "utf-8",
+    output: Annotated[Path | None, typer.Option(help="Also write the figures to a CSV.")] = None,
+) -> None:
+    """Print the intercoder reliability of one file of ratings. Needs no config or codebook."""
+    from intercoder.analysis.bare_scales import codings_of
+    from intercoder.discourseer.layouts import LAYOUTS
+    from intercoder.formats.documents import validate
+    from intercoder.study.bare_ratings import BareFile
+    from intercoder.study.config import Config
+    from intercoder.study.placeholders import PLACEHOLDERS
+    from intercoder.study.rating_config import RatingFile
+    from intercoder.study.rating_summary import describe_file
+
+    if not file.is_file():
+        raise UserError(f"{file}: no such file.")
+    if output and output.resolve() == file.resolve():
+        raise UserError(f"--output: {output} holds the ratings. Choose another name.")
+    if order and level != "ordinal":
+        raise UserError("--order is for an ordinal scale. Add `--level ordinal`.")
+    missing = _listed(missing_values)
+    settings = {
+        "codebook": file,
+        "encoding": encoding,
+        "coder_column": coder_column,
+        "missing_values": [] if missing_values and not missing else [*missing, *PLACEHOLDERS],
+    }
+    told = {"layout": layout, "id_column": id_column, "header": header, "coders": _listed(coders)}
+    bare = BareFile(
+        file,
+        validate(Config, settings, "The flags"),
+        validate(RatingFile, told, "The flags"),
+        _listed(question),
+        has_numbers=level in ("interval", "ratio"),
+        in_pairs=pairs,
+    )
+    problems = Problems()
+    parts = bare.read(LAYOUTS, problems)
+    problems.raise_errors()
+    for warning in problems.warnings:
+        console.complain(f"Warning: {warning}")
+    lines = [line for part in parts for read in part.files for line in describe_file(read)]
+    rows: list[Mapping[str, Any]] = []
+    for part in parts:
+        for name in dict.fromkeys(asked for asked, _ in part.answers):
+            codings = codings_of(part, name, level, _listed(order))
+            if len(codings.coders) < 2:
+                raise UserError(
+                    f'{file}: "{name}" has only one coder, {codings.coders[0]}. Reliability needs '
+                    "two. If a column names the coders, give it with `--coder-column`."
+                )
+            lines += _report(codings, level, rows)
+    console.say("\n".join([*lines, "", "In brackets: 95% bootstrap intervals over the texts."]))
+    if output:
+        _write(output, rows)
+
+
+def _listed(given: Sequence[str] | None) -> list[str]:
+    return [name.strip() for one in given or () for name in one.split(",") if name.strip()]
+
+
+def _report(codings: "Codings", level: str, written: list[Mapping[str, Any]]) -> Iterator[str]:
+    from intercoder.analysis.evaluation import evaluate
+
+    (question,) = (item.question for item in codings.questions)
+    found = evaluate(codings, 1000, 1)
+    rows = [row for row in found.reliability().rows if row["question_id"]]
+    written += rows
+    own = {row["metric"]: row for row in rows if not row["option_id"]}
+    texts = count_of(own["krippendorff_alpha"]["n_units"], "text")
+    yield f"\n{question.id} ({level}): {len(codings.coders)} coders, {texts} with two or more"
+    if options := question.option_ids:
+        more = f", … ({len(options):,} in all)" if options[_CATEGORIES_SHOWN:] else ""
+        yield f"  Categories: {', '.join(options[:_CATEGORIES_SHOWN])}{more}"
+    for metric in (one for one in _NAMES if one in own):
+        yield f"  {_NAMES[metric]:<33}{_figure(own[metric])}"
+    if level == "multiple":
+        yield "  Alpha by category:"
+        for row in rows:
+            if row["option_id"] and row["metric"] == "krippendorff_alpha":
+                yield f"    {row['option_id']:<31}{_figure(row)}"
+    if 2 < len(codings.coders) <= _PAIRS_UP_TO:
+        yield "  Alpha by pair:"
+        for row in found.coder_pairs().rows:
+            if row["metric"] == "krippendorff_alpha" and not row["option_id"]:
+                yield f"    {row['coder'] + ' and ' + row['other']:<31}{_figure(row)}"
+
+
+def _figure(row: Mapping[str, Any]) -> str:
+    def number(key: str) -> str:
+        return f"{row[key]:6.3f}" if row[key] not in (None, "") else ""
+
+    interval = f"[{number('ci_low').strip()}, {number('ci_high').strip()}]" * bool(number("ci_low"))
+    return "  ".join(filter(None, [number("value") or " undefined", interval, row["note"]]))
+
+
+def _write(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    from intercoder.analysis.reliability import COLUMNS
+    from intercoder.files import spreadsheet_safe, write_csv
+
+    def cell(value: object) -> object:
+        return spreadsheet_safe(value) if isinstance(value, str) else value
+
+    write_csv(path, COLUMNS, ([cell(row[name]) for name in COLUMNS] for row in rows))
