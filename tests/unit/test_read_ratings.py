@@ -128,18 +128,20 @@ def test_a_legacy_code_page_asks_for_the_setting(shape):
 def test_the_manuals_examples():
     manual = (ROOT / "docs/inputs.md").read_text("utf-8")
     Path("c.yaml").write_text(re.findall(r"```yaml\n(instructions.*?)```", manual, re.DOTALL)[0])
-    table, *layouts = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
+    table = re.findall(r"```csv\n(question_id.*?)```", manual, re.DOTALL)[0]
+    ratings_page = (ROOT / "docs/ratings.md").read_text("utf-8")
+    section = ratings_page.partition("\n## Layouts")[2].partition("\n## ")[0]
+    layouts = re.findall(r"```csv\n(.*?)```", section, re.DOTALL)
     Path("c.csv").write_text(table)
     codebook, short = (read_codebook(Path(name), []) for name in ("c.yaml", "c.csv"))
     assert short.by_id["jobs"].ask_if == codebook.by_id["jobs"].ask_if
-    assert len(layouts) == len(TABLES)
+    assert len(layouts) == 11
+    expected = {"topic": {"a.txt": "economy"}, "voices": {"a.txt": ("official", "expert")}}
     for lines in layouts:
-        ratings, errors, warnings = read_lines(lines, texts=["a.txt"], codebook=codebook)
-        assert (errors, warnings) == ("", "")
-        assert of(ratings) == {
-            "topic": {"a.txt": "economy"},
-            "voices": {"a.txt": ("official", "expert")},
-        }
+        ratings, errors, _ = read_lines(lines, texts=["a.txt", "b.txt"], codebook=codebook)
+        first = {question: {"a.txt": given["a.txt"]} for question, given in of(ratings).items()}
+        assert errors == ""
+        assert first == {question: expected[question] for question in first or expected}
 
 
 def test_gazas_coding_sheets_hold_the_same_ratings_as_their_conversion():

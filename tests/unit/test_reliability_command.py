@@ -83,7 +83,9 @@ def test_several_questions_agree_with_the_krippendorff_package(way, alphas):
     ((_, rows),) = getattr(Writer(answers, [], rng), way)().items()
     is_workbook = isinstance(rows, dict)
     path = write_workbook(Path("x.xlsx"), **rows) if is_workbook else save(Path("x"), rows)
-    expected = {q: krippendorff.alpha(np.array(codes[q]), level_of_measurement="nominal") for q in codes}
+    expected = {
+        q: krippendorff.alpha(np.array(codes[q]), level_of_measurement="nominal") for q in codes
+    }
     assert alphas(path) == pytest.approx(expected, abs=5e-4)
 
 
@@ -132,7 +134,7 @@ def test_what_gives_no_figure(lines, message, alphas):
 
 
 def test_the_case_without_a_header(alphas):
-    case = Path(__file__).parents[1] / "cases/no_header"
+    case = Path(__file__).parents[1] / "data/rating_cases/no_header"
     expected = json.loads((case / "expected.json").read_text())["prints_alpha"]
     assert alphas(case / "ratings.csv") == {"ratings": round(expected, 3)}
 

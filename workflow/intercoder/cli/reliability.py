@@ -33,7 +33,8 @@ Names = list[str] | None
 def reliability(
     file: Annotated[Path, typer.Argument(help="CSV, a workbook, or SPSS, Stata or R data.")],
     level: Annotated[
-        Literal["nominal", "ordinal", "interval", "ratio", "multiple"], typer.Option(help="Of measurement.")
+        Literal["nominal", "ordinal", "interval", "ratio", "multiple"],
+        typer.Option(help="Of measurement."),
     ] = "nominal",
     order: Annotated[
         Names, typer.Option(help="An ordinal scale's words, from low to high.")
@@ -115,7 +116,7 @@ def _report(codings: "Codings", level: str, written: list[Mapping[str, Any]]) ->
 
     (question,) = (item.question for item in codings.questions)
     found = evaluate(codings, 1000, 1)
-    rows = [row for row in found.reliability().rows if row["question_id"]]
+    rows: list[Mapping[str, Any]] = [row for row in found.reliability().rows if row["question_id"]]
     written += rows
     own = {row["metric"]: row for row in rows if not row["option_id"]}
     texts = count_of(own["krippendorff_alpha"]["n_units"], "text")
@@ -134,7 +135,8 @@ def _report(codings: "Codings", level: str, written: list[Mapping[str, Any]]) ->
         yield "  Alpha by pair:"
         for row in found.coder_pairs().rows:
             if row["metric"] == "krippendorff_alpha" and not row["option_id"]:
-                yield f"    {row['coder'] + ' and ' + row['other']:<31}{_figure(row)}"
+                pair = f"{row['coder']} and {row['other']}"
+                yield f"    {pair:<31}{_figure(row)}"
 
 
 def _figure(row: Mapping[str, Any]) -> str:

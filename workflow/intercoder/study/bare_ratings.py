@@ -12,7 +12,7 @@ from intercoder.errors import Problems, UserError
 from intercoder.formats.names import fold, fold_header, parse_number, some_of, tidy
 from intercoder.formats.tables import Row, Table, read_tables
 from intercoder.study.codebook import Codebook, Question
-from intercoder.study.coder_ratings import named_coders, free_columns, has_header, without_header
+from intercoder.study.coder_ratings import free_columns, has_header, named_coders, without_header
 from intercoder.study.config import Config
 from intercoder.study.long_ratings import ANY_ANSWER_COLUMN, ANY_QUESTION_COLUMN
 from intercoder.study.rating_choice import COMPANIONS, surest
@@ -203,14 +203,18 @@ def _is_number(cell: str) -> bool:
 def _is_header(frame: Frame) -> bool:
     """Answers recur, and names do not."""
     row: Row = frame.header
-    below = {fold(cell) for one in frame.sample for cell in one.cells}
+    below = {code for one in frame.sample for cell in one.cells for code in _codes(cell)}
     if row.number == 0 or any(CODER_WORD.fullmatch(fold(cell)) for cell in row.cells):
         return True
     first = frame.heading(0)
     if is_id_heading(first) or is_row_number_heading(first):
         return _is_unique(frame, 0) or (bool(first) and fold(first) not in below)
     names = [fold(cell) for cell in row.cells if cell.strip() and not frame.known.is_missing(cell)]
-    return len(names) > 1 and not any(name in below or _is_number(name) for name in names)
+    return len(names) > 1 and not any(_codes(one) & below or _is_number(one) for one in names)
+
+
+def _codes(cell: str) -> set[str]:
+    return set(map(fold, re.split("[|;+]", cell[:200])))
 
 
 def _is_unique(frame: Frame, column: int) -> bool:
@@ -265,7 +269,9 @@ def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
             return any(all(map(_is_number, values[at])) for at in free if at != column)
         return any(values[column] & values[at] for at in free if at != column)
 
-    are_named = all(CODER_WORD.fullmatch(fold(frame.heading(at))) for at in named_coders(frame, free))
+    are_named = all(
+        CODER_WORD.fullmatch(fold(frame.heading(at))) for at in named_coders(frame, free)
+    )
     columns = named_coders(frame, free) if are_named else list(filter(is_like_another, free))
     if len(columns) < 2:
         raise UserError(
@@ -278,9 +284,10 @@ def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
     asked = frame.header.column_named(ANY_QUESTION_COLUMN)
     others = [frame.heading(at) for at in rest if at != asked and not _is_unique(frame, at)]
     if (others and not has_header(frame)) or set(numbered_runs(frame, columns)) & set(SLOT_WORDS):
+        names = some_of(map(frame.heading, columns))
         raise UserError(
-            f"{frame.table}: it may hold one coder's answers. If {some_of(map(frame.heading, columns))} "
-            "are different coders, name them with `--coders`."
+            f"{frame.table}: it may hold one coder's answers. If {names} are different "
+            "coders, name them with `--coders`."
         )
     if others:
         problems.warn(frame.table, f"left out columns that are no coder's: {some_of(others)}.")
