@@ -71,6 +71,13 @@ def test_a_tsv_file_that_a_program_has_quoted(text, quoting):
     assert column(written("t.tsv", content), "text", "id") == [text, "b"]
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("text", ["It drew\n5,000 people", "Room\n12"])
+def test_a_line_of_prose_is_not_taken_for_a_row(separator, text):
+    for rows in ([("id", "text"), (1, text)], [("id", "text", "year"), (1, text, 2020)]):
+        assert column(written("t.csv", as_csv(rows, separator)), "text", "id") == [text]
+
+
 def test_a_quotation_mark_that_joins_rows_of_a_csv_file_is_refused():
     written("t.csv", 'id,text\np1,"We stay\np2,Late\np3,A gap of 12"\n')
     with pytest.raises(UserError, match=r"row 2: .* joins it with the rows below"):

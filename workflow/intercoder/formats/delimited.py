@@ -87,15 +87,18 @@ def _stray_mark(lines: Callable[[], Iterator[str]], separator: str) -> int | Non
             taken.append(line)
             yield line
 
-    stray, number = None, 0
+    stray, number, width = None, 0, 0
     try:
         for number, row in enumerate(_parsed(taking(), separator), 1):
             if len(taken) > 1:
-                if not _are_rows(taken, row, separator):
+                if not _are_rows(taken, row, width, separator):
                     return None
                 stray = stray or number
             elif '"' in taken[0] and _needs_its_quotes(taken[0], row, separator):
                 return None
+            elif not width and len(row) > 1 and taken[0].startswith('"'):
+                return None  # The header is quoted.
+            width = max(width, len(row) if len(row) > 1 else 0)
             taken.clear()
     except csv.Error:
         return (stray or number + 1) if _has_a_row_per_line(lines(), separator) else None
@@ -109,20 +112,22 @@ def _needs_its_quotes(line: str, row: list[str], separator: str) -> bool:
     )
 
 
-def _are_rows(lines: list[str], row: list[str], separator: str) -> bool:
+def _are_rows(lines: list[str], row: list[str], width: int, separator: str) -> bool:
     """Whether the lines that one quoted cell spans are rows of the table themselves."""
     opened = next((at for at, cell in enumerate(row) if "\n" in cell), 0)
     first, *others = (line.rstrip("\n").split(separator) for line in lines if line.strip())
-    least = max(2, opened + 1)
-    if not others or any(not least <= len(cells) <= max(len(first), len(row)) for cells in others):
+    least = max(2, opened + 1) if separator == "\t" else width
+    if len(first) != width or not others or any(not least <= len(one) <= width for one in others):
         return False
-    telling = ("number", "code", "word", "words") if separator == "\t" else ("number", "code")
     kinds = {at: _kind(cell) for at, cell in enumerate(first) if at != opened}
-    alike = sum(
-        any(kinds.get(at) == _kind(cell) in telling for at, cell in enumerate(cells))
-        for cells in others
-    )
-    return 2 * alike >= len(others) and (separator == "\t" or alike == len(others))
+    shared = [
+        {_kind(cell) for at, cell in enumerate(one) if kinds.get(at) == _kind(cell)}
+        for one in others
+    ]
+    if separator == "\t":
+        return 2 * sum(bool(one - {"empty"}) for one in shared) >= len(others)
+    # Prose has commas too, and one line may well start with `5,000`.
+    return len(others) > 1 and all(one & {"number", "code"} for one in shared)
 
 
 def _kind(cell: str) -> str:
