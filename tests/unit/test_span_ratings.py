@@ -108,3 +108,14 @@ def test_quotations_typed_into_a_cell():
     assert (typed("None", "t2"), typed(" ")) == (NOTHING, None)
     with pytest.raises(ValueError, match="does not start with an option"):
         typed("blame: The mayor\nremdy: homes")
+
+
+def test_a_coding_sheet_holds_quotations_and_an_empty_cell_is_not_read(read):
+    typed = '"blame: The mayor failed.\nRemedy: Build more homes"'
+    answers, problems = read("text_id,frames,topics", f"t1,{typed},tax", "t2,,homes")
+    assert (answers["frames", "anna"], problems.errors) == ({"t1": MARKED}, [])
+
+
+def test_a_later_round_replaces_the_passages_of_an_earlier_one(read):
+    rows = ["t2,anna,frames,blame,0,7,1", "t2,anna,frames,,,,2"]
+    assert read(f"{HEADER},round", *rows)[0]["frames", "anna"] == {"t2": NOTHING}

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from intercoder.errors import Problems, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold, narrow, plain_id, some_of
-from intercoder.formats.tables import Header, Row, Table, find_header, refuse_repeated_columns
+from intercoder.formats.tables import Row, Table, find_header, refuse_repeated_columns
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Question
 from intercoder.study.passages import Passages, Span
 from intercoder.study.placing import Place, Search, cuts_a_word
+from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_layouts import (
     ANSWER_COLUMNS,
     DECISION,
@@ -27,8 +28,6 @@ _OPTIONAL_COLUMNS = {
     "start": ("start", "start_offset", "begin"),
     "end": ("end", "end_offset"),
     "quote": ("quote", "quotation", "passage"),
-    "round": ("round",),
-    "note": ("notes", "note"),
 }
 _NOTHING = ("", "none", NONE_OF_THESE, "-")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. ]\d{3})+(?<!\.000)(?<!,000)")
@@ -45,19 +44,19 @@ def span_table(table: Table, known: Known) -> Reading | None:
         return None
     if header.row.column_named([DECISION]) is not None:
         return None
-    optional = _OPTIONAL_COLUMNS | {"coder": known.coder_columns}
-    named = {key: header.row.column_named(names) for key, names in optional.items()}
+    named = {key: header.row.column_named(names) for key, names in _OPTIONAL_COLUMNS.items()}
     columns = header.columns | {key: at for key, at in named.items() if at is not None}
     has_places = "quote" in columns or {"start", "end"} <= columns.keys()
     if not has_places or ("question" not in columns and len(asked) > 1):
         return None
     refuse_repeated_columns(table, header.row, columns.values())
+    frame = Frame(table, header.row, known)
     return Reading(
-        lambda problems: _Rows(table, Header(header.row, columns), known, problems).read(asked[0]),
+        lambda problems: _Rows(frame, columns, problems).read(asked[0]),
         "passages",
         Sure.CERTAIN,
-        id_column=header.row.cell(columns["text"]).strip(),
-        coder_column=header.row.cell(named["coder"]).strip(),
+        id_column=f'"{frame.heading(columns["text"])}"',
+        coder_column=frame.heading(frame.coder),
         row_per_option=True,
     )
 
@@ -73,15 +72,16 @@ class _Marking:
 
 
 class _Rows:
-    def __init__(self, table: Table, header: Header, known: Known, problems: Problems) -> None:
-        self._table, self._header, self._known, self._problems = table, header, known, problems
+    def __init__(self, frame: Frame, columns: dict[str, int], problems: Problems) -> None:
+        self._frame, self._columns, self._problems = frame, columns, problems
+        self._table, self._known = frame.table, frame.known
         self._markings: dict[tuple[object, ...], _Marking] = {}
         self._strangers: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()
 
     def read(self, only_question: str) -> Iterator[Entry]:
         known = self._known
-        for row in self._table.below(self._header.row, self._problems):
+        for row in self._frame.rows(self._problems):
             if known.is_sealed(self._cell(row, "text")):
                 continue
             try:
@@ -101,19 +101,14 @@ class _Rows:
         self._report()
 
     def _cell(self, row: Row, key: str) -> str:
-        return row.cell(self._header.columns.get(key)).strip()
+        return row.cell(self._columns.get(key)).strip()
 
     def _entry(self, row: Row, only_question: str) -> Entry:
-        columns, number = self._header.columns, self._cell(row, "round")
-        return Entry(
-            row.number,
-            self._cell(row, "text"),
-            self._cell(row, "question") if "question" in columns else only_question,
-            [self._cell(row, "option")],
-            self._cell(row, "coder") if "coder" in columns else None,
-            _whole_number(number, "round") if number else None,
-            self._cell(row, "note"),
-        )
+        question = self._cell(row, "question") if "question" in self._columns else only_question
+        text, values = self._cell(row, "text"), [self._cell(row, "option")]
+        entry = self._frame.entry(row, text, question, values, note=row.cell(self._frame.notes))
+        # Here, a column "text" may hold the passage in place of the whole text.
+        return entry._replace(shown="")
 
     def _take(self, row: Row, entry: Entry, text_id: str, question: Question) -> None:
         (typed,) = entry.values

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from intercoder.formats.names import excerpt, fold, label
+from intercoder.formats.names import excerpt, label
 from intercoder.stats.alt_test import Fit
 from intercoder.stats.scales import Scale, Variable
 from intercoder.study.answers import Answer, Parsed
@@ -138,8 +138,3 @@ def refuse_several(question: QuestionFields, cells: Sequence[str]) -> ValueError
         f'"{question.id}" takes one answer, but has {len(cells)}: '
         f"{excerpt(', '.join(cells))}. Keep one."
     )
-
-
-def if_missing(typed: str) -> str:
-    is_placeholder = fold(typed) in ("na", "n/a", "#n/a", "nan", "null", ".")
-    return " If it was not coded, leave the cell empty." if is_placeholder else ""
