@@ -1,6 +1,7 @@
 import errno
 import hashlib
 import json
+import random
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import UserError
+from intercoder.models import segments
 from intercoder.models.cache import ResponseCache
+from intercoder.models.client import Client
+from intercoder.models.driver import drive
 from intercoder.models.reply import Response, read_response
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
+from intercoder.study.model_config import ModelConfig
+from support.server import last_message
 
 CODEBOOK = "A long codebook. " * 100
 
@@ -152,3 +158,97 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "v2").mkdir()
     with pytest.raises(UserError, match="newer Intercoder"):
         ResponseCache(tmp_path)
+
+
+def ask_all(folder, server, texts, **cache_options):
+    """What a study with this cache is answered."""
+    model = ModelConfig(model="m", base_url=server.url)
+    answers = {}
+
+    async def ask(text):
+        answers[text] = (await client.ask(request(text))).text
+
+    with ResponseCache(folder, **cache_options) as cache:
+        client = Client(model, cache)
+        drive(texts, ask, [client])
+    return answers
+
+
+LONG_TEXTS = [f"text {n} " * 20 for n in range(12)]
+
+
+def test_a_damaged_part_is_stored_anew_without_a_request(tmp_path, server):
+    server.script = last_message
+    clean = ask_all(tmp_path, server, LONG_TEXTS)
+    (segment,) = tmp_path.rglob("*.jsonl")
+    segment.write_bytes(segment.read_bytes().replace(b"long", b"XXXX", 1))
+    with ResponseCache(tmp_path) as cache:
+        assert cache.request(request(LONG_TEXTS[0]).key) is None
+    assert ask_all(tmp_path, server, LONG_TEXTS) == clean
+    assert server.take_count() == len(LONG_TEXTS)
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_random_damage_costs_only_the_responses_that_it_hits(
+    tmp_path, server, monkeypatch, indexed
+):
+    monkeypatch.setattr(segments, "_INDEX_FROM_BYTES", 1 if indexed else 1 << 30)
+    server.script = last_message
+    clean = ask_all(tmp_path / "clean", server, LONG_TEXTS)
+    for seed in range(12):
+        dice, folder = random.Random(seed), tmp_path / str(seed)
+        shutil.copytree(tmp_path / "clean", folder)
+        (segment,) = folder.rglob("*.jsonl")
+        whole = segment.read_bytes()
+        damaged = bytearray(whole)
+        line_end = dice.choice([n for n, byte in enumerate(whole) if byte == 10])
+        for place in [line_end, *dice.sample(range(len(whole)), dice.randint(0, 6))]:
+            damaged[place] = dice.choice([0, 10, 34, 255, dice.randrange(256)])
+        segment.write_bytes(damaged)
+        hit = [line for line in whole.splitlines(True) if line not in damaged]
+        server.take_count()
+        assert ask_all(folder, server, LONG_TEXTS) == clean
+        assert server.take_count() == sum(b'"response":' in line for line in hit)
+        with ResponseCache(folder) as cache:
+            assert all(cache.request(request(t).key) == request(t) for t in LONG_TEXTS)
+
+
+def test_an_unwritable_cache_answers_but_pays_for_nothing(tmp_path, server, monkeypatch):
+    server.script = last_message
+    clean = ask_all(tmp_path, server, ["a"])
+
+    # Permissions do not bind root, who may run the tests.
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    assert ask_all(tmp_path, server, ["a"], used_responses=tmp_path / "used") == clean
+    with pytest.raises(UserError, match=f"{tmp_path}: cannot store a response .Read-only"):
+        ask_all(tmp_path, server, ["b"])
+    assert server.take_count() == 1
+
+
+def test_a_study_keeps_the_responses_that_it_first_saw(tmp_path):
+    def opened(study):
+        return ResponseCache(tmp_path / "cache", tmp_path / study)
+
+    def answers(study):
+        with opened(study) as cache:
+            return [cache.get(request(text).key).body for text in ("early", "x", "y")]
+
+    with opened("a") as a, opened("b") as b:
+        a.put(request("early"), Response("a"))
+        b.put(request("x"), Response("b"))
+        opened("reader").close()
+        a.put(request("x"), Response("a"))
+        a.put(request("y"), Response("a"))
+        # Another job of the same study looks at the cache in between.
+        opened("b").close()
+        b.put(request("y"), Response("b"))
+    assert answers("a") == ["a", "a", "a"]
+    assert answers("b") == ["a", "b", "b"]
+    assert answers("reader") == ["a", "b", "a"]
+    assert answers("newcomer") == ["a", "a", "a"]
+    record = sorted(tmp_path.glob("b/*"))
+    assert answers("b") == ["a", "b", "b"]
+    assert sorted(tmp_path.glob("b/*")) == record

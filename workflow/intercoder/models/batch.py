@@ -7,15 +7,15 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Final
+from typing import IO, Any, Final, NamedTuple
 
 import openai
 from openai.types import Batch
 
 from intercoder.errors import UserError
 from intercoder.files import json_line
+from intercoder.models.cache import require_writable
 from intercoder.models.connection import Connection
 from intercoder.models.failures import rejection_status
 from intercoder.models.reply import Response, is_completion
@@ -29,8 +29,7 @@ _TICKET = "intercoder_ticket"
 _CLOCK_SLACK_SECONDS = 86_400
 
 
-@dataclass(frozen=True)
-class Upload:
+class Upload(NamedTuple):
     keys: list[str]
     file: IO[bytes]
 
@@ -39,8 +38,16 @@ class BatchQueue:
     def __init__(self, run: RunConfig, cache: Path) -> None:
         self._run = run
         self._cache = cache
-        self.connection = Connection(run, retries=run.retries)
-        self._client = self.connection.client
+        self.connection = Connection(run)
+        require_writable(cache)
+        self._client = openai.AsyncOpenAI(
+            api_key="none",
+            base_url=self.connection.url,
+            default_headers=self.connection.headers,
+            default_query=self.connection.query,
+            timeout=openai.Timeout(run.timeout, connect=min(run.timeout, 10)),
+            max_retries=run.retries,
+        )
 
     async def close(self) -> None:
         await self._client.close()
@@ -52,17 +59,12 @@ class BatchQueue:
         while waiting:
             with tempfile.TemporaryFile() as file:
                 keys: list[str] = []
-                for key, line in itertools.chain([waiting], lines):
-                    if keys and (
-                        len(keys) >= most_requests
-                        or file.tell() + len(line) > self._run.batch_max_bytes
-                    ):
-                        waiting = key, line
+                while waiting and len(keys) < most_requests:
+                    if keys and file.tell() + len(waiting[1]) > self._run.batch_max_bytes:
                         break
-                    keys.append(key)
-                    file.write(line)
-                else:
-                    waiting = None
+                    keys.append(waiting[0])
+                    file.write(waiting[1])
+                    waiting = next(lines, None)
                 file.seek(0)
                 yield Upload(keys, file)
 
@@ -84,9 +86,8 @@ class BatchQueue:
             return await self._client.batches.retrieve(ticket.batch_id or "")
         except openai.NotFoundError:
             raise UserError(
-                f"{ticket.path(self._cache)}: the server does not know the batch "
-                f"{ticket.batch_id}. Use "
-                "the key that it was submitted with, or delete this file to submit it again."
+                f"{ticket.path(self._cache)}: the server does not know the batch {ticket.batch_id}"
+                ". Use the key that it was submitted with, or delete this file to submit it again."
             ) from None
 
     async def results(self, batch: Batch, store: Callable[[str, Response], None]) -> dict[int, Any]:
@@ -114,10 +115,8 @@ class BatchQueue:
             problem = self.connection.describe(error.status_code, error.body)
         else:
             problem = f"No answer from {self._run.base_url}"
-        return UserError(
-            f"{problem.rstrip('.')}. Submitted batches are on record; run the same "
-            "command to go on."
-        )
+        advice = "Submitted batches are on record; run the same command to go on."
+        return UserError(f"{problem.rstrip('.')}. {advice}")
 
     def errors_of(self, batch: Batch) -> dict[str, str]:
         errors = (batch.errors.data or []) if batch.errors else []
@@ -125,10 +124,8 @@ class BatchQueue:
 
     def _line(self, request: Request) -> bytes:
         body = request.body(mark_prefix=self.connection.marks_prefix)
-        line = json_line(
-            {"custom_id": request.key, "method": "POST", "url": ENDPOINT, "body": body}
-        )
-        return line.encode(errors="backslashreplace")
+        line = {"custom_id": request.key, "method": "POST", "url": ENDPOINT, "body": body}
+        return json_line(line).encode(errors="backslashreplace")
 
     async def _create(self, ticket: Ticket) -> None:
         """Never retried blindly: a call that timed out may have made the batch."""
@@ -169,10 +166,7 @@ def _outcome(line: bytes) -> tuple[str, int, Any]:
     try:
         result = json.loads(line)
         response = result.get("response") or {}
-        return (
-            result["custom_id"],
-            response.get("status_code") or 0,
-            response.get("body") or result.get("error"),
-        )
+        body = response.get("body") or result.get("error")
+        return result["custom_id"], response.get("status_code") or 0, body
     except (ValueError, KeyError, AttributeError):
         return "", 0, "an unreadable line in the batch's output"

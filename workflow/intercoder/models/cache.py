@@ -1,29 +1,24 @@
 """The response cache: the user's paid-for data."""
 
+import bisect
 import datetime
 import functools
 import hashlib
 import json
 import re
+import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-import numpy as np
-
 from intercoder.errors import UserError
 from intercoder.files import digest
+from intercoder.models import segments
+from intercoder.models.first_seen import FirstSeen
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
-from intercoder.models.segments import (
-    SEALED,
-    SegmentWriter,
-    current_name,
-    decode,
-    list_records,
-    sealed_name,
-    short_id,
-)
+from intercoder.models.segments import SEALED, SegmentWriter, current_name, sealed_name, short_id
 from intercoder.prompts.message import Message
 
 FORMAT = 1
@@ -50,30 +45,52 @@ def older_files(used: Collection[Path]) -> str:
     return digest(sorted({file.name for file in files if file < last}))
 
 
+@contextmanager
+def _storing(cache: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"{cache}: cannot store a response ({error.strerror}). Free some space, or set "
+            "`cache` to a folder that you may write to, and run again; what is stored is kept."
+        ) from None
+
+
+def require_writable(cache: Path) -> None:
+    """Call this before paying for a response."""
+    with _storing(cache):
+        format_folder(cache).mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=format_folder(cache)) as probe:
+            probe.write(bytes(1 << 16))
+
+
 class ResponseCache:
     """Sees what was stored when it was opened, and what it stores itself."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, used_responses: Path | None = None) -> None:
+        self.folder, self._used_responses = folder, used_responses
         self.damaged: list[str] = []
         self._folder = format_folder(folder)
         self._writer: SegmentWriter | None = None
         self._written: list[SegmentWriter] = []
         self._used: set[Path] = set()
         self._files: dict[Path, BinaryIO] = {}
-        self._part = functools.lru_cache(_RECENT_PARTS)(self._read_part)
+        self._part = functools.lru_cache(_RECENT_PARTS)(lambda i: next(self._records(i))["part"])
         self.refresh()
 
     def refresh(self) -> None:
         """See what others have stored since."""
         self._segments = sorted(self._folder.glob(f"[!.]*{SEALED}"))
-        # Arrays, not a dict: millions of responses cost 24 bytes each.
-        columns = [np.zeros((3, 0), dtype=np.int64)]
+        self._first_seen = FirstSeen(self._used_responses)
+        # One sorted number per record, of its id, file and offset: a dict takes four times more.
+        self._places: list[int] = []
+        last_offsets = {}
         for number, segment in enumerate(self._segments):
-            ids, offsets = list_records(segment, self.damaged)
-            columns.append(np.array([ids, [number] * len(ids), offsets], dtype=np.int64))
-        table = np.concatenate(columns, axis=1)
-        order = np.argsort(table[0], kind="stable")
-        self._ids, self._places = table[0][order], table[1:, order]
+            ids, offsets = segments.list_records(segment, self.damaged)
+            self._places += [i << 60 | number << 36 | o for i, o in zip(ids, offsets, strict=True)]
+            last_offsets[segment] = max(offsets, default=-1)
+        self._places.sort()
+        self._first_seen.note(last_offsets)
 
     def __enter__(self) -> Self:
         return self
@@ -87,38 +104,41 @@ class ResponseCache:
         self._seal()
 
     def get(self, key: str) -> Response | None:
-        """Where merged caches hold two responses to a request, the older file's counts."""
-        return next(self.all_responses(key), None)
-
-    def all_responses(self, key: str) -> Iterator[Response]:
-        for record in self._records(key):
-            yield Response(
-                record["response"], record["http_status"], record["via"], record["received"]
-            )
+        """Of two responses to a request, the one that the study saw first counts."""
+        for one in self._records(key):
+            return Response(one["response"], one["http_status"], one["via"], one["received"])
+        return None
 
     def request(self, key: str) -> Request | None:
         """The request as it was sent, or None if it is not stored whole."""
         try:
             stored = next(self._records(key))["request"]
-            messages = tuple(
+            messages = [
                 Message(one["role"], self._pieces(one["content"]), self._pieces(one["images"]))
                 for one in stored["messages"]
-            )
+            ]
             (schema,) = self._pieces([stored["response_format"]])
         except StopIteration:
             return None
         choices = stored["choices"] and tuple(stored["choices"])
-        restored = {"messages": messages, "response_format": json.loads(schema), "choices": choices}
-        return Request(**stored | restored)
+        restored = {"messages": tuple(messages), "response_format": json.loads(schema)}
+        return Request(**stored | restored | {"choices": choices})
+
+    def repair(self, request: Request, response: Response) -> None:
+        """A damaged part costs nothing: whoever asks again has its text, and stores it anew."""
+        if self.request(request.key) is None:
+            with suppress(UserError):
+                self.put(request, response)
 
     def put(self, request: Request, response: Response) -> Response:
         """Store a response, and return it with the time of its arrival."""
         received = response.received or f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}"
-        try:
+        with _storing(self.folder):
             if self._writer is None or self._writer.size > _SEGMENT_BYTES:
                 self._seal()
                 self._writer = SegmentWriter(self._folder)
                 self._written.append(self._writer)
+                self._first_seen.note({self._writer.path: 1 << 36})
             parts: dict[str, str] = {}
             record = {
                 "id": request.key,
@@ -129,15 +149,8 @@ class ResponseCache:
                 "response": response.body,
             }
             # Each file holds the parts that its own requests need, so it can stand alone.
-            new_parts = [
-                {"id": i, "part": p} for i, p in parts.items() if i not in self._writer.offsets
-            ]
-            self._writer.append([*new_parts, record])
-        except OSError as error:
-            raise UserError(
-                f"{self._folder.parent}: cannot store a response ({error.strerror}). Free some "
-                "space or correct `cache`, and run again; what is stored so far is kept."
-            ) from None
+            new = [{"id": i, "part": p} for i, p in parts.items() if i not in self._writer.offsets]
+            self._writer.append([*new, record])
         return Response(response.body, response.http_status, response.via, received)
 
     def files_used(self) -> list[Path]:
@@ -147,31 +160,27 @@ class ResponseCache:
     def _seal(self) -> None:
         writer, self._writer = self._writer, None
         if writer:
-            writer.seal()
+            with _storing(self.folder):
+                writer.seal()
 
     def _pieces(self, stored: list[Any]) -> tuple[str, ...]:
         return tuple([one if isinstance(one, str) else self._part(one["part"]) for one in stored])
 
-    def _read_part(self, part_id: str) -> str:
-        return str(next(self._records(part_id))["part"])
-
     def _records(self, record_id: str) -> Iterator[dict[str, Any]]:
-        for path, offset in self._candidates(record_id):
-            record = decode(self._line(path, offset))
-            if record is None:
+        for path, offset in self._first_seen.in_order(list(self._candidates(record_id))):
+            if not segments.is_whole(line := self._line(path, offset)):
                 if (where := f"{path}, byte {offset}") not in self.damaged:
                     self.damaged.append(where)
-            elif record["id"] == record_id:
+            elif (record := json.loads(line))["id"] == record_id:
                 self._used.add(path)
                 yield record
 
     def _candidates(self, record_id: str) -> Iterator[tuple[Path, int]]:
-        wanted = short_id(record_id)
-        position = int(self._ids.searchsorted(wanted))
-        while position < len(self._ids) and self._ids[position] == wanted:
-            segment, offset = self._places[:, position].tolist()
+        first = short_id(record_id) << 60
+        start, end = (bisect.bisect_left(self._places, first + (n << 60)) for n in (0, 1))
+        for place in self._places[start:end]:
+            segment, offset = divmod(place % (1 << 60), 1 << 36)
             yield self._segments[segment], offset
-            position += 1
         for writer in self._written:
             if record_id in writer.offsets:
                 yield writer.path, writer.offsets[record_id]
@@ -204,11 +213,7 @@ def _stored_request(request: Request, parts: dict[str, str]) -> dict[str, Any]:
         "endpoint": request.endpoint,
         "model": request.model,
         "messages": [
-            {
-                "role": role,
-                "content": list(map(stored, pieces)),
-                "images": list(map(stored, images)),
-            }
+            {"role": role, "content": [*map(stored, pieces)], "images": [*map(stored, images)]}
             for role, pieces, images in request.messages
         ],
         "params": request.params,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from intercoder.errors import UserError
-from intercoder.models.cache import ResponseCache
+from intercoder.models.cache import ResponseCache, require_writable
 from intercoder.models.cost import Budget, cost_of, expected_usage, price
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Response, read_response
@@ -21,9 +21,7 @@ OFFLINE = "not in the cache, and this run is offline"
 class Provider(Protocol):
     # Set to a reason, it makes every request that has not left yet fail with that reason.
     halted: str | None
-
-    @property
-    def is_idle(self) -> bool: ...
+    on_the_wire: int
 
     def send(self, request: Request) -> Awaitable[Response]: ...
 
@@ -76,7 +74,7 @@ class Client:
 
     @property
     def is_idle(self) -> bool:
-        return self._provider is None or self._provider.is_idle
+        return self._provider is None or not self._provider.on_the_wire
 
     def halt(self, reason: str) -> None:
         self._halted = reason
@@ -93,6 +91,7 @@ class Client:
             reply = await asyncio.shield(twin)
             self.tally.cached += reply.status != "error"
         elif stored := self._cache.get(request.key):
+            self._cache.repair(request, stored)
             reply = read_response(request.key, stored)
             self.tally.cached += 1
         else:
@@ -124,10 +123,16 @@ class Client:
         try:
             if reason := self.halted or self._held.get(request.key):
                 raise NoResponse(reason)
-            provider = self._provider = self._provider or _open_provider(self.model)
+            if self._provider is None:
+                require_writable(self._cache.folder)
+                # Imported late: a run with a full cache needs no provider's library.
+                sender = pkgutil.resolve_name(f"intercoder.models.{self.model.can.sender}")
+                self._provider = sender(self.model)
             if self._budget.limit is not None:
-                await self._budget.reserve(request.key, self._estimate(request))
-            response = self._cache.put(request, await provider.send(request))
+                if (estimate := price(self.model, expected_usage(request))) is None:
+                    raise unknown_price(self.model)
+                await self._budget.reserve(request.key, estimate)
+            response = self._cache.put(request, await self._provider.send(request))
             reply = read_response(request.key, response)
             cost = cost_of(self.model, request, reply)
         except NoResponse as failure:
@@ -141,21 +146,9 @@ class Client:
         self.tally.add(cost)
         return reply
 
-    def _estimate(self, request: Request) -> float:
-        estimate = price(self.model, expected_usage(request))
-        if estimate is None:
-            raise unknown_price(self.model)
-        return estimate
-
 
 def unknown_price(model: ModelConfig) -> UserError:
     return UserError(
         f'`max_cost` cannot be kept, since the price of "{model.model}" is unknown. Add it in '
         "dollars per million tokens, as in `prices: {input: 0.1, output: 0.5}`."
     )
-
-
-def _open_provider(model: ModelConfig) -> Provider:
-    # Imported late: a run with a full cache needs no provider's library.
-    provider: Provider = pkgutil.resolve_name(f"intercoder.models.{model.can.sender}")(model)
-    return provider

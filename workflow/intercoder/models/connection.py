@@ -1,12 +1,10 @@
-"""An `openai` client for a configured server, and what its errors mean for the run."""
+"""A configured server's address and credentials, and what its errors mean for the run."""
 
 import base64
 import os
 import re
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
-
-import openai
 
 from intercoder.errors import UserError
 from intercoder.models.failures import error_message, mend_if_fatal
@@ -15,20 +13,17 @@ from intercoder.study.model_config import ModelConfig
 
 # From GPT-5.6 on, writing to the provider's cache costs extra, and each text would be written.
 _CHARGES_FOR_CACHE_WRITES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class Connection:
-    def __init__(self, model: ModelConfig, retries: int = 0) -> None:
+    def __init__(self, model: ModelConfig) -> None:
         self._model = model
         url = full_url(model.base_url or OPENAI_URL)
         key = os.environ.get(model.api_key_env, "").strip()
         self._secrets = [key, *secrets_in(url)]
         # Servers on one's own machine need no key; a variable named on purpose must exist.
-        if (
-            not self._secrets[1:]
-            and not key
-            and (url == OPENAI_URL or model.api_key_env != "OPENAI_API_KEY")
-        ):
+        if not any(self._secrets) and (url == OPENAI_URL or model.api_key_env != "OPENAI_API_KEY"):
             raise UserError(
                 f"{model.model} needs an API key. Put it in the environment variable "
                 f"{model.api_key_env}, for example with: export {model.api_key_env}=..."
@@ -38,19 +33,17 @@ class Connection:
                 f"The key in {model.api_key_env} holds a stray character. Copy it again."
             )
         parts = urlsplit(url)
-        # The transport refuses a login in the address beside the SDK's own header.
         login, _, host = parts.netloc.rpartition("@")
         basic = base64.b64encode(unquote(login + ":" * (":" not in login)).encode()).decode()
-        self._secrets += [basic] * bool(login)
-        self.client = openai.AsyncOpenAI(
-            api_key=key or "none",
-            base_url=parts._replace(netloc=host, query="", fragment="").geturl(),
-            default_headers={"Authorization": f"Basic {basic}"} if login else None,
-            default_query=dict(parse_qsl(parts.query)),
-            timeout=openai.Timeout(model.timeout, connect=min(model.timeout, 10)),
-            max_retries=retries,
-            http_client=openai.DefaultAioHttpClient(),
-        )
+        self.url = parts._replace(netloc=host, query="", fragment="").geturl().rstrip("/")
+        self.query = dict(parse_qsl(parts.query))
+        self.headers = {name: os.environ[v] for name, v in _HEADERS.items() if os.environ.get(v)}
+        self.headers["Authorization"] = f"Bearer {key or 'none'}"
+        for name, value in re.findall(r"(.+?):(.*)", os.environ.get("OPENAI_CUSTOM_HEADERS", "")):
+            self.headers[name.strip().title()] = value.strip()
+        if login:
+            self.headers["Authorization"] = f"Basic {basic}"
+            self._secrets.append(basic)
         self.marks_prefix = model.prompt_cache == "explicit" or (
             model.prompt_cache == "auto"
             and model.base_url == OPENAI_URL
@@ -65,9 +58,8 @@ class Connection:
         return redact(value, self._secrets) if isinstance(value, str) else value
 
     def describe(self, http_status: int, body: Any) -> str:
-        return (
-            f"{self._model.base_url} answered {http_status}: {error_message(self.redacted(body))}"
-        )
+        message = error_message(self.redacted(body))
+        return f"{self._model.base_url} answered {http_status}: {message}"
 
     def raise_if_fatal(self, http_status: int, body: Any) -> None:
         if mend := mend_if_fatal(http_status, body, self._model.api_key_env):

@@ -3,15 +3,18 @@
 import asyncio
 import email.utils
 import json
+import os
 import random
+import ssl
+import sys
 import time
+import urllib.request
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import aiohttp
-import httpx2
-import openai
+import truststore
 
 from intercoder import console
 from intercoder.errors import UserError
@@ -27,27 +30,21 @@ _LONGEST_RATE_LIMIT_WAIT = 60.0
 _ANNOUNCED_WAIT = 30
 # After this many requests in a row have used up their retries, the server counts as down.
 _DOWN_AFTER = 20
-_TRANSPORT_ERRORS = (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError)
 
 
 class HostedProvider:
     def __init__(self, model: ModelConfig) -> None:
         self._model = model
         self._connection = Connection(model)
+        self._session = _session(self._connection, model.timeout)
         self._throttle = Throttle(
             model.concurrency, model.requests_per_minute, model.tokens_per_minute
         )
-        self._successes = 0
-        self._given_up_in_a_row = 0
-        self._on_the_wire = 0
+        self._successes = self._given_up_in_a_row = self.on_the_wire = 0
         self.halted: str | None = None
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._on_the_wire
-
     async def close(self) -> None:
-        await self._connection.client.close()
+        await self._session.close()
 
     async def send(self, request: Request) -> Response:
         failures = 0
@@ -62,11 +59,8 @@ class HostedProvider:
                     return response
                 asked_wait = retry_after(headers)
                 if status == 429:
-                    pause = (
-                        _backoff(failures, _LONGEST_RATE_LIMIT_WAIT)
-                        if asked_wait is None
-                        else asked_wait
-                    )
+                    own_wait = _backoff(failures, _LONGEST_RATE_LIMIT_WAIT)
+                    pause = own_wait if asked_wait is None else asked_wait
                     self._throttle.rate_limited(started, pause)
                     if pause > _ANNOUNCED_WAIT:
                         console.say_once(
@@ -82,23 +76,20 @@ class HostedProvider:
     async def _post(self, request: Request) -> tuple[int, Any, Mapping[str, str]]:
         """Status 0 stands for no answer at all."""
         body = request.body(mark_prefix=self._connection.marks_prefix)
-        self._on_the_wire += 1
+        url, query = f"{self._connection.url}/chat/completions", self._connection.query
+        self.on_the_wire += 1
         try:
-            # Not chat.completions.create: the reply is stored raw, and this takes half the CPU.
-            reply = await self._connection.client.post(
-                "/chat/completions", body=body, cast_to=httpx2.Response
-            )
-        except openai.APIStatusError as error:
-            reply = error.response
-        except _TRANSPORT_ERRORS as error:
-            is_timeout = isinstance(error, openai.APITimeoutError | TimeoutError)
+            async with self._session.post(url, params=query, json=body) as reply:
+                content = await reply.read()
+        except (aiohttp.ClientError, OSError) as error:
+            is_timeout = isinstance(error, TimeoutError)
             return 0, "it timed out" if is_timeout else "the connection failed", {}
         finally:
-            self._on_the_wire -= 1
+            self.on_the_wire -= 1
         try:
-            return reply.status_code, json.loads(reply.content), reply.headers
+            return reply.status, json.loads(content), reply.headers
         except (ValueError, RecursionError):
-            return reply.status_code, reply.text[:2000], reply.headers
+            return reply.status, content[:2000].decode(errors="replace"), reply.headers
 
     def _accept(self, request: Request, status: int, body: Any) -> Response | None:
         """The response to store, or None if another try may bring one."""
@@ -130,6 +121,22 @@ class HostedProvider:
         if self._given_up_in_a_row >= _DOWN_AFTER:
             self.halted = reason
         return NoResponse(reason)
+
+
+def _session(connection: Connection, timeout: float) -> aiohttp.ClientSession:
+    # Not trust_env, which looks the proxy up in a thread for every request.
+    scheme, _, host, *_ = connection.url.split("/")
+    proxies = {} if urllib.request.proxy_bypass(host) else urllib.request.getproxies()
+    proxy = proxies.get(scheme[:-1]) or proxies.get("all")
+    # Elsewhere, Python's own list of certificates is often empty.
+    has_list = sys.platform == "linux" or {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys()
+    trust = None if has_list else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, ssl=trust or True),
+        headers=connection.headers,
+        proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
+        timeout=aiohttp.ClientTimeout(sock_connect=min(timeout, 10), sock_read=timeout),
+    )
 
 
 def _backoff(failures: int, longest: float) -> float:

@@ -4,16 +4,12 @@ import asyncio
 import hashlib
 import importlib.util
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from intercoder.errors import UserError
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
 from intercoder.study.model_config import ModelConfig
-
-if TYPE_CHECKING:
-    from intercoder.models.transformer import Transformer
 
 _SAMPLES, _SAMPLE_BYTES = 256, 1 << 16
 _MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja")
@@ -23,8 +19,7 @@ def require_local_extra(needed_for: str) -> None:
     if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
         raise UserError(
             f"{needed_for} needs Intercoder's `local` extra (torch and transformers). "
-            "In the folder "
-            'that you installed Intercoder from, run: pip install ".[local]"'
+            'In the folder that you installed Intercoder from, run: pip install ".[local]"'
         )
 
 
@@ -42,15 +37,14 @@ def folder_digest(folder: Path) -> str:
 
 
 class LocalProvider:
-    is_idle = True
+    on_the_wire = 0
 
     def __init__(self, model: ModelConfig) -> None:
         require_local_extra(f"`provider: local` ({model.model})")
         from intercoder.models.transformer import load_transformer
 
-        self._transformer: Transformer = load_transformer(
-            model.model, model.device, str(model.params.get("dtype", ""))
-        )
+        dtype = str(model.params.get("dtype", ""))
+        self._transformer = load_transformer(model.model, model.device, dtype)
         self._batch_size = model.batch_size
         self._queue: list[tuple[Request, asyncio.Future[Response]]] = []
         self._worker: asyncio.Task[None] | None = None
@@ -61,12 +55,11 @@ class LocalProvider:
             self._worker.cancel()
 
     async def send(self, request: Request) -> Response:
-        response = asyncio.get_running_loop().create_future()
+        response: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
         self._queue.append((request, response))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
-        answered: Response = await response
-        return answered
+        return await response
 
     async def _work(self) -> None:
         while self._queue:

@@ -1,12 +1,11 @@
 """The cache's files: append-only JSON Lines, one writer each. docs/cache.md has the format."""
 
 import datetime
-import json
 import os
+import re
 import time
 import uuid
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ SEALED = ".jsonl"
 # Smaller files are read faster than an index would be.
 _INDEX_FROM_BYTES = 1 << 20
 _SYNC_SECONDS = 5
-_START = b'{"id":"'
+_START = re.compile(rb'\{"id":"([0-9a-f]{64})"')
 _CHECK = b',"check":"%08x"}\n'
 _CHECK_LENGTH = len(_CHECK % 0)
 
@@ -30,13 +29,8 @@ def short_id(record_id: str | bytes) -> int:
     return int(record_id[:15], 16)
 
 
-def decode(line: bytes) -> dict[str, Any] | None:
-    """The record on a line, or None if the line is damaged."""
-    content = line[:-_CHECK_LENGTH]
-    if line[-_CHECK_LENGTH:] != _CHECK % zlib.crc32(content) or not line.startswith(_START):
-        return None
-    record: dict[str, Any] = json.loads(line)
-    return record
+def is_whole(line: bytes) -> bool:
+    return line[-_CHECK_LENGTH:] == _CHECK % zlib.crc32(line[:-_CHECK_LENGTH])
 
 
 class SegmentWriter:
@@ -76,7 +70,8 @@ class SegmentWriter:
             self.path.unlink()
             return
         self.path = self.path.rename(sealed_name(self.path))
-        listing = [short_id(one) for one in self.offsets], list(self.offsets.values())
+        ids = sorted(self.offsets)
+        listing = list(map(short_id, ids)), [self.offsets[one] for one in ids]
         _save_index(self.path, self.size, listing)
 
 
@@ -93,42 +88,35 @@ def list_records(path: Path, damaged: list[str]) -> Listing:
     """Where each record starts. Damaged lines are left out, and added to `damaged`."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         index = read_json(_index_path(path))
-        if index["bytes"] == path.stat().st_size and index["check"] == _index_check(
-            index["listing"]
-        ):
-            return index["listing"][0], index["listing"][1]
+        ids, offsets = index["listing"]
+        if (index["bytes"], index["check"]) == (path.stat().st_size, sum(ids) + sum(offsets)):
+            return ids, offsets
     listing: Listing = ([], [])
     size, known_damage = 0, len(damaged)
-    for number, line in enumerate(_lines(path), 1):
-        content = line[:-_CHECK_LENGTH]
-        if line[-_CHECK_LENGTH:] == _CHECK % zlib.crc32(content) and line.startswith(_START):
-            listing[0].append(short_id(line[len(_START) :]))
-            listing[1].append(size)
-        # An unfinished last line is a write in progress, or one that a kill cut short.
-        elif line.strip() and (line.endswith(b"\n") or not path.name.endswith(OPEN)):
-            damaged.append(f"{path}, line {number}")
-        size += len(line)
+    with current_name(path).open("rb") as file:
+        for number, line in enumerate(file, 1):
+            # A record whose neighbour lost its line end starts within the line.
+            found = next((m for m in _START.finditer(line) if is_whole(line[m.start() :])), None)
+            if found:
+                listing[0].append(short_id(found[1]))
+                listing[1].append(size + found.start())
+            # An unfinished last line is a write in progress, or one that a kill cut short.
+            is_finished = line.endswith(b"\n") or not path.name.endswith(OPEN)
+            if (not found or found.start()) and line.strip() and is_finished:
+                damaged.append(f"{path}, line {number}")
+            size += len(line)
     if len(damaged) == known_damage:
         _save_index(path, size, listing)
     return listing
-
-
-def _lines(path: Path) -> Iterator[bytes]:
-    with current_name(path).open("rb") as file:
-        yield from file
 
 
 def _index_path(segment: Path) -> Path:
     return segment.parent / "index" / f"{segment.stem}.json"
 
 
-def _index_check(listing: Any) -> int:
-    return int(sum(listing[0]) + sum(listing[1]))
-
-
 def _save_index(segment: Path, size: int, listing: Listing) -> None:
     if size >= _INDEX_FROM_BYTES:
         # An index only saves time, so a read-only or full disk is no reason to stop.
         with suppress(OSError):
-            index = {"bytes": size, "check": _index_check(listing), "listing": listing}
+            index = {"bytes": size, "check": sum(map(sum, listing)), "listing": listing}
             write_text(_index_path(segment), json_line(index))

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -16,31 +15,29 @@ class Throttle:
         self._most = concurrency
         self._window = float(concurrency)
         self._in_flight = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._freed = asyncio.Event()
         self._seconds_per_request = 60 / requests_per_minute if requests_per_minute else 0.0
         self._seconds_per_token = 60 / tokens_per_minute if tokens_per_minute else 0.0
-        self._next_start = 0.0
-        self._paused_until = 0.0
-        self._shrunk_at = 0.0
+        self._next_start = self._paused_until = self._shrunk_at = 0.0
         self._turn = asyncio.Lock()
 
     @asynccontextmanager
     async def slot(self, tokens: int) -> AsyncIterator[None]:
-        place = asyncio.get_running_loop().create_future()
-        self._waiting.append(place)
-        self._admit()
-        await place
-        try:
+        async with self._turn:
+            while self._in_flight >= int(self._window):
+                self._freed.clear()
+                await self._freed.wait()
             # Evenly spaced, since providers also enforce their limits over single seconds.
-            async with self._turn:
-                while (wait := max(self._paused_until, self._next_start) - time.monotonic()) > 0:
-                    await asyncio.sleep(wait)
-                gap = max(self._seconds_per_request, tokens * self._seconds_per_token)
-                self._next_start = time.monotonic() + gap
+            while (wait := max(self._paused_until, self._next_start) - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            gap = max(self._seconds_per_request, tokens * self._seconds_per_token)
+            self._next_start = time.monotonic() + gap
+        self._in_flight += 1
+        try:
             yield
         finally:
             self._in_flight -= 1
-            self._admit()
+            self._freed.set()
 
     def succeeded(self, unforeseen_tokens: int) -> None:
         self._window = min(self._most, self._window + 1)
@@ -53,9 +50,3 @@ class Throttle:
         if started >= self._shrunk_at:
             self._window = max(1.0, self._window * _SHRINK)
             self._shrunk_at = now
-
-    def _admit(self) -> None:
-        while self._waiting and self._in_flight < int(self._window):
-            if not (place := self._waiting.popleft()).done():
-                self._in_flight += 1
-                place.set_result(None)

@@ -36,22 +36,15 @@ class Transformer:
         config = transformers.AutoConfig.from_pretrained(name)
         self._seq2seq = bool(config.is_encoder_decoder)
         self._device = torch.device(device or torch.accelerator.current_accelerator(True) or "cpu")
-        kind: Any = (
-            transformers.AutoModelForSeq2SeqLM
-            if self._seq2seq
-            else transformers.AutoModelForCausalLM
-        )
+        kind = getattr(transformers, f"AutoModelFor{'Seq2Seq' if self._seq2seq else 'Causal'}LM")
         dtype = dtype or ("float32" if self._device.type == "cpu" else "auto")
         self._model = kind.from_pretrained(name, dtype=dtype).to(self._device).eval()
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
         self._padding = self._tokenizer.pad_token_id or self._tokenizer.eos_token_id or 0
         revision = getattr(config, "_commit_hash", None)
         self._name = f"{name}@{revision[:12]}" if revision else name
-        limits = (
-            getattr(config, "max_position_embeddings", None),
-            self._tokenizer.model_max_length,
-        )
-        self._context = min(limit or _NO_LIMIT for limit in limits)
+        positions = getattr(config, "max_position_embeddings", None)
+        self._context = min(positions or _NO_LIMIT, self._tokenizer.model_max_length or _NO_LIMIT)
 
     @torch.inference_mode()
     def answer(self, requests: Sequence[Request]) -> list[Response]:
