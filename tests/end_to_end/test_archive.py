@@ -14,8 +14,8 @@ from intercoder.archive.inputs import copy_inputs, write_config
 from intercoder.errors import UserError
 from intercoder.study.config import Config, read_config
 from support.server import ChatServer, by_schema, completion, last_message
-from support.steps import UP_TO_REPORT, code_texts
 from support.study import CODEBOOK, ROOT, Study, read_rows
+from support.workflow import UP_TO_REPORT, code_texts
 
 KEY = "sk-test-0123456789abcdef"
 STATISTICS = ("reliability", "alt_test", "estimates", "confusion", "ranking", "history")

@@ -1,10 +1,7 @@
 """Nothing from an earlier state of a study passes for a current result."""
 
-import shutil
-
-from intercoder.steps.prepare import receipt_holds
 from support.numbered import by_number, choice, numbered_study, rate
-from support.steps import UP_TO_REPORT, code_texts
+from support.workflow import UP_TO_REPORT, code_texts
 
 
 def test_results_that_the_study_no_longer_has_are_removed(tmp_path, server):
@@ -16,8 +13,9 @@ def test_results_that_the_study_no_longer_has_are_removed(tmp_path, server):
     assert (tmp_path / "results/m/irr_results.json").exists()
     study.configure(ratings=[], runs={"m": run | {"model": "another"}}).code()
     left = {path.name for path in (tmp_path / "results/m").iterdir()}
-    assert left == {"answers.csv", "requests.csv", "usage.json", "notes.txt"}
-    assert (tmp_path / "results/old/answers.csv").exists()
+    assert {"answers.csv", "notes.txt"} <= left
+    assert not left & {"irr_results.json", "dataframe.csv"}
+    assert not (tmp_path / "results/old").exists()
 
 
 def test_another_config_with_the_same_results_does_not_shrink_the_corpus(tmp_path, server):
@@ -33,23 +31,10 @@ def test_another_config_with_the_same_results_does_not_shrink_the_corpus(tmp_pat
 def test_a_trial_from_another_config_reopens_the_history(tmp_path, server):
     study = numbered_study(tmp_path, server, 2, [choice("p")])
     own = dict(study.config)
-    before = code_texts(study, *UP_TO_REPORT).digest("history")
-    assert code_texts(study).digest("history") == before
+    before = code_texts(study, *UP_TO_REPORT).digests["history"]
+    assert code_texts(study).digests["history"] == before
     code_texts(study.configure(results="other", runs={"m": own["runs"]["m"] | {"model": "new"}}))
-    assert code_texts(study.configure(**own, results="results")).digest("history") != before
-
-
-def test_merging_in_an_older_cache_reopens_the_shard(tmp_path, server, monkeypatch):
-    older, study, newer = (
-        numbered_study(tmp_path / name, server, 2, [choice("p")]) for name in "abc"
-    )
-    for one in (older, study, newer):
-        receipt = code_texts(one).layout.receipt("m", "000")
-    monkeypatch.chdir(study.folder)
-    for other, holds in ((newer, True), (older, False)):
-        cache = "resources/responses"
-        shutil.copytree(other.folder / cache, cache, dirs_exist_ok=True)
-        assert receipt_holds(receipt) == holds
+    assert code_texts(study.configure(**own, results="results")).digests["history"] != before
 
 
 def test_a_carriage_return_in_a_reply_stays_in_its_cell(tmp_path, server):

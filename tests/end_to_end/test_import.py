@@ -7,9 +7,8 @@ import pytest
 from intercoder.discourseer.experiment import Experiment
 from intercoder.discourseer.import_log import read_exchanges
 from intercoder.errors import UserError
-from intercoder.steps.run_files import write_model_ratings
-from support.steps import code_texts
 from support.study import Study, shared
+from support.workflow import code_texts
 
 
 @pytest.mark.parametrize(
@@ -23,7 +22,7 @@ def test_an_imported_experiment_runs_with_no_request(tmp_path, server, monkeypat
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     texts = experiment.parent / "texts" if "gaza" in name else None
     config = Experiment(experiment, texts, cache_dir=tmp_path / "cache").config()
-    code_texts(study.configure(**config | {"results": "results"}), write_model_ratings)
+    code_texts(study.configure(**config | {"results": "results"}))
     assert server.take_count() == 0
     ours, published = (
         sorted((folder / "model_ratings.csv").read_text("utf-8").splitlines())

@@ -16,11 +16,9 @@ from intercoder.similarity.grading import Grading, Item
 from intercoder.similarity.scorers import PublishedScorer
 from intercoder.similarity.sources import EMBEDDING_MODEL, Source
 from intercoder.similarity.store import Store
-from intercoder.steps.open_scores import score_open_answers
-from intercoder.steps.statistics import write_reliability
 from intercoder.study.similarity_config import OpenAnswers
-from support.steps import code_texts
 from support.study import ROOT, Study
+from support.workflow import code_texts
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
@@ -117,7 +115,7 @@ def test_the_embedded_model_answers_in_free_text_and_is_scored(tmp_path):
     study.write("codebook.yaml", {"questions": [question]})
     run = {"provider": "local", "model": "google/flan-t5-small"}
     study.configure(texts="texts", codebook="codebook.yaml", ratings="ratings.csv", runs={"m": run})
-    code_texts(study, score_open_answers, write_reliability)
+    code_texts(study, "reliability")
     pairs = study.rows("open_answers.csv", comparison="model_vs_humans", coder="bo")
     assert [row["answer"] in row["other_answer"].lower() for row in pairs] == [True] * 3
     wanted = {"question_id": "blame", "comparison": "model_vs_humans", "metric": "mean_score"}

@@ -10,15 +10,14 @@ from intercoder.errors import UserError
 from intercoder.similarity.sources import Source
 from intercoder.similarity.store import Store
 from intercoder.steps.layout import Layout
-from intercoder.steps.open_scores import copy_used_outputs, score_open_answers
+from intercoder.steps.open_scores import copy_used_outputs
 from intercoder.steps.prepare import prepare
-from intercoder.steps.statistics import write_reliability
 from intercoder.study.config import Config
 from support.saved_tables import fill
 from support.server import last_message
 from support.similarity import fill_store
-from support.steps import UP_TO_REPORT, code_texts
 from support.study import Study
+from support.workflow import UP_TO_REPORT, code_texts
 
 CODEBOOK = {"questions": [{"id": "blame", "description": "Who is blamed?", "type": "open"}]}
 DEGREES = {"mayor": 0, "the mayor": 20, "city council": 60, "=council": 90, "city": 45}
@@ -74,7 +73,7 @@ def test_an_open_question_through_the_workflow(tmp_path, server):
     study = open_study(tmp_path, server.url)
     stored = {text: {"degrees": degrees} for text, degrees in DEGREES.items()}
     fill_store(tmp_path / "cache", stored | {"of another study": {}})
-    code_texts(study, score_open_answers, write_reliability)
+    code_texts(study, "reliability")
     assert server.take_count() == TEXTS + 1
 
     humans = list(zip(*HUMANS.values(), strict=True))
@@ -106,7 +105,7 @@ def test_an_open_question_through_the_workflow(tmp_path, server):
     )
 
     # New weights need no request, and no stored output but the copied ones.
-    layout, kept = Layout(tmp_path / "results"), tmp_path / "kept"
+    layout, kept = Layout(tmp_path / "results").open_scores, tmp_path / "kept"
     assert copy_used_outputs(layout, tmp_path / "cache", kept) == 4 * len(ANSWERS)
     assert Store(kept).read(Source("words", "en"), ["city", "of another study"]).keys() == {"city"}
     shutil.rmtree(tmp_path / "cache" / "similarity")
@@ -127,8 +126,8 @@ def test_mistakes_show_before_any_request(in_tmp, server, monkeypatch):
 
     fill_store(in_tmp / "cache", {"a": {}})
     fill_store(in_tmp / "cache", {"a": {}}, language="cs")
-    assert "scored as English" in " ".join(check().warnings)
-    assert "no `sentiment_model`" in " ".join(check(language="cs").warnings)
+    assert "scored as English" in " ".join(check().study["warnings"])
+    assert "no `sentiment_model`" in " ".join(check(language="cs").study["warnings"])
     with pytest.raises(UserError, match=r"lost\.json"):
         check(scorer="lost.json")
     pytest.importorskip("phonenumbers", reason="needs the `local` extra")
@@ -154,7 +153,7 @@ def test_a_fitted_scorer_humans_alone_and_a_question_that_nobody_answered(tmp_pa
         "t0.txt,ann,blame,city\nt0.txt,bo,blame,city council\n"
         "t1.txt,ann,blame,mayor\nt1.txt,bo,blame,mayor\n",
     )
-    code_texts(study, score_open_answers, write_reliability)
+    code_texts(study, "reliability")
     # Recall is 1 one way and 1/2 the other.
     both_ways = (1 / (1 + math.exp(-2)) + 1 / (1 + math.exp(-1))) / 2
     scores = [float(row["score"]) for row in study.rows("open_answers.csv")]
@@ -174,7 +173,7 @@ def test_open_answers_on_a_samples_sheets_reach_the_report(tmp_path, server):
         fill(sheet, lambda row: {"blame": "mayor" if row["text_id"] == "t2.txt" else "city"})
     server.script = lambda request: {"blame": "city council"}
     fill_store(tmp_path / "cache", {text: {"degrees": angle} for text, angle in DEGREES.items()})
-    assert "open_answers" in code_texts(study, score_open_answers, *UP_TO_REPORT).parts
+    assert "open_answers" in code_texts(study, *UP_TO_REPORT).parts
     page = (tmp_path / "results/report.html").read_text("utf-8")
     first_row = re.search(r"The least similar answers.*?</thead>(.*?)</tr>", page, re.S)[1]
     cells = re.sub(r"<.*?>", " ", first_row).split()

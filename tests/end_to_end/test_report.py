@@ -10,8 +10,8 @@ import pytest
 from support.browser import opened
 from support.gaza import five_runs
 from support.server import ChatServer, by_schema, last_message
-from support.steps import UP_TO_REPORT, code_texts
 from support.study import CODEBOOK, Study, shared
+from support.workflow import UP_TO_REPORT, code_texts
 
 HOSTILE = (
     "Mayor 😀 said: </script><script>document.title='hacked'</script> <!-- <b>no</b> {{ 7*7 }}"

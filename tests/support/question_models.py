@@ -10,12 +10,13 @@ import json
 import re
 from pathlib import Path
 
-from intercoder.steps import question_steps as steps
-from intercoder.steps.activity import clear_activity
+from intercoder.steps.dry_run import dry_run
 from intercoder.steps.prepare import prepare
+from intercoder.steps.staging import scratch_stage
+from intercoder.study import study as loaded
 from intercoder.study.config import read_config
-from support.steps import call
 from support.study import Study
+from support.workflow import run_workflow
 
 COLOURS = ["amber", "beige", "coral", "ebony", "green", "ivory", "khaki", "lilac"]
 THINGS = ["lamp", "door", "boat", "coat", "vase", "kite"]
@@ -137,28 +138,16 @@ def question_study(folder, url, questions=None, config=None, **settings):
     return study.configure(question_set=settings, **config or {})
 
 
-def staged(study):
-    with contextlib.chdir(study.folder):
-        return prepare(read_config(Path("config/config.yaml")))
+def forecast(study):
+    with contextlib.chdir(study.folder), scratch_stage() as stage:
+        plan = prepare(read_config(Path("config/config.yaml")), stage)
+        return list(dry_run(loaded.Study.model_validate(plan.study), stage, plan.layout))
 
 
-def build(study, then=lambda plan: plan):
-    """Runs every step but the plots in this process. A UserError is raised as it is."""
-    plan = staged(study)
+def build(study, then=lambda plan: plan, omit=("report_page",)):
+    """Runs the workflow without its plots. A UserError is raised as it is."""
+    plan, _ = run_workflow(study, "--omit-from", "question_plots", *omit)
     with contextlib.chdir(study.folder):
-        clear_activity(plan.layout)
-        in_order = {
-            "templates": steps.make_templates,
-            "generation": steps.generate_questions,
-            "question_set": steps.audit_questions,
-            "final_set": steps.refine_questions,
-        }
-        for part in (part for part in in_order if part in plan.parts):
-            call(in_order[part], plan)
-        for run in study.config["question_set"].get("runs", {}):
-            call(steps.answer_questions, plan, entrant=run)
-        if "leaderboard" in plan.parts:
-            call(steps.write_leaderboard, plan)
         return then(plan)
 
 

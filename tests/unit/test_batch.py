@@ -7,8 +7,8 @@ import pytest
 from intercoder.errors import UserError
 from support.batch_server import BatchServer
 from support.server import by_schema, error, last_message
-from support.steps import code_texts, statuses
 from support.study import CODEBOOK, Study
+from support.workflow import code_texts, statuses
 
 
 @pytest.fixture

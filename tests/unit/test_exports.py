@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -6,13 +5,11 @@ import pyreadstat
 import pytest
 
 from intercoder.discourseer.model_ratings import spreadsheet_rows
-from intercoder.steps.prepare import prepare
-from intercoder.steps.statistics import export_corpus
 from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Codebook
-from intercoder.study.config import read_config
 from support.saved_tables import as_csv, formulas_in, sheet_rows
 from support.study import CODEBOOK, Study, read_rows
+from support.workflow import code_texts
 
 EXPORTS = Path("results/exports")
 LONG = "ž" * 40_000
@@ -24,12 +21,8 @@ QUESTIONS = [
 ]
 
 
-def export(monkeypatch):
-    plan = prepare(read_config(Path("config/config.yaml")))
-    monkeypatch.setenv("INTERCODER_PLAN", "")
-    plan.hand_over(plan.job_config)
-    shutil.copyfile(plan.layout.given_answers("m"), plan.layout.answers("m"))
-    export_corpus(plan.job_config, "export.log", {})
+def export():
+    code_texts(Study(Path.cwd()), "estimates")
 
 
 @pytest.fixture
@@ -49,7 +42,7 @@ def study(in_tmp, monkeypatch):
     )
     study.configure(texts="texts.csv", codebook="codebook.yaml", ratings="r.csv", gold="gold.csv")
     study.configure(runs={"m": {"ratings": "m.csv"}})
-    export(monkeypatch)
+    export()
     return study
 
 
@@ -101,8 +94,8 @@ def test_statistics_programs_get_numbers_with_labels(study, kind):
 
 def test_exports_repeat_byte_for_byte_and_unwanted_ones_go(study, monkeypatch):
     before = {path: path.read_bytes() for path in EXPORTS.iterdir()}
-    export(monkeypatch)
+    export()
     assert {path: path.read_bytes() for path in EXPORTS.iterdir()} == before
     study.configure(exports="csv")
-    export(monkeypatch)
+    export()
     assert sorted(path.name for path in EXPORTS.iterdir()) == ["coded.csv", "variables.csv"]

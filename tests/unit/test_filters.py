@@ -2,10 +2,9 @@
 
 import pytest
 
-from intercoder.steps.statistics import export_corpus
 from intercoder.steps.summary import summary
 from support.numbered import IF_YES, by_number, choice, numbered_study, rate
-from support.steps import UP_TO_REPORT, code_texts
+from support.workflow import UP_TO_REPORT, code_texts
 
 FILTERED = [choice("p"), choice("c", "uv", ask_if=IF_YES)]
 NOWHERE = type("NoServer", (), {"url": "http://127.0.0.1:9/v1"})
@@ -66,7 +65,7 @@ def test_the_reference_on_the_filter_decides_where_a_question_applies(tmp_path):
             lines += [f"t{text:03},{coder},{q},{answer}" for q, answer in [("p", vote), *later]]
     study.write("ratings.csv", "\n".join(lines))
     rate(study.configure(ratings="ratings.csv"), [(1, "p", "y"), (2, "p", "n")], "G", "gold")
-    code_texts(study, *UP_TO_REPORT, export_corpus)
+    code_texts(study, *UP_TO_REPORT)
 
     exported = [
         (r["humans_p"], r["humans_c"], r["humans_k"]) for r in study.rows("exports/coded.csv")

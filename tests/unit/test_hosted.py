@@ -13,10 +13,10 @@ import pytest
 from intercoder.errors import UserError
 from intercoder.models import hosted
 from intercoder.models.hosted import retry_after
-from intercoder.steps.summary import describe_answers
+from intercoder.report.results import describe_answers
 from support.server import Raw, by_schema, completion, error, last_message
-from support.steps import code_texts, statuses
 from support.study import CODEBOOK, Study
+from support.workflow import code_texts, statuses
 
 ONE_QUESTION = {"questions": CODEBOOK["questions"][:1]}
 

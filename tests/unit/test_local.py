@@ -12,8 +12,8 @@ from intercoder.models.local import folder_digest
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
 from intercoder.study.codebook import Question
-from support.steps import code_texts, statuses
 from support.study import CODEBOOK, Study
+from support.workflow import code_texts, statuses
 
 SEQ2SEQ, CHAT, PLAIN = (
     "google/flan-t5-small",

@@ -22,7 +22,7 @@ def run_of(template, codebook=CODEBOOK, **settings):
 
 
 def rendered(template, text="Text.", codebook=CODEBOOK, **settings):
-    unit = Prompter(run_of(template, codebook, **settings)).units(
+    unit = Prompter(run_of(template, codebook, **settings)).prompts(
         Unit("t", text, {"outlet": "Post"})
     )[0]
     return [(message.role, message.content) for message in fill(unit.prompts[0], text)]

@@ -15,7 +15,6 @@ from intercoder.question_sets.audit import Score, chance_of_flag
 from intercoder.question_sets.items import Item
 from intercoder.question_sets.records import read_records
 from intercoder.question_sets.summary import describe
-from intercoder.steps.question_forecast import forecast
 from support.question_models import (
     PADDING,
     THINGS,
@@ -23,6 +22,7 @@ from support.question_models import (
     choices_in,
     column,
     draft,
+    forecast,
     longest,
     others,
     prompt_of,
@@ -30,7 +30,6 @@ from support.question_models import (
     question_study,
     rewriting,
     script,
-    staged,
     stubborn,
     writer,
 )
@@ -62,7 +61,7 @@ def exported(study, split):
 def test_exactly_the_planted_questions_are_flagged_and_repaired(tmp_path, server):
     server.script = script(other=longest)
     study = question_study(tmp_path, server.url, QUESTIONS, held_out_blind="other", **REFINING)
-    summary = "\n".join(build(study, lambda plan: list(describe(plan))))
+    summary = "\n".join(build(study, lambda plan: list(describe(plan.layout.question_set))))
     assert flagged(study) == set(column(study, "questions", "id", status="repaired")) == PLANTED
     assert not flagged(study, "questions")
     assert "3 of 12 questions (25.0%)" in summary
@@ -234,7 +233,9 @@ def test_review_edits_are_audited_and_decisions_are_followed(tmp_path, server):
         lines.append(";".join([one["id"], decision, one["question"], *choices, "b", stamp]))
     study = question_study(tmp_path, server.url, questions, review="r.csv", rounds=1, **REFINING)
     study.write("r.csv", "\n".join(lines))
-    assert "ignored 1 review row" in build(study, lambda plan: "\n".join(describe(plan)))
+    assert "ignored 1 review row" in build(
+        study, lambda plan: "\n".join(describe(plan.layout.question_set))
+    )
     statuses = list(column(study, "questions", "status").values())
     assert statuses == ["edited", "unfixable", "kept", "dropped", "unfixable", "unfixable"]
     assert [one["id"] for one in exported(study, "test")] == ["lamp0", "boat0"]
@@ -268,7 +269,7 @@ def test_an_edited_sheet_is_safe_without_the_work_folder(tmp_path, server):
 def test_the_forecast_counts_what_is_then_sent(tmp_path, server):
     def lines():
         with contextlib.chdir(tmp_path):
-            return list(forecast(staged(study)))
+            return list(forecast(study))
 
     server.script = script()
     priced = {"model": "longest", "prices": {"input": 0, "output": 100}}

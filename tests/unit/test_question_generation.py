@@ -23,19 +23,19 @@ from intercoder.question_sets.items import split_of
 from intercoder.question_sets.templates import STARTER_SET, read_templates
 from intercoder.similarity.sources import Source
 from intercoder.steps import stage_question_set as staging
-from intercoder.steps.question_forecast import forecast
 from support.question_models import (
     build,
     column,
     draft,
+    forecast,
     others,
     prompt_of,
     question_study,
     script,
-    staged,
     story,
     writer,
 )
+from support.workflow import planned
 
 
 def generating(folder, server, **settings):
@@ -83,7 +83,7 @@ def test_32_questions_are_written_by_default(tmp_path, server):
     )
     study.write("texts/s0.txt", story(0))
     with contextlib.chdir(tmp_path):
-        assert "Up to 32 questions on 1 text" in "\n".join(forecast(staged(study)))
+        assert "Up to 32 questions on 1 text" in "\n".join(forecast(study))
     build(study)
     categories = Counter(column(study, "questions", "category").values())
     assert categories == {"plot": 11, "setting": 11, "time": 10}
@@ -194,4 +194,4 @@ def test_an_archives_cache_reproduces_the_templates_without_the_local_extra(
     assert len(embedded) == 3
     study.write("examples.txt", "Who is 4?")
     with pytest.raises(UserError, match="Embedding `examples` needs"):
-        staged(study)
+        planned(study)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from intercoder.errors import Problems, UserError
 from intercoder.experiments.alterations import reordered
+from intercoder.files import read_json
 from intercoder.question_sets.items import LETTERS, Item
 from intercoder.question_sets.replies import read_choice
 from intercoder.question_sets.review import read_review
@@ -17,8 +19,9 @@ from intercoder.question_sets.templates import read_templates
 from intercoder.steps import question_store as store
 from intercoder.steps import stage_question_set as staging
 from intercoder.study.codebook import Question
-from support.question_models import question, question_study, staged
+from support.question_models import question, question_study
 from support.study import ROOT, shared
+from support.workflow import planned
 
 # Nothing is sent in these tests.
 UNUSED = "http://127.0.0.1/v1"
@@ -30,9 +33,13 @@ HEADER = "id,text_id,text,question,choices,answer_index\n"
 def read(folder, name, content, **settings):
     study = question_study(folder, UNUSED, **settings)
     study.write(name, content)
-    plan = staged(study.configure(question_set=study.config["question_set"] | {"questions": name}))
+    plan = planned(study.configure(question_set=study.config["question_set"] | {"questions": name}))
     with contextlib.chdir(folder):
-        return store.GIVEN.load(plan.layout), store.PASSAGES.load(plan.layout), plan.warnings
+        return (
+            store.QUESTIONS.load(plan.staged["questions"]),
+            store.PASSAGES.load(plan.staged["passages"]),
+            plan.study["warnings"],
+        )
 
 
 @pytest.mark.parametrize(
@@ -190,7 +197,7 @@ def test_mistakes_are_named_before_any_request(tmp_path, second, settings, messa
     study = question_study(tmp_path, UNUSED, questions, **settings)
     study.write("people.csv", "id,coder,answer\nlamp0,x,Z\n")
     with pytest.raises(UserError, match=message):
-        staged(study)
+        planned(study)
 
 
 @pytest.mark.parametrize(
@@ -225,11 +232,11 @@ def test_choice_columns_that_are_no_series_are_refused(tmp_path, marks):
 @pytest.mark.parametrize(
     ("key", "content", "stored"),
     [
-        ("questions", "question,choices,answer_index\nčaj?,a|b,0", store.GIVEN),
-        ("examples", "question\nčaj?", store.EXAMPLES),
-        ("templates", "templates: [{name: n, category: c, prototype: čaj}]", store.GIVEN_TEMPLATES),
-        ("review", "id,question,choice_a,choice_b,answer\ns.txt_1,čaj?,a,b,A", store.EDITS),
-        ("ratings", "id,coder,answer,question\ns.txt_1,x,yes,čaj?", store.RATINGS),
+        ("questions", "question,choices,answer_index\nčaj?,a|b,0", "questions"),
+        ("examples", "question\nčaj?", "examples"),
+        ("templates", "templates: [{name: n, category: c, prototype: čaj}]", "templates"),
+        ("review", "id,question,choice_a,choice_b,answer\ns.txt_1,čaj?,a,b,A", "edits"),
+        ("ratings", "id,coder,answer,question\ns.txt_1,x,yes,čaj?", "question_ratings"),
     ],
 )
 def test_each_file_is_read_in_its_own_encoding(tmp_path, monkeypatch, key, content, stored):
@@ -241,7 +248,7 @@ def test_each_file_is_read_in_its_own_encoding(tmp_path, monkeypatch, key, conte
     study.write("texts/s.txt", "A story.")
     study.write(name, content.encode("cp1250"))
     with contextlib.chdir(tmp_path):
-        assert "čaj" in str(stored.load(staged(study).layout))
+        assert "čaj" in str(read_json(Path(planned(study).staged[stored])))
 
 
 def test_json_lines_stay_utf_8_whatever_the_tables_are(tmp_path):

@@ -19,10 +19,10 @@ from support.question_models import (
     question_study,
     reader,
     script,
-    staged,
     story,
 )
 from support.server import completion
+from support.workflow import planned
 
 
 def scenes(count):
@@ -108,7 +108,7 @@ def test_a_server_that_cuts_the_text_short_is_named(tmp_path, server):
     long = question(0, "lamp") | {"text": story(0) + " And so on." * 400}
     study = question_study(tmp_path, server.url, [long], runs={"r": "reader"})
     # The server reports 200 prompt tokens for over 4,000 characters.
-    summary = build(study, lambda plan: list(describe(plan)))
+    summary = build(study, lambda plan: list(describe(plan.layout.question_set)))
     assert summary[-1].startswith("leaderboard_r: Warning: for 1 request the server reported")
 
 
@@ -182,7 +182,7 @@ def test_answers_that_are_left_out_are_counted_even_if_none_remains(
     server.script = script()
     study = question_study(tmp_path, server.url, [question(0, "lamp")], ratings="people.csv")
     study.write("people.csv", f"id,coder,answer,question\nlamp0,x,A,Eh?\nlamp0,y,A,Eh?\n{counted}")
-    summary = build(study, lambda plan: "\n".join(describe(plan)))
+    summary = build(study, lambda plan: "\n".join(describe(plan.layout.question_set)))
     note = "left out 2 answers to another wording"
     assert note in column(study, "leaderboard", "note", "run", subset="all")[carrier]
     assert summary.count(note) == 1
@@ -205,4 +205,4 @@ def test_answers_to_what_a_model_wrote_must_say_what_was_seen(
     study.write("texts/s.txt", "A story.")
     study.write("people.csv", f"coder,id,answer,version,question\nann,{row}\n")
     with pytest.raises(UserError, match=f"Add the column `{column_name}`"):
-        staged(study)
+        planned(study)

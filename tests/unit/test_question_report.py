@@ -1,7 +1,5 @@
 """The report's pages on a question set."""
 
-from intercoder.files import write_json
-from intercoder.report.page.build import write_report
 from support.question_models import (
     THINGS,
     build,
@@ -13,17 +11,12 @@ from support.question_models import (
     stubborn,
     writer,
 )
-from support.steps import call
 
 MARKUP = "=<img src=x>{{ 7 * 7 }}"
 
 
 def report(study):
-    def write(plan):
-        write_json(plan.layout.plan, vars(plan))
-        call(write_report, plan)
-
-    build(study, write)
+    build(study, omit=())
     return report_text(study)
 
 

@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 from intercoder.errors import Problems
 from intercoder.formats import workbooks
 from intercoder.formats.dates import AmbiguousDate, iso_date
-from intercoder.steps.corpus import read_metadata, read_shard, stage_corpus
-from intercoder.steps.layout import Layout
+from intercoder.steps.corpus import read_corpus, read_metadata, stage_corpus
+from intercoder.steps.staging import Stage
 from intercoder.study.config import Config
 from intercoder.study.texts import read_texts
 from support.saved_tables import FORMS, as_csv, save, write_workbook
@@ -144,9 +144,9 @@ def test_a_folder_full_of_one_fault_gives_a_short_list():
 
 def test_a_template_finds_metadata_in_any_letter_case():
     save(Path("t"), [["id", "text", "NEWS OUTLET"], ["a", "b", "Post"]])
-    layout = Layout(Path("results"))
-    stage_corpus(Config(texts="t.csv", codebook="c.yaml"), Path("t.csv"), layout, Problems())
-    (text,) = read_shard(layout, "000")
+    stage = Stage(Path("staged"))
+    stage_corpus(Config(texts="t.csv", codebook="c.yaml"), stage, Problems())
+    (text,) = read_corpus(stage.texts)
     assert jinja2.Template("{{ meta.news_outlet }}{{ meta.other }}").render(vars(text)) == "Post"
 
 
@@ -307,12 +307,12 @@ def test_two_digit_years_follow_a_fixed_rule_with_a_warning():
 
 def test_the_columns_that_estimates_name_are_staged_anew():
     path = write("t.csv", "id,text,Year,date\n1,a,2019/20,2020-01-05\n")
-    layout = Layout(Path("results"))
+    stage = Stage(Path("staged"))
     for by, name in (([], "Year"), (["year"], "year")):
         config = Config(texts=path, codebook="c.yaml", date_column="date", estimates={"by": by})
-        stage_corpus(config, path, layout, Problems())
+        stage_corpus(config, stage, Problems())
         expected = {name: "2019/20", "date": "2020-01-05", "month": "2020-01"}
-        assert read_metadata(layout) == {"1": expected}
+        assert read_metadata(stage.files["metadata"]) == {"1": expected}
 
 
 def test_a_file_name_in_a_legacy_encoding_is_refused():

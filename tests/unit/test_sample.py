@@ -12,11 +12,10 @@ from intercoder.cli.sample import sample as sample_command
 from intercoder.errors import UserError
 from intercoder.files import read_csv
 from intercoder.humans.draw import deal, grow
-from intercoder.humans.hand_out import Wishes, hand_out
 from intercoder.humans.inclusion import read_inclusion
 from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.steps.prepare import prepare
-from intercoder.steps.split import hidden_texts, sample_facts, split_file
+from intercoder.steps.split import hidden_texts, sample_facts
 from intercoder.study.config import read_config
 from support.saved_tables import as_csv, fill, formulas_in, sheet_rows
 from support.study import CODEBOOK, ROOT, Study
@@ -46,7 +45,7 @@ def config():
 
 
 def draw(size=None, coders="anna,ben", **flags):
-    hand_out(config(), Wishes(size, [coders], **flags))
+    sample_command(size=size, coders=[coders], **flags)
     return SampleFolder(config().sample).read()
 
 
@@ -55,8 +54,12 @@ def code_everything():
         fill(sheet, lambda _: {"Tone": "Negative [neg]", NONE: 1})
 
 
+def staged_file(name):
+    return Path(prepare(config()).staged[name])
+
+
 def staged(name="ratings"):
-    rows = read_csv(getattr(prepare(config()).layout, name))
+    rows = read_csv(staged_file(name))
     return {(row["text_id"], row["question_id"], row["coder"]): row["answer"] for row in rows}
 
 
@@ -168,7 +171,7 @@ def test_growth_adds_sheets_and_overwrites_none(study):
     assert {path: path.read_bytes() for path in before} == before
     code_everything()
     assert Counter(key[2] for key in staged() if key[1] == "tone") == {"anna": 8, "ben": 8}
-    assert [row.probability for row in read_inclusion(prepare(config()).layout)] == [0.2] * 8
+    assert [row.probability for row in read_inclusion(staged_file("inclusion"))] == [0.2] * 8
     study.write(SHEETS / "carl.xlsx", "his own work")
     with pytest.raises(UserError, match="would overwrite"):
         draw(coders="anna,ben,carl")
@@ -178,11 +181,13 @@ def test_texts_added_after_the_draw_are_reported_until_the_sample_grows(study):
     draw(4)
     code_everything()
     write_corpus(study, FRAME | {f"new{n}": "big" for n in range(20)})
-    assert "does not represent 20 texts" in prepare(config()).warnings[-1]
+    assert "does not represent 20 texts" in prepare(config()).study["warnings"][-1]
     draw(6)
     plan = prepare(config())
-    assert plan.warnings == []
-    assert sum(1 / row.probability for row in read_inclusion(plan.layout)) == pytest.approx(60)
+    assert plan.study["warnings"] == []
+    assert sum(
+        1 / row.probability for row in read_inclusion(staged_file("inclusion"))
+    ) == pytest.approx(60)
 
 
 def test_the_test_part_is_hidden_until_it_is_opened(study):
@@ -199,16 +204,16 @@ def test_the_test_part_is_hidden_until_it_is_opened(study):
         study.configure(gold="gold.csv", split=split)
         assert {key[0] for key in staged()} == {key[0] for key in staged("gold")} == visible
         plan = prepare(config())
-        assert hidden_texts(plan.layout) == hidden
+        assert hidden_texts(staged_file("split")) == hidden
         facts = {"size": 10, "seed": 1, "overlap": 5, "pilot": 4, "test": 6, "figures_on": split}
-        assert sample_facts(plan.layout).items() >= facts.items()
-        digests.add(plan.digest(split_file(plan.layout)))
+        assert sample_facts(staged_file("split")).items() >= facts.items()
+        digests.add(plan.staged["split"])
     assert len(digests) == 3
 
 
 def test_without_a_sample_nothing_is_hidden_and_there_is_no_test_to_open(study):
-    layout = prepare(config()).layout
-    assert (sample_facts(layout), hidden_texts(layout)) == ({}, set())
+    split = staged_file("split")
+    assert (sample_facts(split), hidden_texts(split)) == ({}, set())
     study.configure(split="test")
     with pytest.raises(UserError, match="needs a sample with a test part"):
         prepare(config())
@@ -249,7 +254,7 @@ def test_a_stored_sample_opens_with_its_sheets_and_grows(study):
     answers |= {("tone", "ben"): "pos", ("voices", "ben"): ""}
     assert staged() == {(text, *key): answer for text in ids for key, answer in answers.items()}
     assert staged("gold") == {(text, "tone", "gold"): "pos" for text in ids}
-    assert [row.probability for row in read_inclusion(prepare(config()).layout)] == [0.1] * 4
+    assert [row.probability for row in read_inclusion(staged_file("inclusion"))] == [0.1] * 4
     grown = draw(8)
     assert grown.texts[:4] == stored.texts
     assert set(grown.probabilities(FRAME).values()) == {0.2}
@@ -323,13 +328,13 @@ def test_texts_picked_by_hand_do_not_pass_for_the_sample(study):
     study.configure(ratings="earlier.csv", split="all")
     sampled = {text.id for text in draw(20, pilot="5").texts}
     plan = prepare(config())
-    assert read_inclusion(plan.layout) == []
-    assert sample_facts(plan.layout)["outside"] == len(set(picked) - sampled)
-    assert "of the test part also have ratings outside" in " ".join(plan.warnings)
+    assert read_inclusion(staged_file("inclusion")) == []
+    assert sample_facts(staged_file("split"))["outside"] == len(set(picked) - sampled)
+    assert "of the test part also have ratings outside" in " ".join(plan.study["warnings"])
 
     done = {row["text_id"] for row in sheet_rows(SHEETS / "anna.xlsx")[:5]}
     fill(SHEETS / "anna.xlsx", lambda row: {"Tone": "pos"} if row["text_id"] in done else {})
-    rows = read_inclusion(prepare(config()).layout)
+    rows = read_inclusion(staged_file("inclusion"))
     assert {row.text_id for row in rows} == done | (sampled - set(picked))
     assert sum(1 / row.probability for row in rows) == pytest.approx(len(FRAME))
 
@@ -339,4 +344,4 @@ def test_a_study_without_texts_keeps_its_test_part_closed(study, ratings):
     pilot = draw(20, pilot="5").part("pilot")
     fill(SHEETS / "anna.xlsx", lambda row: {"Tone": "pos"})
     study.configure(texts=None, ratings=ratings)
-    assert {row["text_id"] for row in read_csv(prepare(config()).layout.ratings)} == pilot
+    assert {row["text_id"] for row in read_csv(staged_file("ratings"))} == pilot

@@ -27,9 +27,9 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+def progress(label: str | None, total: int) -> Iterator[Callable[[], None]]:
     """A bar on a terminal; in a log, a line now and then. Call the result after each item."""
-    if sys.stdout.isatty():
+    if label and sys.stdout.isatty():
         from rich.markup import escape
         from rich.progress import MofNCompleteColumn, Progress
 
@@ -42,7 +42,7 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     def advance() -> None:
         nonlocal done, last_line
         done += 1
-        if done == total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+        if label and (done == total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES):
             say(f"{label}: {done:,} of {total:,}")
             last_line = time.monotonic()
 

@@ -1,4 +1,4 @@
-"""Mistakes that a user can mend, reported without a traceback."""
+"""Mistakes that a user can correct, reported without a traceback."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ INTERRUPTED = "Interrupted. Every response so far is stored; run the same comman
 
 
 class UserError(ValueError):
-    """The message names the file, the place and the mend."""
+    """The message names the file, the place and what to do."""
 
 
 class Problems:
@@ -58,8 +58,11 @@ def place(file: object, row: int | None = None) -> str:
     return str(file) if row is None else f"{file}, row {row}"
 
 
-def describe_os_error(error: OSError) -> str:
-    return f"{error.filename or 'A file'}: {error.strerror or error}."
+def describe(error: Exception, file: object = "A file") -> str:
+    """`file` is named where the system names none, as for a full disk."""
+    if not isinstance(error, OSError):
+        return str(error)
+    return f"{error.filename or file}: {error.strerror or error}."
 
 
 def count_of(number: int, noun: str, plural: str | None = None) -> str:

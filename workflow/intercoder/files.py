@@ -1,4 +1,4 @@
-"""Digests and file writing shared by every room."""
+"""Digests and file writing for every package."""
 
 import csv
 import hashlib
@@ -41,6 +41,9 @@ def replacing(path: Path) -> Iterator[TextIO]:
         with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file
         os.replace(partial, path)
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -48,14 +51,6 @@ def replacing(path: Path) -> Iterator[TextIO]:
 def write_text(path: Path, content: str) -> None:
     with replacing(path) as file:
         file.write(content)
-
-
-def write_if_changed(path: Path, content: str) -> str:
-    """Leave an equal file untouched, so that no rule reruns. Returns the content's digest."""
-    encoded = content.encode(errors="backslashreplace")
-    if not path.is_file() or path.read_bytes() != encoded:
-        write_text(path, content)
-    return hashlib.sha256(encoded).hexdigest()
 
 
 def pretty_json(value: object) -> str:

@@ -9,13 +9,12 @@ import sys
 import threading
 
 from intercoder.loading import without_garbage_collection
-from intercoder.warm.start import start_warm_process
 
 
 class Standby:
     def __init__(self) -> None:
         """It ends by itself if this process ends first."""
-        command = [sys.executable, "-P", "-m", __name__, start_warm_process()]
+        command = [sys.executable, "-P", "-m", __name__]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
             command, stdin=pipe, stderr=pipe, text=True, errors="replace"
@@ -28,12 +27,10 @@ class Standby:
         print(line, file=self.process.stdin, flush=True)
 
 
-def _stand_by(before_local_jobs: str) -> None:
+def _stand_by() -> None:
     with without_garbage_collection():
-        from snakemake import cli, shell
+        from snakemake import cli
 
-    # Cluster jobs run under a Snakemake of their own, and so stay within their allocation.
-    shell.prefix(before_local_jobs.replace("{", "{{").replace("}", "}}"))
     if line := sys.stdin.readline():
         sys.argv[1:], environment, folder = json.loads(line)
         os.environ.update(environment)
@@ -50,4 +47,4 @@ def _stand_by(before_local_jobs: str) -> None:
 
 
 if __name__ == "__main__":
-    _stand_by(sys.argv[1])
+    _stand_by()

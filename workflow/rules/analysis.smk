@@ -1,4 +1,4 @@
-# In: every run's answers and the human ratings. Out: the study's tables and plots.
+# In: every run's answers and the human ratings. Out: the study's tables, exports and plots.
 
 RELIABILITY_TABLES = [
     "reliability",
@@ -11,13 +11,18 @@ RELIABILITY_TABLES = [
     "differences",
     "changed_answers",
 ]
+EXPORTS = [
+    layout.results / "exports" / f"coded.{suffix}"
+    for suffix in ("csv", "xlsx", "sav", "dta")
+    if f"export_{suffix}" in plan.parts
+]
 
 
 rule reliability:
     input:
-        codings=CODINGS,
+        **CODINGS,
         answers=ANSWERS,
-        open_scores=OPEN_SCORES,
+        open_scores=OPEN_SCORES[1:],
     output:
         tables=[
             report(
@@ -36,7 +41,7 @@ rule reliability:
         mem_mb=memory(1500, 30),
         runtime=120,
     params:
-        content=digest_of(*CODINGS),
+        uses=uses("reliability.py", *STUDY, "resamples", "seed", "alt_test"),
     message:
         "Computing reliability."
     script:
@@ -45,26 +50,31 @@ rule reliability:
 
 rule estimates:
     input:
-        codings=CODINGS,
-        inclusion=layout.inclusion,
+        **CODINGS,
+        **staged("inclusion"),
         answers=ANSWERS,
     output:
-        table=report(
-            layout.results / "estimates.csv",
-            caption="../report/estimates.rst",
-            category="Tables",
-        ),
+        tables=[
+            report(
+                layout.results / "estimates.csv",
+                caption="../report/estimates.rst",
+                category="Tables",
+            )
+        ],
+        exports=EXPORTS,
+        variables=layout.results / "exports/variables.csv" if EXPORTS else [],
     log:
         layout.log("estimates"),
+    priority: 5
     conda:
         ENVIRONMENT
     resources:
         mem_mb=memory(1500, 20),
         runtime=60,
     params:
-        content=digest_of(*CODINGS, layout.inclusion),
+        uses=uses("estimates.py", *STUDY, "estimates"),
     message:
-        "Estimating shares of the corpus."
+        "Estimating shares of the corpus, and exporting it."
     script:
         "../scripts/estimates.py"
 
@@ -73,12 +83,12 @@ rule plots:
     input:
         tables=branch(
             evaluate("{topic} == 'estimates'"),
-            then=rules.estimates.output.table,
+            then=rules.estimates.output.tables,
             otherwise=rules.reliability.output.tables,
         ),
     output:
         folder=report(
-            directory(layout.plots / "{topic}"),
+            directory(layout.results / "plots/{topic}"),
             patterns=["{name}.png"],
             caption="../report/plots.rst",
             category="Plots",
@@ -95,6 +105,9 @@ rule plots:
     resources:
         mem_mb=2000,
         runtime=60,
+    params:
+        uses=uses("plots.py", "codebook"),
+        results=lambda wildcards: RESULTS,
     message:
         "Drawing plots."
     script:
@@ -103,8 +116,8 @@ rule plots:
 
 if "codebook" in plan.parts:
     TARGETS += [*rules.reliability.output, *rules.estimates.output]
-    TARGETS += [layout.plots / "estimates"]
+    TARGETS += [layout.results / "plots/estimates"]
 if "ratings" in plan.parts:
-    TARGETS += [layout.plots / "reliability"]
+    TARGETS += [layout.results / "plots/reliability"]
 if "ratings" in plan.parts and plan.runs:
-    TARGETS += [layout.plots / "accuracy"]
+    TARGETS += [layout.results / "plots/accuracy"]

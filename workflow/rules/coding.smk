@@ -2,37 +2,15 @@
 #
 # Responses go to the cache, which is no rule's output.
 
-TARGETS += in_run_folders(plan.runs, "answers.csv", "usage.json")
-
-
-rule render_prompts:
-    input:
-        texts=layout.texts("{shard}"),
-        spec=layout.spec(RUN),
-    output:
-        prompts=layout.prompts(RUN, "{shard}"),
-    log:
-        layout.log(f"render_prompts/{RUN}/{{shard}}"),
-    # All prompts first, so that a fault in a template costs no request.
-    priority: 10
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    params:
-        content=digest_of(layout.texts("{shard}"), layout.spec(RUN)),
-    message:
-        f"Rendering the prompts of {RUN_IN_MESSAGE}."
-    script:
-        "../scripts/render_prompts.py"
+SHARD = f"{RUN}/{{shard}}"
+REPEATED = [run for run in plan.runs if SETTINGS["runs"][run]["repeats"] > 1]
 
 
 rule run_batches:
     input:
-        prompts=per_shard(layout.prompts, "batch"),
+        texts=TEXTS,
     output:
-        done=layout.batches_done(RUN),
+        done=layout.of_run(RUN, "batches.json"),
     log:
         layout.log(f"run_batches/{RUN}"),
     # It only waits, for up to a day.
@@ -40,7 +18,12 @@ rule run_batches:
     conda:
         ENVIRONMENT
     resources:
-        hosted_jobs=int("max_cost" in plan.parts),
+        hosted_jobs=int(SETTINGS["max_cost"] is not None),
+    params:
+        uses=uses("run_batches.py", THIS_RUN, "cache"),
+        turns=lambda wildcards: [
+            plan.turns[f"{run_of(wildcards)}/{shard}"] for shard in plan.shards
+        ],
     message:
         f"Sending the batches of {RUN_IN_MESSAGE}."
     script:
@@ -49,15 +32,18 @@ rule run_batches:
 
 rule query_model:
     input:
-        prompts=rules.render_prompts.output.prompts,
-        batches=if_kind(layout.batches_done, "batch"),
+        texts=lambda wildcards: plan.staged[f"texts/{wildcards.shard}"],
+        batches=branch(
+            lambda wildcards: kind_of(wildcards) == "batch",
+            then=rules.run_batches.output.done,
+        ),
     output:
-        answers=layout.shard_answers(RUN, "{shard}"),
-        requests=layout.shard_requests(RUN, "{shard}"),
-        receipt=layout.receipt(RUN, "{shard}"),
+        answers=layout.of_run(RUN, "answers/{shard}.csv"),
+        requests=layout.of_run(RUN, "requests/{shard}.csv"),
+        receipt=layout.receipt(SHARD),
     log:
-        layout.log(f"query_model/{RUN}/{{shard}}"),
-    localrule: "login_node" in plan.parts
+        layout.log(f"query_model/{SHARD}"),
+    localrule: SETTINGS["query_on_login_node"]
     conda:
         ENVIRONMENT
     resources:
@@ -65,7 +51,9 @@ rule query_model:
         mem_mb=2000,
         runtime=480,
     params:
-        content=digest_of(layout.texts("{shard}"), layout.spec(RUN)),
+        uses=uses("query_model.py", THIS_RUN, "cache"),
+        turn=turn_of(SHARD),
+        shard_label=shard_label,
     message:
         f"Asking {RUN_IN_MESSAGE}."
     script:
@@ -94,11 +82,9 @@ else:
 
 rule merge_answers:
     input:
-        spec=layout.spec(RUN),
-        answers=per_shard(layout.shard_answers, "openai", "batch", "local"),
-        requests=per_shard(layout.shard_requests, "openai", "batch", "local"),
-        receipts=per_shard(layout.receipt, "openai", "batch", "local"),
-        given=if_kind(layout.given_answers, "file"),
+        answers=of_shards(rules.query_model.output.answers, "given"),
+        requests=of_shards(rules.query_model.output.requests, "given_requests"),
+        receipts=of_shards(rules.query_model.output.receipt),
     output:
         answers=report(
             RUN_DIR / "answers.csv",
@@ -109,6 +95,10 @@ rule merge_answers:
         requests=RUN_DIR / "requests.csv",
         usage=RUN_DIR / "usage.json",
         merged=layout.answers(RUN),
+        last_tried=layout.of_run(RUN, "last_tried.json"),
+        ratings=RUN_DIR / "model_ratings.csv",
+        spreadsheet=RUN_DIR / "model_ratings_spreadsheet.csv",
+        unmatched=RUN_DIR / "unmatched_model_responses.json",
     log:
         layout.log(f"merge_answers/{RUN}"),
     conda:
@@ -117,8 +107,32 @@ rule merge_answers:
         mem_mb=1000,
         runtime=30,
     params:
-        content=digest_of(layout.spec(RUN)),
+        uses=uses("merge_answers.py", THIS_RUN, "cache", "on_error"),
     message:
         f"Collecting the answers of {RUN_IN_MESSAGE}."
     script:
         "../scripts/merge_answers.py"
+
+
+rule all_repeats:
+    input:
+        answers=rules.merge_answers.output.merged,
+    output:
+        table=RUN_DIR / "answers_all_repeats.csv",
+    log:
+        layout.log(f"all_repeats/{RUN}"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        uses=uses("all_repeats.py", THIS_RUN),
+    message:
+        "Listing the answers of every repeat."
+    script:
+        "../scripts/all_repeats.py"
+
+
+TARGETS += expand(rules.merge_answers.output, run=plan.runs)
+TARGETS += in_run_folders(REPEATED, "answers_all_repeats.csv")
+# A job without its receipt has not finished.
+TARGETS += [layout.receipt(job) for job in plan.turns]

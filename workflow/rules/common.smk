@@ -5,20 +5,17 @@ import re
 TARGETS = []
 
 ENVIRONMENT = "../envs/intercoder.yaml"
+SETTINGS = plan.study["config"]
+RESULTS = str(layout.results)
 
 # Without run folders there is one run, whose paths can hold no wildcard.
-RUN = "{run}" if plan.run_folders or not plan.runs else next(iter(plan.runs))
+RUN = "{run}" if SETTINGS["run_folders"] or not plan.runs else next(iter(plan.runs))
 RUN_IN_MESSAGE = RUN.replace("{run}", "{wildcards.run}")
 RUN_DIR = layout.run(RUN)
 MODEL_RUNS = plan.runs_of("openai", "batch", "local")
 ANSWERS = [layout.answers(run) for run in plan.runs]
-CODINGS = [
-    layout.study,
-    layout.metadata,
-    layout.empty_texts,
-    layout.ratings,
-    layout.gold,
-]
+USAGE = [layout.run(run) / "usage.json" for run in plan.runs]
+TEXTS = [plan.staged[f"texts/{shard}"] for shard in plan.shards]
 
 # Hosted jobs take turns, each with the whole of `concurrency`, so that limits on requests,
 # tokens and cost hold for the study as a whole.
@@ -28,6 +25,29 @@ workflow.register_resource("hosted_jobs", 1)
 wildcard_constraints:
     run="|".join(map(re.escape, plan.runs)) or "none",
     shard=r"\d+",
+
+
+def staged(*names):
+    """Named inputs from the staged files; an empty list for one that the study lacks."""
+    return {name: plan.staged.get(name, []) for name in names}
+
+
+# What steps.load_codings reads, besides the answers.
+CODINGS = staged("metadata", "empty_texts", "ratings", "gold")
+STUDY = ["codebook", "coders", "runs"]
+THIS_RUN = f"run/{RUN}"
+
+
+def uses(*names):
+    """Digests of a step's script, templates and settings. It can read no other setting."""
+    return lambda wildcards: {
+        name: plan.digests[name] for name in (one.format(**wildcards) for one in names)
+    }
+
+
+def turn_of(job):
+    """It changes when a job that asks models has to run again."""
+    return lambda wildcards: plan.turns[job.format(**wildcards)]
 
 
 def run_of(wildcards):
@@ -42,29 +62,40 @@ def in_run_folders(runs, *names):
     return [layout.run(run) / name for run in runs for name in names]
 
 
-def digest_of(*staged):
-    """A `params` value that changes with the content of staged files, and with the code."""
-    return lambda wildcards: plan.digest(
-        *(str(path).format(**wildcards) for path in staged)
-    )
-
-
-def per_shard(path_of, *kinds):
-    """The files of all shards, for runs of the given kinds."""
-    return lambda wildcards: [
-        path_of(run_of(wildcards), shard)
-        for shard in plan.shards
-        if kind_of(wildcards) in kinds
-    ]
-
-
-def if_kind(path_of, kind):
-    return lambda wildcards: (
-        [path_of(run_of(wildcards))] if kind_of(wildcards) == kind else []
-    )
-
-
 def memory(base_mb, mb_per_thousand_texts):
     """Grows with the corpus, and with each retry of a job."""
-    megabytes = base_mb + mb_per_thousand_texts * plan.text_count // 1000
+    megabytes = base_mb + mb_per_thousand_texts * plan.study["text_count"] // 1000
     return lambda wildcards, attempt: megabytes * attempt
+
+
+def of_shards(path, given=None):
+    """A file for each shard of a run, or what is staged for a run that is read from a file."""
+
+    def files(wildcards):
+        run = run_of(wildcards)
+        if kind_of(wildcards) == "file":
+            return plan.staged.get(f"{given}/{run}", [])
+        return [str(path).format(run=run, shard=shard) for shard in plan.shards]
+
+    return files
+
+
+def shard_label(wildcards):
+    number, count = plan.shards.index(wildcards.shard) + 1, len(plan.shards)
+    return f", shard {number} of {count}" if count > 1 else ""
+
+
+def if_local(job, local, hosted):
+    """A resource, by whether the job runs a model itself."""
+    return lambda wildcards: local if plan.is_local[job.format(**wildcards)] else hosted
+
+
+def jobs_named(prefix):
+    """The jobs of a question set or an audit that ask models, without the prefix."""
+    jobs = [job for job in plan.is_local if job.startswith(prefix) and "/" not in job]
+    return [job.removeprefix(prefix) for job in jobs]
+
+
+def on_login_node(prefix):
+    is_local = any(plan.is_local[prefix + job] for job in jobs_named(prefix))
+    return SETTINGS["query_on_login_node"] and not is_local

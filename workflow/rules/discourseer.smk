@@ -1,35 +1,5 @@
 # In: a run's answers and the human ratings. Out: the files that Discourseer writes.
 
-MERGED = ["dataframe.csv", "irr_results.json", "irr_results.png"]
-
-TARGETS += in_run_folders(plan.runs, "model_ratings.csv")
-if "conversation_log" in plan.parts:
-    TARGETS += in_run_folders(MODEL_RUNS, "conversation_log.json")
-if "copy_ratings" in plan.parts:
-    TARGETS += [layout.results / "input_ratings"]
-
-
-rule model_ratings:
-    input:
-        answers=rules.merge_answers.output.merged,
-        usage=rules.merge_answers.output.usage,
-    output:
-        ratings=RUN_DIR / "model_ratings.csv",
-        spreadsheet=RUN_DIR / "model_ratings_spreadsheet.csv",
-        unmatched=RUN_DIR / "unmatched_model_responses.json",
-        logfile=RUN_DIR / "logfile.log",
-    log:
-        layout.log(f"model_ratings/{RUN}"),
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    message:
-        "Writing the answers as ratings."
-    script:
-        "../scripts/model_ratings.py"
-
 
 rule conversation_log:
     input:
@@ -43,6 +13,8 @@ rule conversation_log:
     resources:
         mem_mb=1000,
         runtime=60,
+    params:
+        uses=uses("conversation_log.py", THIS_RUN, "cache"),
     message:
         "Writing the conversation log."
     script:
@@ -51,7 +23,7 @@ rule conversation_log:
 
 rule copy_ratings:
     input:
-        ratings=layout.ratings,
+        **staged("ratings"),
     output:
         folder=directory(layout.results / "input_ratings"),
     log:
@@ -60,7 +32,7 @@ rule copy_ratings:
     conda:
         ENVIRONMENT
     params:
-        content=digest_of(layout.study, layout.ratings),
+        uses=uses("copy_ratings.py", "codebook", "ratings", "copy_ratings"),
     message:
         "Copying the ratings."
     script:
@@ -71,14 +43,14 @@ if plan.runs:
 
     rule merge_ratings:
         input:
-            codings=CODINGS,
+            **CODINGS,
             answers=rules.merge_answers.output.merged,
         output:
             dataframe=RUN_DIR / "dataframe.csv",
             irr=RUN_DIR / "irr_results.json",
+            plot=RUN_DIR / "irr_results.png",
             agreements=RUN_DIR / "majority_agreements_of_files_and_questions.csv",
             disagreements=RUN_DIR / "disagreement_of_files_and_questions.csv",
-            plot=RUN_DIR / "irr_results.png",
             heatmap=RUN_DIR / "majority_agreement_heatmap.png",
         log:
             layout.log(f"merge_ratings/{RUN}"),
@@ -89,7 +61,7 @@ if plan.runs:
             mem_mb=memory(1000, 30),
             runtime=30,
         params:
-            content=digest_of(*CODINGS),
+            uses=uses("merge_ratings.py", "codebook", "coders", THIS_RUN),
         message:
             "Merging the answers with the humans'."
         script:
@@ -99,9 +71,12 @@ else:
 
     rule merge_human_ratings:
         input:
-            codings=CODINGS,
+            **CODINGS,
+            answers=[],
         output:
-            merged=[layout.results / name for name in MERGED],
+            dataframe=layout.results / "dataframe.csv",
+            irr=layout.results / "irr_results.json",
+            plot=layout.results / "irr_results.png",
             alphas=expand(
                 layout.results / "irr_results_krippendorff_alpha_{level}.csv",
                 level=["questions", "options"],
@@ -120,13 +95,17 @@ else:
             mem_mb=memory(1000, 30),
             runtime=30,
         params:
-            content=digest_of(*CODINGS),
+            uses=uses("merge_ratings.py", *STUDY),
         message:
             "Merging the humans' ratings."
         script:
             "../scripts/merge_ratings.py"
 
 
+if "conversation_log" in plan.parts:
+    TARGETS += in_run_folders(MODEL_RUNS, "conversation_log.json")
+if "copy_ratings" in plan.parts:
+    TARGETS += rules.copy_ratings.output
 if "ratings" in plan.parts and plan.runs:
     TARGETS += expand(rules.merge_ratings.output, run=plan.runs)
 elif "ratings" in plan.parts:

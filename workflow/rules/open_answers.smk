@@ -1,17 +1,15 @@
 # In: every run's answers and the human ratings. Out: the scores of open answers, as a table of
 # the pairs on each text, and as the matrices from which reliability takes its distances.
 
-OPEN_SCORER = layout.work / "open_scorer.json"
-
 
 rule score_open_answers:
     input:
-        codings=CODINGS,
+        **CODINGS,
+        **staged("scorer"),
         answers=ANSWERS,
-        scorer=OPEN_SCORER,
     output:
         table=layout.results / "open_answers.csv",
-        matrices=directory(layout.work / "open_scores"),
+        matrices=directory(layout.open_scores),
     log:
         layout.log("score_open_answers"),
     conda:
@@ -21,7 +19,7 @@ rule score_open_answers:
         mem_mb=memory(4000, 20),
         runtime=240,
     params:
-        content=digest_of(*CODINGS, OPEN_SCORER),
+        uses=uses("score_open_answers.py", *STUDY, "cache"),
     message:
         "Scoring open answers."
     script:

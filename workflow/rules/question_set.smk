@@ -1,39 +1,35 @@
 # In: texts or an existing question set. Out: question_set/, with the audit, the refined set
 # and the leaderboard. Also the audit of an ordinary codebook.
-#
-# A job that asks models writes a receipt, which staging removes if the job must run again.
 
-from intercoder.steps.places import Jobs, Places
-
-places = Places(layout)
-asking = Jobs(plan.parts)
-
-QUESTION_INPUTS = [places.work("spec"), places.work("passages")]
-GIVEN_QUESTIONS = [] if "generation" in plan.parts else [places.work("given")]
-GIVEN_TEMPLATES = [] if "templates" in plan.parts else [places.work("given_templates")]
-QUESTIONS = GIVEN_QUESTIONS or [places.work("generated")]
+QUESTION_SET, BETWEEN = layout.question_set, layout.work / "question_set"
+PASSAGES = staged("passages", "on_disk")
+QUESTIONS = plan.staged.get("questions", BETWEEN / "generated.json")
+ASKING = ["templates/questions", "question_set", "seed", "cache", "on_error"]
 
 
 rule question_templates:
     input:
-        staged=[*QUESTION_INPUTS, places.work("examples")],
+        **PASSAGES,
+        **staged("examples"),
     output:
-        templates=places.work("made_templates"),
-        tables=[places.result("templates.yaml"), places.result("clusters.csv")],
-        requests=places.requests("templates"),
-        receipt=places.receipt("templates"),
+        templates=BETWEEN / "templates.json",
+        readable=QUESTION_SET / "templates.yaml",
+        tables=[QUESTION_SET / "clusters.csv"],
+        requests=QUESTION_SET / "requests/templates.csv",
+        receipt=layout.receipt("templates"),
     log:
         layout.log("question_set/templates"),
-    localrule: "login_node" in plan.parts
+    localrule: SETTINGS["query_on_login_node"]
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: if_local("templates", 8, 1)
     resources:
         hosted_jobs=1,
-        mem_mb=16000,
+        mem_mb=if_local("templates", 16000, 4000),
         runtime=120,
     params:
-        content=digest_of(*QUESTION_INPUTS, places.work("examples")),
+        uses=uses("question_templates.py", *ASKING),
+        turn=turn_of("templates"),
     message:
         "Making templates from the example questions."
     script:
@@ -42,25 +38,28 @@ rule question_templates:
 
 rule generate_questions:
     input:
-        staged=QUESTION_INPUTS,
-        templates=GIVEN_TEMPLATES or places.work("made_templates"),
+        **PASSAGES,
+        templates=plan.staged.get(
+            "templates", rules.question_templates.output.templates
+        ),
     output:
-        questions=places.work("generated"),
-        tables=places.tables("generation", "rejected"),
-        requests=places.requests("generation"),
-        receipt=places.receipt("generation"),
+        questions=BETWEEN / "generated.json",
+        tables=[QUESTION_SET / "generation.csv", QUESTION_SET / "rejected.csv"],
+        requests=QUESTION_SET / "requests/generation.csv",
+        receipt=layout.receipt("generation"),
     log:
         layout.log("question_set/generation"),
-    localrule: asking.on_login_node("generation")
+    localrule: on_login_node("generation")
     conda:
         ENVIRONMENT
-    threads: asking.if_local("generation", 8, 1)
+    threads: if_local("generation", 8, 1)
     resources:
         hosted_jobs=1,
-        mem_mb=asking.if_local("generation", 16000, 4000),
+        mem_mb=if_local("generation", 16000, 4000),
         runtime=480,
     params:
-        content=digest_of(*QUESTION_INPUTS, *GIVEN_TEMPLATES),
+        uses=uses("generate_questions.py", *ASKING),
+        turn=turn_of("generation"),
     message:
         "Writing questions."
     script:
@@ -69,25 +68,26 @@ rule generate_questions:
 
 rule audit_questions:
     input:
-        staged=QUESTION_INPUTS,
+        **PASSAGES,
         questions=QUESTIONS,
     output:
-        audits=places.work("audits"),
-        tables=places.tables("audit", "audit_summary"),
-        requests=places.requests("audit"),
-        receipt=places.receipt("audit"),
+        audits=BETWEEN / "audits.json",
+        tables=[QUESTION_SET / "audit.csv", QUESTION_SET / "audit_summary.csv"],
+        requests=QUESTION_SET / "requests/audit.csv",
+        receipt=layout.receipt("audit"),
     log:
         layout.log("question_set/audit"),
-    localrule: asking.on_login_node("audit")
+    localrule: on_login_node("audit")
     conda:
         ENVIRONMENT
-    threads: asking.if_local("audit", 8, 1)
+    threads: if_local("audit", 8, 1)
     resources:
         hosted_jobs=1,
-        mem_mb=asking.if_local("audit", 16000, 4000),
+        mem_mb=if_local("audit", 16000, 4000),
         runtime=480,
     params:
-        content=digest_of(*QUESTION_INPUTS, *GIVEN_QUESTIONS),
+        uses=uses("audit_questions.py", *ASKING),
+        turn=turn_of("audit"),
     message:
         "Auditing the questions."
     script:
@@ -96,29 +96,32 @@ rule audit_questions:
 
 rule refine_questions:
     input:
-        staged=[*QUESTION_INPUTS, places.work("edits")],
+        **PASSAGES,
+        **staged("edits"),
         questions=QUESTIONS,
         audits=rules.audit_questions.output.audits,
     output:
-        entries=places.work("entries"),
-        tables=places.tables("questions", "versions"),
-        refinement=places.tables("refinement") if "refinement" in plan.parts else [],
-        sheet=places.result("review.xlsx"),
-        dataset=directory(places.result("dataset")),
-        requests=places.requests("refinement"),
-        receipt=places.receipt("refinement"),
+        entries=BETWEEN / "entries.json",
+        tables=[QUESTION_SET / "questions.csv", QUESTION_SET / "versions.csv"]
+        + [QUESTION_SET / "refinement.csv"] * ("refinement" in plan.parts),
+        sheet=QUESTION_SET / "review.xlsx",
+        sheet_digest=QUESTION_SET / "review.sha256",
+        dataset=directory(QUESTION_SET / "dataset"),
+        requests=QUESTION_SET / "requests/refinement.csv",
+        receipt=layout.receipt("refinement"),
     log:
         layout.log("question_set/refinement"),
-    localrule: asking.on_login_node("refinement")
+    localrule: on_login_node("refinement")
     conda:
         ENVIRONMENT
-    threads: asking.if_local("refinement", 8, 1)
+    threads: if_local("refinement", 8, 1)
     resources:
         hosted_jobs=1,
-        mem_mb=asking.if_local("refinement", 16000, 4000),
+        mem_mb=if_local("refinement", 16000, 4000),
         runtime=480,
     params:
-        content=digest_of(*QUESTION_INPUTS, places.work("edits")),
+        uses=uses("refine_questions.py", *ASKING),
+        turn=turn_of("refinement"),
     message:
         f"{'Refining' if 'refinement' in plan.parts else 'Assembling'} the question set."
     script:
@@ -127,24 +130,25 @@ rule refine_questions:
 
 rule answer_questions:
     input:
-        staged=QUESTION_INPUTS,
+        **PASSAGES,
         entries=rules.refine_questions.output.entries,
     output:
-        answers=places.work("answers/{entrant}"),
-        requests=places.requests("leaderboard_{entrant}"),
-        receipt=places.receipt("leaderboard_{entrant}"),
+        answers=BETWEEN / "answers/{entrant}.json",
+        requests=QUESTION_SET / "requests/leaderboard_{entrant}.csv",
+        receipt=layout.receipt("leaderboard_{entrant}"),
     log:
         layout.log("question_set/leaderboard_{entrant}"),
-    localrule: asking.on_login_node("leaderboard_")
+    localrule: on_login_node("leaderboard_")
     conda:
         ENVIRONMENT
-    threads: asking.if_local("leaderboard_{entrant}", 8, 1)
+    threads: if_local("leaderboard_{entrant}", 8, 1)
     resources:
-        hosted_jobs=asking.if_local("leaderboard_{entrant}", 0, 1),
-        mem_mb=asking.if_local("leaderboard_{entrant}", 16000, 4000),
+        hosted_jobs=if_local("leaderboard_{entrant}", 0, 1),
+        mem_mb=if_local("leaderboard_{entrant}", 16000, 4000),
         runtime=480,
     params:
-        content=digest_of(*QUESTION_INPUTS),
+        uses=uses("answer_questions.py", *ASKING),
+        turn=turn_of("leaderboard_{entrant}"),
     message:
         "Having {wildcards.entrant} answer the questions."
     script:
@@ -153,11 +157,11 @@ rule answer_questions:
 
 rule leaderboard:
     input:
-        staged=[places.work("spec"), places.work("ratings")],
+        ratings=plan.staged.get("question_ratings", []),
         entries=rules.refine_questions.output.entries,
-        answers=[places.work(f"answers/{run}") for run in asking.named("leaderboard_")],
+        answers=[BETWEEN / f"answers/{run}.json" for run in jobs_named("leaderboard_")],
     output:
-        tables=places.tables("leaderboard", "answers"),
+        tables=[QUESTION_SET / "leaderboard.csv", QUESTION_SET / "answers.csv"],
     log:
         layout.log("question_set/leaderboard"),
     conda:
@@ -166,7 +170,7 @@ rule leaderboard:
         mem_mb=4000,
         runtime=60,
     params:
-        content=digest_of(places.work("spec"), places.work("ratings")),
+        uses=uses("leaderboard.py", "question_set", "resamples", "seed"),
     message:
         "Ranking the runs."
     script:
@@ -175,39 +179,39 @@ rule leaderboard:
 
 rule ask_altered_codebook:
     input:
-        codings=CODINGS,
+        **staged("ratings", "gold"),
+        texts=TEXTS,
         # The run comes first, so that the audit finds its responses in the cache.
-        answers=layout.answers("{audited}"),
+        answers=layout.answers("{run}"),
     output:
-        conditions=places.work("conditions/{audited}"),
-        requests=places.requests("codebook_audit_{audited}"),
-        receipt=places.receipt("codebook_audit_{audited}"),
+        answers=directory(BETWEEN / "altered/{run}"),
+        requests=QUESTION_SET / "requests/codebook_audit_{run}.csv",
+        receipt=layout.receipt("codebook_audit_{run}"),
     log:
-        layout.log("question_set/codebook_audit_{audited}"),
-    localrule: asking.on_login_node("codebook_audit_")
+        layout.log("question_set/codebook_audit_{run}"),
+    localrule: on_login_node("codebook_audit_")
     conda:
         ENVIRONMENT
-    threads: asking.if_local("codebook_audit_{audited}", 8, 1)
+    threads: if_local("codebook_audit_{run}", 8, 1)
     resources:
-        hosted_jobs=asking.if_local("codebook_audit_{audited}", 0, 1),
-        mem_mb=asking.if_local("codebook_audit_{audited}", 16000, 4000),
+        hosted_jobs=if_local("codebook_audit_{run}", 0, 1),
+        mem_mb=if_local("codebook_audit_{run}", 16000, 4000),
         runtime=480,
     params:
-        content=digest_of(*CODINGS),
+        uses=uses("ask_altered_codebook.py", "run/{run}", "cache", "on_error"),
+        turn=turn_of("codebook_audit_{run}"),
     message:
-        "Asking {wildcards.audited} with less text, and with its options reordered."
+        "Asking {wildcards.run} with less text, and with its options reordered."
     script:
         "../scripts/ask_altered_codebook.py"
 
 
 rule codebook_audit:
     input:
-        codings=CODINGS,
-        conditions=[
-            places.work(f"conditions/{run}") for run in asking.named("codebook_audit_")
-        ],
+        **CODINGS,
+        altered=[BETWEEN / "altered" / run for run in jobs_named("codebook_audit_")],
     output:
-        table=places.result("codebook_audit.csv"),
+        table=QUESTION_SET / "codebook_audit.csv",
     log:
         layout.log("question_set/codebook_audit"),
     conda:
@@ -216,7 +220,7 @@ rule codebook_audit:
         mem_mb=memory(1500, 30),
         runtime=120,
     params:
-        content=digest_of(layout.study),
+        uses=uses("codebook_audit.py", *STUDY, "resamples", "seed"),
     message:
         "Auditing the codebook."
     script:
@@ -225,11 +229,10 @@ rule codebook_audit:
 
 rule question_plots:
     input:
-        table=lambda wildcards: places.tables(
-            "audit_summary" if wildcards.subject == "audit" else wildcards.subject
-        ),
+        table=lambda wildcards: QUESTION_SET
+        / f"{wildcards.subject}{'_summary' * (wildcards.subject == 'audit')}.csv",
     output:
-        folder=directory(places.plots("{subject}")),
+        folder=directory(QUESTION_SET / "plots/{subject}"),
     log:
         layout.log("question_set/plots_{subject}"),
     wildcard_constraints:
@@ -239,25 +242,25 @@ rule question_plots:
     resources:
         mem_mb=2000,
         runtime=60,
+    params:
+        uses=uses("question_plots.py"),
     message:
         "Drawing plots."
     script:
         "../scripts/question_plots.py"
 
 
-# All that these rules make for this study.
-QUESTION_RESULTS = [places.receipt(job) for job in asking.named("")]
-QUESTION_RESULTS += [places.requests(job) for job in asking.named("")]
-if "templates" in plan.parts:
-    QUESTION_RESULTS += rules.question_templates.output
-if "generation" in plan.parts:
-    QUESTION_RESULTS += rules.generate_questions.output
-if "question_set" in plan.parts:
-    QUESTION_RESULTS += [*rules.audit_questions.output, places.plots("audit")]
-if "final_set" in plan.parts:
-    QUESTION_RESULTS += rules.refine_questions.output
-if "leaderboard" in plan.parts:
-    QUESTION_RESULTS += [*rules.leaderboard.output, places.plots("leaderboard")]
-if "codebook_audit" in plan.parts:
-    QUESTION_RESULTS += [*rules.codebook_audit.output, places.plots("codebook_audit")]
+# The tables and files that these rules make for this study, and their plots.
+QUESTION_RESULTS = [QUESTION_SET / f"requests/{job}.csv" for job in jobs_named("")]
+for part, its_rule, plots in [
+    ("templates", rules.question_templates, []),
+    ("generation", rules.generate_questions, []),
+    ("question_set", rules.audit_questions, ["audit"]),
+    ("final_set", rules.refine_questions, []),
+    ("leaderboard", rules.leaderboard, ["leaderboard"]),
+    ("codebook_audit", rules.codebook_audit, ["codebook_audit"]),
+]:
+    if part in plan.parts:
+        QUESTION_RESULTS += its_rule.output
+        TARGETS += [QUESTION_SET / "plots" / name for name in plots]
 TARGETS += QUESTION_RESULTS

@@ -1,39 +1,22 @@
 # In: every table of results. Out: report.html, the methods section, and the history of trials.
 
-TABLES = [*rules.reliability.output, *rules.estimates.output]
-USAGE = in_run_folders(plan.runs, "usage.json")
-TEXTS = [layout.texts(shard) for shard in plan.shards]
 HAS_CODEBOOK = "codebook" in plan.parts
-
-
-rule history:
-    input:
-        tables=rules.reliability.output.tables,
-    output:
-        table=report(
-            layout.results / "history.csv",
-            caption="../report/history.rst",
-            category="Tables",
-        ),
-    log:
-        layout.log("history"),
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        content=digest_of("history"),
-    message:
-        "Recording what was tried."
-    script:
-        "../scripts/history.py"
+TABLES = [*rules.reliability.output.tables, *rules.estimates.output.tables]
+# What the texts for the paper say of the study.
+DESCRIBED = [*STUDY, "text_count", "cache", "recorded", "seed", "resamples", "alt_test"]
 
 
 rule methods:
     input:
+        **staged("ratings", "gold", "split", "scorer"),
         tables=TABLES,
-        history=rules.history.output.table,
         usage=USAGE,
     output:
+        history=report(
+            layout.results / "history.csv",
+            caption="../report/history.rst",
+            category="Tables",
+        ),
         markdown=report(
             layout.results / "methods.md",
             caption="../report/methods.rst",
@@ -43,9 +26,13 @@ rule methods:
         references=layout.results / "methods.bib",
     log:
         layout.log("methods"),
+    priority: 5
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        uses=uses("methods.py", "templates/methods", "history", *DESCRIBED),
+        results=lambda wildcards: RESULTS,
     message:
         "Writing the methods section."
     script:
@@ -54,10 +41,16 @@ rule methods:
 
 rule report_page:
     input:
-        tables=(
-            [*TABLES, *rules.history.output, *USAGE, *ANSWERS] if HAS_CODEBOOK else []
-        ),
+        **CODINGS,
+        **staged("split"),
         texts=TEXTS,
+        answers=ANSWERS,
+        usage=USAGE,
+        tables=(
+            [*TABLES, rules.methods.output.history, *OPEN_SCORES]
+            if HAS_CODEBOOK
+            else []
+        ),
         question_set=QUESTION_RESULTS,
     output:
         page=report(
@@ -65,6 +58,7 @@ rule report_page:
             caption="../report/page.rst",
             category="For the paper",
         ),
+        logfiles=in_run_folders(plan.runs, "logfile.log"),
     log:
         layout.log("report_page"),
     conda:
@@ -73,8 +67,15 @@ rule report_page:
         mem_mb=memory(1500, 20),
         runtime=60,
     params:
-        content=digest_of(layout.study, *TEXTS),
-        warnings=plan.warnings,
+        uses=uses(
+            "report_page.py",
+            "templates/report",
+            "parts",
+            "warnings",
+            "question_set",
+            *DESCRIBED,
+        ),
+        results=lambda wildcards: RESULTS,
     message:
         "Writing the report."
     script:

@@ -1,3 +1,3 @@
 from intercoder.steps.codebook_audit import ask_altered
 
-ask_altered(snakemake.config, snakemake.log[0], snakemake.wildcards)
+ask_altered(snakemake)

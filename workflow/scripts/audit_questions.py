@@ -1,3 +1,3 @@
 from intercoder.steps.question_steps import audit_questions
 
-audit_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)
+audit_questions(snakemake)

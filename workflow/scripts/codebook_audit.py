@@ -1,3 +1,3 @@
 from intercoder.steps.codebook_audit import write_codebook_audit
 
-write_codebook_audit(snakemake.config, snakemake.log[0], snakemake.wildcards)
+write_codebook_audit(snakemake)

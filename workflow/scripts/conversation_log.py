@@ -1,3 +1,3 @@
 from intercoder.steps.run_files import write_conversations
 
-write_conversations(snakemake.config, snakemake.log[0], snakemake.wildcards)
+write_conversations(snakemake)

@@ -1,3 +1,3 @@
 from intercoder.steps.statistics import write_estimates
 
-write_estimates(snakemake.config, snakemake.log[0], snakemake.wildcards)
+write_estimates(snakemake)

@@ -1,3 +1,3 @@
 from intercoder.steps.merged import merge_ratings
 
-merge_ratings(snakemake.config, snakemake.log[0], snakemake.wildcards)
+merge_ratings(snakemake)

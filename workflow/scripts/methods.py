@@ -1,3 +1,3 @@
-from intercoder.report.methods.build import write_methods
+from intercoder.steps.methods import write_methods
 
-write_methods(snakemake.config, snakemake.log[0], snakemake.wildcards)
+write_methods(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.plots.study import draw_plots
+from intercoder.steps.plots import draw_plots
 
-draw_plots(snakemake.config, snakemake.log[0], snakemake.wildcards)
+draw_plots(snakemake)

@@ -1,3 +1,3 @@
 from intercoder.steps.question_steps import make_templates
 
-make_templates(snakemake.config, snakemake.log[0], snakemake.wildcards)
+make_templates(snakemake)

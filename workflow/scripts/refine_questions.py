@@ -1,3 +1,3 @@
 from intercoder.steps.question_steps import refine_questions
 
-refine_questions(snakemake.config, snakemake.log[0], snakemake.wildcards)
+refine_questions(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.report.page.build import write_report
+from intercoder.steps.page import write_report
 
-write_report(snakemake.config, snakemake.log[0], snakemake.wildcards)
+write_report(snakemake)

@@ -1,3 +1,3 @@
 from intercoder.steps.batches import run_batches
 
-run_batches(snakemake.config, snakemake.log[0], snakemake.wildcards)
+run_batches(snakemake)

@@ -1,3 +1,3 @@
 from intercoder.steps.open_scores import score_open_answers
 
-score_open_answers(snakemake.config, snakemake.log[0], snakemake.wildcards)
+score_open_answers(snakemake)

@@ -43,14 +43,14 @@ def build_archive(config: Config, output: Path, *, without_texts: bool) -> str:
             if config.recorded
             else "A question set cannot be recomputed without its texts. Drop --without-texts."
         )
-    if not (layout.results / "report.html").exists() or not layout.plan.exists():
+    if not (layout.results / "report.html").exists():
         raise UserError(f"{layout.results}: there are no finished results. Run `intercoder run`.")
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=".archive-") as scratch:
         folder = Path(scratch).absolute() / "whole"
         console.say("Copying the inputs and the responses.")
         write_config(copy_inputs(config, folder), folder)
-        responses = copy_responses(layout, config.cache, folder / CACHE)
+        responses = copy_responses(config, folder / CACHE)
         _reproduce(folder, layout.results, _WITH_REASONS, with_plots=not without_texts)
         if without_texts:
             whole, folder, responses = folder, folder.with_name("without_texts"), 0

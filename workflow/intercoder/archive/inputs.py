@@ -21,13 +21,17 @@ INPUTS = Path("inputs")
 CACHE = Path("responses")
 CONFIG = Path("config/config.yaml")
 _OURS = {"results": Path("results"), "cache": CACHE, "offline": True}
+# An archive holds one response to each request, so it needs no record of which it used.
+_OURS["used_responses"] = Path("results/.work/responses_used")
 
 
 def copy_inputs(config: Config, folder: Path) -> Config:
     """Returns the config for `folder`. Inputs keep their places relative to each other."""
     sources = [_absolute(path) for path in _paths_in(config) if path.exists()]
     root = Path(os.path.commonpath([path.parent for path in sources]))
-    ours = [_absolute(path) for path in (config.results, config.cache, folder)]
+    ours = [
+        _absolute(path) for path in (config.results, config.cache, config.used_responses, folder)
+    ]
     # Other files in these folders, such as consent forms, are not read and must stay behind.
     kinds: dict[Path, tuple[str, ...]] = {
         _absolute(path): TABLE_SUFFIXES for path in [*config.ratings, *config.gold]

@@ -4,24 +4,24 @@ from pathlib import Path
 
 from intercoder.archive.inputs import copy_file
 from intercoder.coding import tried
-from intercoder.errors import UserError
-from intercoder.files import read_csv, read_json
+from intercoder.coding.load_study import load_study
+from intercoder.errors import Problems, UserError
+from intercoder.files import read_csv
 from intercoder.models.cache import ResponseCache
 from intercoder.question_sets.example_vectors import ExampleVectors
+from intercoder.question_sets.templates import read_examples
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
-from intercoder.steps.places import Places
-from intercoder.steps.plan import read_plan
-from intercoder.steps.question_store import EXAMPLES
-from intercoder.study.study import Study
+from intercoder.study.config import Config
 
 
-def copy_responses(layout: Layout, cache: Path, target: Path) -> int:
+def copy_responses(config: Config, target: Path) -> int:
     """Returns their number."""
-    tables = [layout.run(run) / "requests.csv" for run in read_plan(layout).runs]
-    tables += Places(layout).result("requests").glob("*.csv")
+    layout, cache = Layout(config.results, config.run_folders), config.cache
+    tables = [layout.run(run) / "requests.csv" for run in config.runs]
+    tables = [*filter(Path.exists, tables), *layout.question_set.glob("requests/*.csv")]
     keys = sorted({row["key"] for table in tables for row in read_csv(table)})
-    with ResponseCache(cache) as source, ResponseCache(target) as copy:
+    with ResponseCache(cache, config.used_responses) as source, ResponseCache(target) as copy:
         for key in keys:
             request, response = source.request(key), source.get(key)
             if not request or not response:
@@ -30,10 +30,11 @@ def copy_responses(layout: Layout, cache: Path, target: Path) -> int:
                     "cache, or run the study again."
                 )
             copy.put(request, response)
-    copy_used_outputs(layout, cache, target)
-    study = Study.model_validate(read_json(layout.study)["study"])
-    if (settings := study.config.question_set) and "templates" in read_plan(layout).parts:
-        ExampleVectors(cache, settings.embedding_model).copy(EXAMPLES.load(layout), target)
+    copy_used_outputs(layout.open_scores, cache, target)
+    study = load_study(config, Problems())
+    if (settings := config.question_set) and settings.examples:
+        examples = read_examples(settings.examples, config.encoding_of(settings.examples))
+        ExampleVectors(cache, settings.embedding_model).copy(examples, target)
     for path in tried.records_about(cache, {question.id for question in study.questions}):
         copy_file(path, target / tried.FOLDER / path.name)
     return len(keys)

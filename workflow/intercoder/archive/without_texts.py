@@ -1,18 +1,18 @@
 """Turns an archive's study into one that holds no text, prompt, reply or quotation."""
 
+import contextlib
 import shutil
 from pathlib import Path
 
-from intercoder.archive.inputs import CACHE, INPUTS, copy_file
+from intercoder.archive.inputs import CACHE, CONFIG, INPUTS, copy_file
 from intercoder.coding import tried
-from intercoder.files import digest, read_json, write_json, write_text
+from intercoder.files import digest, write_json, write_text
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
-from intercoder.steps.places import Places
-from intercoder.steps.plan import read_plan
+from intercoder.steps.prepare import prepare
 from intercoder.steps.recorded import record_study
 from intercoder.study.codebook import Codebook
-from intercoder.study.config import Config
+from intercoder.study.config import Config, read_config
 from intercoder.study.study import Study
 
 RECORDED = Path("recorded")
@@ -24,11 +24,12 @@ _WITHHELD = "withheld, sha256:"
 
 def withhold_texts(full: Path, folder: Path) -> Config:
     """`full` holds the whole study after a run. Returns the config for `folder`."""
-    layout = Layout(full / "results", read_json(full / "results/.work/plan.json")["run_folders"])
-    study = Study.model_validate(read_json(layout.study)["study"])
-    config = study.config
-    record_study(study, read_plan(layout), layout, folder / RECORDED)
-    copy_used_outputs(layout, full / CACHE, folder / CACHE)
+    with contextlib.chdir(full):
+        plan = prepare(read_config(CONFIG))
+        study = Study.model_validate(plan.study)
+        record_study(study, plan, folder / RECORDED)
+    config, layout = study.config, Layout(full / "results")
+    copy_used_outputs(layout.open_scores, full / CACHE, folder / CACHE)
     ids = {question.id for question in study.questions}
     for record in tried.records_about(full / CACHE, ids).values():
         record["configuration"]["template"] = _withheld(record["configuration"]["template"])
@@ -36,7 +37,7 @@ def withhold_texts(full: Path, folder: Path) -> Config:
     if scorer := config.open_answers.scorer:
         copy_file(full / scorer, folder / scorer)
     codebooks = _write_codebooks(study, folder)
-    for table in filter(Path.exists, Places(layout).tables(*_FIGURES)):
+    for table in filter(Path.exists, (layout.question_set / f"{name}.csv" for name in _FIGURES)):
         (folder / NOT_RECOMPUTED).mkdir(exist_ok=True)
         shutil.copy(table, folder / NOT_RECOMPUTED)
 

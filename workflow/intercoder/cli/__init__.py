@@ -7,7 +7,7 @@ import typer
 
 from intercoder import console
 from intercoder.cli import adjudicate, archive, check, import_logs, init, run, sample, score
-from intercoder.errors import UserError, describe_os_error
+from intercoder.errors import UserError, describe
 
 app = typer.Typer(
     help="Content analysis with language models, checked against human coders.",
@@ -31,7 +31,7 @@ def main() -> None:
     try:
         app(args=run.repeat_list_flags(sys.argv[1:]), prog_name="intercoder")
     except (UserError, OSError) as error:
-        console.complain(describe_os_error(error) if isinstance(error, OSError) else str(error))
+        console.complain(describe(error))
         sys.exit(1)
     finally:
         # Spares the exit a walk through all that was loaded.

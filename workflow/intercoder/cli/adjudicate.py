@@ -1,8 +1,6 @@
 """`intercoder adjudicate`: a sheet of what the coders disagree on."""
 
 import itertools
-import tempfile
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,9 +21,9 @@ def adjudicate(
     from intercoder.humans.adjudication import already_listed, disputes, write_adjudication
     from intercoder.humans.sample import SampleFolder
     from intercoder.steps.corpus import read_corpus, stage_corpus
-    from intercoder.steps.layout import Layout
     from intercoder.steps.split import hidden_texts
     from intercoder.steps.stage_ratings import stage_ratings
+    from intercoder.steps.staging import scratch_stage
 
     config, problems = load_config(config_file), Problems()
     split = "all" if test or config.split != "pilot" else "pilot"
@@ -35,18 +33,16 @@ def adjudicate(
     problems.raise_errors()
     if study.codebook is None:
         raise UserError("Adjudication needs `codebook`. Add it to the config.")
-    with tempfile.TemporaryDirectory() as scratch:
-        layout = Layout(Path(scratch))
-        corpus = stage_corpus(config, config.texts, layout, problems) if config.texts else None
-        stage_ratings(study, study.codebook, corpus, layout, problems)
+    with scratch_stage() as stage:
+        corpus = stage_corpus(config, stage, problems)
+        stage_ratings(study, study.codebook, corpus, stage, problems)
         problems.raise_errors()
-        undecided = disputes(layout, study.codebook)
+        undecided = disputes(stage.files["ratings"], stage.files["gold"], study.codebook)
         listed = set(already_listed(folder, study.codebook, config))
         new = [unit for unit in undecided if (unit.text_id, unit.question.id) not in listed]
         wanted = {unit.text_id for unit in new}
-        shards = corpus.facts["shards"] if corpus else []
-        texts = {text.id: text.text for text in read_corpus(layout, shards) if text.id in wanted}
-        if hidden_texts(layout):
+        texts = {text.id: text.text for text in read_corpus(stage.texts) if text.id in wanted}
+        if hidden_texts(stage.files["split"]):
             console.say("The test part is left out; --test includes it.")
     if waiting := len(undecided) - len(new):
         console.say(f"Still undecided in the sheets in {folder}: {waiting:,}.")

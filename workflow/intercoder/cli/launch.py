@@ -2,25 +2,27 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections import deque
 from pathlib import Path
 
 from intercoder import console
 from intercoder.errors import INTERRUPTED, UserError
-from intercoder.files import write_json
+from intercoder.files import digest, write_json
 from intercoder.shipped import PROFILES, SNAKEFILE
 from intercoder.standby import Standby
 from intercoder.steps import ownership
-from intercoder.steps.activity import clear_activity, read_activity, read_errors
+from intercoder.steps.activity import read_activity, read_errors
 from intercoder.steps.layout import Layout
 from intercoder.steps.plan import Plan
 from intercoder.steps.prepare import prepare
+from intercoder.steps.staging import scratch_stage
 from intercoder.steps.summary import describe_other_activity, summary
 from intercoder.study.config import Config
+from intercoder.study.study import Study
 
 _SETS_CORES = re.compile(r"-[cj]\d*$|-[cj]all$|--(cores|jobs|profile|executor)\b")
 _STEP = re.compile(r"Job \d+: (.*)")
@@ -30,10 +32,10 @@ _LINES_KEPT = 60
 def preview(config: Config, workdir: Path) -> None:
     from intercoder.steps.dry_run import dry_run
 
-    with tempfile.TemporaryDirectory() as scratch:
-        plan = prepare(config, Path(scratch))
-        _warn(plan)
-        for line in dry_run(plan, Layout(workdir / config.results, config.run_folders)):
+    with scratch_stage() as stage:
+        plan, results = prepare(config, stage), Layout(workdir / config.results, config.run_folders)
+        plan.warn()
+        for line in dry_run(Study.model_validate(plan.study), stage, results):
             console.say(line)
     console.say("This was a dry run: nothing was sent.")
 
@@ -46,25 +48,18 @@ def launch(
     os.chdir(workdir)
     if "--unlock" in flags:
         ownership.forget_owners()
-    else:
-        ownership.clear_stale_lock()
-    ownership.claim()
+    elif standby:
+        ownership.take_folder()
     plan = prepare(config)
     if level != "ERROR":
-        _warn(plan)
-    # Snakemake copies its config to disk, so it gets the one without credentials.
-    resolved = config.model_dump(mode="json", exclude_defaults=True)
-    config_file = plan.layout.work / "config.json"
-    write_json(config_file, resolved)
-    plan.hand_over(resolved)
-    clear_activity(plan.layout)
-
-    arguments = _arguments(config_file, flags)
+        plan.warn()
+    arguments = arguments_for(config, plan, flags)
     if standby is None:
         return subprocess.call([sys.executable, "-m", "snakemake", *arguments])
+    shutil.rmtree(plan.layout.activity, ignore_errors=True)
     status = _follow(standby, arguments, plan.layout, level)
     if status:
-        for line in describe_other_activity(read_activity(plan.layout), skip=set()):
+        for line in describe_other_activity(read_activity(plan.layout.activity), skip=set()):
             console.say(line)
         console.complain(
             f"The run did not finish, so any figures in {plan.layout.results.absolute()} may be "
@@ -75,12 +70,12 @@ def launch(
     return status
 
 
-def _warn(plan: Plan) -> None:
-    for warning in plan.warnings:
-        console.complain(f"Warning: {warning}")
-
-
-def _arguments(config_file: Path, flags: list[str]) -> list[str]:
+def arguments_for(config: Config, plan: Plan, flags: list[str]) -> list[str]:
+    """Snakemake's arguments. It copies its config to disk, so it gets one without credentials."""
+    resolved = config.model_dump(mode="json", exclude_defaults=True)
+    config_file = plan.layout.stage / "configs" / f"{digest(resolved)[:20]}.json"
+    write_json(config_file, resolved)
+    plan.hand_over(resolved)
     flags = list(flags)
     for at, flag in enumerate(flags[:-1]):
         if flag == "--profile" and not Path(flags[at + 1]).exists():
@@ -125,5 +120,5 @@ def _follow(standby: Standby, arguments: list[str], layout: Layout, level: str) 
     if interrupted:
         raise UserError(INTERRUPTED)
     if status and level != "DEBUG":
-        console.complain("\n".join(errors or dict.fromkeys(read_errors(layout)) or recent))
+        console.complain("\n".join(errors or dict.fromkeys(read_errors(layout.activity)) or recent))
     return status

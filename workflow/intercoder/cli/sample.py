@@ -6,7 +6,7 @@ import typer
 
 from intercoder import console
 from intercoder.cli.config_file import ConfigArgument, load_config
-from intercoder.errors import UserError
+from intercoder.errors import Problems, UserError
 
 
 def sample(
@@ -35,9 +35,15 @@ def sample(
 ) -> None:
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
     from intercoder.humans.hand_out import Wishes, hand_out
+    from intercoder.steps.corpus import read_corpus, stage_corpus
+    from intercoder.steps.staging import scratch_stage
 
     if coders and config_file and not config_file.suffix and not config_file.exists():
         raise UserError(f"--coders: put commas between the names: {coders[-1]},{config_file}")
     wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed)
-    for line in hand_out(load_config(config_file), wishes):
-        console.say(line)
+    config, problems = load_config(config_file), Problems()
+    with scratch_stage() as stage:
+        columns = stage_corpus(config, stage, problems).get("columns", [])
+        problems.raise_errors()
+        lines = hand_out(config, wishes, lambda: read_corpus(stage.texts), columns)
+    console.say("\n".join([*(f"Warning: {one}" for one in problems.warnings), *lines]))

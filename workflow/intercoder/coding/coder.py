@@ -1,12 +1,13 @@
-"""Has a model code one text: follows filters, asks again, cuts where allowed, reads replies."""
+"""Has a model code units: follows filters, asks again, cuts where allowed, reads replies."""
 
 import asyncio
 import json
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from intercoder.coding.prompter import Prompt, Prompted, question_groups, visible
+from intercoder.coding.asking import first_valid, for_each
+from intercoder.coding.prompter import Prompt, Prompted, Prompter, question_groups, visible
 from intercoder.models.client import Client
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
@@ -32,11 +33,20 @@ class _Outcome:
     cut: bool = False
 
 
+def code(
+    run: Run, units: Iterable[Unit], client: Client, label: str | None = None, total: int = 0
+) -> list[AnswerRow]:
+    """The run's answers, in the order of the units."""
+    coded = for_each(units, Coder(run, client).code, [client], label, total)
+    return [row for rows in coded for row in rows]
+
+
 class Coder:
     def __init__(self, run: Run, client: Client) -> None:
         self._run = run
         self._settings = settings = run.settings
         self._client = client
+        self._prompter = Prompter(run)
         self._is_local = settings.can.is_embedded
         self._formats = {
             group[0].id: response_format(
@@ -46,9 +56,9 @@ class Coder:
             if not self._is_local
         }
 
-    async def code(self, text: Unit, units: Sequence[Prompted]) -> list[AnswerRow]:
+    async def code(self, text: Unit) -> list[AnswerRow]:
         """A row per repeat and question."""
-        repeats = range(self._settings.repeats)
+        repeats, units = range(self._settings.repeats), self._prompter.prompts(text)
         outcomes = await _all([self._code_once(text, units, repeat) for repeat in repeats])
         return [
             _row(text, question_id, repeat, outcomes[repeat][question_id])
@@ -112,17 +122,9 @@ class Coder:
     async def _generate(
         self, questions: list[Question], unit: Prompted, shown: str, repeat: int
     ) -> dict[str, _Outcome]:
-        """Each question keeps its first valid answer."""
-        outcomes: dict[str, _Outcome] = {}
-        async for reply in self._client.attempts(
-            self.request(unit, unit.prompts[0], shown, repeat)
-        ):
-            for question, parsed in self._read(reply, questions).items():
-                if question not in outcomes or outcomes[question].parsed.status != OK:
-                    outcomes[question] = _Outcome(parsed, reply.key)
-            if all(outcome.parsed.status == OK for outcome in outcomes.values()):
-                break
-        return outcomes
+        request = self.request(unit, unit.prompts[0], shown, repeat)
+        found = await first_valid(self._client, request, lambda reply: self._read(reply, questions))
+        return {question: _Outcome(*reading) for question, reading in found.items()}
 
     def _read(self, reply: Reply, questions: list[Question]) -> dict[str, Parsed]:
         if reply.status != OK:

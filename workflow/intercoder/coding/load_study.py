@@ -46,6 +46,10 @@ def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config)
     codebook = read_codebook(path, settings.questions or config.questions, config.encoding_of(path))
     for question in codebook.questions:
         _require_same_meaning(question, shared, path)
+    return load_run(settings, codebook, config.encoding_of(settings.template or ".j2"))
+
+
+def load_run(settings: RunConfig, codebook: Codebook, encoding: str = DEFAULT_ENCODING) -> Run:
     if not settings.model:
         return Run(settings=settings, codebook=codebook)
     template = settings.template or default_template(settings)
@@ -55,7 +59,7 @@ def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config)
         codebook=codebook,
         template=read_prompt_schema(template).model_dump_json()
         if is_prompt_schema
-        else read_text(template, config.encoding_of(template)),
+        else read_text(template, encoding),
     )
 
 

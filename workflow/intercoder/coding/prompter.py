@@ -59,7 +59,7 @@ class Prompter:
         self.same_for_every_text = self._template.same_for_every_text
         self.shows_text = bool(self._template.names & {"text", "channels"})
 
-    def units(self, text: Unit) -> list[Prompted]:
+    def prompts(self, text: Unit) -> list[Prompted]:
         if self._for_every_text is not None:
             return self._for_every_text
         text = visible(text, self._run)

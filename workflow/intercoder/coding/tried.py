@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from intercoder import console
+from intercoder.errors import describe
 from intercoder.files import digest, read_json, write_json
 from intercoder.study.study import Run
 
@@ -51,10 +53,19 @@ def changes(earlier: Configuration, later: Configuration) -> list[str]:
     return found + [f'the question "{id}"' for id in old | new if old.get(id) != new.get(id)]
 
 
-def record(cache: Path, name: str, run: Run, outcome: dict[str, Any] | None = None) -> None:
+def record(
+    cache: Path, name: str, run: Run, outcome: dict[str, Any] | None = None
+) -> dict[str, Any] | None:
+    """Returns the record if it could not be stored, as in a read-only cache."""
     now = datetime.datetime.now(datetime.UTC).isoformat()
     about = {"format": FORMAT, "time": now, "run": name}
-    store(cache, about | {"configuration": configuration(name, run), "outcome": outcome})
+    one = about | {"configuration": configuration(name, run), "outcome": outcome}
+    try:
+        store(cache, one)
+    except OSError as error:
+        console.say_once(f"Warning: {describe(error)} Later runs will not know of this trial.")
+        return one
+    return None
 
 
 def store(cache: Path, one: dict[str, Any]) -> None:

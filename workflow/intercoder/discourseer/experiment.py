@@ -49,6 +49,7 @@ class Experiment:
             "copy_ratings": self.copy_input_ratings or "none",
             "results": ".",
             "run_folders": False,
+            "used_responses": ".work/responses_used",
             "cache": str((self.cache_dir or (self.folder or Path()) / "responses").absolute()),
             "runs": {RUN_NAME: run},
         }

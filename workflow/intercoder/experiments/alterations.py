@@ -1,13 +1,12 @@
 """Asks a run's codebook again with less of the text, or with its options in another order."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from intercoder.coding.asking import for_each
 from intercoder.coding.coder import Coder
-from intercoder.coding.prompter import Prompter
 from intercoder.models.client import Client
-from intercoder.models.driver import drive
 from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.study import Run
@@ -45,26 +44,24 @@ def ask_under(
     run: Run,
     texts: Sequence[Unit],
     client: Client,
-    advance: Callable[[], None] = lambda: None,
+    label: str | None = None,
 ) -> dict[Condition, list[AnswerRow]]:
-    """Calls `advance` after each text under each condition."""
     # Agreement on open answers is not audited, but dropping one would change a shared request.
     together = run.settings.ask == "together"
     kept = [q for q in run.codebook.questions if not q.kind.is_text or q.group or together]
-    altered = {one: _altered(run, kept, one) for one in conditions if kept}
-    askers = {one: (Prompter(own), Coder(own, client)) for one, own in altered.items()}
-    rows: dict[tuple[Condition, str], list[AnswerRow]] = {}
-
-    async def code(task: tuple[Condition, Unit]) -> None:
-        condition, text = task
-        (prompter, coder), shown = askers[condition], _reduced(text, condition)
-        rows[condition, text.id] = await coder.code(shown, prompter.units(shown))
-        advance()
-
-    drive(itertools.product(askers, texts), code, [client])
-    return {
-        one: [row for text in texts for row in rows.get((one, text.id), [])] for one in conditions
-    }
+    coders = {one: Coder(_altered(run, kept, one), client) for one in conditions if kept}
+    tasks = list(itertools.product(coders, texts))
+    coded = for_each(
+        tasks,
+        lambda task: coders[task[0]].code(_reduced(task[1], task[0])),
+        [client],
+        label,
+        len(tasks),
+    )
+    rows: dict[Condition, list[AnswerRow]] = {one: [] for one in conditions}
+    for (condition, _), own in zip(tasks, coded, strict=True):
+        rows[condition] += own
+    return rows
 
 
 def _altered(run: Run, questions: Sequence[Question], condition: Condition) -> Run:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import webencodings
 
-from intercoder.errors import UserError, describe_os_error
+from intercoder.errors import UserError, describe
 
 DEFAULT_ENCODING = "utf-8"
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
@@ -28,7 +28,7 @@ def read_lines(path: Path | str, encoding: str = DEFAULT_ENCODING) -> Iterator[s
             "`encoding: windows-1250` for all texts and tables."
         ) from None
     except OSError as error:
-        raise UserError(describe_os_error(error)) from None
+        raise UserError(describe(error)) from None
 
 
 def read_text(path: Path | str, encoding: str = DEFAULT_ENCODING) -> str:

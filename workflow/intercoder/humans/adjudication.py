@@ -11,7 +11,6 @@ from intercoder.formats.names import label, plain_id
 from intercoder.formats.spreadsheets import new_workbook, write_cells
 from intercoder.formats.tables import TABLE_SUFFIXES, find_header, read_tables
 from intercoder.humans.form import TEXT_WIDTH, Form, option_labels
-from intercoder.steps.layout import Layout
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.answers import OK
 from intercoder.study.codebook import Codebook, Question
@@ -35,11 +34,11 @@ class Dispute(NamedTuple):
     answers: dict[str, str]
 
 
-def disputes(layout: Layout, codebook: Codebook) -> list[Dispute]:
+def disputes(ratings: Path, gold: Path, codebook: Codebook) -> list[Dispute]:
     """Those that have no gold answer. Open answers are left out: they hardly ever match."""
-    decided = {(row["text_id"], row["question_id"]) for row in read_csv(layout.gold)}
+    decided = {(row["text_id"], row["question_id"]) for row in read_csv(gold)}
     units: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for row in read_csv(layout.ratings):
+    for row in read_csv(ratings):
         question = codebook.by_id[row["question_id"]]
         if not question.kind.is_text and (row["text_id"], question.id) not in decided:
             shown = _shown(question, row["answer"]) if row["status"] == OK else _NOT_ASKED

@@ -1,21 +1,18 @@
 """From what the user asks of `intercoder sample` to the record and the sheets on disk."""
 
 import re
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from intercoder.coding.load_study import read_codebook
-from intercoder.errors import Problems, UserError, count_of
+from intercoder.errors import UserError, count_of
 from intercoder.formats.names import Lookup, did_you_mean, fold, parse_number, tidy
 from intercoder.humans.draw import deal, grow
 from intercoder.humans.overview import describe_sample, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.sheets import write_sheet
-from intercoder.steps.corpus import read_corpus, read_metadata, stage_corpus
-from intercoder.steps.layout import Layout
 from intercoder.study.config import Config
+from intercoder.study.unit import Unit
 
 
 @dataclass(frozen=True)
@@ -31,30 +28,26 @@ class Wishes:
     seed: int | None = None
 
 
-def hand_out(config: Config, wishes: Wishes) -> list[str]:
-    """Returns what to tell the user."""
+def hand_out(
+    config: Config, wishes: Wishes, corpus: Callable[[], Iterable[Unit]], columns: list[str]
+) -> list[str]:
+    """Returns what to tell the user. `columns` are those of the corpus's metadata."""
     if config.texts is None or config.codebook is None:
         raise UserError("A sample needs `texts` and `codebook`. Add them to the config.")
-    folder, problems = SampleFolder(config.sample), Problems()
+    folder = SampleFolder(config.sample)
     codebook = read_codebook(config.codebook, config.questions, config.encoding_of(config.codebook))
     before = folder.read()
-    with tempfile.TemporaryDirectory() as scratch:
-        layout = Layout(Path(scratch))
-        facts = stage_corpus(config, config.texts, layout, problems).facts
-        problems.raise_errors()
-        sample = _settled(before, wishes, facts["columns"], config)
-        metadata = read_metadata(layout)
-        for text in facts["empty"]:
-            del metadata[text]
-        if before and not before.probabilities(metadata):
-            raise UserError(
-                f"{folder.record}: none of its texts is in this study. Give this study its own "
-                "folder with `sample` in the config."
-            )
-        frame = {text: meta.get(sample.by or "", "") for text, meta in metadata.items()}
-        sample = _drawn(sample, wishes, frame)
-        wanted = {text.id for text in sample.texts}
-        texts = {t.id: t.text for t in read_corpus(layout, facts["shards"]) if t.id in wanted}
+    sample = _settled(before, wishes, columns, config)
+    metadata = {text.id: text.meta for text in corpus() if text.text.strip()}
+    if before and not before.probabilities(metadata):
+        raise UserError(
+            f"{folder.record}: none of its texts is in this study. Give this study its own "
+            "folder with `sample` in the config."
+        )
+    frame = {text: meta.get(sample.by or "", "") for text, meta in metadata.items()}
+    sample = _drawn(sample, wishes, frame)
+    wanted = {text.id for text in sample.texts}
+    texts = {text.id: text.text for text in corpus() if text.id in wanted}
     lacking = [name for name in sample.sheets if not (folder.sheets / name).exists()]
     for name in sample.sheets.keys() - (before.sheets.keys() if before else set()) - set(lacking):
         raise UserError(
@@ -64,8 +57,7 @@ def hand_out(config: Config, wishes: Wishes) -> list[str]:
     folder.write(sample, frame)
     for name in lacking:
         write_sheet(folder.sheets / name, sample.sheets[name], sample, codebook, texts)
-    warnings = [f"Warning: {warning}" for warning in problems.warnings]
-    return [*warnings, *_report(sample, folder, lacking)]
+    return list(_report(sample, folder, lacking))
 
 
 def _settled(before: Sample | None, wishes: Wishes, columns: list[str], config: Config) -> Sample:

@@ -1,15 +1,14 @@
 """With what probability each text entered the human coders' sample."""
 
-import io
 from collections import Counter
 from collections.abc import Set
+from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.errors import Problems, count_of
-from intercoder.files import read_csv, row_writer, write_if_changed
+from intercoder.files import read_csv
 from intercoder.formats.names import parse_number, some_of
 from intercoder.humans.sample import Sample
-from intercoder.steps.layout import Layout
 from intercoder.study.config import Config
 
 
@@ -19,17 +18,10 @@ class Inclusion(NamedTuple):
     stratum: str
 
 
-def stage_inclusion(rows: list[Inclusion], layout: Layout) -> dict[str, str]:
-    """A row per sampled text; no rows where the design is unknown."""
-    content = io.StringIO()
-    row_writer(content).writerows([Inclusion._fields, *rows])
-    return {str(layout.inclusion): write_if_changed(layout.inclusion, content.getvalue())}
-
-
-def read_inclusion(layout: Layout) -> list[Inclusion]:
+def read_inclusion(path: Path) -> list[Inclusion]:
     return [
         Inclusion(row["text_id"], float(row["probability"]), row["stratum"])
-        for row in read_csv(layout.inclusion)
+        for row in read_csv(path)
     ]
 
 

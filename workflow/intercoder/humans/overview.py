@@ -3,19 +3,13 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from intercoder.errors import count_of
 from intercoder.humans.sample import Sample
-from intercoder.steps.layout import Layout
 from intercoder.study.ratings import Ratings
 
 _PAIRS_UP_TO = 6
-
-
-def overview_file(layout: Layout) -> Path:
-    return layout.work / "coders.json"
 
 
 def overview_lines(humans: Ratings, gold: Ratings, sample: Sample | None) -> Iterator[str]:

@@ -7,18 +7,17 @@ import hashlib
 import json
 import re
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from intercoder.errors import UserError
-from intercoder.files import digest
 from intercoder.models import segments
 from intercoder.models.first_seen import FirstSeen
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
-from intercoder.models.segments import SEALED, SegmentWriter, current_name, sealed_name, short_id
+from intercoder.models.segments import SEALED, SegmentWriter, current_name, short_id
 from intercoder.prompts.message import Message
 
 FORMAT = 1
@@ -34,15 +33,6 @@ def format_folder(cache: Path) -> Path:
         if re.fullmatch(r"v\d+", folder.name) and int(folder.name[1:]) > FORMAT:
             raise UserError(f"{folder}: written by a newer Intercoder. Upgrade to read it.")
     return cache / f"v{FORMAT}"
-
-
-def older_files(used: Collection[Path]) -> str:
-    """A digest that changes when a merge brings files whose responses would outrank these."""
-    if not used:
-        return ""
-    last = max(map(sealed_name, used))
-    files = map(sealed_name, last.parent.glob(f"[!.]*{SEALED}"))
-    return digest(sorted({file.name for file in files if file < last}))
 
 
 @contextmanager

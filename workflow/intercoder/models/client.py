@@ -9,7 +9,7 @@ from typing import Protocol
 
 from intercoder.errors import UserError
 from intercoder.models.cache import ResponseCache, require_writable
-from intercoder.models.cost import Budget, cost_of, expected_usage, price
+from intercoder.models.cost import Budget, cost_of, expected_usage, price, require_price
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Response, read_response
 from intercoder.models.request import Request
@@ -129,8 +129,8 @@ class Client:
                 sender = pkgutil.resolve_name(f"intercoder.models.{self.model.can.sender}")
                 self._provider = sender(self.model)
             if self._budget.limit is not None:
-                if (estimate := price(self.model, expected_usage(request))) is None:
-                    raise unknown_price(self.model)
+                require_price(self.model, self._budget.limit)
+                estimate = price(self.model, expected_usage(request)) or 0.0
                 await self._budget.reserve(request.key, estimate)
             response = self._cache.put(request, await self._provider.send(request))
             reply = read_response(request.key, response)
@@ -145,10 +145,3 @@ class Client:
             await self._budget.settle(request.key, cost or 0.0)
         self.tally.add(cost)
         return reply
-
-
-def unknown_price(model: ModelConfig) -> UserError:
-    return UserError(
-        f'`max_cost` cannot be kept, since the price of "{model.model}" is unknown. Add it in '
-        "dollars per million tokens, as in `prices: {input: 0.1, output: 0.5}`."
-    )

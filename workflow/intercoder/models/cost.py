@@ -5,6 +5,7 @@ import datetime
 from functools import cache
 from typing import Any
 
+from intercoder.errors import UserError
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Usage
 from intercoder.models.request import Request
@@ -118,3 +119,11 @@ class Budget:
                 if cost or not estimate:
                     self._overrun = max(self._overrun or 1, cost / estimate if estimate else 1)
                 self._settled.notify_all()
+
+
+def require_price(model: ModelConfig, study_limit: float | None = None) -> None:
+    if (model.max_cost, study_limit) != (None, None) and price(model, Usage()) is None:
+        raise UserError(
+            f'`max_cost` cannot be kept, since the price of "{model.model}" is unknown. Add it in '
+            "dollars per million tokens, as in `prices: {input: 0.1, output: 0.5}`."
+        )

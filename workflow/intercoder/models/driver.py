@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
@@ -48,7 +49,8 @@ async def _drive(
             stop(failure)
 
     loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    is_main = threading.current_thread() is threading.main_thread()
+    for number in (signal.SIGINT, signal.SIGTERM) if is_main else ():
         loop.add_signal_handler(number, stop, UserError(INTERRUPTED))
     workers = [asyncio.create_task(worker()) for _ in range(max(map(_window, clients)))]
     everything = asyncio.gather(*workers, return_exceptions=True)

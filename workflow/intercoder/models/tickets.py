@@ -44,3 +44,12 @@ def open_tickets(model: ModelConfig, cache: Path) -> list[Ticket]:
             ) from None
     own = [one for one in tickets if (one.endpoint, one.model) == (model.base_url, model.model)]
     return sorted(own, key=lambda ticket: ticket.created)
+
+
+def held_in_batches(model: ModelConfig, cache: Path) -> dict[str, str]:
+    """Requests that are paid for already, each with the reason not to send it."""
+    held: dict[str, str] = {}
+    for ticket in open_tickets(model, cache):
+        advice = f"collect it with `batch: true`, or delete {ticket.path(cache)} to pay again"
+        held |= dict.fromkeys(ticket.keys, f"in a submitted batch: {advice}")
+    return held

@@ -1,13 +1,11 @@
 """Takes a whole set through each phase. The steps and the dry run both call these."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from intercoder import console
-from intercoder.models.driver import drive
+from intercoder.coding.asking import for_each
 from intercoder.question_sets.audit import Audit, audit
 from intercoder.question_sets.example_vectors import ExampleVectors
 from intercoder.question_sets.final_set import Entry, settle
@@ -84,14 +82,5 @@ class Phases:
 
     def _each(self, label: str, inputs: Sequence[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
         """In the order of the inputs. The roles that are open by now set how many run at once."""
-        results: dict[int, R] = {}
-        progress = console.progress(label, len(inputs)) if self.shows_progress else nullcontext()
-        with progress as advance:
-
-            async def keep(number: int) -> None:
-                results[number] = await work(inputs[number])
-                if advance:
-                    advance()
-
-            drive(range(len(inputs)), keep, self.roles.clients)
-        return [results[number] for number in range(len(inputs))]
+        shown = label if self.shows_progress else None
+        return for_each(inputs, work, self.roles.clients, shown, len(inputs))

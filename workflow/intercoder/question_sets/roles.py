@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+from intercoder.coding.asking import first_valid
 from intercoder.coding.load_study import with_model_digest
 from intercoder.formats.names import excerpt
 from intercoder.models.client import Client
@@ -94,18 +95,18 @@ class Role:
         form = None
         if schema and not self.is_local:
             form = response_format(self.model.response_format, schema)
-        outcome: Outcome[T] = Outcome(OPEN)
-        async for reply in self._client.attempts(
-            Request.to(self.model, messages, response_format=form)
-        ):
-            outcome = Outcome(reply.status, detail=reply.detail)
+
+        def outcome(reply: Reply) -> dict[str, Outcome[T]]:
             # Prose that is cut off is still of use.
-            if reply.status == OK or (reply.status == "truncated" and schema is None):
-                try:
-                    return Outcome(OK, read(reply.text))
-                except Malformed as fault:
-                    outcome = Outcome("invalid", detail=str(fault))
-        return outcome
+            if reply.status != OK and (reply.status != "truncated" or schema is not None):
+                return {"": Outcome(reply.status, detail=reply.detail)}
+            try:
+                return {"": Outcome(OK, read(reply.text))}
+            except Malformed as fault:
+                return {"": Outcome("invalid", detail=str(fault))}
+
+        request = Request.to(self.model, messages, response_format=form)
+        return (await first_valid(self._client, request, outcome))[""][0]
 
 
 def models_by_role(settings: QuestionSet) -> dict[str, ModelConfig]:

@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from intercoder.errors import count_of
 from intercoder.files import read_csv
+from intercoder.models.usage import few_tokens_warning
 from intercoder.question_sets.leaderboard import LEFT_OUT
 from intercoder.question_sets.usage import usage_by_role
-from intercoder.steps.model_access import few_tokens_warning
-from intercoder.steps.places import Places
-from intercoder.steps.plan import Plan
 
 Rows = list[dict[str, str]]
 
 
-def describe(plan: Plan) -> Iterator[str]:
+def describe(folder: Path) -> Iterator[str]:
     """Nothing for a study that has neither."""
     sections: dict[str, Callable[[Rows], Iterator[str]]] = {
         "generation": _generation,
@@ -25,10 +24,10 @@ def describe(plan: Plan) -> Iterator[str]:
         "codebook_audit": _codebook_audit,
     }
     for table, lines in sections.items():
-        path = Places(plan.layout).result(f"{table}.csv")
+        path = folder / f"{table}.csv"
         if path.exists():
             yield from lines(list(read_csv(path)))
-    for role, usage in usage_by_role(plan)[0].items():
+    for role, usage in usage_by_role(folder)[0].items():
         if short := usage["requests_with_few_prompt_tokens"]:
             yield f"{role}: {few_tokens_warning(short)}"
 

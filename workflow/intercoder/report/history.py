@@ -1,12 +1,13 @@
-"""The step that records this run's figures, and lists every configuration tried so far."""
+"""Records this run's figures, and lists every configuration tried so far."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from intercoder.coding import tried
-from intercoder.files import digest, file_digest, read_csv, write_csv
-from intercoder.steps.job import Job, step
-from intercoder.steps.split import sample_facts
+from intercoder.files import digest, file_digest
+from intercoder.report.results import Results
+from intercoder.study.study import Study
 
 COLUMNS = [
     "configuration",
@@ -28,27 +29,25 @@ COLUMNS = [
 _FIGURE = COLUMNS[-6:]
 
 
-@step
-def write_history(job: Job) -> None:
-    study, layout = job.study, job.layout
-    headline = [
-        row
-        for row in read_csv(layout.results / "reliability.csv")
-        if (row["comparison"], row["metric"], row["option_id"])
-        == ("model_vs_humans", "krippendorff_alpha", "")
-    ]
+def rows(
+    study: Study, results: Results, ratings: Path, sample: dict[str, Any]
+) -> Iterator[list[object]]:
+    headline = results.rows(
+        "reliability", comparison="model_vs_humans", metric="krippendorff_alpha", option_id=""
+    )
+    unstored = []
     current = set()
     for name, run in study.runs.items():
         figures = [{key: row[key] for key in _FIGURE} for row in headline if row["run"] == name]
         outcome = {
-            "ratings": file_digest(layout.ratings),
-            "split": sample_facts(layout).get("figures_on", ""),
+            "ratings": file_digest(ratings),
+            "split": sample.get("figures_on", ""),
             "figures": figures,
         }
-        tried.record(study.config.cache, name, run, outcome if figures else None)
+        unstored.append(tried.record(study.config.cache, name, run, outcome if figures else None))
         current.add(digest([tried.configuration(name, run), outcome if figures else None]))
     records = tried.records_about(study.config.cache, {question.id for question in study.questions})
-    write_csv(layout.results / "history.csv", COLUMNS, _rows(list(records.values()), current))
+    return _rows([*records.values(), *filter(None, unstored)], current)
 
 
 def _version(codebook: dict[str, Any], known: list[dict[str, Any]]) -> int:

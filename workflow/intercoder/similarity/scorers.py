@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, TypeAdapter, model_validator
 from scipy.special import expit
 
 from intercoder.errors import UserError
+from intercoder.files import read_json
 from intercoder.formats.documents import Strict, read_document, validate
 from intercoder.formats.names import did_you_mean
 from intercoder.similarity.components import Pairs, Texts
@@ -112,3 +113,7 @@ def read_scorer(path: Path) -> FittedScorer:
     if version > FORMAT:
         raise UserError(f"{path}: written by a newer Intercoder. Upgrade to read it.")
     return validate(FittedScorer, document, path)
+
+
+def staged_scorer(path: Path) -> Scorer:
+    return TypeAdapter(Scorer).validate_python(read_json(path)["scorer"])

@@ -1,11 +1,10 @@
 """What the jobs of the current command have sent and spent. Each job writes its own file."""
 
-import shutil
 import uuid
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from intercoder.files import read_json, write_json
-from intercoder.steps.layout import Layout
 
 
 @dataclass
@@ -21,17 +20,13 @@ class Activity:
     damaged: list[str] = field(default_factory=list)
 
 
-def clear_activity(layout: Layout) -> None:
-    shutil.rmtree(layout.activity, ignore_errors=True)
+def record_activity(folder: Path, activity: Activity) -> None:
+    write_json(folder / f"{uuid.uuid4().hex}.json", asdict(activity))
 
 
-def record_activity(layout: Layout, activity: Activity) -> None:
-    write_json(layout.activity / f"{uuid.uuid4().hex}.json", asdict(activity))
+def read_activity(folder: Path) -> list[Activity]:
+    return [Activity(**read_json(path)) for path in sorted(folder.glob("*.json"))]
 
 
-def read_activity(layout: Layout) -> list[Activity]:
-    return [Activity(**read_json(path)) for path in sorted(layout.activity.glob("*.json"))]
-
-
-def read_errors(layout: Layout) -> list[str]:
-    return [path.read_text("utf-8") for path in sorted(layout.activity.glob("*.error"))]
+def read_errors(folder: Path) -> list[str]:
+    return [path.read_text("utf-8") for path in sorted(folder.glob("*.error"))]

@@ -2,7 +2,6 @@
 
 import asyncio
 import fcntl
-import itertools
 import os
 import pickle
 import tempfile
@@ -24,9 +23,9 @@ from intercoder.models.cost import cost_of, expected_usage, price
 from intercoder.models.reply import Response, read_response
 from intercoder.models.request import Request
 from intercoder.models.tickets import Ticket, open_tickets
+from intercoder.steps.corpus import read_corpus
 from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import ModelAccess
-from intercoder.steps.render import read_prompts
 
 _FRUITLESS_ROUNDS = 3
 _QUEUE_FULL = "token_limit_exceeded"
@@ -37,7 +36,7 @@ def run_batches(job: Job) -> None:
     with ModelAccess(job) as access:
         if not job.study.config.offline:
             asyncio.run(_Batches(job, access).fill_cache())
-    write_json(job.layout.batches_done(job.run), {"run": job.run})
+    write_json(job.output["done"], {"run": job.run})
 
 
 class _Spool:
@@ -73,7 +72,7 @@ class _Batches:
     async def fill_cache(self) -> None:
         fruitless = 0
         while fruitless < _FRUITLESS_ROUNDS:
-            with tempfile.TemporaryFile(dir=self._job.layout.work) as file:
+            with tempfile.TemporaryFile(dir=self._job.output["done"].parent) as file:
                 before = self._client.tally.sent, self._most_requests
                 is_complete = await self._round(_Spool(file))
             if is_complete or self._client.halted:
@@ -84,13 +83,11 @@ class _Batches:
         self._client.halt(self._failure)
 
     async def _needed(self, spool: _Spool) -> _Spool:
-        job = self._job
-        prompts = itertools.chain.from_iterable(
-            read_prompts(job.layout, job.run, s) for s in job.plan.shards
-        )
-        async for surveyed in survey(self._run, prompts, self._access.cache):
-            for request in surveyed.needed:
-                spool.add(request)
+        texts = read_corpus(self._job.input.all("texts"))
+        async for surveyed in survey(self._run, texts, self._access.cache):
+            for request, reply in surveyed.asked:
+                if reply.status == "error":
+                    spool.add(request)
         return spool
 
     def _tickets(self, needed: _Spool) -> list[Ticket]:

@@ -1,26 +1,21 @@
 """What the Snakefile does before and after its rules."""
 
 import os
-from collections.abc import Iterable, Mapping
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from intercoder import console
 from intercoder.steps import ownership
-from intercoder.steps.activity import clear_activity
 from intercoder.steps.outdated import clear_outdated
-from intercoder.steps.plan import Plan, plan_for
-
-
-def start(config: Mapping[str, Any], source: object, *, is_main_process: bool) -> Plan:
-    if is_main_process:
-        ownership.stop_with_owner()
-        ownership.claim()
-    return plan_for(config, source)
+from intercoder.steps.plan import Plan
 
 
 def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:
-    clear_activity(plan.layout)
+    """Snakemake holds its lock by now, and means to run jobs."""
+    ownership.stop_with_owner()
+    ownership.claim()
+    shutil.rmtree(plan.layout.activity, ignore_errors=True)
     clear_outdated(plan, targets)
 
 

@@ -1,81 +1,86 @@
-"""What every step of the workflow gets, and how its failures reach the user."""
+"""What a step gets: the files and settings that its rule declares, and nothing else."""
 
 import datetime
 import functools
 import gc
 import sys
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from intercoder import console
-from intercoder.errors import UserError, describe_os_error
+from intercoder.errors import UserError, describe
 from intercoder.files import read_json, write_text
-from intercoder.steps.layout import Layout
 from intercoder.steps.ownership import stop_with_owner
-from intercoder.steps.plan import Plan, read_plan
+from intercoder.steps.plan import Plan
+from intercoder.study.study import Study
 
-if TYPE_CHECKING:
-    from intercoder.study.study import Study
+
+class Files:
+    """A rule's `input` or `output`, by name."""
+
+    def __init__(self, declared: Any) -> None:
+        self._declared = declared
+        self.paths = [Path(path) for path in declared]
+
+    def __getitem__(self, name: str) -> Path:
+        (path,) = self.all(name)
+        return path
+
+    def get(self, name: str) -> Path | None:
+        """A rule declares an empty list for a file that this study does not have."""
+        return next(iter(self.all(name)), None)
+
+    def all(self, name: str) -> list[Path]:
+        found = getattr(self._declared, name)
+        return [Path(found)] if isinstance(found, str) else list(map(Path, found))
+
+    def table(self, stem: str) -> Path:
+        return {path.stem: path for path in self.all("tables")}[stem]
 
 
 class Job:
-    def __init__(self, layout: Layout, log: Path, wildcards: Mapping[str, str]) -> None:
-        self.layout = layout
-        self.wildcards = dict(wildcards.items())
-        self._log = log
-
-    @functools.cached_property
-    def study(self) -> "Study":
-        from intercoder.study.study import Study
-
-        return Study.model_validate(read_json(self.layout.study)["study"])
-
-    @functools.cached_property
-    def plan(self) -> Plan:
-        return read_plan(self.layout)
-
-    @property
-    def run(self) -> str:
-        """Without run folders there is one run, and no wildcard for it."""
-        return self.wildcards.get("run") or next(iter(self.plan.runs))
-
-    @property
-    def shard(self) -> str:
-        return self.wildcards["shard"]
+    def __init__(self, snakemake: Any) -> None:
+        self.input, self.output = Files(snakemake.input), Files(snakemake.output)
+        self.params = snakemake.params
+        self.wildcards: dict[str, str] = dict(snakemake.wildcards.items())
+        self._log = Path(snakemake.log[0])
+        plan = Plan(**read_json(Path(snakemake.config["plan"])))
+        # Where the jobs of one command tell each other what they have spent.
+        self.activity = plan.layout.activity
+        # Without run folders there is one run, and no wildcard for it.
+        self.run = self.wildcards.get("run") or next(iter(plan.runs), "")
+        self.study = Study.model_validate(plan.study).limited_to(self.params.uses, self.run)
 
     def log(self, message: str) -> None:
-        self._log.parent.mkdir(parents=True, exist_ok=True)
         with self._log.open("a", encoding="utf-8", errors="backslashreplace") as file:
             print(f"{datetime.datetime.now():%Y-%m-%d %H:%M:%S} {message}", file=file)
 
 
-def step(
-    work: Callable[[Job], None],
-) -> Callable[[Mapping[str, Any], str, Mapping[str, str]], None]:
-    """Makes `work` callable from a rule's script, with the config, the log and the wildcards."""
+def step(work: Callable[[Job], None]) -> Callable[[Any], None]:
+    """Makes `work` callable from a rule's script, and its failures readable."""
 
     @functools.wraps(work)
-    def run(config: Mapping[str, Any], log: str, wildcards: Mapping[str, str]) -> None:
+    def run(snakemake: Any) -> None:
         stop_with_owner()
         # Spares every collection, and the exit, a walk through all the loaded modules.
         gc.freeze()
-        job = Job(Layout.of(config), Path(log), wildcards)
+        job = Job(snakemake)
         try:
             job.log(f"{work.__name__} started")
             work(job)
             job.log(f"{work.__name__} finished")
             gc.freeze()
         except (UserError, OSError) as error:
-            message = describe_os_error(error) if isinstance(error, OSError) else str(error)
+            message = describe(error, job.output.paths[0])
             # On a full disk the console is all that is left.
             console.complain(
                 f"{console.ERROR_MARK}{message}".replace("\n", f"\n{console.ERROR_MARK}")
             )
             with suppress(OSError):
-                write_text(job.layout.activity / f"{uuid.uuid4().hex}.error", message)
+                write_text(job.activity / f"{uuid.uuid4().hex}.error", message)
                 job.log(message)
             sys.exit(1)
 

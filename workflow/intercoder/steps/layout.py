@@ -1,19 +1,15 @@
-"""Where each file of a study's results lies. The rules and the steps both ask here."""
+"""Where a study's results lie. The rules ask here, and tell their steps."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from intercoder.files import digest
 
 
 @dataclass(frozen=True)
 class Layout:
     results: Path
     run_folders: bool = True
-
-    @classmethod
-    def of(cls, config: Mapping[str, Any]) -> "Layout":
-        return cls(Path(config["results"]), config["run_folders"])
 
     def run(self, run: str) -> Path:
         return self.results / run if self.run_folders else self.results
@@ -22,8 +18,13 @@ class Layout:
         return self.results / "logs" / f"{name}.log"
 
     @property
-    def plots(self) -> Path:
-        return self.results / "plots"
+    def question_set(self) -> Path:
+        return self.results / "question_set"
+
+    @property
+    def stage(self) -> Path:
+        """Outside the results, so that reading the Snakefile leaves those as they are."""
+        return Path(".snakemake/staged") / digest(str(self.results))[:12]
 
     @property
     def work(self) -> Path:
@@ -31,69 +32,19 @@ class Layout:
         return self.results / ".work"
 
     @property
-    def plan(self) -> Path:
-        return self.work / "plan.json"
-
-    @property
-    def study(self) -> Path:
-        return self.work / "study.json"
-
-    @property
     def activity(self) -> Path:
         return self.work / "activity"
 
     @property
-    def metadata(self) -> Path:
-        return self.work / "metadata.jsonl"
+    def open_scores(self) -> Path:
+        return self.work / "open_scores"
 
-    @property
-    def empty_texts(self) -> Path:
-        return self.work / "empty_texts.json"
-
-    @property
-    def ratings(self) -> Path:
-        return self.work / "ratings.csv"
-
-    @property
-    def gold(self) -> Path:
-        return self.work / "gold.csv"
-
-    @property
-    def inclusion(self) -> Path:
-        return self.work / "inclusion.csv"
-
-    def texts(self, shard: str) -> Path:
-        return self.work / "texts" / f"{shard}.jsonl"
-
-    def run_work(self, run: str) -> Path:
-        return self.work / "runs" / run
-
-    def spec(self, run: str) -> Path:
-        return self.run_work(run) / "spec.json"
-
-    def last_tried(self, run: str) -> Path:
-        return self.run_work(run) / "last_tried.json"
-
-    def prompts(self, run: str, shard: str) -> Path:
-        return self.run_work(run) / "prompts" / f"{shard}.jsonl"
-
-    def batches_done(self, run: str) -> Path:
-        return self.run_work(run) / "batches.json"
-
-    def shard_answers(self, run: str, shard: str) -> Path:
-        return self.run_work(run) / "answers" / f"{shard}.csv"
-
-    def shard_requests(self, run: str, shard: str) -> Path:
-        return self.run_work(run) / "requests" / f"{shard}.csv"
-
-    def receipt(self, run: str, shard: str) -> Path:
-        return self.run_work(run) / "receipts" / f"{shard}.json"
-
-    def given_answers(self, run: str) -> Path:
-        return self.run_work(run) / "given.csv"
-
-    def given_requests(self, run: str) -> Path:
-        return self.run_work(run) / "given_requests.csv"
+    def of_run(self, run: str, name: str) -> Path:
+        return self.work / "runs" / run / name
 
     def answers(self, run: str) -> Path:
-        return self.run_work(run) / "answers.csv"
+        return self.of_run(run, "answers.csv")
+
+    def receipt(self, job: str) -> Path:
+        """A shard's job is named "<run>/<shard>"."""
+        return self.work / "receipts" / f"{job}.json"

@@ -1,6 +1,6 @@
-"""Reads the staged ratings and the merged answers into Codings."""
+"""Reads a rule's staged ratings and merged answers into Codings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,20 +12,25 @@ from intercoder.steps.corpus import read_metadata
 from intercoder.steps.job import Job
 
 
-def load_codings(job: Job, runs: Sequence[str] | None = None) -> Codings:
-    layout, study = job.layout, job.study
+def answer_files(job: Job) -> dict[str, Path]:
+    return dict(zip(job.study.runs, job.input.all("answers"), strict=True))
+
+
+def load_codings(job: Job, answers: Mapping[str, Path] | None = None) -> Codings:
+    files, study = job.input, job.study
+    answers = answer_files(job) if answers is None else answers
     codings = build_codings(
         study.questions,
-        list(read_metadata(layout)),
+        list(read_metadata(files["metadata"])),
         list(study.coders),
-        _read(layout.ratings),
-        _read(layout.gold),
-        {run: _read(layout.answers(run)) for run in (study.runs if runs is None else runs)},
+        _read(files["ratings"]),
+        _read(files["gold"]),
+        {run: _read(path) for run, path in answers.items()},
     )
     return replace(
         codings,
-        empty=frozenset(read_json(layout.empty_texts)),
-        given_runs=frozenset(study.runs.keys() - study.config.model_runs.keys()),
+        empty=frozenset(read_json(files["empty_texts"])),
+        given_runs=frozenset(name for name, run in study.runs.items() if not run.settings.model),
     )
 
 

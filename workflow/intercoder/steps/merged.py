@@ -18,30 +18,25 @@ from intercoder.steps.load_codings import load_codings
 def merge_ratings(job: Job) -> None:
     """In a study without runs, the humans' own results."""
     study = job.study
-    run = job.run if study.runs else None
-    folder = job.layout.run(run) if run else job.layout.results
-    codings = load_codings(job, [run] if run else [])
+    run, output, codings = job.run or None, job.output, load_codings(job)
     table = merged_table(codings, run, list(study.coders.values()))
     results = irr_results(codings, run, table)
     names = {question.id: question.name for question in study.questions}
-    _write(table, folder / "dataframe.csv", index=False)
-    write_json(folder / "irr_results.json", results)
-    save(irr_overview(results, names, run), folder / "irr_results.png")
+    _write(table, output["dataframe"], index=False)
+    write_json(output["irr"], results)
+    save(irr_overview(results, names, run), output["plot"])
     if run is None:
-        write_human_results(folder, results, list(names))
+        write_human_results(output["irr"].parent, results, list(names))
         return
     agreements = per_file(
         table, "maj_agreement_with_model", "file_majority_agreement", with_options=False
     )
     agreements = agreements.sort_values("file_majority_agreement", kind="stable")
-    _write(agreements, folder / "majority_agreements_of_files_and_questions.csv", index=True)
+    _write(agreements, output["agreements"], index=True)
     disagreements = per_file(table, "disagreement", "file_disagreement", with_options=True)
     disagreements = disagreements.sort_values("file_disagreement", ascending=False, kind="stable")
-    _write(disagreements, folder / "disagreement_of_files_and_questions.csv", index=True)
-    save(
-        agreement_heatmap(agreements.iloc[:, 1:], names, run),
-        folder / "majority_agreement_heatmap.png",
-    )
+    _write(disagreements, output["disagreements"], index=True)
+    save(agreement_heatmap(agreements.iloc[:, 1:], names, run), output["heatmap"])
 
 
 def _write(table: pd.DataFrame, path: Path, *, index: bool) -> None:

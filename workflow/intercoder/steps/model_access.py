@@ -1,18 +1,21 @@
 """Gives a job its clients: one cache, the study's limits, and a record of what was used."""
 
+import os
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-from intercoder.errors import count_of
-from intercoder.files import write_csv, write_json
-from intercoder.models.cache import ResponseCache, older_files
+from intercoder.errors import UserError, count_of
+from intercoder.files import read_json, write_csv, write_json
+from intercoder.models.cache import ResponseCache
 from intercoder.models.client import OFFLINE, Client
 from intercoder.models.cost import Budget, cost_of
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
-from intercoder.models.tickets import open_tickets
+from intercoder.models.tickets import held_in_batches
+from intercoder.models.usage import RequestRow
 from intercoder.steps.activity import Activity, read_activity, record_activity
 from intercoder.steps.job import Job
 from intercoder.study.model_config import ModelConfig
@@ -22,32 +25,15 @@ _FAR_FEWER_TOKENS = 0.4
 _ENOUGH_TOKENS_TO_TELL = 500
 
 
-class RequestRow(NamedTuple):
-    """A response that the results rest on."""
-
-    key: str
-    name: str
-    model: str
-    received: str
-    via: str
-    prompt_tokens: int | None
-    cached_tokens: int | None
-    cache_write_tokens: int | None
-    completion_tokens: int | None
-    reasoning_tokens: int | None
-    cost: float | None
-    few_prompt_tokens: bool
-
-
 class ModelAccess:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._config = job.study.config
-        self._earlier = read_activity(job.layout)
+        self._earlier = read_activity(job.activity)
         self._clients: dict[str, Client] = {}
         self._requests: dict[tuple[str, str], RequestRow] = {}
         self._shared_budget: Budget | None = None
-        self.cache = ResponseCache(self._config.cache)
+        self.cache = ResponseCache(self._config.cache, self._config.used_responses)
 
     def __enter__(self) -> Self:
         return self
@@ -66,7 +52,7 @@ class ModelAccess:
                     client.halted,
                     self.cache.damaged,
                 )
-                record_activity(self._job.layout, activity)
+                record_activity(self._job.activity, activity)
                 self._job.log(
                     f"{name}: {tally.sent} requests sent, {tally.cached} taken from the cache"
                 )
@@ -90,7 +76,7 @@ class ModelAccess:
             self.cache,
             budget=self._budget(name, model),
             halted=OFFLINE if config.offline else earlier_halt or halted,
-            held=_in_batches(model, config.cache),
+            held=held_in_batches(model, config.cache),
             on_reply=lambda request, reply: self._note(name, model, request, reply),
         )
         return self._clients[name]
@@ -104,14 +90,14 @@ class ModelAccess:
     def open_requests(self) -> Counter[str]:
         return sum((client.tally.open for client in self.clients), Counter())
 
-    def write_receipt(self, receipt: Path, requests: Path) -> None:
+    def write_receipt(self) -> None:
         """The responses used, and what tells the next command whether this job must run again."""
         self.cache.close()
-        write_csv(requests, RequestRow._fields, (row for _, row in sorted(self._requests.items())))
-        stats = {str(path): path.stat() for path in self.cache.files_used()}
-        files = {path: [stat.st_size, stat.st_mtime_ns] for path, stat in stats.items()}
-        older = older_files(self.cache.files_used())
-        write_json(receipt, {"open": self.open_requests(), "cache_files": files, "older": older})
+        job, rows = self._job, (row for _, row in sorted(self._requests.items()))
+        write_csv(job.output["requests"], RequestRow._fields, rows)
+        files = _stamps(map(str, self.cache.files_used()))
+        found = {"turn": job.params.turn, "open": self.open_requests(), "cache_files": files}
+        write_json(job.output["receipt"], found)
 
     def _of(self, name: str) -> list[Activity]:
         return [activity for activity in self._earlier if activity.name == name]
@@ -150,26 +136,32 @@ class ModelAccess:
         )
 
 
-def _in_batches(model: ModelConfig, cache: Path) -> dict[str, str]:
-    """Requests that are paid for already, each with the reason not to send it."""
-    held: dict[str, str] = {}
-    for ticket in open_tickets(model, cache):
-        mend = f"collect it with `batch: true`, or delete {ticket.path(cache)} to pay again"
-        held |= dict.fromkeys(ticket.keys, f"in a submitted batch: {mend}")
-    return held
+def next_turn(receipt: Path) -> int:
+    """For a rule's `params`. It goes up if the job lacks a response, or its cache files changed."""
+    try:
+        saved = read_json(receipt)
+    except (OSError, ValueError):
+        return 0
+    holds = not saved["open"] and _stamps(saved["cache_files"]) == saved["cache_files"]
+    return int(saved["turn"]) + (not holds)
 
 
-def describe_open(reasons: Counter[str]) -> str:
-    """Why requests have no response, for a message."""
-    lines = [f"  {count:,} × {reason}" for reason, count in reasons.most_common(3)]
-    remain = "remains" if reasons.total() == 1 else "remain"
-    return "\n".join(
-        [f"{count_of(reasons.total(), 'request')} {remain} without a response:", *lines]
-    )
+def _stamps(files: Iterable[str]) -> dict[str, list[int]]:
+    stats = {file: os.stat(file) for file in files if os.path.exists(file)}
+    return {file: [stat.st_size, stat.st_mtime_ns] for file, stat in stats.items()}
 
 
-def few_tokens_warning(requests: int) -> str:
-    return (
-        f"Warning: for {count_of(requests, 'request')} the server reported far fewer prompt tokens "
-        "than were sent. It has probably truncated the prompt: raise its context length."
-    )
+def require_responses(job: Job, name: str, receipts: Iterable[Path]) -> None:
+    """Stop here if requests are open, unless the study asks to go on without them."""
+    reasons: Counter[str] = sum((Counter(read_json(path)["open"]) for path in receipts), Counter())
+    if reasons and job.study.config.on_error == "stop":
+        remain = "remains" if reasons.total() == 1 else "remain"
+        lines = [
+            f"{name}: {count_of(reasons.total(), 'request')} {remain} without a response:",
+            *(f"  {count:,} × {reason}" for reason, count in reasons.most_common(3)),
+            "Run without --offline to send them, or restore the cache."
+            if OFFLINE in reasons
+            else "Every response so far is stored: run the same command to send only these, or "
+            "set `on_error: continue` to analyse without them.",
+        ]
+        raise UserError("\n".join(lines))

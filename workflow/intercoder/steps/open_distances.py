@@ -8,19 +8,17 @@ import numpy as np
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.stats.resampling import Floats, Ints
 from intercoder.stats.scales import Distance
-from intercoder.steps.job import Job
-from intercoder.steps.open_answers import OpenFiles
 
 # Scores have four places, so whole numbers hold them exactly, in two bytes each.
 SCORE_UNITS = 10_000
 
 
-def with_distances(job: Job, codings: Codings) -> Codings:
-    if "open_answers" not in job.plan.parts:
+def with_distances(codings: Codings, scores: Path | None) -> Codings:
+    """`scores` holds a matrix for each open question, named by its position in the codebook."""
+    if scores is None:
         return codings
-    files = OpenFiles(job.layout)
     questions = [
-        replace(item, distance=_distance(item, files.matrix(number)))
+        replace(item, distance=_distance(item, scores / f"{number}.npy"))
         if item.question.kind.is_text
         else item
         for number, item in enumerate(codings.questions)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.errors import UserError
@@ -15,13 +14,11 @@ from intercoder.files import csv_writer, read_json, spreadsheet_safe, write_json
 from intercoder.similarity.components import Pairs, Texts
 from intercoder.similarity.grading import SCORE_COLUMNS, score_cells
 from intercoder.similarity.profiles import MAX_CHARACTERS, as_scored, build_profiles
-from intercoder.similarity.scorers import Scorer
+from intercoder.similarity.scorers import Scorer, staged_scorer
 from intercoder.similarity.sources import sources_of
 from intercoder.similarity.store import Store
 from intercoder.steps.job import Job, step
-from intercoder.steps.layout import Layout
 from intercoder.steps.load_codings import load_codings
-from intercoder.steps.open_answers import OpenFiles
 from intercoder.steps.open_distances import SCORE_UNITS, scored_codes
 from intercoder.study.similarity_config import ComponentSettings
 
@@ -40,6 +37,8 @@ COLUMNS = [
 # Alpha needs the score of every two answers: at this many, 1.8 GB of them.
 MAX_ANSWERS = 30_000
 _CELLS_AT_ONCE = 500_000
+# The settings and the answers that were scored.
+_USED = "used.json"
 
 
 class _Pair(NamedTuple):
@@ -54,10 +53,10 @@ class _Pair(NamedTuple):
 
 @step
 def score_open_answers(job: Job) -> None:
-    config, files = job.study.config, OpenFiles(job.layout)
+    config, folder = job.study.config, job.output["matrices"]
     if config.offline:
         os.environ["HF_HUB_OFFLINE"] = "1"
-    scorer = staged_scorer(job.layout)
+    scorer = staged_scorer(job.input["scorer"])
     codings = load_codings(job)
     answers = {
         number: _answers(item)
@@ -67,27 +66,22 @@ def score_open_answers(job: Job) -> None:
     everything = sorted({answer for own in answers.values() for answer in own})
     profiles, notes = build_profiles(everything, scorer.components, Store(config.cache), job.log)
     used = {"components": scorer.components.model_dump(), "answers": everything}
-    write_json(files.used, used)
-    with csv_writer(job.layout.results / "open_answers.csv", COLUMNS) as table:
+    write_json(folder / _USED, used)
+    with csv_writer(job.output["table"], COLUMNS) as table:
         for number, own in answers.items():
             texts = Texts([profiles[answer] for answer in own])
-            _write_matrix(files.matrix(number), texts, scorer)
+            _write_matrix(folder / f"{number}.npy", texts, scorer)
             table.writerows(_rows(codings, codings.questions[number], texts, scorer, notes))
 
 
-def staged_scorer(layout: Layout) -> Scorer:
-    return TypeAdapter(Scorer).validate_python(read_json(OpenFiles(layout).scorer)["scorer"])
-
-
-def copy_used_outputs(layout: Layout, cache: Path, target: Path) -> int:
+def copy_used_outputs(scores: Path, cache: Path, target: Path) -> int:
     """Copies the stored outputs that a finished study rests on into the cache folder `target`.
 
     Returns their number, which is 0 for a study that scores no open answers.
     """
-    files = OpenFiles(layout)
-    if not files.used.exists():
+    if not (scores / _USED).exists():
         return 0
-    used = read_json(files.used)
+    used = read_json(scores / _USED)
     texts = set(map(as_scored, used["answers"])) - {""}
     sources = sources_of(ComponentSettings.model_validate(used["components"]))
     copied = sum(Store(cache).copy(source, texts, target) for source in sources)

@@ -1,4 +1,4 @@
-"""Who holds Snakemake's lock, so that a lock is cleared only when its owner is provably gone."""
+"""Who works in a study's folder, so that a lock is cleared only when its owner is provably gone."""
 
 import atexit
 import os
@@ -58,18 +58,19 @@ def claim() -> None:
     os.environ[_STARTED_BY] = f"{os.environ.get(_STARTED_BY, '')} {record.name}".strip()
 
 
-def clear_stale_lock() -> None:
-    owners = [path.name for path in _OWNERS.glob("*@*@*")]
-    living = [owner for owner in owners if not _is_gone(owner)]
-    if any(_LOCKS.glob("*")):
-        if living or not owners:
-            who = "process {1} on {0}".format(*living[0].split("@")) if living else "another run"
-            raise UserError(
-                f"{Path.cwd()}: this folder is in use by {who}. Wait for it to end. If you are "
-                "sure that it has, run `intercoder run --unlock` once."
-            )
-        shutil.rmtree(_LOCKS)
-    for owner in set(owners) - set(living):
+def take_folder() -> None:
+    """Each process signs in before it looks for others, so two can never both go on."""
+    claim()
+    others = [path.name for path in _OWNERS.glob("*@*@*") if path.name != _this_process()]
+    living = [owner for owner in others if not _is_gone(owner)]
+    if living or (not others and any(_LOCKS.glob("*"))):
+        who = "process {1} on {0}".format(*living[0].split("@")) if living else "another run"
+        raise UserError(
+            f"{Path.cwd()}: this folder is in use by {who}. Wait for it to end. If you are "
+            "sure that it has, run `intercoder run --unlock` once."
+        )
+    shutil.rmtree(_LOCKS, ignore_errors=True)
+    for owner in others:
         (_OWNERS / owner).unlink(missing_ok=True)
 
 

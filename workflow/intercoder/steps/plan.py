@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from intercoder import console
-from intercoder.errors import UserError, describe_os_error
+from intercoder.errors import UserError, describe
 from intercoder.files import digest, read_json, write_json
 from intercoder.steps.layout import Layout
 
@@ -17,42 +17,42 @@ _HANDOVER = "INTERCODER_PLAN"
 
 @dataclass(frozen=True)
 class Plan:
-    results: str
-    run_folders: bool
+    # The fields of a Study.
+    study: dict[str, Any]
     # Each run's kind: "openai", "batch", "local" or "file".
     runs: dict[str, str]
     shards: list[str]
-    text_count: int
-    # Which optional parts the study has, such as "codebook" and "ratings".
-    parts: list[str]
-    # Digest of the content of each staged file, by path.
+    # The path of each staged file, by name.
+    staged: dict[str, str]
+    # A digest of each setting, script and folder of templates that a rule can depend on.
     digests: dict[str, str]
-    warnings: list[str]
+    # For each job that asks models: whether it runs one itself, and how often it was reopened.
+    is_local: dict[str, bool]
+    turns: dict[str, int]
 
     @property
     def layout(self) -> Layout:
-        return Layout(Path(self.results), self.run_folders)
+        return Layout(Path(self.study["config"]["results"]), self.study["config"]["run_folders"])
 
     @property
-    def job_config(self) -> dict[str, Any]:
-        """All that Snakemake's `config` may hold, since it writes it to disk."""
-        return {"results": self.results, "run_folders": self.run_folders}
+    def parts(self) -> list[str]:
+        return list(self.study["parts"])
+
+    @property
+    def path(self) -> Path:
+        return self.layout.stage / f"plan-{digest(vars(self))[:20]}"
 
     def runs_of(self, *kinds: str) -> list[str]:
         return [name for name, kind in self.runs.items() if kind in kinds]
 
-    def digest(self, *staged: Path | str) -> str:
-        """For a rule's `params`: it changes with the files' content, whatever their mtimes."""
-        return digest([self.digests[str(path)] for path in staged])
-
     def hand_over(self, config: Mapping[str, Any]) -> None:
         """Save the plan, so that processes started from this one need not read the corpus."""
-        write_json(self.layout.plan, asdict(self))
-        os.environ[_HANDOVER] = f"{_fingerprint(config)}:{self.layout.plan.absolute()}"
+        write_json(self.path, asdict(self))
+        os.environ[_HANDOVER] = f"{_fingerprint(config)}:{self.path.absolute()}"
 
-
-def read_plan(layout: Layout) -> Plan:
-    return Plan(**read_json(layout.plan))
+    def warn(self) -> None:
+        for warning in self.study["warnings"]:
+            console.complain(f"Warning: {warning}")
 
 
 def plan_for(config: Mapping[str, Any], source: object) -> Plan:
@@ -69,11 +69,10 @@ def plan_for(config: Mapping[str, Any], source: object) -> Plan:
         plan = prepare(validate(Config, dict(config), source))
         plan.hand_over(config)
     except (UserError, OSError) as error:
-        console.complain(describe_os_error(error) if isinstance(error, OSError) else str(error))
+        console.complain(describe(error))
         # Snakemake would wrap any exception in a traceback.
         os._exit(1)
-    for warning in plan.warnings:
-        console.complain(f"Warning: {warning}")
+    plan.warn()
     return plan
 
 

@@ -8,16 +8,14 @@ from intercoder.files import file_digest, write_text
 from intercoder.question_sets import leaderboard, tables
 from intercoder.question_sets.export import export
 from intercoder.question_sets.final_set import EDITED_VERSION, Entry
-from intercoder.question_sets.items import Item, Passage
+from intercoder.question_sets.items import Passage
 from intercoder.question_sets.phases import Phases
 from intercoder.question_sets.review import SheetRow, write_sheet
 from intercoder.question_sets.roles import Roles
 from intercoder.question_sets.templates import templates_as_yaml, with_distinct_names
 from intercoder.steps import question_store as store
 from intercoder.steps.job import Job, step
-from intercoder.steps.merge import require_responses
-from intercoder.steps.model_access import ModelAccess
-from intercoder.steps.places import Places
+from intercoder.steps.model_access import ModelAccess, require_responses
 from intercoder.study.question_set_config import QuestionSet
 
 
@@ -26,26 +24,20 @@ def _settings(job: Job) -> QuestionSet:
     return job.study.config.question_set
 
 
-def _items(job: Job) -> list[Item]:
-    return (store.GIVEN if _settings(job).questions else store.GENERATED).load(job.layout)
-
-
 @contextmanager
 def _asking(job: Job, name: str) -> Iterator[Phases]:
     """Records the responses used. Open requests stop the job, unless the study says go on."""
-    places = Places(job.layout)
     with ModelAccess(job) as access:
         roles = Roles(_settings(job), access.client)
-        yield Phases(roles, store.PASSAGES.load(job.layout), job.study.config.seed)
-        access.write_receipt(places.receipt(name), places.requests(name))
-    require_responses(job, f"question_set ({name})", [places.receipt(name)])
+        yield Phases(roles, store.PASSAGES.load(job.input["passages"]), job.study.config.seed)
+        access.write_receipt()
+    require_responses(job, f"question_set ({name})", [job.output["receipt"]])
 
 
 @step
 def make_templates(job: Job) -> None:
-    places = Places(job.layout)
     with _asking(job, "templates") as phases:
-        made = phases.templates(store.EXAMPLES.load(job.layout), job.study.config.cache)
+        made = phases.templates(store.EXAMPLES.load(job.input["examples"]), job.study.config.cache)
     templates = with_distinct_names([outcome.value for _, outcome in made if outcome.value])
     if not templates:
         raise UserError(
@@ -57,17 +49,16 @@ def make_templates(job: Job) -> None:
     for number, (picks, outcome) in enumerate(made, 1):
         shared = {"cluster": number, "template": outcome.value and next(names)}
         rows += [shared | {"example": one, "note": outcome.detail} for one in picks]
-    tables.write_table(places.result("clusters.csv"), rows)
-    write_text(places.result("templates.yaml"), templates_as_yaml(templates))
-    store.MADE_TEMPLATES.save(job.layout, templates)
+    tables.write_table(job.output.table("clusters"), rows)
+    write_text(job.output["readable"], templates_as_yaml(templates))
+    store.TEMPLATES.save(job.output["templates"], templates)
 
 
 @step
 def generate_questions(job: Job) -> None:
-    settings, places = _settings(job), Places(job.layout)
-    source = store.MADE_TEMPLATES if settings.examples else store.GIVEN_TEMPLATES
+    settings = _settings(job)
     with _asking(job, "generation") as phases:
-        generated = phases.generate(source.load(job.layout))
+        generated = phases.generate(store.TEMPLATES.load(job.input["templates"]))
     items = [item for found in generated.values() for item in found.items]
     rejected = [(text, one) for text, found in generated.items() for one in found.rejections]
     if not items:
@@ -77,58 +68,63 @@ def generate_questions(job: Job) -> None:
             "`params`."
         )
     rows = tables.generation_rows(generated, settings.questions_per_text)
-    tables.write_table(places.result("generation.csv"), rows)
+    tables.write_table(job.output.table("generation"), rows)
     tables.write_table(
-        places.result("rejected.csv"), ({"text_id": text} | one._asdict() for text, one in rejected)
+        job.output.table("rejected"), ({"text_id": text} | one._asdict() for text, one in rejected)
     )
-    store.GENERATED.save(job.layout, items)
+    store.QUESTIONS.save(job.output["questions"], items)
 
 
 @step
 def audit_questions(job: Job) -> None:
-    places, items = Places(job.layout), _items(job)
+    items = store.QUESTIONS.load(job.input["questions"])
     with _asking(job, "audit") as phases:
         audits = phases.audit(items)
-    tables.write_table(places.result("audit.csv"), tables.audit_rows(items, audits))
+    tables.write_table(job.output.table("audit"), tables.audit_rows(items, audits))
     summary = tables.audit_summary_rows(items, audits, _settings(job))
-    tables.write_table(places.result("audit_summary.csv"), summary)
-    store.AUDITS.save(job.layout, audits)
+    tables.write_table(job.output.table("audit_summary"), summary)
+    store.AUDITS.save(job.output["audits"], audits)
 
 
 @step
 def refine_questions(job: Job) -> None:
-    layout, places = job.layout, Places(job.layout)
+    items, edits = (
+        store.QUESTIONS.load(job.input["questions"]),
+        store.EDITS.load(job.input["edits"]),
+    )
     with _asking(job, "refinement") as phases:
-        entries = phases.settle(_items(job), store.AUDITS.load(layout), store.EDITS.load(layout))
-    tables.write_table(places.result("questions.csv"), tables.question_rows(entries))
-    tables.write_table(places.result("versions.csv"), tables.version_rows(entries))
+        entries = phases.settle(items, store.AUDITS.load(job.input["audits"]), edits)
+    tables.write_table(job.output.table("questions"), tables.question_rows(entries))
+    tables.write_table(job.output.table("versions"), tables.version_rows(entries))
     if _settings(job).refines:
-        tables.write_table(places.result("refinement.csv"), tables.refinement_rows(entries))
-    sheet = places.result("review.xlsx")
+        tables.write_table(job.output.table("refinement"), tables.refinement_rows(entries))
+    sheet = job.output["sheet"]
     write_sheet(sheet, [_sheet_row(one, phases.passages) for one in entries if one.is_for_review])
-    write_text(places.result("review.sha256"), file_digest(sheet))
-    export(places.result("dataset"), entries, phases.passages)
-    store.ENTRIES.save(layout, entries)
+    write_text(job.output["sheet_digest"], file_digest(sheet))
+    export(job.output["dataset"], entries, phases.passages)
+    store.ENTRIES.save(job.output["entries"], entries)
 
 
 @step
 def answer_questions(job: Job) -> None:
     name = job.wildcards["entrant"]
     with _asking(job, f"leaderboard_{name}") as phases:
-        answers = phases.answer(name, store.ENTRIES.load(job.layout))
-    store.answers_of(name).save(job.layout, answers)
+        answers = phases.answer(name, store.ENTRIES.load(job.input["entries"]))
+    store.ANSWERS.save(job.output["answers"], answers)
 
 
 @step
 def write_leaderboard(job: Job) -> None:
-    layout, places, config = job.layout, Places(job.layout), job.study.config
-    entries = leaderboard.tested(store.ENTRIES.load(layout))
-    answers = {name: store.answers_of(name).load(layout) for name in _settings(job).runs}
-    rows = leaderboard.leaderboard_rows(
-        entries, answers, store.RATINGS.load(layout), _settings(job), config.resamples, config.seed
+    config, ratings = job.study.config, store.RATINGS.load(job.input["ratings"])
+    entries = leaderboard.tested(store.ENTRIES.load(job.input["entries"]))
+    answers = dict(
+        zip(_settings(job).runs, map(store.ANSWERS.load, job.input.all("answers")), strict=True)
     )
-    tables.write_table(places.result("leaderboard.csv"), rows, leaderboard.COLUMNS)
-    tables.write_table(places.result("answers.csv"), tables.answer_rows(entries, answers))
+    rows = leaderboard.leaderboard_rows(
+        entries, answers, ratings, _settings(job), config.resamples, config.seed
+    )
+    tables.write_table(job.output.table("leaderboard"), rows, leaderboard.COLUMNS)
+    tables.write_table(job.output.table("answers"), tables.answer_rows(entries, answers))
 
 
 def _sheet_row(entry: Entry, passages: Mapping[str, Passage]) -> SheetRow:

@@ -1,17 +1,15 @@
 """Checks and stages the inputs of a question set, and of a codebook's audit."""
 
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from intercoder.errors import Problems, UserError, count_of
-from intercoder.files import file_digest, pretty_json, write_if_changed
+from intercoder.files import digest, file_digest
+from intercoder.formats.folders import files_in
 from intercoder.formats.names import did_you_mean, excerpt
-from intercoder.models.client import unknown_price
-from intercoder.models.cost import price
+from intercoder.models.cost import require_price
 from intercoder.models.local import require_local_extra
-from intercoder.models.reply import Usage
 from intercoder.question_sets.example_vectors import ExampleVectors
 from intercoder.question_sets.frames import find_frames
 from intercoder.question_sets.given import read_question_set
@@ -20,53 +18,34 @@ from intercoder.question_sets.items import TEST, Item, Passage, split_of
 from intercoder.question_sets.review import read_review
 from intercoder.question_sets.roles import models_by_role
 from intercoder.question_sets.templates import STARTER_SET, read_examples, read_templates
-from intercoder.shipped import code_digest
 from intercoder.steps import question_store as store
 from intercoder.steps.corpus import read_corpus
-from intercoder.steps.layout import Layout
-from intercoder.steps.places import Places
-from intercoder.steps.staging import Staged, fingerprint
+from intercoder.steps.staging import Stage
 from intercoder.study.config import Config
 from intercoder.study.model_config import ModelConfig
 from intercoder.study.question_set_config import QuestionSet
-from intercoder.study.study import PACE_SETTINGS, Study
-
-# What each part writes, so that nothing is left of a part that the study no longer has.
-_RESULTS = {
-    "question_set": ["audit.csv", "audit_summary.csv", "plots/audit"],
-    "templates": ["templates.yaml", "clusters.csv"],
-    "generation": ["generation.csv", "rejected.csv"],
-    "final_set": ["questions.csv", "versions.csv", "dataset", "review.xlsx", "review.sha256"],
-    "refinement": ["refinement.csv"],
-    "leaderboard": ["leaderboard.csv", "answers.csv", "plots/leaderboard"],
-    "codebook_audit": ["codebook_audit.csv", "plots/codebook_audit"],
-}
+from intercoder.study.study import Study
 
 
 def stage_question_set(
-    study: Study, corpus: Staged | None, layout: Layout, problems: Problems
-) -> Staged:
-    """Besides the keys of _RESULTS, `parts` gets "asks:<job>" and "local:<job>" for the rules."""
-    config, places = study.config, Places(layout)
+    study: Study, results: Path, stage: Stage, problems: Problems
+) -> tuple[list[str], dict[str, bool]]:
+    """Returns the study's parts, and whether each job that asks models runs one itself."""
+    config = study.config
     parts: list[str] = []
-    digests: dict[str, str] = {}
-    # Whether each job that asks models runs one itself.
     jobs: dict[str, bool] = {}
     if config.audit_codebook:
         _check_codebook_audit(config, bool(study.coders), problems)
         parts.append("codebook_audit")
         for name, run in config.model_runs.items():
             jobs[f"codebook_audit_{name}"] = run.can.is_embedded
-    _protect_edited_sheet(config, places)
-    if (settings := config.question_set) and (corpus or not config.texts):
-        digests = _stage_inputs(settings, config, corpus, layout, problems)
-        digests |= _stage_spec(settings, config, places)
+    _protect_edited_sheet(config, results)
+    if (settings := config.question_set) and (stage.texts or not config.texts):
+        _stage_inputs(settings, config, stage, problems)
+        _stage_models(settings, config, stage)
         parts += _parts(settings)
         jobs |= _jobs(settings)
-    if not problems.errors:
-        _clear_outdated(places, parts, jobs)
-    parts += [f"asks:{job}" for job in jobs] + [f"local:{job}" for job in jobs if jobs[job]]
-    return Staged(digests, {"parts": parts})
+    return parts, jobs
 
 
 def _parts(settings: QuestionSet) -> list[str]:
@@ -98,32 +77,21 @@ def _jobs(settings: QuestionSet) -> dict[str, bool]:
     }
 
 
-def _stage_spec(settings: QuestionSet, config: Config, places: Places) -> dict[str, str]:
-    """All that decides the results, apart from the staged inputs."""
+def _stage_models(settings: QuestionSet, config: Config, stage: Stage) -> None:
+    """What the settings name only by path: models in a folder, and images."""
     models = models_by_role(settings)
     for name, model in models.items():
         if model.can.is_embedded:
             require_local_extra(f"`provider: local` ({name})")
-        has_budget = model.max_cost is not None or config.max_cost is not None
-        if has_budget and price(model, Usage()) is None:
-            raise unknown_price(model)
-    roles = {"writer", "blind", "judge", "readers", "held_out_blind", "runs"}
-    spec = {
-        "code": code_digest(),
-        "study": config.model_dump(mode="json", include={"seed", "resamples", "cache", "on_error"}),
-        "settings": settings.model_dump(mode="json", exclude=roles),
-        "models": {n: m.model_dump(mode="json", exclude=PACE_SETTINGS) for n, m in models.items()},
-        "frames": settings.frames and fingerprint([settings.frames], None),
-    }
-    return {str(places.work("spec")): write_if_changed(places.work("spec"), pretty_json(spec))}
+        require_price(model, config.max_cost)
+    images = settings.frames and list(map(file_digest, files_in(settings.frames)))
+    stage.write("on_disk", digest([images, [model.model_digest for model in models.values()]]))
 
 
-def _stage_inputs(
-    settings: QuestionSet, config: Config, corpus: Staged | None, layout: Layout, problems: Problems
-) -> dict[str, str]:
+def _stage_inputs(settings: QuestionSet, config: Config, stage: Stage, problems: Problems) -> None:
     passages = {
         text.id: Passage("" if text.channels else text.text, text.channels)
-        for text in read_corpus(layout, corpus.facts["shards"] if corpus else [])
+        for text in read_corpus(stage.texts)
     }
     items: list[Item] | None = None
     if settings.questions:
@@ -134,7 +102,7 @@ def _stage_inputs(
     elif not config.texts:
         raise UserError("question_set: the writer needs texts. Add `texts`, or `questions`.")
     if problems.errors:
-        return {}
+        return
     if settings.frames:
         passages = _with_frames(settings.frames, passages, problems)
     _check_channels(settings, passages, problems)
@@ -150,20 +118,20 @@ def _stage_inputs(
             "texts try another `seed`.",
         )
 
-    digests = store.PASSAGES.save(layout, passages)
+    stage.write("passages", store.PASSAGES.dumps(passages))
     if items is not None:
-        digests |= store.GIVEN.save(layout, items)
+        stage.write("questions", store.QUESTIONS.dumps(items))
     elif settings.examples:
         examples = read_examples(settings.examples, config.encoding_of(settings.examples))
         if not ExampleVectors(config.cache, settings.embedding_model).are_stored(examples):
             require_local_extra("Embedding `examples`")
-        digests |= store.EXAMPLES.save(layout, examples)
+        stage.write("examples", store.EXAMPLES.dumps(examples))
     else:
         own = settings.templates
         templates = (
             read_templates(own, config.encoding_of(own)) if own else read_templates(STARTER_SET)
         )
-        digests |= store.GIVEN_TEMPLATES.save(layout, templates)
+        stage.write("templates", store.TEMPLATES.dumps(templates))
 
     sheet, people = settings.review, settings.ratings
     edits = read_review(sheet, config.encoding_of(sheet), problems) if sheet else {}
@@ -173,7 +141,8 @@ def _stage_inputs(
     with problems.collecting():
         check_what_was_seen(ratings, is_generated=items is None)
         marked(ratings, {item.id: item for item in items or ()})
-    return digests | store.EDITS.save(layout, edits) | store.RATINGS.save(layout, ratings)
+    stage.write("edits", store.EDITS.dumps(edits))
+    stage.write("question_ratings", store.RATINGS.dumps(ratings))
 
 
 def _check_texts(
@@ -239,12 +208,12 @@ def _check_codebook_audit(config: Config, has_coders: bool, problems: Problems) 
         problems.warn("audit_codebook", f"{name} is audited by direct requests, at the full price.")
 
 
-def _protect_edited_sheet(config: Config, places: Places) -> None:
+def _protect_edited_sheet(config: Config, results: Path) -> None:
     """The next run writes the sheet anew, and a person's work must not go with it."""
-    sheet, written = places.result("review.xlsx"), places.result("review.sha256")
+    sheet, written = results / "review.xlsx", results / "review.sha256"
     copy = config.question_set.review if config.question_set else None
     mend = "Move it out of the results, and name it as `review` under `question_set`."
-    if copy and copy.resolve().is_relative_to((config.results / "question_set").resolve()):
+    if copy and copy.resolve().is_relative_to(results.resolve()):
         raise UserError(f"{copy}: the next run would overwrite this file. {mend}")
     if not sheet.exists():
         return
@@ -255,20 +224,3 @@ def _protect_edited_sheet(config: Config, places: Places) -> None:
             f"{sheet}: this {'has' if as_written else 'may have'} been edited, and a run would "
             f"overwrite it. {mend} If you need no edit in it, delete it."
         )
-
-
-def _clear_outdated(places: Places, parts: list[str], jobs: Iterable[str]) -> None:
-    from intercoder.steps.prepare import receipt_holds  # That module imports this one.
-
-    for part in _RESULTS.keys() - parts:
-        for path in map(places.result, _RESULTS[part]):
-            if path.is_dir():
-                shutil.rmtree(path)
-            path.unlink(missing_ok=True)
-    for path in places.result("requests").glob("*.csv"):
-        if path.stem not in jobs:
-            path.unlink()
-    # Receipts are targets, so a job without one runs again, and so do all that follow it.
-    for receipt in map(places.receipt, jobs):
-        if not receipt_holds(receipt):
-            receipt.unlink(missing_ok=True)

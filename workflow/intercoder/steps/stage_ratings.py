@@ -3,20 +3,19 @@
 The part of a split sample that is not being looked at is left out here, so no figure can see it.
 """
 
-import io
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems, count_of
-from intercoder.files import pretty_json, row_writer, write_if_changed
+from intercoder.files import pretty_json
 from intercoder.humans import inclusion
-from intercoder.humans.overview import overview_file, overview_lines, sample_summary
+from intercoder.humans.overview import overview_lines, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder, if_used
-from intercoder.steps.corpus import read_metadata, write_metadata
-from intercoder.steps.layout import Layout
+from intercoder.steps.corpus import read_metadata, stage_metadata
 from intercoder.steps.split import stage_split
-from intercoder.steps.staging import Staged, fingerprint, stage
+from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow, encode_answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
@@ -28,28 +27,23 @@ from intercoder.study.text_ids import TextIds
 
 # Writing a workbook takes longer than all other exports, so a larger corpus gets one on request.
 WORKBOOK_TEXTS = 20_000
-_SETTINGS = {
-    *("ratings", "gold", "unknown_options", "empty_choice", "id_column", "encoding", "encodings"),
-    *("estimates", "sample", "split", "exports", "text_count"),
-}
 
 
 def stage_ratings(
-    study: Study, codebook: Codebook, corpus: Staged | None, layout: Layout, problems: Problems
-) -> Staged:
+    study: Study, codebook: Codebook, corpus: Facts, stage: Stage, problems: Problems
+) -> Facts:
     """Without a corpus, the study's texts are those that the ratings name."""
     config = study.config
     given = _given_runs(study)
     settings = [
-        config.model_dump(mode="json", include=_SETTINGS),
+        config.model_dump(mode="json", exclude={"runs", "question_set"}),
         [codebook.model_dump(), codebook.whole.model_dump()],
         {name: [str(given[name]), *study.runs[name].codebook.by_id] for name in given},
-        corpus and [corpus.digests[str(layout.metadata)], corpus.facts["empty"]],
-        str(layout.work),
+        corpus and [stage.files[name].name for name in ("metadata", "empty_texts")],
     ]
     inputs = fingerprint([*config.ratings, *config.gold, config.sample, *given.values()], settings)
-    record = layout.work / "ratings.json"
-    return stage(record, inputs, problems, lambda p: _read(study, codebook, corpus, layout, p))
+    read = partial(_read, study, codebook, corpus, stage, problems)
+    return stage.once("ratings", inputs, problems, read)
 
 
 def _given_runs(study: Study) -> dict[str, Path]:
@@ -57,10 +51,10 @@ def _given_runs(study: Study) -> dict[str, Path]:
 
 
 def _read(
-    study: Study, codebook: Codebook, corpus: Staged | None, layout: Layout, problems: Problems
-) -> Staged:
+    study: Study, codebook: Codebook, corpus: Facts, stage: Stage, problems: Problems
+) -> Facts:
     config, folder = study.config, SampleFolder(study.config.sample)
-    metadata = read_metadata(layout) if corpus else {}
+    metadata = read_metadata(stage.files["metadata"]) if corpus else {}
     known = Known(codebook, TextIds(metadata if corpus else None), config)
     sheets = if_used(folder.sheets) if _owns_sample(config) else []
     humans = read_ratings([*config.ratings, *sheets], LAYOUTS, known, problems)
@@ -70,12 +64,11 @@ def _read(
         name: read_ratings([path], LAYOUTS, known, problems)
         for name, path in _given_runs(study).items()
     }
-    digests: dict[str, str] = {}
     rated = humans.text_ids() | gold.text_ids()
-    if corpus is None:
+    if not corpus:
         ids = rated.union(*(one.text_ids() for one in runs.values()))
         metadata = {text: {} for text in sorted(ids)}
-        digests |= write_metadata(layout, metadata)
+        stage_metadata(stage, metadata)
     for name, ratings in runs.items():
         if len(ratings.coders) > 1:
             problems.error(
@@ -83,13 +76,12 @@ def _read(
                 f"a run's file must hold one coder, not several: {', '.join(ratings.coders)}.",
             )
         rows = _run_rows(ratings, metadata, study.runs[name].codebook)
-        digests |= _write(layout.given_answers(name), rows)
+        stage.table(f"given/{name}", RATING_COLUMNS, rows)
 
     sample = None
     with problems.collecting():
         sample = folder.read() if _owns_sample(config) else None
-    overview = pretty_json(list(overview_lines(humans, gold, sample)))
-    digests[str(overview_file(layout))] = write_if_changed(overview_file(layout), overview)
+    stage.write("overview", pretty_json(list(overview_lines(humans, gold, sample))))
     facts = sample_summary(sample, config.split) if sample else {}
     chosen: set[str] = set()
     if sample and (outside := rated - {text.id for text in sample.texts}):
@@ -99,10 +91,10 @@ def _read(
         facts["test_rated_elsewhere"] = _test_texts_seen(sample, known, problems)
     left_out = _left_out(sample, rated, config, problems)
     humans, gold = humans.without(left_out), gold.without(left_out)
-    digests |= _write(layout.ratings, _rating_rows(humans))
-    digests |= _write(layout.gold, _rating_rows(gold))
+    stage.table("ratings", RATING_COLUMNS, _rating_rows(humans))
+    stage.table("gold", RATING_COLUMNS, _rating_rows(gold))
     hidden = sample.part("test") if sample and config.split == "pilot" else set()
-    digests |= stage_split(layout, facts, hidden)
+    stage_split(stage, facts, hidden)
 
     design = inclusion.from_column(config, metadata, problems)
     if design and (outside := rated - left_out - {row.text_id for row in design}):
@@ -116,12 +108,12 @@ def _read(
             folder.record, "it has its own probabilities. Remove `estimates.probability_column`."
         )
     elif sample and corpus:
-        frame = metadata.keys() - set(corpus.facts["empty"])
+        frame = metadata.keys() - set(corpus["empty"])
         design = inclusion.from_sample(sample, frame, rated - left_out, config, problems)
         design = inclusion.without_picked(design, chosen, rated | left_out)
-    digests |= inclusion.stage_inclusion(design, layout)
+    stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
-    return Staged(digests, {"coders": humans.coders, "count": len(metadata), "parts": parts})
+    return {"coders": humans.coders, "count": len(metadata), "parts": parts}
 
 
 def _owns_sample(config: Config) -> bool:
@@ -191,11 +183,3 @@ def _run_rows(
             yield AnswerRow(text, question, "0", status, encode_answer(answer))[
                 : len(RATING_COLUMNS)
             ]
-
-
-def _write(path: Path, rows: Iterable[tuple[str, ...]]) -> dict[str, str]:
-    content = io.StringIO()
-    writer = row_writer(content)
-    writer.writerow(RATING_COLUMNS)
-    writer.writerows(rows)
-    return {str(path): write_if_changed(path, content.getvalue())}

@@ -1,25 +1,77 @@
-"""Skips reading inputs again when neither they nor the code have changed."""
+"""The study's inputs, checked and in one form, for the rules to read.
+
+A staged file is named by its content and never changes. So a rule runs again exactly when what it
+reads is new, and staging, which happens whenever the Snakefile is read, can disturb no run.
+"""
 
 import hashlib
+import io
 import os
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from intercoder.errors import Problems
-from intercoder.files import digest, file_digest, read_json, write_json
+from intercoder.files import digest, file_digest, read_json, replacing, row_writer, write_json
 from intercoder.formats.folders import files_in
 from intercoder.shipped import code_digest
 
+Facts = dict[str, Any]
 
-@dataclass
-class Staged:
-    """Files written for the rules, each with the digest of its content, and what was learnt."""
 
-    digests: dict[str, str] = field(default_factory=dict)
-    facts: dict[str, Any] = field(default_factory=dict)
+class Stage:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files: dict[str, Path] = {}
+
+    def write(self, name: str, content: str) -> None:
+        self.stream(name, lambda: [content.encode(errors="backslashreplace")])
+
+    def table(self, name: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+        content = io.StringIO()
+        row_writer(content).writerows([header, *rows])
+        self.write(name, content.getvalue())
+
+    def stream(self, name: str, pieces: Callable[[], Iterable[bytes]]) -> None:
+        content = hashlib.sha256()
+        for piece in pieces():
+            content.update(piece)
+        path = self.folder / f"{name.replace('/', '-')}-{content.hexdigest()[:20]}"
+        if not path.exists():
+            with replacing(path) as file:
+                file.writelines(piece.decode() for piece in pieces())
+        self.files[name] = path
+
+    @property
+    def texts(self) -> list[Path]:
+        return [path for name, path in sorted(self.files.items()) if name.startswith("texts/")]
+
+    def once(self, name: str, inputs: str, problems: Problems, read: Callable[[], Facts]) -> Facts:
+        """Call `read`, unless it has succeeded on the same inputs before."""
+        record = self.folder / "records" / f"{name}.json"
+        with suppress(OSError, ValueError, KeyError):
+            saved = read_json(record)
+            files = {key: self.folder / file for key, file in saved["files"].items()}
+            if saved["inputs"] == inputs and all(map(Path.exists, files.values())):
+                problems.warnings += saved["warnings"]
+                self.files |= files
+                return dict(saved["facts"])
+        earlier, warned = set(self.files), len(problems.warnings)
+        facts = read()
+        if not problems.errors:
+            names = {key: path.name for key, path in self.files.items() if key not in earlier}
+            found = {"files": names, "facts": facts, "warnings": problems.warnings[warned:]}
+            write_json(record, {"inputs": inputs, **found})
+        return facts
+
+
+@contextmanager
+def scratch_stage() -> Iterator[Stage]:
+    """For commands that leave the study's folder as it is."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Stage(Path(folder))
 
 
 def fingerprint(sources: Iterable[Path], settings: object) -> str:
@@ -31,27 +83,3 @@ def fingerprint(sources: Iterable[Path], settings: object) -> str:
             with suppress(OSError):  # The reader reports it.
                 content.update(os.fsencode(f"{file}\0{file_digest(file)}"))
     return content.hexdigest()
-
-
-def stage(
-    record: Path, inputs: str, problems: Problems, read: Callable[[Problems], Staged]
-) -> Staged:
-    """Call `read`, unless `record` shows that it succeeded on the same inputs before."""
-    with suppress(OSError, ValueError, KeyError):
-        saved = read_json(record)
-        if saved["inputs"] == inputs and saved["stamps"] == _stamps(saved["staged"]["digests"]):
-            problems.warnings += saved["warnings"]
-            return Staged(**saved["staged"])
-    record.unlink(missing_ok=True)
-    warnings_before = len(problems.warnings)
-    staged = read(problems)
-    if not problems.errors:
-        warnings = problems.warnings[warnings_before:]
-        found = {"warnings": warnings, "staged": asdict(staged), "stamps": _stamps(staged.digests)}
-        write_json(record, {"inputs": inputs, **found})
-    return staged
-
-
-def _stamps(paths: Iterable[str]) -> list[list[int]]:
-    """Another config with the same `results` may have overwritten a staged file."""
-    return [[stat.st_size, stat.st_mtime_ns] for stat in map(os.stat, paths)]

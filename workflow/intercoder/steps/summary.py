@@ -1,21 +1,17 @@
 """The closing summary of a command."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from intercoder.errors import count_of
 from intercoder.files import read_csv, read_json
-from intercoder.report.results import VERDICTS
+from intercoder.report.results import VERDICTS, describe_answers
 from intercoder.steps.activity import Activity, read_activity
-from intercoder.steps.model_access import few_tokens_warning
-from intercoder.steps.places import Places
 from intercoder.steps.plan import Plan
-from intercoder.study.answers import NOT_APPLICABLE, OK
 
 
 def summary(plan: Plan) -> str:
     layout = plan.layout
-    activities = read_activity(layout)
+    activities = read_activity(layout.activity)
     lines = []
     for run in plan.runs:
         usage_file = layout.run(run) / "usage.json"
@@ -26,7 +22,11 @@ def summary(plan: Plan) -> str:
             lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
     lines += describe_other_activity(activities, skip=set(plan.runs))
     lines += _headline(plan)
-    lines += _question_set(plan)
+    if layout.question_set.exists():
+        # Imported here, since it takes time that other studies need not spend.
+        from intercoder.question_sets.summary import describe
+
+        lines += describe(layout.question_set)
     report = layout.results / "report.html"
     start = f" Start with {report.name}." if report.exists() else ""
     return "\n".join([*lines, f"The results are in {layout.results.absolute()}.{start}"])
@@ -56,37 +56,6 @@ def describe_requests(activities: list[Activity], used: int | None = None) -> st
         f" (${cost:,.4f})" if cost and all(activity.has_price for activity in activities) else ""
     )
     return f"{count_of(sent, 'request')} sent{spent}, {cached:,} taken from the cache."
-
-
-def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
-    counts = {status: n for status, n in usage["answers"].items() if status != NOT_APPLICABLE}
-    failed = {status: n for status, n in counts.items() if status != OK}
-    total = sum(counts.values())
-    if failed:
-        reasons = ", ".join(f"{n:,} {status}" for status, n in failed.items())
-        yield (
-            f"{sum(failed.values()):,} of {total:,} answers are missing ({reasons}); "
-            "answers.csv says why."
-        )
-    else:
-        yield f"All {total:,} answers are valid; none failed."
-    if usage["cut"]:
-        yield f"For {count_of(usage['cut'], 'answer')} the text was cut; see `cut` in answers.csv."
-    if usage["invented_quotes"]:
-        yield (
-            f"{usage['invented_quotes']:,} of {usage['quotes']:,} quotations are not in their text."
-        )
-    if short := usage["requests_with_few_prompt_tokens"]:
-        yield few_tokens_warning(short)
-
-
-def _question_set(plan: Plan) -> list[str]:
-    if not Places(plan.layout).result("").exists():
-        return []
-    # Imported here, since it takes time that other studies need not spend.
-    from intercoder.question_sets.summary import describe
-
-    return list(describe(plan))
 
 
 def _headline(plan: Plan) -> Iterator[str]:

@@ -14,7 +14,9 @@ from intercoder.study.question_set_config import QuestionSetSettings
 from intercoder.study.rating_config import RatingSettings
 from intercoder.study.similarity_config import SimilaritySettings
 
-RESERVED_RUN_NAMES = ("plots", "logs", "exports", "humans", "question_set")
+RESERVED_RUN_NAMES = ("plots", "logs", "exports", "humans", "question_set", "input_ratings")
+# Files that lie beside the runs' folders.
+_RESULT_FILE = re.compile(r"report\.html|methods\.(md|tex|bib)|.*\.csv", re.IGNORECASE)
 
 
 class Config(
@@ -33,6 +35,7 @@ class Config(
     conversation_log: bool | None = None
     copy_ratings: Literal["none", "original", "reorganized"] = "none"
     cache: Path = Path("resources/responses")
+    used_responses: Path = Path("resources/responses_used")
     shards: int | None = Field(default=None, ge=1, le=1000)
     query_on_login_node: bool = False
 
@@ -40,10 +43,12 @@ class Config(
     @classmethod
     def _can_name_folders(cls, runs: dict[str, RunConfig]) -> dict[str, RunConfig]:
         for name in runs:
-            if not re.fullmatch(r"\w[\w.-]{0,79}", name) or name.lower() in RESERVED_RUN_NAMES:
+            is_taken = name.lower() in RESERVED_RUN_NAMES or _RESULT_FILE.fullmatch(name)
+            if is_taken or not re.fullmatch(r"\w[\w.-]{0,79}", name):
                 raise ValueError(
                     f'"{name}" cannot name a run\'s folder. Use letters, digits, "_", "-" and ".", '
-                    f"and none of: {', '.join(RESERVED_RUN_NAMES)}"
+                    "and neither the name of a result file nor one of: "
+                    f"{', '.join(RESERVED_RUN_NAMES)}"
                 )
         if len({name.lower() for name in runs}) < len(runs):
             raise ValueError("two run names differ only in letter case. Change one")

@@ -1,5 +1,9 @@
 """A study with its codebooks and templates read in: all that jobs need besides the texts."""
 
+from collections.abc import Collection
+from typing import Any, Self
+
+from intercoder.files import digest
 from intercoder.formats.documents import Strict
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
@@ -21,6 +25,8 @@ PACE_SETTINGS = {
     "timeout",
     "tokens_per_minute",
 }
+# The same for a whole study. Every step may read these, and none reruns for them.
+_STUDY_PACE = {"requests_per_minute", "tokens_per_minute", "max_cost", "offline", "used_responses"}
 
 
 class Run(Strict):
@@ -35,7 +41,40 @@ class Study(Strict):
     runs: dict[str, Run] = {}
     # Each coder's name, with the heading of their column in Discourseer's tables.
     coders: dict[str, str] = {}
+    # Which optional parts it has, such as "codebook" and "ratings".
+    parts: list[str] = []
+    text_count: int = 0
+    warnings: list[str] = []
 
     @property
     def questions(self) -> list[Question]:
         return self.codebook.questions if self.codebook else []
+
+    def digests(self) -> dict[str, str]:
+        """By the name of each field and config key, and "run/<name>" for a single run."""
+        fields = _without_pace(self.model_dump(mode="json"))
+        config, runs = fields.pop("config"), fields["runs"]
+        found = {key: [config.get(key), fields.get(key)] for key in config | fields}
+        found |= {f"run/{name}": run for name, run in runs.items()}
+        return {key: digest(value)[:16] for key, value in found.items()}
+
+    def limited_to(self, names: Collection[str], run: str) -> Self:
+        """Reading any other field or config key then fails, so a rule cannot leave one out."""
+        study = self.model_copy(update={"config": self.config.model_copy()})
+        kept = {*names, *_STUDY_PACE, "config"}
+        if f"run/{run}" in names:
+            vars(study)["runs"] = {run: self.runs[run]}
+            kept.add("runs")
+        for holder in (study, study.config):
+            for name in vars(holder).keys() - kept:
+                del vars(holder)[name]
+        return study
+
+
+def _without_pace(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_without_pace, value))
+    if not isinstance(value, dict):
+        return value
+    dropped = PACE_SETTINGS if value.keys() >= {"provider", "concurrency"} else ()
+    return {key: _without_pace(inner) for key, inner in value.items() if key not in dropped}

@@ -1,4 +1,4 @@
-"""The step that writes methods.md, methods.tex and methods.bib."""
+"""Writes methods.md, methods.tex and methods.bib."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterator
 import jinja2
 
 from intercoder.coding.prompter import Prompter
-from intercoder.files import write_text
 from intercoder.prompts.message import Message, fill
 from intercoder.report.methods import markup
-from intercoder.report.methods.prose import Cite, Gap, Paragraph, reliability_table, sections
+from intercoder.report.methods.prose import Cite, Facts, Gap, Paragraph, reliability_table, sections
 from intercoder.report.results import Results
 from intercoder.shipped import TEMPLATES
-from intercoder.steps.job import Job, step
 from intercoder.study.unit import Unit
 
 FOLDER = TEMPLATES / "methods"
@@ -26,11 +24,9 @@ _CITED_AS = {
 }
 
 
-@step
-def write_methods(job: Job) -> None:
-    folder, results = job.layout.results, Results(job.layout.results)
-    written = sections(job, results)
-    table, prompts = reliability_table(job, results), list(_prompts(job))
+def methods_files(facts: Facts, results: Results) -> dict[str, str]:
+    written = sections(facts, results)
+    table, prompts = reliability_table(facts, results), list(_prompts(facts))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
         undefined=jinja2.StrictUndefined,
@@ -52,9 +48,7 @@ def write_methods(job: Job) -> None:
             sections=prose, table=table, prompts=prompts, **extra
         )
 
-    write_text(folder / "methods.md", render("methods.md.j2", _as_markdown))
     characters = markup.beyond_ascii(render("methods.tex.j2", _as_latex, characters=[]))
-    write_text(folder / "methods.tex", render("methods.tex.j2", _as_latex, characters=characters))
     cited = {
         part.key
         for paragraphs in written.values()
@@ -65,7 +59,11 @@ def write_methods(job: Job) -> None:
     entries = re.findall(
         r"(@\w+\{(\w+),.*?\n\}\n)", (FOLDER / "references.bib").read_text("utf-8"), re.DOTALL
     )
-    write_text(folder / "methods.bib", "\n".join(entry for entry, key in entries if key in cited))
+    return {
+        "markdown": render("methods.md.j2", _as_markdown),
+        "latex": render("methods.tex.j2", _as_latex, characters=characters),
+        "references": "\n".join(entry for entry, key in entries if key in cited),
+    }
 
 
 def _as_markdown(part: str | Cite | Gap) -> str:
@@ -84,16 +82,16 @@ def _as_latex(part: str | Cite | Gap) -> str:
     return f"\\gap{{{markup.latex(part.what)}}}" if isinstance(part, Gap) else markup.latex(part)
 
 
-def _prompts(job: Job) -> Iterator[tuple[str, tuple[Message, ...]]]:
+def _prompts(facts: Facts) -> Iterator[tuple[str, tuple[Message, ...]]]:
     """Each prompt with [TEXT] in place of a text, or the template where it works on the text."""
-    for name, run in job.study.runs.items():
-        if not run.settings.model or job.study.config.recorded:
+    for name, run in facts.study.runs.items():
+        if not run.settings.model or facts.study.config.recorded:
             continue
         prompter = Prompter(run)
         if not prompter.same_for_every_text:
             yield name, (Message("template", (run.template,)),)
             continue
-        for unit in prompter.units(Unit("", "[TEXT]")):
+        for unit in prompter.prompts(Unit("", "[TEXT]")):
             names = ", ".join(run.codebook.by_id[one].name for one in unit.question_ids)
             for prompt in unit.prompts:
                 yield f"{name}: {names}", fill(prompt, "[TEXT]")

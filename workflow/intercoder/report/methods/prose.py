@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from platform import python_version
 from typing import Any, NamedTuple
 
 from intercoder.errors import count_of
-from intercoder.files import read_csv, read_json
+from intercoder.files import read_csv
 from intercoder.report.results import VERDICTS, Results, with_interval
-from intercoder.steps.job import Job
-from intercoder.steps.split import sample_facts
-from intercoder.study.study import Run
+from intercoder.study.study import Run, Study
 
 _PACKAGES = ("snakemake", "openai", "krippendorff", "numpy", "scipy", "pandas")
 
@@ -29,25 +29,32 @@ class Gap(NamedTuple):
 Paragraph = list[str | Cite | Gap]
 
 
-def sections(job: Job, results: Results) -> dict[str, list[Paragraph]]:
-    study = job.study
+@dataclass(frozen=True)
+class Facts:
+    study: Study
+    usage: dict[str, dict[str, Any]]
+    sample: dict[str, Any]
+    ratings: Path
+    gold: Path
+    scorer: Path | None
+
+
+def sections(facts: Facts, results: Results) -> dict[str, list[Paragraph]]:
+    study = facts.study
     written = {
-        "Material and codebook": [_material(job)],
-        "Human coding": [_humans(job)] if study.coders else [],
+        "Material and codebook": [_material(facts)],
+        "Human coding": [_humans(facts)] if study.coders else [],
         "Model coding": [
-            *(
-                _run(name, run, read_json(job.layout.run(name) / "usage.json"))
-                for name, run in study.runs.items()
-            ),
-            *([_tried(job, results)] if study.runs else []),
+            *(_run(name, run, facts.usage[name]) for name, run in study.runs.items()),
+            *([_tried(facts, results)] if study.runs else []),
         ],
-        "Validation": [list(_validation(job, results))],
-        "Software and data": [_software(job)],
+        "Validation": [list(_validation(facts, results))],
+        "Software and data": [_software(facts)],
     }
     return {title: paragraphs for title, paragraphs in written.items() if paragraphs}
 
 
-def reliability_table(job: Job, results: Results) -> list[list[str]]:
+def reliability_table(facts: Facts, results: Results) -> list[list[str]]:
     """The header, then a row for the coders and for each run on every question."""
     rows = [
         [
@@ -60,10 +67,10 @@ def reliability_table(job: Job, results: Results) -> list[list[str]]:
             "Verdict",
         ]
     ]
-    for question in job.study.questions:
+    for question in facts.study.questions:
         name = question.name
-        for run in ["", *job.study.runs]:
-            against = "" if job.study.coders else "model_vs_majority"
+        for run in ["", *facts.study.runs]:
+            against = "" if facts.study.coders else "model_vs_majority"
             if figure := results.figure(run, question.id, comparison=against):
                 tests = results.rows("alt_test", run=run, question_id=question.id)
                 rate = tests and tests[0]["winning_rate"]
@@ -85,12 +92,12 @@ def reliability_table(job: Job, results: Results) -> list[list[str]]:
     return rows
 
 
-def _material(job: Job) -> Paragraph:
-    questions = job.study.questions
+def _material(facts: Facts) -> Paragraph:
+    questions = facts.study.questions
     names = {question.id: question.name for question in questions}
     levels = ", ".join(f"{q.name} ({q.kind.level})" for q in questions)
     return [
-        f"The corpus holds {count_of(job.plan.text_count, 'text')}. ",
+        f"The corpus holds {count_of(facts.study.text_count, 'text')}. ",
         Gap("where the texts come from, the period, and how they were selected"),
         f" The codebook has {count_of(len(questions), 'question')}: {levels}. ",
         *(
@@ -103,13 +110,13 @@ def _material(job: Job) -> Paragraph:
     ]
 
 
-def _humans(job: Job) -> Paragraph:
-    rated = len({row["text_id"] for row in read_csv(job.layout.ratings)})
+def _humans(facts: Facts) -> Paragraph:
+    rated = len({row["text_id"] for row in read_csv(facts.ratings)})
     words: Paragraph = [
         f"The figures below rest on {count_of(rated, 'text')} rated by "
-        f"{count_of(len(job.study.coders), 'coder')}. "
+        f"{count_of(len(facts.study.coders), 'coder')}. "
     ]
-    if sample := sample_facts(job.layout):
+    if sample := facts.sample:
         kind = (
             f"a sample stratified by {sample['strata']}"
             if sample["strata"]
@@ -135,7 +142,7 @@ def _humans(job: Job) -> Paragraph:
             )
     else:
         words += [Gap("how these texts were sampled"), " "]
-    if gold := sum(row["status"] == "ok" for row in read_csv(job.layout.gold)):
+    if gold := sum(row["status"] == "ok" for row in read_csv(facts.gold)):
         words.append(
             f"For {count_of(gold, 'answer')}, a gold or adjudicated decision replaced the "
             "coders' majority "
@@ -238,21 +245,22 @@ def _failures(usage: dict[str, Any]) -> str:
     )
 
 
-def _tried(job: Job, results: Results) -> Paragraph:
+def _tried(facts: Facts, results: Results) -> Paragraph:
     history = results.rows("history")
     tried, versions = (
         len({row[key] for row in history}) for key in ("configuration", "codebook_version")
     )
     return [
         f"In all, we ran {count_of(tried, 'configuration')} of model, prompt and codebook, with "
-        f"{count_of(versions, 'version')} of the codebook, and report {len(job.study.runs)} here. ",
+        f"{count_of(versions, 'version')} of the codebook, "
+        f"and report {len(facts.study.runs)} here. ",
         Gap("why these were chosen, and any trials made outside Intercoder"),
     ]
 
 
-def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
-    study, config = job.study, job.study.config
-    gold = sum(row["status"] == "ok" for row in read_csv(job.layout.gold))
+def _validation(facts: Facts, results: Results) -> Iterator[str | Cite | Gap]:
+    study, config = facts.study, facts.study.config
+    gold = sum(row["status"] == "ok" for row in read_csv(facts.gold))
     if not study.coders and not gold:
         yield Gap("the answers have not been validated against human coders")
         return
@@ -266,12 +274,12 @@ def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
     )
     if any(question.kind.is_set for question in study.questions):
         yield "A multiple-choice question's figure is the mean over its options. "
-    if "open_answers" in job.plan.parts:
+    if facts.scorer:
         # Imported here, since it takes time that other studies need not spend.
         from intercoder.report.methods.scoring import describe
-        from intercoder.steps.open_scores import staged_scorer
+        from intercoder.similarity.scorers import staged_scorer
 
-        yield describe(staged_scorer(job.layout))
+        yield describe(staged_scorer(facts.scorer))
     if study.runs and study.coders:
         yield (
             "For a model, each of its answers was paired with each coder's answer to "
@@ -314,7 +322,7 @@ def _validation(job: Job, results: Results) -> Iterator[str | Cite | Gap]:
         yield ", which assumes that the human-coded texts are a random sample."
 
 
-def _software(job: Job) -> Paragraph:
+def _software(facts: Facts) -> Paragraph:
     packages = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
     return [
         f"The analysis ran with Intercoder {version('intercoder')}, a Snakemake workflow ",

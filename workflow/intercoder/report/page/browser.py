@@ -3,7 +3,8 @@
 import itertools
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,8 @@ from intercoder.models.cache import ResponseCache
 from intercoder.models.reply import read_response
 from intercoder.prompts.quotes import find_quote
 from intercoder.stats.scales import MISSING
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.job import Job
-from intercoder.steps.split import hidden_texts
 from intercoder.study.answers import Answer, AnswerRow, encode_answer, read_answers
+from intercoder.study.study import Study
 from intercoder.study.unit import Unit
 
 MOST_BYTES = 12_000_000
@@ -30,19 +29,19 @@ MOST_CHARACTERS = 60_000
 Json = dict[str, Any]
 
 
-def browser_data(job: Job, codings: Codings) -> Json:
-    hidden = hidden_texts(job.layout)
-    chosen = _by_interest(job, codings, hidden)
+def browser_data(
+    study: Study, codings: Codings, corpus: Iterable[Unit], files: dict[str, Path], hidden: set[str]
+) -> Json:
+    """`files` holds each run's answers."""
+    chosen = _by_interest(study, codings, files, hidden)
     wanted = set(chosen)
-    texts = {
-        text.id: text for text in read_corpus(job.layout, job.plan.shards) if text.id in wanted
-    }
+    texts = {text.id: text for text in corpus if text.id in wanted}
     answers: dict[str, list[tuple[int, AnswerRow]]] = defaultdict(list)
     for number, run in enumerate(codings.runs):
-        for row in read_answers(job.layout.answers(run), wanted):
+        for row in read_answers(files[run], wanted):
             if row.coder == "0":
                 answers[row.text_id].append((number, row))
-    with ResponseCache(job.study.config.cache) as cache:
+    with ResponseCache(study.config.cache, study.config.used_responses) as cache:
         packer = _Packer(codings, cache)
         entries = list(
             itertools.takewhile(
@@ -60,7 +59,7 @@ def browser_data(job: Job, codings: Codings) -> Json:
                 "type": q.type,
                 "options": [[o.id, o.name] for o in q.options],
             }
-            for q in job.study.questions
+            for q in study.questions
         ],
         "texts": sorted(entries, key=lambda entry: entry["id"]),
         "pieces": list(packer.pieces),
@@ -74,7 +73,9 @@ def browser_data(job: Job, codings: Codings) -> Json:
     }
 
 
-def _by_interest(job: Job, codings: Codings, hidden: set[str]) -> list[str]:
+def _by_interest(
+    study: Study, codings: Codings, files: dict[str, Path], hidden: set[str]
+) -> list[str]:
     """Rated texts, those with most disagreement first; then others, those with failures first."""
     interest = np.zeros(len(codings.text_ids))
     for item in codings.questions:
@@ -84,8 +85,8 @@ def _by_interest(job: Job, codings: Codings, hidden: set[str]) -> list[str]:
         for codes in item.runs.values():
             interest += codes[:, 0] == MISSING
     invented: Counter[str] = Counter()
-    for name, run in job.study.runs.items():
-        rows = read_answers(job.layout.answers(name)) if run.settings.evidence else ()
+    for name, run in study.runs.items():
+        rows = read_answers(files[name]) if run.settings.evidence else ()
         invented.update(row.text_id for row in rows if row.quote_found == "False")
     interest += [invented[text] for text in codings.text_ids]
     is_rated = np.isin(np.arange(len(interest)), codings.rated)

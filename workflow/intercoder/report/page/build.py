@@ -1,4 +1,4 @@
-"""The step that writes report.html: one file that needs no network."""
+"""Writes report.html: one file that needs no network."""
 
 import base64
 import hashlib
@@ -11,38 +11,39 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from intercoder.files import read_csv, read_json, write_text
-from intercoder.report.page.browser import browser_data
+from intercoder.files import read_csv
 from intercoder.report.page.question_set import QuestionSetPage
-from intercoder.report.results import VERDICTS, Results, Row, decimal, grouped
+from intercoder.report.results import VERDICTS, Results, Row, decimal, describe_answers, grouped
 from intercoder.shipped import TEMPLATES
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import load_codings
-from intercoder.steps.split import hidden_texts, sample_facts
-from intercoder.steps.summary import describe_answers
+from intercoder.study.study import Study
 
 FOLDER = TEMPLATES / "report"
 _LEAST_SIMILAR = 25
 
 
-@step
-def write_report(job: Job) -> None:
-    study, layout = job.study, job.layout
+def report_page(
+    study: Study,
+    results: Results,
+    usage: dict[str, Any],
+    sample: dict[str, Any],
+    hidden: set[str],
+    data: dict[str, Any] | None,
+) -> str:
     script = (FOLDER / "browser.js").read_text("utf-8")
-    data = browser_data(job, load_codings(job)) if study.codebook else None
-    usage = {run: read_json(layout.run(run) / "usage.json") for run in study.runs}
-    page = (
+    return (
         _environment()
         .get_template("report.html.j2")
         .render(
             study=study,
-            plan=job.plan,
-            results=Results(layout.results),
+            plan=study,
+            results=results,
             usage=usage,
             remarks={run: list(describe_answers(one)) for run, one in usage.items()},
-            sample=sample_facts(layout),
-            least_similar=list(_least_similar(job)),
-            question_set=QuestionSetPage(job.plan),
+            sample=sample,
+            least_similar=list(
+                _least_similar(results, hidden) if "open_answers" in study.parts else ()
+            ),
+            question_set=QuestionSetPage(results.folder / "question_set"),
             counts=data and data["counts"],
             data=_inside_script(data),
             style=Markup((FOLDER / "style.css").read_text("utf-8")),
@@ -51,7 +52,6 @@ def write_report(job: Job) -> None:
             version=version("intercoder"),
         )
     )
-    write_text(layout.results / "report.html", page)
 
 
 def _environment() -> jinja2.Environment:
@@ -80,11 +80,8 @@ def _inside_script(data: Any) -> Markup:
     )
 
 
-def _least_similar(job: Job) -> Iterator[tuple[str, list[Row]]]:
-    if "open_answers" not in job.plan.parts:
-        return
-    hidden = hidden_texts(job.layout)
-    scored = read_csv(job.layout.results / "open_answers.csv")
+def _least_similar(results: Results, hidden: set[str]) -> Iterator[tuple[str, list[Row]]]:
+    scored = read_csv(results.folder / "open_answers.csv")
     rows = (row for row in scored if row["score"] and row["text_id"] not in hidden)
     for question, own in grouped(rows, "question_id").items():
         of_models = [row for row in own if row["run"]] or own

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from intercoder.analysis.figures import join_notes
@@ -16,8 +17,6 @@ from intercoder.question_sets.refine import REPAIRED
 from intercoder.question_sets.tables import STALE_EDIT
 from intercoder.question_sets.usage import Usages, usage_by_role, usage_of_codebook_audit
 from intercoder.report.results import Row, grouped
-from intercoder.steps.places import Places
-from intercoder.steps.plan import Plan
 
 MOST_EXAMPLES = 50
 
@@ -51,7 +50,7 @@ class AuditedQuestion(NamedTuple):
 class QuestionSetPage:
     """Reads a table only when a template asks, and holds no table with a row per question."""
 
-    plan: Plan
+    folder: Path
 
     def rows(self, table: str, **wanted: str) -> list[Row]:
         return list(self._read(table, **wanted))
@@ -92,10 +91,10 @@ class QuestionSetPage:
         return found
 
     def usage(self) -> tuple[Usages, dict[str, Any]]:
-        return usage_by_role(self.plan)
+        return usage_by_role(self.folder)
 
     def codebook_usage(self) -> Usages:
-        return usage_of_codebook_audit(self.plan)
+        return usage_of_codebook_audit(self.folder)
 
     @cached_property
     def audited(self) -> dict[str, list[AuditedQuestion]]:
@@ -106,7 +105,7 @@ class QuestionSetPage:
         }
 
     def _read(self, table: str, **wanted: str) -> Iterator[Row]:
-        for row in read_csv(Places(self.plan.layout).result(f"{table}.csv")):
+        for row in read_csv(self.folder / f"{table}.csv"):
             if all(row[column] == value for column, value in wanted.items()):
                 yield {column: _as_written(cell) for column, cell in row.items()}
 

@@ -1,15 +1,11 @@
 """Plots of a question set's audit and leaderboard, and of a codebook's audit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from intercoder.files import read_csv
 from intercoder.report.plots.forest import Point, Series, forest
-from intercoder.report.plots.style import save
-from intercoder.steps.job import Job, step
-from intercoder.steps.places import Places
 
 Rows = list[dict[str, str]]
 Plots = Iterator[tuple[str, Figure]]
@@ -22,21 +18,6 @@ _SUBSETS = {
     "channel_reliant": "Channel-reliant",
 }
 _BLIND = {"blind": "blind: ", "held_out_blind": "held out: "}
-
-
-@step
-def draw_question_plots(job: Job) -> None:
-    places, topic = Places(job.layout), job.wildcards["subject"]
-    topics: dict[str, tuple[str, Callable[[Rows], Plots]]] = {
-        "audit": ("audit_summary.csv", _audit),
-        "leaderboard": ("leaderboard.csv", _leaderboard),
-        "codebook_audit": ("codebook_audit.csv", _codebook_audit),
-    }
-    table, plots = topics[topic]
-    folder = places.plots(topic)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, figure in plots(list(read_csv(places.result(table)))):
-        save(figure, folder / f"{name}.png", folder / f"{name}.svg")
 
 
 def _plot(
@@ -108,3 +89,6 @@ def _codebook_audit(rows: Rows) -> Plots:
             if labels:
                 figure = _plot(labels, series, f"{title}: {run}", f"{axis}, with 95% interval", 0)
                 yield f"{name}_{run}", figure
+
+
+PLOTS = {"audit": _audit, "leaderboard": _leaderboard, "codebook_audit": _codebook_audit}

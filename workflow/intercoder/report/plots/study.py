@@ -1,6 +1,5 @@
-"""The step that draws the study's plots from its tables."""
+"""Draws the study's plots from its tables."""
 
-import re
 from collections.abc import Iterator
 
 from matplotlib.figure import Figure
@@ -8,9 +7,8 @@ from matplotlib.figure import Figure
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.forest import Point, Series, forest
-from intercoder.report.plots.style import save
 from intercoder.report.results import Results, grouped
-from intercoder.steps.job import Job, step
+from intercoder.study.codebook import Question
 
 Rows = list[dict[str, str]]
 Named = Iterator[tuple[str, Figure]]
@@ -20,22 +18,15 @@ _MOST_ROWS = 120
 _METHODS = {"humans": "Humans alone", "model": "Model alone", "corrected": "Corrected"}
 
 
-@step
-def draw_plots(job: Job) -> None:
-    """With the wildcard `topic`: the plots of the study, or the confusion matrices."""
-    plots = _Plots(job)
-    topic = job.wildcards["topic"]
-    folder = job.layout.plots / topic
-    folder.mkdir(parents=True, exist_ok=True)
+def plots_of(topic: str, questions: list[Question], results: Results) -> Named:
+    plots = _Plots(questions, results)
     parts = {
         "reliability": (plots.reliability, plots.coders, plots.runs, plots.replacement),
         "accuracy": (plots.accuracy, plots.confusion),
         "estimates": (plots.estimates,),
     }
     for part in parts[topic]:
-        for name, figure in part():
-            stem = re.sub(r"[^\w-]+", "_", name)[:100]
-            save(figure, folder / f"{stem}.png", folder / f"{stem}.svg")
+        yield from part()
 
 
 def _first(rows: dict[object, str], title: str) -> tuple[dict[object, str], str]:
@@ -47,9 +38,9 @@ def _first(rows: dict[object, str], title: str) -> tuple[dict[object, str], str]
 
 
 class _Plots:
-    def __init__(self, job: Job) -> None:
-        self._table = Results(job.layout.results).rows
-        self._questions = {question.id: question for question in job.study.questions}
+    def __init__(self, questions: list[Question], results: Results) -> None:
+        self._table = results.rows
+        self._questions = {question.id: question for question in questions}
         self._names = {"": "Mean over questions"} | {
             id: q.name for id, q in self._questions.items()
         }

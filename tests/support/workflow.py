@@ -1,0 +1,70 @@
+"""Runs the real workflow in this process, which spares each job the start of Python."""
+
+import contextlib
+import os
+import runpy
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
+
+from snakemake import cli
+from snakemake.script import PythonScript
+
+from intercoder.cli.launch import arguments_for
+from intercoder.errors import UserError
+from intercoder.steps.activity import read_errors
+from intercoder.steps.prepare import prepare
+from intercoder.study.config import read_config
+
+UP_TO_REPORT = ("report_page",)
+
+
+def planned(study):
+    with contextlib.chdir(study.folder):
+        return prepare(read_config(Path("config/config.yaml")))
+
+
+def run_workflow(study, *flags):
+    """Returns the plan and the rules that ran. What stops a step is raised here."""
+    ran, crashes = [], []
+
+    def execute(script, file, edit=False):
+        ran.append(script.rulename)
+        try:
+            # Snakemake's own event loop runs in this thread, and a script doubles `sys.path`.
+            with ThreadPoolExecutor(1) as thread, mock.patch.object(sys, "path", list(sys.path)):
+                thread.submit(runpy.run_path, file).result()
+        except BaseException as crash:
+            crashes.append(crash)
+            raise RuntimeError from crash
+
+    with (
+        contextlib.chdir(study.folder),
+        mock.patch.dict(os.environ, INTERCODER_SUMMARY_BY_CLI="1"),
+        mock.patch.object(PythonScript, "execute_script", execute),
+        mock.patch("intercoder.steps.ownership.claim"),
+        mock.patch.object(signal, "signal"),
+    ):
+        config = read_config(Path("config/config.yaml"))
+        plan = prepare(config)
+        arguments = arguments_for(config, plan, ["--cores", "1", "--quiet", "all", *flags])
+        parser, parsed = cli.parse_args(arguments)
+        succeeded = cli.args_to_api(parsed, parser)
+        if crashes and isinstance(crashes[0], SystemExit):
+            raise UserError("\n".join(read_errors(plan.layout.activity)))
+    if crashes:
+        raise crashes[0]
+    assert succeeded
+    return plan, ran
+
+
+def code_texts(study, *until):
+    """Up to answers.csv, or up to the named rules."""
+    return run_workflow(study, "--until", *until or ["merge_answers"])[0]
+
+
+def statuses(study, run="m"):
+    rows = study.rows(f"{run}/answers.csv")
+    return {(row["text_id"], row["question_id"]): row["status"] for row in rows}

@@ -1,0 +1,75 @@
+"""Coding by a model, from Python. docs/python_api.md has an example."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from intercoder.analysis.frames import as_ids
+from intercoder.coding import coder, tried
+from intercoder.coding.load_study import load_run, read_codebook
+from intercoder.coding.published import ANSWER_COLUMNS, published
+from intercoder.errors import UserError
+from intercoder.formats.documents import validate
+from intercoder.models.cache import ResponseCache
+from intercoder.models.client import Client
+from intercoder.models.cost import Budget
+from intercoder.models.tickets import held_in_batches
+from intercoder.study.codebook import Codebook
+from intercoder.study.model_config import RunConfig
+from intercoder.study.unit import Metadata, Unit
+
+
+def code(
+    texts: pd.DataFrame | Mapping[Any, str] | Iterable[str],
+    codebook: str | Path | Mapping[str, Any],
+    *,
+    model: str,
+    cache: str | Path = "resources/responses",
+    **settings: Any,
+) -> pd.DataFrame:
+    """The rows of answers.csv. `settings` are those of a run in the config."""
+    if isinstance(codebook, str | Path):
+        questions = read_codebook(Path(codebook), [])
+    else:
+        questions = validate(Codebook, codebook, "codebook")
+    own = validate(RunConfig, {"model": model, **settings}, "code")
+    if own.batch or own.codebook:
+        raise UserError("code: `batch` and a run's own `codebook` need `intercoder run`.")
+    run, units = load_run(own, questions.subset(own.questions, "codebook")), _units(texts)
+    with ResponseCache(Path(cache)) as store, ThreadPoolExecutor(1) as thread:
+        held = held_in_batches(run.settings, store.folder)
+        client = Client(run.settings, store, budget=Budget(own.max_cost), held=held)
+        try:
+            # In a thread, since a notebook's own event loop is running in this one.
+            rows = thread.submit(coder.code, run, units, client).result()
+        finally:
+            client.halt("the run was stopped")
+    tried.record(store.folder, "python", run)
+    for reason, count in client.tally.open.items():
+        warnings.warn(f"Requests without a response: {count:,} × {reason}", stacklevel=2)
+    cells = [(int(row.coder) + 1, *published(row, run.codebook, str)) for row in rows]
+    frame = pd.DataFrame(cells, columns=["repeat", *ANSWER_COLUMNS])
+    frame["cut"] = frame["cut"] == "True"
+    return frame if own.repeats > 1 else frame.drop(columns="repeat")
+
+
+def _units(texts: pd.DataFrame | Mapping[Any, str] | Iterable[str]) -> list[Unit]:
+    if isinstance(texts, Mapping | pd.Series):
+        texts = pd.DataFrame(list(texts.items()), columns=["text_id", "text"])
+    elif not isinstance(texts, pd.DataFrame):
+        listed = [texts] if isinstance(texts, str) else texts
+        texts = pd.DataFrame(list(enumerate(listed, 1)), columns=["text_id", "text"])
+    if not {"text_id", "text"} <= set(texts.columns):
+        raise UserError('`texts` needs the columns "text_id" and "text".')
+    ids, metadata = as_ids(texts["text_id"]), texts.drop(columns=["text_id", "text"])
+    if (unusable := ids.duplicated() | (ids == "")).any():
+        raise UserError(f'`texts`: the id "{ids[unusable].iloc[0]}" is empty, or given twice.')
+    columns = {str(name): as_ids(metadata[name]).tolist() for name in metadata}
+    return [
+        Unit(text_id, str(text), Metadata({name: cells[row] for name, cells in columns.items()}))
+        for row, (text_id, text) in enumerate(zip(ids, texts["text"].fillna(""), strict=True))
+    ]

@@ -1,0 +1,3 @@
+from intercoder.steps.merge import write_repeats
+
+write_repeats(snakemake)

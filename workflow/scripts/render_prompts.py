@@ -1,3 +1,0 @@
-from intercoder.steps.render import render_shard
-
-render_shard(snakemake.config, snakemake.log[0], snakemake.wildcards)
