@@ -6,8 +6,8 @@ import sys
 import typer
 
 from intercoder import console
-from intercoder.cli import adjudicate, archive, check, import_logs, init, run, sample, score
-from intercoder.errors import UserError, describe_os_error
+from intercoder.cli import adjudicate, archive, check, import_logs, init, reliability, run, sample, score, serve
+from intercoder.errors import UserError, describe
 
 app = typer.Typer(
     help="Content analysis with language models, checked against human coders.",
@@ -20,7 +20,9 @@ app.command()(init.init)
 app.command()(check.check)
 app.command()(sample.sample)
 app.command()(adjudicate.adjudicate)
+app.command()(serve.serve)
 app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
+app.command()(reliability.reliability)
 app.command()(archive.archive)
 app.command("import")(import_logs.import_logs)
 app.command()(score.score)
@@ -31,7 +33,7 @@ def main() -> None:
     try:
         app(args=run.repeat_list_flags(sys.argv[1:]), prog_name="intercoder")
     except (UserError, OSError) as error:
-        console.complain(describe_os_error(error) if isinstance(error, OSError) else str(error))
+        console.complain(describe(error))
         sys.exit(1)
     finally:
         # Spares the exit a walk through all that was loaded.
