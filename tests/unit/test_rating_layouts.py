@@ -229,6 +229,16 @@ def test_a_wide_table_without_ids_may_have_its_coders_as_rows():
     assert by_coder(ratings) == {"coder_1": ["1", "1", "0", "0"], "coder_2": ["1", "0", "0", "1"]}
 
 
+@pytest.mark.parametrize(
+    "lines", ["a,b,c / 1,1,0 / 1,0,0", "c,coder,a,b / 0,coder_1,1,1 / 0,coder_2,1,0"]
+)
+def test_a_row_per_coder_with_its_names_anywhere_or_nowhere(lines):
+    assert by_coder(read(lines, [FRAME])[0]) == {
+        "coder_1": ["1", "1", "0"],
+        "coder_2": ["1", "0", "0"],
+    }
+
+
 def test_missing_values_are_no_answers_but_ids_and_options_stay():
     own = {"id": "own", "options": ["NA", "yes"]}
     lines = "id,tone,codes,own,n / NA,na,NA,NA,-99.0 / b,neg,cost,yes,3"

@@ -59,6 +59,14 @@ def test_the_same_table_with_and_without_a_header_and_ids(rows, alphas):
     assert alphas(save(Path("x"), rows, form)) == {"x": 0.743}
 
 
+def test_ways_of_typing_a_category_do_not_tell_it_apart(alphas):
+    assert alphas("id;A;B / a;Neg;neg. / b;1;1.0 / c;01;1E0 / d;2,5;2.5") == {"x": 1.0}
+
+
+def test_a_header_that_looks_like_a_row(alphas):
+    assert alphas("0,1 / 0,0 / 0,1 / 1,1", "--header") == {"x": 0.444}
+
+
 def test_a_row_per_coder_is_asked_about(alphas):
     path = save(Path("x"), OBSERVERS)
     with pytest.raises(UserError, match="`--layout row_per_coder`"):

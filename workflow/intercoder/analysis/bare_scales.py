@@ -20,13 +20,11 @@ _NO_CODE = ("none", "none of these", "-")
 
 
 def codings_of(ratings: Ratings, question: str, level: str, order: Sequence[str]) -> Codings:
-    """Letter case does not tell categories apart, and `1.0` is `1`."""
-    spellings: dict[str, str] = {fold(one): one for one in order}
+    spellings = {_category(one): one for one in order}
 
     def spelling(typed: str) -> str:
-        return spellings.setdefault(
-            fold(typed), fold(typed) if _number(typed) is not None else tidy(typed)
-        )
+        key = _category(typed)
+        return spellings.setdefault(key, tidy(typed) if _number(typed) is None else key)
 
     rows = [
         (text, coder, question, spelling(encode_answer(answer)))
@@ -80,3 +78,10 @@ def _number(typed: str) -> float | None:
         return parse_number(typed)
     except ValueError:
         return None
+
+
+def _category(typed: str) -> str:
+    """What is left of a cell without the ways of typing it."""
+    if (number := _number(typed)) is None:
+        return fold(typed).rstrip(".") or typed
+    return f"{number:.0f}" if number.is_integer() else fold(typed).replace(",", ".")

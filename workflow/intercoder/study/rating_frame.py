@@ -30,8 +30,15 @@ class Frame:
     @cached_property
     def sample(self) -> list[Row]:
         rows = self.table.head(SAMPLE_ROWS)
-        header = self.header
+        header = self._skipped
         return [row for row in rows if row.number > header.number and row.cells != header.cells]
+
+    @property
+    def _skipped(self) -> Row:
+        """The row that is skipped wherever it recurs. Under a header `0,1`, that row is ratings."""
+        if self.told.header:
+            return self.header._replace(cells=[""] * len(self.header.cells))
+        return self.header
 
     @property
     def columns(self) -> range:
@@ -81,7 +88,7 @@ class Frame:
     def rows(self, problems: Problems, width: int | None = None) -> Iterator[Row]:
         if self.coder is not None:
             refuse_repeated_columns(self.table, self.header, [self.coder])
-        return self.table.below(self.header, problems, width)
+        return self.table.below(self._skipped, problems, width)
 
     def entry(
         self, row: Row, text: str, question: str, values: list[str], coder: str = "", note: str = ""

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from intercoder.formats.names import Lookup, fold, id_in_label, tidy
+from intercoder.formats.names import Lookup, fold, id_in_label, narrow, tidy
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook, Question
 
@@ -57,7 +57,7 @@ class Headings:
 
     def with_coder(self, heading: str) -> Column | None:
         """`tone_anna`, `anna.tone`, `tone2`. The longest part that the codebook knows counts."""
-        heading = tidy(heading)
+        heading = tidy(narrow(heading))
         if len(heading) > _LONGEST_WITH_CODER or self._questions.get_labelled(heading):
             return None
         splits = [(heading[: at.start()], heading[at.end() :]) for at in _JOINT.finditer(heading)]

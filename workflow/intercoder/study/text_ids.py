@@ -11,7 +11,8 @@ from intercoder.study.texts import text_lookup
 
 # As spreadsheets show what they took for a date: 2024-03-01, 1-Mar, Mar-01, 1. Mär, 1/3/2024.
 _DATE = re.compile(
-    r"\d{4}-\d\d-\d\d([T ].*)?|\d\d?([./])\d\d?\2(\d\d){1,2}|\d\d?(-|\. ?)[^\W\d_]{3,4}\.?(-\d\d)?"
+    r"\d{4}-\d\d-\d\d([T ][\d:]+)?|\d\d?([./])\d\d?\2(\d\d){1,2}"
+    r"|\d\d?(-|\. ?)[^\W\d_]{3,4}\.?(-\d\d)?"
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d",
     re.IGNORECASE,
 )

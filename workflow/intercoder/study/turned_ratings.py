@@ -44,10 +44,11 @@ def _frame(table: Table, known: Known) -> Frame | None:
 
 
 def _lists_texts(frame: Frame) -> bool:
-    ids, texts = list(map(plain_id, frame.header.cells[1:])), frame.known.texts
+    ids = [plain_id(frame.heading(at)) for at in frame.columns if at != (frame.coder or 0)]
+    texts = frame.known.texts
     if len(set(ids)) < len(ids) or any(map(frame.headings.get, ids)):
         return False
-    is_told, is_headed = frame.told.layout == _NAME, frame.coder == 0
+    is_told, is_headed = frame.told.layout == _NAME, frame.coder is not None
     if not texts.has_corpus:
         is_wide = len(ids) > len(frame.sample) and not any(map(is_id_heading, ids))
         return (is_headed or not frame.heading(0)) if is_told else is_headed and is_wide
@@ -62,28 +63,34 @@ def _lists_texts(frame: Frame) -> bool:
     return not frame.heading(0) and not any(plain_id(one).isdecimal() for one in frame.filled(0))
 
 
-def _reading(frame: Frame, question: Question, warning: str, sure: Sure) -> Reading:
+def _column_of_names(frame: Frame, question: Question) -> int | None:
+    if frame.coder is not None:
+        return frame.coder
+    if has_header(frame):
+        texts = frame.known.texts
+        return None if texts.has_corpus and texts.get(frame.heading(0)) else 0
+
     def is_name(cell: str) -> bool:
         if question.kind.is_text:
             return all(cell not in row.cells[1:] for row in frame.sample) and not cell[0].isdigit()
         return not is_answer(question, cell)
 
     names = frame.filled(0)
-    has_names = has_header(frame) or (
-        len(set(names)) == len(frame.sample) and all(map(is_name, names))
-    )
-    first = int(has_names)
+    return 0 if len(set(names)) == len(frame.sample) and all(map(is_name, names)) else None
+
+
+def _reading(frame: Frame, question: Question, warning: str, sure: Sure) -> Reading:
+    names, is_headed = _column_of_names(frame, question), has_header(frame)
+    columns = [column for column in frame.columns if column != names]
+    texts = {at: frame.heading(at) if is_headed else str(n) for n, at in enumerate(columns, 1)}
 
     def entries(problems: Problems) -> Iterator[Entry]:
         if warning:
             problems.warn(frame.table, warning)
         for number, row in enumerate(frame.rows(problems), 1):
-            coder = row.cell(0) if has_names else f"coder_{number}"
-            for column, cell in enumerate(row.cells[first:], first):
-                text = frame.heading(column) if has_header(frame) else str(column + 1 - first)
-                if cell.strip():
-                    yield Entry(row.number, text, question.id, [cell], coder)
+            coder = f"coder_{number}" if names is None else row.cell(names)
+            for column, text in texts.items():
+                if row.cell(column).strip():
+                    yield Entry(row.number, text, question.id, [row.cell(column)], coder)
 
-    return Reading(
-        entries, _NAME, sure, "the header" if has_header(frame) else "the order of the columns"
-    )
+    return Reading(entries, _NAME, sure, "the header" if is_headed else "the order of the columns")
