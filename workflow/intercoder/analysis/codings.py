@@ -1,17 +1,18 @@
 """Everybody's answers as matrices of codes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from intercoder.errors import UserError
-from intercoder.stats.resampling import Bools, Ints, Resamples
+from intercoder.stats.resampling import Bools, Floats, Ints, Resamples
 from intercoder.stats.scales import MISSING, Distance
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
 from intercoder.study.passages import Passages
+from intercoder.study.probabilities import decode_probabilities
 
 NOT_APPLICABLE = -2
 # A unit that the run was shown in its prompt, with its answer.
@@ -40,6 +41,8 @@ class QuestionCodings:
     parent: "QuestionCodings | None" = None
     # For a span question, whose `values` are the options present: the same with their places.
     passages: "QuestionCodings | None" = None
+    # For each run that gives them: all texts × options, with NaN where a text has none.
+    probabilities: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def is_measured(self) -> bool:
@@ -85,7 +88,10 @@ def build_codings(
     gold: pd.DataFrame,
     runs: Mapping[str, pd.DataFrame],
 ) -> Codings:
-    """Each frame has COLUMNS. In a run's, `coder` is the number of the repeat."""
+    """Each frame has COLUMNS. In a run's, `coder` is the number of the repeat.
+
+    A run's may also have the column `probabilities`.
+    """
     ids = pd.Index(text_ids)
     humans, decided = _Frame(ratings, ids, coders), _Frame(gold, ids, None)
     models = {
@@ -119,7 +125,10 @@ def build_codings(
             marked = {cell: Passages.from_cell(cell) for cell in sorted(cells)}
             passages = coded(question, list(marked.values()), marked.__getitem__)
             item = replace(item, passages=passages)
-        built[question.id] = item
+        stated = {run: frame.probabilities(question, len(ids)) for run, frame in models.items()}
+        built[question.id] = replace(
+            item, probabilities={run: one for run, one in stated.items() if one is not None}
+        )
     return Codings(list(text_ids), list(coders), list(runs), rated, list(built.values()))
 
 
@@ -150,6 +159,7 @@ class _Frame:
             self.texts * 0 if coders is None else _positions(frame["coder"], pd.Index(coders))
         )
         self._answers, self._cells = pd.factorize(frame["answer"])
+        self._stated = frame["probabilities"].to_numpy() if "probabilities" in frame else None
         self._ok = (frame["status"] == "ok").to_numpy()
         self._unasked = {
             code: (frame["status"] == status).to_numpy() for status, code in _WITHOUT_ANSWER.items()
@@ -176,6 +186,19 @@ class _Frame:
             rows = asked[has_it[asked]]
             matrix[texts.searchsorted(self.texts[rows]), self._coders[rows]] = code
         return matrix
+
+    def probabilities(self, question: Question, texts: int) -> Floats | None:
+        if self._stated is None:
+            return None
+        rows = self._answered(question)
+        rows = rows[(self._coders[rows] == 0) & (self._stated[rows] != "")]
+        if not len(rows):
+            return None
+        found = np.full((texts, len(question.options)), np.nan)
+        for text, cell in zip(self.texts[rows], self._stated[rows], strict=True):
+            if stated := decode_probabilities(cell):
+                found[text] = [stated.options.get(one, 0) for one in question.option_ids]
+        return found
 
     def _rows(self, question: Question) -> Ints:
         return np.asarray(self.rows.get(question.id, []), dtype=np.int64)

@@ -1,6 +1,7 @@
 """Each category's share of the corpus, three ways: overall, by group, and over time."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +24,7 @@ DIFFERENCE_COLUMNS = [
 ]
 TREND_COLUMNS = [*_OF, "period_by", "period", "group_by", "group", "method", *FIGURE_COLUMNS]
 _ALL_PAIRS_UP_TO = 6
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # More lines than this cannot be read, and would leave no period enough coded texts.
 MOST_TREND_GROUPS = 12
 
@@ -73,7 +75,7 @@ def trend_rows(codings: Codings, groups: Sequence[Groups], design: Design | None
     cells: list[tuple[Row, Ints]] = []
     for time in (one for one in groups if is_period(one.column)):
         periods = {name: texts for name, texts in time.members(corpus).items() if name != EMPTY}
-        for period in sorted(periods, key=lambda name: (len(name), name)):
+        for period in sorted(periods, key=_in_time):
             when: Row = {"period_by": time.column, "period": period}
             cells.append((when | {"group_by": "", "group": ""}, periods[period]))
             for other in others:
@@ -95,6 +97,13 @@ def estimators(codings: Codings, design: Design | None) -> Iterator[Estimator]:
 def key_of(estimator: Estimator, run: str, method: str) -> Row:
     cells = run, estimator.quantity.question_id, estimator.quantity.option_id
     return dict(zip(_OF, cells, strict=True)) | {"method": method}
+
+
+def _in_time(period: str) -> tuple[list[int], str]:
+    """By the year, then by any other number or a month's English name."""
+    numbers = sorted(map(int, re.findall(r"\d{1,9}", period)), key=lambda number: number < 1000)
+    months = [at for at, name in enumerate(_MONTHS) if name in period.lower()]
+    return numbers + months, period
 
 
 def _largest(members: Mapping[str, Ints]) -> str:

@@ -40,6 +40,13 @@ class Column:
     value_labels: dict[int, str] = field(default_factory=dict)
     # Where the numbers stand for options: the id of each.
     option_ids: dict[int, str] = field(default_factory=dict)
+    is_ordinal: bool = False
+
+    @property
+    def measure(self) -> str:
+        """Its level of measurement, as SPSS names it."""
+        is_nominal = self.numbers is None or bool(self.value_labels)
+        return "ordinal" if self.is_ordinal else "nominal" if is_nominal else "scale"
 
 
 def write_exports(columns: Sequence[Column], variables: Path, tables: Sequence[Path]) -> None:
@@ -119,6 +126,7 @@ def _write_spss(path: Path, columns: Sequence[Column]) -> None:
         column_labels=[_cut(column.label, 255) for column in columns],
         variable_value_labels=_value_labels(named, 120),
         variable_format={name: "F8.0" for name, column in named.items() if _is_whole(column)},
+        variable_measure={name: column.measure for name, column in named.items()},
         row_compress=True,
     )
     # The library stamps the header with the time, so equal data would give unequal files.

@@ -1,41 +1,142 @@
-"""The columns of the export: the metadata, then what the humans and each run answered."""
+"""The columns of the exports: the metadata, what the humans and each run answered, the sample."""
 
+import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
 from intercoder.analysis.variables import headline, reference
 from intercoder.formats.exports import Column, unused
+from intercoder.analysis.design import weighting
+from intercoder.analysis.documents import Documents
+from intercoder.analysis.quantities import quantities
+from intercoder.files import spreadsheet_safe
+from intercoder.humans.inclusion import Inclusion, design_of
+from intercoder.study.answers import encode_answer
 from intercoder.stats.resampling import Floats, Ints
 from intercoder.stats.scales import MISSING, Variable
 
 # Not `007`, and no more digits than a float keeps.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,13})(\.\d{1,15})?")
 _NO_YES = {0: "no", 1: "yes"}
+CODER_COLUMNS = ("text_id", "coder", "question_id", "answer")
+# A crowd's columns would be nearly all empty.
+MOST_CODERS, _MOST_CODER_CELLS = 30, 20_000_000
 
 
-def export_columns(codings: Codings, metadata: Mapping[str, Mapping[str, str]]) -> list[Column]:
-    columns = [Column("text_id", "Text", codings.text_ids)]
-    for name in dict.fromkeys(name for meta in metadata.values() for name in meta):
-        cells = [meta.get(name, "") for meta in metadata.values()]
-        if any(cells):
-            is_numeric = all(map(_NUMBER.fullmatch, set(cells) - {""}))
-            numbers = np.array([float(one or "nan") for one in cells]) if is_numeric else None
-            columns.append(Column(name, name, cells, numbers))
+Metadata = Mapping[str, Mapping[str, str]]
+
+
+def export_columns(
+    codings: Codings, metadata: Metadata, sample: Sequence[Inclusion] = ()
+) -> list[Column]:
+    """A row per text."""
+    columns = [Column("text_id", "Text", codings.text_ids), *_of_metadata(metadata)]
     for item in codings.questions if len(codings.rated) else ():
         columns += _of_humans(item, len(codings.text_ids))
     for run in codings.runs:
         items = [item for item in codings.questions if run in item.runs]
         failed = np.zeros(len(codings.text_ids))
         for item in items:
-            columns += _of_run(item, run)
+            columns += _of_rater(item, run, item.runs[run][:, 0])
             failed += item.runs[run][:, 0] == MISSING
         columns.append(_numeric(f"{run}_failed", f"{run}: questions without an answer", failed))
+    columns += _of_coders(codings)
+    columns += _of_sample(codings, sample)
     return list(_named_apart(columns))
+
+
+def document_columns(
+    codings: Codings, metadata: Metadata, ids: Sequence[str], sample: Sequence[Inclusion] = ()
+) -> list[Column]:
+    """A row per document. `ids` gives each unit's."""
+    documents = Documents(codings)
+    first = documents.first_units
+
+    def if_constant(columns: Iterable[Column]) -> Iterator[Column]:
+        for one in columns:
+            if documents.is_constant(pd.factorize(np.array(one.cells, dtype=object))[0]).all():
+                numbers = None if one.numbers is None else one.numbers[first]
+                yield replace(one, cells=[one.cells[at] for at in first], numbers=numbers)
+
+    columns = [
+        Column("document_id", "Document", [ids[at] for at in first]),
+        _numeric("n_units", "Units", documents.sizes),
+        *if_constant(one for one in _of_metadata(metadata) if one.name != "document_id"),
+    ]
+    for item in codings.questions:
+        for quantity in quantities(item, len(ids)):
+            for kind, summary in documents.summaries(quantity).items():
+                sources = [("humans", summary.human)] * bool(len(codings.rated))
+                for source, numbers in [*sources, *summary.models.items()]:
+                    name, label = _naming(item, source, quantity.option_id)
+                    columns.append(_numeric(f"{name}_{kind}", f"{label} ({kind})", numbers))
+    for run in codings.runs:
+        failed = [item.runs[run][:, 0] == MISSING for item in codings.questions if run in item.runs]
+        total = documents.total(np.sum(failed or [np.zeros(len(ids))], axis=0))
+        columns.append(_numeric(f"{run}_failed", f"{run}: answers that are missing", total))
+    return list(_named_apart([*columns, *if_constant(_of_sample(codings, sample))]))
+
+
+def coder_rows(codings: Codings) -> Iterator[tuple[str, ...]]:
+    """Every answer of every coder, under CODER_COLUMNS."""
+    for item in codings.questions:
+        cells = [item.question.kind.published(encode_answer(value)) for value in item.values]
+        for text, coder in zip(*np.nonzero(item.humans >= 0), strict=True):
+            where = codings.text_ids[item.rated[text]], codings.coders[coder], item.question.id
+            yield tuple(map(spreadsheet_safe, (*where, cells[item.humans[text, coder]])))
+
+
+def _of_metadata(metadata: Metadata) -> Iterator[Column]:
+    for name in dict.fromkeys(name for meta in metadata.values() for name in meta):
+        cells = [meta.get(name, "") for meta in metadata.values()]
+        if any(cells):
+            is_numeric = all(map(_NUMBER.fullmatch, set(cells) - {""}))
+            numbers = np.array([float(one or "nan") for one in cells]) if is_numeric else None
+            yield Column(name, name, cells, numbers)
+
+
+def _of_coders(codings: Codings) -> Iterator[Column]:
+    texts, coders = len(codings.text_ids), len(codings.coders)
+    variables = sum(len(headline(item)) for item in codings.questions)
+    if coders > MOST_CODERS or coders * variables * texts > _MOST_CODER_CELLS:
+        return
+    for (at, coder), item in itertools.product(enumerate(codings.coders), codings.questions):
+        codes = np.full(texts, MISSING)
+        codes[item.rated] = item.humans[:, at]
+        yield from _of_rater(item, coder, codes)
+
+
+def _of_sample(codings: Codings, sample: Sequence[Inclusion]) -> Iterator[Column]:
+    """The probabilities that the estimates use. R's dsl wants one for the uncoded texts too."""
+    design = design_of(sample, codings.text_ids)
+    if design is None:
+        return
+    by_id = {row.text_id: row for row in sample}
+    rows = [by_id.get(text) for text in codings.text_ids]
+    yield Column("part", "Part of the sample", [row.part if row else "" for row in rows])
+    yield Column("stratum", "Stratum", [row.label if row else "" for row in rows])
+    is_rated = np.zeros(len(rows), dtype=bool)
+    is_rated[codings.rated] = True
+    counts, corpus = weighting(design, is_rated), np.flatnonzero(codings.has_content)
+    probability, weights = np.full((2, len(rows)), np.nan)
+    if not counts.obstacle:
+        coded = corpus[counts.coded[corpus]]
+        weights[coded] = counts.weights(corpus)
+        strata = np.array([row.stratum if row else "" for row in rows], dtype=object)
+        # The pilot's probability of 1 is its own, so the lowest is that of the stratum.
+        of_stratum = pd.Series(1 / counts.inverse(coded)).groupby(strata[coded]).min()
+        probability[:] = of_stratum.reindex(strata)
+        probability[coded] = 1 / counts.inverse(coded)
+    labelled = _numeric("in_sample", "Human-coded as part of the sample", 1.0 * counts.coded)
+    yield replace(labelled, value_labels=_NO_YES)
+    yield _numeric("inclusion_probability", "Probability of being human-coded", probability)
+    yield _numeric("weight", "Texts of the corpus that this one stands for", weights)
 
 
 def _of_humans(item: QuestionCodings, texts: int) -> Iterator[Column]:
@@ -51,14 +152,13 @@ def _of_humans(item: QuestionCodings, texts: int) -> Iterator[Column]:
         yield _coded(item, "humans", variable, codes)
 
 
-def _of_run(item: QuestionCodings, run: str) -> Iterator[Column]:
-    codes = item.runs[run][:, 0]
+def _of_rater(item: QuestionCodings, name: str, codes: Ints) -> Iterator[Column]:
     if item.question.kind.is_number:
         numbers = np.append(np.array(item.values, dtype=np.float64), np.nan)
-        yield _numeric(*_naming(item, run, ""), numbers[np.maximum(codes, MISSING)])
+        yield _numeric(*_naming(item, name, ""), numbers[np.maximum(codes, MISSING)])
         return
     for variable in headline(item):
-        yield _coded(item, run, variable, variable.of(codes))
+        yield _coded(item, name, variable, variable.of(codes))
 
 
 def _naming(item: QuestionCodings, source: str, option_id: str) -> tuple[str, str]:
@@ -84,7 +184,9 @@ def _coded(item: QuestionCodings, source: str, variable: Variable, codes: Ints) 
     names = {option.id: option.name for option in item.question.options}
     option_ids = dict(zip(numbers, ids, strict=True))
     labels = {number: names.get(one, one) for number, one in option_ids.items()}
-    return Column(*naming, cells, np.array([*numbers, np.nan])[codes], labels, option_ids)
+    is_ordinal = item.question.kind.level == "ordinal"
+    values = np.array([*numbers, np.nan])[codes]
+    return Column(*naming, cells, values, labels, option_ids, is_ordinal)
 
 
 def _numeric(name: str, label: str, numbers: Floats) -> Column:

@@ -1,0 +1,151 @@
+"""A regression as journals print it, in HTML, LaTeX, Markdown and Word."""
+
+import datetime
+import html
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from intercoder.files import write_text
+from intercoder.report.methods import markup
+from intercoder.report.regressions import Fitted, rounded_to_error
+from intercoder.report.results import Row
+
+_STARS = (0.05, 0.01, 0.001)
+_STYLE = (
+    "body{font-family:serif;margin:2em}table{border-collapse:collapse;border-block:2px solid;"
+    "margin-top:2em}caption,th:first-child{text-align:left}th,td{padding:.2em .8em}"
+    "th,td{text-align:right}tbody th{font-weight:normal}thead,tbody{border-bottom:1px solid}p{max-width:40em}"
+)
+
+
+class JournalTable(NamedTuple):
+    caption: str
+    header: list[str]
+    coefficients: list[list[str]]
+    counts: list[list[str]]
+    note: str
+
+
+def journal_table(one: Fitted, *, is_clustered: bool) -> JournalTable:
+    columns = one.columns
+    coefficients = [
+        [term, *(_cell(column.rows[at]) for column in columns)] for at, term in enumerate(one.terms)
+    ]
+    counted = {"Texts": "n_units", "Human-coded texts": "n_coded"}
+    counted |= {"Documents": "n_documents"} if is_clustered else {}
+    counts = [
+        [title, *(f"{int(column.rows[0][key]):,}" for column in columns)]
+        for title, key in counted.items()
+    ]
+    is_logistic = one.settings.family == "logistic"
+    corrected = one.column("corrected")
+    notes = [
+        f"{'Log odds' if is_logistic else 'Coefficients'}, with robust standard errors"
+        f"{', clustered by document,' * is_clustered} in parentheses.",
+        "* p < 0.05, ** p < 0.01, *** p < 0.001.",
+    ]
+    if corrected and corrected.is_defined:
+        notes.append(
+            f"Corrected: the codes of the run {corrected.run}, corrected with the human codes."
+        )
+    notes += [f"{c.title} is undefined: {c.reason}." for c in columns if not c.is_defined]
+    return JournalTable(
+        f"{one.settings.family.capitalize()} regression {one.name}: {one.settings.formula}",
+        ["", *(column.title for column in columns)],
+        coefficients,
+        counts,
+        " ".join(notes),
+    )
+
+
+def write_tables(tables: Sequence[JournalTable], page: Path, latex: Path, word: Path) -> None:
+    head = '<!doctype html>\n<meta charset="utf-8">\n<title>Regressions</title>\n'
+    head += f"<style>{_STYLE}</style>\n"
+    write_text(page, head + "".join(map(as_html, tables)))
+    preface = "% Needs the packages booktabs and longtable.\n"
+    write_text(latex, preface + "\n".join(map(as_latex, tables)))
+    _write_word(tables, word)
+
+
+def as_html(table: JournalTable) -> str:
+    def rows(lines: list[list[str]], tag: str) -> str:
+        return "".join(
+            f"<tr><th>{html.escape(first)}</th>"
+            + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in rest)
+            + "</tr>\n"
+            for first, *rest in lines
+        )
+
+    return (
+        f"<table>\n<caption>{html.escape(table.caption)}</caption>\n"
+        f"<thead>{rows([table.header], 'th')}</thead>\n"
+        f"<tbody>{rows(table.coefficients, 'td')}</tbody>\n"
+        f"<tbody>{rows(table.counts, 'td')}</tbody>\n"
+        f"</table>\n<p><small>{html.escape(table.note)}</small></p>\n"
+    )
+
+
+def as_latex(table: JournalTable) -> str:
+    def escaped(text: str) -> str:
+        return markup.latex(text).replace("×", r"$\times$")
+
+    def rows(lines: list[list[str]]) -> str:
+        return "".join(" & ".join(map(escaped, line)) + " \\\\\n" for line in lines)
+
+    width = len(table.header)
+    return (
+        f"\\begin{{longtable}}{{p{{4.5cm}}{'r' * (width - 1)}}}\n"
+        f"\\caption{{{escaped(table.caption)}}}\\\\\n\\toprule\n{rows([table.header])}\\midrule\n"
+        f"\\endhead\n{rows(table.coefficients)}\\midrule\n{rows(table.counts)}\\bottomrule\n"
+        f"\\multicolumn{{{width}}}{{p{{12cm}}}}{{\\footnotesize {escaped(table.note)}}}\n"
+        "\\end{longtable}\n"
+    )
+
+
+def as_markdown(table: JournalTable) -> str:
+    header, *body = (
+        f"| {' | '.join(map(markup.markdown, line))} |"
+        for line in (table.header, *table.coefficients, *table.counts)
+    )
+    rule = "|---|" + "--:|" * (len(table.header) - 1)
+    caption, note = map(markup.markdown, (table.caption, table.note))
+    return "\n".join([caption, "", header, rule, *body, "", note, ""])
+
+
+def _cell(row: Row) -> str:
+    if not row["estimate"]:
+        return "–"
+    stars = "*" * sum(float(row["p_value"]) < level for level in _STARS)
+    return f"{rounded_to_error(row)}{stars} ({rounded_to_error(row, 'std_error')})"
+
+
+def _write_word(tables: Sequence[JournalTable], path: Path) -> None:
+    import docx
+    from docx.enum.text import WD_ALIGN_PARAGRAPH
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import nsdecls
+    from docx.shared import Pt
+
+    def printable(text: str) -> str:
+        return re.sub(r"[\x00-\x1f]", " ", text)
+
+    document = docx.Document()
+    document.core_properties.author = document.core_properties.comments = ""
+    document.core_properties.created = datetime.datetime(2000, 1, 1)
+    for table in tables:
+        document.add_paragraph().add_run(printable(table.caption)).bold = True
+        lines = [table.header, *table.coefficients, *table.counts]
+        grid = document.add_table(len(lines), len(table.header))
+        ruled = (0, len(table.coefficients), len(lines) - 1)
+        for at, (row, line) in enumerate(zip(grid.rows, lines, strict=True)):
+            sides = ["top"] * (at == 0) + ["bottom"] * (at in ruled)
+            rules = "".join(f'<w:{side} w:val="single" w:sz="6"/>' for side in sides)
+            for number, (cell, text) in enumerate(zip(row.cells, line, strict=True)):
+                cell.text = printable(text)
+                cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT if number else None
+                borders = parse_xml(f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>")
+                cell._tc.get_or_add_tcPr().append(borders)
+        document.add_paragraph().add_run(printable(table.note)).font.size = Pt(9)
+    document.save(str(path))

@@ -1,0 +1,73 @@
+"""What the methods text says of the regressions, and of the test for uneven errors."""
+
+from collections.abc import Iterator
+
+from intercoder.errors import count_of
+from intercoder.report.methods.words import Cite, Paragraph, Words, listed, were
+from intercoder.report.regressions import Fitted, fitted, term_label
+from intercoder.report.results import Results
+from intercoder.study.study import Study
+
+_MISLED = {"sign": "another sign", "significance": "another verdict at the 5% level"}
+
+
+def paragraphs(study: Study, results: Results, *, is_clustered: bool) -> Iterator[Paragraph]:
+    for one in fitted(study, results):
+        yield list(_regression(one, is_clustered))
+    yield list(_uneven_errors(study, results))
+
+
+def _regression(one: Fitted, is_clustered: bool) -> Words:
+    model = f"the {one.settings.family} regression {one.settings.formula}"
+    if not (published := one.published):
+        yield f"We specified {model}. {one.advice}"
+        return
+    first = published.rows[0]
+    texts, coded = (count_of(int(first[key]), "text") for key in ("n_units", "n_coded"))
+    if published.method == "humans" or "every text is human-coded" in first["note"]:
+        yield f"We fitted {model} to the human codes of {coded}"
+        yield ", weighted by their inclusion probabilities" * ("inclusion" in first["note"]) + ". "
+    else:
+        yield f"We fitted {model} to {texts} coded by the run {published.run}, and corrected it "
+        yield f"with the human codes of {coded} by design-based supervised learning "
+        yield Cite("egami2023")
+        yield ", with power tuning for each coefficient "
+        yield Cite("angelopoulos2023")
+        is_assumed = "random sample" in first["note"]
+        yield (
+            ". This assumes that the human-coded texts are a random sample. "
+            if is_assumed
+            else ". "
+        )
+        yield "We report the corrected coefficients. "
+    documents = count_of(int(first["n_documents"]), "document")
+    yield f"Standard errors are robust{f' and clustered by document ({documents})' * is_clustered}"
+    yield ", and intervals use Student's t. "
+    for note in first["note"].split("; "):
+        if note.startswith(("without", "only of")):
+            yield f"The fit is {note}. "
+        elif note.endswith("by lot"):
+            yield f"Among the coders, {note.replace(' settled', ' had to be settled')}. "
+    for kind, what in _MISLED.items():
+        if terms := [term_label(row["term"]) for row in one.misled if row["misleading"] == kind]:
+            yield f"The model's codes alone would have given {what} for {listed(terms)}. "
+
+
+def _uneven_errors(study: Study, results: Results) -> Words:
+    for run in study.runs:
+        rows = results.rows("model_errors", run=run)
+        tested = [row for row in rows if row["p_value"]]
+        names = {question.id: question.name for question in study.questions}
+        uneven = dict.fromkeys(
+            f'"{names[row["question_id"]]}" by {row["depends_on"]}'
+            for row in tested
+            if row["uneven"] == "True"
+        )
+        if tested:
+            yield f"We tested whether the errors of the run {run}, given the human code, depend on "
+            yield f"the groups and predictors ({count_of(len(tested), 'score test')}, at a false "
+            yield "discovery rate of 5%). "
+            yield f"They did for {listed(uneven)}. " if uneven else "No dependence was shown. "
+        if untested := len(rows) - len(tested):
+            yield f"For the run {run}, {count_of(untested, 'test')} of whether its errors depend on "
+            yield f"a group or predictor {were(untested)} not possible. "

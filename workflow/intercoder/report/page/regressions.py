@@ -1,0 +1,47 @@
+"""The sections on regressions, trends, uneven errors and figures per document."""
+
+import itertools
+from typing import Any
+
+from intercoder.report.findings import findings
+from intercoder.report.journal_table import journal_table
+from intercoder.report.page.page import Page
+from intercoder.report.regressions import fitted, rounded_to_error, term_label
+from intercoder.report.results import Row
+from intercoder.report.trends import places, trends
+
+
+def context(page: Page) -> dict[str, Any] | None:
+    found = fitted(page.study, page.results)
+    is_clustered = bool(page.codings and page.codings.documents is not None)
+    return (
+        {
+            "regressions": [(one, journal_table(one, is_clustered=is_clustered)) for one in found],
+            "term_label": term_label,
+            "rounded": rounded_to_error,
+        }
+        if found
+        else None
+    )
+
+
+def trend_context(page: Page) -> dict[str, Any] | None:
+    found = list(trends(page.results, page.study.questions, list(page.study.runs)))
+    return {"trends": found, "places": places, "stretches": _stretches} if found else None
+
+
+def document_context(page: Page) -> dict[str, Any] | None:
+    """By the method and run that the question's shares are published from."""
+    tables = [
+        (one, page.results.rows("document_estimates", question_id=one.question.id, **wanted))
+        for one in findings(page.results, page.study.questions, list(page.study.runs))
+        if (wanted := {"group_by": "", **one.source._asdict()})
+    ]
+    return {"tables": tables} if any(rows for _, rows in tables) else None
+
+
+def _stretches(line: dict[str, Row], periods: list[str]) -> list[list[tuple[float, Row]]]:
+    """Each run of periods that have a figure, with their places."""
+    points = [(x, line.get(period, {})) for x, period in zip(places(periods), periods, strict=True)]
+    runs = itertools.groupby(points, lambda point: bool(point[1].get("estimate")))
+    return [list(run) for is_defined, run in runs if is_defined]

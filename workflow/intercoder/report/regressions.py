@@ -1,0 +1,118 @@
+"""Each regression's figures to publish, beside those for comparison."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from intercoder.report.results import Results, Row, decimal, grouped
+from intercoder.study.analysis_config import Regression
+from intercoder.study.study import Study
+
+METHODS = {"corrected": "Corrected", "humans": "Coders alone", "model": "Model alone"}
+# A colon outside all brackets joins the parts of an interaction.
+_FACTOR = re.compile(r"(?:[^:\[(]|\[[^\]]*\]?|\((?:[^()]|\([^()]*\))*\)?)+")
+_LEVEL = re.compile(r"(?:(?:C|factor)\(`?([^,`]+?)`?(?:,.*)?\)|([^\[]+))\[(?:T\.)?(.*)\]")
+
+
+class Column(NamedTuple):
+    method: str
+    run: str
+    # One for each term.
+    rows: list[Row]
+
+    @property
+    def title(self) -> str:
+        return METHODS[self.method]
+
+    @property
+    def is_defined(self) -> bool:
+        return bool(self.rows[0]["estimate"])
+
+    @property
+    def reason(self) -> str:
+        return "" if self.is_defined else self.rows[0]["note"].removeprefix("undefined: ")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    name: str
+    settings: Regression
+    # Those of one run: the first in the config that could be corrected.
+    columns: list[Column]
+
+    def column(self, method: str) -> Column | None:
+        return next((one for one in self.columns if one.method == method), None)
+
+    @property
+    def published(self) -> Column | None:
+        return next((c for c in self.columns if c.is_defined and c.method != "model"), None)
+
+    @property
+    def terms(self) -> list[str]:
+        return [term_label(row["term"]) for row in self.columns[0].rows]
+
+    @property
+    def clear(self) -> list[Row]:
+        """The published terms whose interval leaves out 0."""
+        rows = self.published.rows if self.published else []
+        return [row for row in _slopes(rows) if float(row["p_value"]) < 0.05]
+
+    @property
+    def misled(self) -> list[Row]:
+        model = self.column("model")
+        return [row for row in _slopes(model.rows if model else []) if row["misleading"]]
+
+    @property
+    def advice(self) -> str:
+        """Which number to publish."""
+        if not (published := self.published):
+            best = self.columns[0]
+            why = "no text is human-coded" if best.method == "model" else best.reason
+            return f"No coefficient here can be published: {why}."
+        if "every text is human-coded" in published.rows[0]["note"]:
+            return f'Publish the column "{published.title}". The coders coded every text.'
+        if published.method == "corrected":
+            return (
+                f'Publish the column "Corrected", which corrects the run {published.run} '
+                "with the coders' sample. The other columns are for comparison only."
+            )
+        corrected = self.column("corrected")
+        why = f"No corrected figures exist: {corrected.reason}. " if corrected else ""
+        return f'{why}Publish the column "Coders alone".'
+
+
+def fitted(study: Study, results: Results) -> list[Fitted]:
+    found = []
+    for name, settings in study.config.regressions.items():
+        by_run = grouped(results.rows("regressions", regression=name), "run")
+        runs = [run for run in study.runs if run in by_run]
+        usable = (
+            run
+            for run in runs
+            if any(row["estimate"] for row in by_run[run] if row["method"] == "corrected")
+        )
+        run = next(usable, runs[0] if runs else None)
+        rows = grouped([*by_run.get("", []), *(by_run[run] if run else [])], "method")
+        columns = [Column(m, rows[m][0]["run"], rows[m]) for m in METHODS if m in rows]
+        found += [Fitted(name, settings, columns)] if columns else []
+    return found
+
+
+def term_label(term: str) -> str:
+    """`C(year)[T.2020]:age` becomes `year = 2020 × age`."""
+    parts = []
+    for factor in _FACTOR.findall(term):
+        level = None if factor.startswith("poly(") else _LEVEL.fullmatch(factor)
+        parts.append(f"{level[1] or level[2]} = {level[3]}" if level else factor)
+    return " × ".join(parts)
+
+
+def rounded_to_error(row: Row, column: str = "estimate") -> str:
+    """With two decimals, or as many as give the standard error two digits."""
+    error = float(row["std_error"] or 1) or 1
+    return decimal(row[column], min(10, max(2, 1 - math.floor(math.log10(error)))))
+
+
+def _slopes(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row["term"] != "Intercept"]
