@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import linalg, special
 
-from intercoder.stats.clusters import by_document, renumbered
+from intercoder.stats.clusters import by_document, effective_count, renumbered
 from intercoder.stats.resampling import CONFIDENCE, Bools, Floats, Ints
 from intercoder.stats.tuning import best_trust, unseen_variance
 
@@ -19,6 +19,7 @@ Family = Literal["linear", "logistic"]
 Obstacle = Literal["collinear", "separated", "single", "exact"]
 
 _MOST_STEPS = 30
+_ROWS_AT_ONCE = 50_000
 _SETTLED = 1e-5
 _NEGLIGIBLE = 1e-9
 _MOST_LEVERAGE = 0.75
@@ -98,29 +99,26 @@ class Regression:
         try:
             self._solution, bread = self._solve(np.zeros(data.x.shape[1]))
         except _Diverged as diverged:
-            moving = np.abs(self._basis @ diverged.step) * data.x.std(axis=0)
-            blamed = np.flatnonzero(moving > moving.max() / 10)
-            raise NoFit("separated", blamed.tolist()) from None
+            raise NoFit("separated", _moved(self._basis @ diverged.step, data.x)) from None
         residuals, slopes = self._residuals(self._x, self._y, self._solution)
         if np.abs(residuals[data.x.any(axis=1)]).max() <= 1e-10 * np.abs(data.y).max():
             raise NoFit("exact")
-        spread = self._x @ bread
-        leverage = np.einsum("ij,ij->i", spread, self._x) * self._weights * slopes
+        leverage = np.einsum("ij,ij->i", self._x @ bread, self._x) * self._weights * slopes
+        # How far each unit's residual moves each coefficient.
+        reach = self._x @ (bread @ self._basis.T)
+        reach *= self._weights[:, None]
         if (alone := leverage > 1 - 1e-7).any():
-            moved = np.abs(self._basis @ spread[alone.argmax()]) * data.x.std(axis=0)
-            raise NoFit("single", np.flatnonzero(moved > moved.max() / 10).tolist())
+            raise NoFit("single", _moved(reach[alone.argmax()], data.x))
         # A fit lies closer to its own sample than to the units that the sample stands for.
         self._leverage = leverage * np.maximum(0, 1 - 1 / self._weights)
         documents = renumbered(documents)
-        spread = spread @ self._basis.T
-        spread *= self._weights[:, None]
         # A coefficient has as many degrees of freedom as documents that it really rests on.
-        expected = by_document((np.square(spread).T * slopes).T, documents)
-        resting_on = expected.sum(axis=0) ** 2 / np.einsum("ij,ij->j", expected, expected)
-        del expected
-        spread *= residuals[:, None]
+        resting_on = np.array(
+            [effective_count(by_document(column**2 * slopes, documents)) for column in reach.T]
+        )
+        reach *= residuals[:, None]
         squares = _stretched_squares(
-            by_document(spread, documents), by_document(self._leverage, documents)
+            by_document(reach, documents), by_document(self._leverage, documents)
         )
         self.plain = Fit(
             self._basis @ self._solution,
@@ -229,11 +227,20 @@ class _Diverged(Exception):
 
 
 def _orthonormal_basis(x: Floats, weights: Floats) -> Floats:
-    triangle = np.asarray(np.linalg.qr(x * np.sqrt(weights / weights.sum())[:, None], mode="r"))
+    triangle, roots = np.zeros((0, x.shape[1])), np.sqrt(weights / weights.sum())[:, None]
+    for start in range(0, len(x), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, x[rows] * roots[rows]]), mode="r"))
     lengths = np.sqrt((triangle**2).sum(axis=0))
     if (dependent := np.abs(np.diag(triangle)) <= 1e-10 * lengths[: len(triangle)]).any():
         raise NoFit("collinear", [int(dependent.argmax())])
     return np.asarray(linalg.lapack.dtrtri(triangle)[0], dtype=np.float64)
+
+
+def _moved(step: Floats, x: Floats) -> list[int]:
+    """The columns whose coefficients a step changes most."""
+    change = np.abs(step) * x.std(axis=0)
+    return [int(column) for column in np.flatnonzero(change > change.max() / 10)]
 
 
 def _stretched_squares(influence: Floats, leverage: Floats) -> Floats:
