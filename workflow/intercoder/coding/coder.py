@@ -2,10 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from intercoder.coding.marking import Marked, located, mark
 from intercoder.coding.prompter import Prompt, Prompted, question_groups, visible
 from intercoder.models.client import Client
 from intercoder.models.reply import Reply
@@ -17,7 +18,7 @@ from intercoder.prompts.schema import reply_schema, response_format
 from intercoder.study.answers import NOT_APPLICABLE, OK, AnswerRow, Parsed, encode_answer
 from intercoder.study.codebook import Question
 from intercoder.study.study import Run
-from intercoder.study.unit import Unit
+from intercoder.study.unit import MODEL_MARKS, Unit
 
 T = TypeVar("T")
 
@@ -93,6 +94,8 @@ class Coder:
 
     async def _ask(self, text: Unit, unit: Prompted, repeat: int) -> dict[str, _Outcome]:
         questions = [self._run.codebook.by_id[one] for one in unit.question_ids]
+        if questions[0].kind.is_span:
+            return {questions[0].id: await self._mark(text, questions[0], unit, repeat)}
         is_scored = self._is_local and questions[0].kind.choices() is not None
         can_cut = self._settings.too_long == "cut" and any(
             None in one[1] for one in unit.prompts[0]
@@ -109,8 +112,26 @@ class Coder:
             return outcomes
         return {question: replace(outcome, cut=True) for question, outcome in outcomes.items()}
 
+    async def _mark(self, text: Unit, question: Question, unit: Prompted, repeat: int) -> _Outcome:
+        async def ask(part: Unit) -> Marked:
+            given = [question], unit, part.marked(MODEL_MARKS), repeat
+            if self._is_local:
+                outcomes = await self._score(*given)
+            else:
+                outcomes = await self._generate(*given, lambda parsed: located(parsed, part))
+            return Marked(outcomes[question.id].parsed, outcomes[question.id].request)
+
+        seen, has_slot = visible(text, self._run), any(None in one[1] for one in unit.prompts[0])
+        parsed, requests = await mark(text, seen, self._settings, ask, can_split=has_slot)
+        return _Outcome(parsed, requests, cut=len(seen.text) < len(text.text))
+
     async def _generate(
-        self, questions: list[Question], unit: Prompted, shown: str, repeat: int
+        self,
+        questions: list[Question],
+        unit: Prompted,
+        shown: str,
+        repeat: int,
+        checked: Callable[[Parsed], Parsed] = lambda parsed: parsed,
     ) -> dict[str, _Outcome]:
         """Each question keeps its first valid answer."""
         outcomes: dict[str, _Outcome] = {}
@@ -119,7 +140,7 @@ class Coder:
         ):
             for question, parsed in self._read(reply, questions).items():
                 if question not in outcomes or outcomes[question].parsed.status != OK:
-                    outcomes[question] = _Outcome(parsed, reply.key)
+                    outcomes[question] = _Outcome(checked(parsed), reply.key)
             if all(outcome.parsed.status == OK for outcome in outcomes.values()):
                 break
         return outcomes
@@ -165,6 +186,7 @@ def _not_asked(parent: Parsed, parent_id: str) -> _Outcome:
 def _row(text: Unit, question_id: str, repeat: int, outcome: _Outcome) -> AnswerRow:
     parsed = outcome.parsed
     unmatched = {"options": parsed.unmatched_options, "questions": parsed.unmatched_questions}
+    invented = {"quotations": [one[:2] for one in parsed.invented]} if parsed.invented else {}
     return AnswerRow(
         text_id=text.id,
         question_id=question_id,
@@ -176,6 +198,9 @@ def _row(text: Unit, question_id: str, repeat: int, outcome: _Outcome) -> Answer
         reason=parsed.reason,
         quote=parsed.quote,
         quote_found=str(is_quoted(parsed.quote, text.text)) if parsed.quote.strip() else "",
-        unmatched=json.dumps(unmatched, ensure_ascii=False) if any(unmatched.values()) else "",
+        unmatched=json.dumps(unmatched | invented, ensure_ascii=False)
+        if invented or any(unmatched.values())
+        else "",
         request=outcome.request,
+        invented=str(len(parsed.invented) or ""),
     )

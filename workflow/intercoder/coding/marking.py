@@ -5,10 +5,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from intercoder.errors import count_of
+from intercoder.errors import UserError, count_of
 from intercoder.formats.splitting import sentence_spans
 from intercoder.prompts.windows import Window, windows
 from intercoder.study.answers import OK, Parsed
+from intercoder.study.model_config import RunConfig
 from intercoder.study.passages import Passages, Quotation, Span, joined
 from intercoder.study.placing import place
 from intercoder.study.unit import MODEL_MARKS, Unit
@@ -41,7 +42,23 @@ def located(parsed: Parsed, unit: Unit) -> Parsed:
     return replace(parsed, status="invalid", answer=None) if invented and not spans else parsed
 
 
-async def by_window(unit: Unit, size: int, ask: Ask, *, can_split: bool = True) -> Marked:
+async def mark(unit: Unit, seen: Unit, settings: RunConfig, ask: Ask, *, can_split: bool) -> Marked:
+    """`seen` is as much of the unit as the model may see. `can_split`: the prompt takes a part."""
+    if not settings.can.scores:
+        parsed, requests = await _by_window(seen, settings.window_chars, ask, can_split=can_split)
+    elif can_split:
+        parsed, requests = await _by_sentence(seen, ask)
+    else:
+        raise UserError(
+            f"{settings.template}: the embedded model is asked about each sentence in turn, so "
+            "the template must show {{ text }} as it is."
+        )
+    if isinstance(parsed.answer, Passages):
+        parsed = replace(parsed, answer=Passages(parsed.answer.spans, len(unit.text)))
+    return Marked(parsed, requests)
+
+
+async def _by_window(unit: Unit, size: int, ask: Ask, *, can_split: bool = True) -> Marked:
     """The text has an answer only if every window has one."""
     cut = windows(unit.text, size if can_split else len(unit.text))
 
@@ -50,7 +67,7 @@ async def by_window(unit: Unit, size: int, ask: Ask, *, can_split: bool = True) 
         marked, smaller = await ask(part), int(len(part.text) * _KEPT_PER_SPLIT)
         is_too_much = marked.parsed.status in ("too_long", "truncated")
         if is_too_much and can_split and smaller >= SMALLEST_WINDOW:
-            return await by_window(part, smaller, ask)
+            return await _by_window(part, smaller, ask)
         return marked
 
     parts = await asyncio.gather(*map(answer, cut))
@@ -63,9 +80,9 @@ async def by_window(unit: Unit, size: int, ask: Ask, *, can_split: bool = True) 
     return _together(parts, Passages(joined(spans), len(unit.text)))
 
 
-async def by_sentence(unit: Unit, ask: Ask, language: str | None = None) -> Marked:
+async def _by_sentence(unit: Unit, ask: Ask) -> Marked:
     """Each answer is the options that fit a sentence. Neighbours with one option are joined."""
-    sentences = sentence_spans(unit.text, language)
+    sentences = sentence_spans(unit.text)
     parts = await asyncio.gather(*(ask(_part(unit, *sentence)) for sentence in sentences))
     spans: list[Span] = []
     running: dict[str, int] = {}

@@ -23,7 +23,9 @@ _NEGLIGIBLE = 0.01
 
 
 def has_probabilities(question: Question) -> bool:
-    return question.has_options and question.kind.choices() is not None
+    return (
+        question.has_options and not question.kind.is_span and question.kind.choices() is not None
+    )
 
 
 def with_logprobs(request: Request) -> Request:

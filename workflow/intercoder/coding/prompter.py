@@ -33,7 +33,7 @@ def question_groups(run: Run) -> list[list[Question]]:
     groups: dict[object, list[Question]] = {}
     for question in run.codebook.questions:
         shared = run.settings.ask == "together" or question.group
-        alone = run.settings.can.scores or not shared
+        alone = run.settings.can.scores or question.kind.is_span or not shared
         key = question.id if alone else (shared, repr(question.ask_if))
         groups.setdefault(key, []).append(question)
     return list(groups.values())

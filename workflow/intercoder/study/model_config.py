@@ -130,6 +130,7 @@ class RunConfig(ModelConfig):
     examples: int = Field(default=0, ge=0, le=200)
     partial_answers: bool = False
     max_text_chars: int | None = Field(default=None, ge=1)
+    window_chars: int = Field(default=12_000, ge=500)
     too_long: Literal["skip", "cut"] = "skip"
     batch: bool = False
     batch_poll_seconds: float = Field(default=60, gt=0)

@@ -12,6 +12,11 @@ from intercoder.study.answer_types.multiple import Multiple
 from intercoder.study.answers import Answer, Parsed
 from intercoder.study.passages import Passages, Quotation
 
+HOW_TO_QUOTE = (
+    "Mark passages: list every passage of the text to which an option applies, in the order of the "
+    "text, each with its option. Copy each passage word for word. Passages may overlap. If there "
+    "is nothing to mark, give an empty list.\n"
+)
 _FIELDS = {
     "before": "The three words that stand just before the passage in the text, if any.",
     "quote": "The whole passage, copied from the text word for word, with nothing left out.",
@@ -34,7 +39,6 @@ class SpanMarking(Multiple):
         fields["option"] = super().schema()["items"]
         return {
             "type": "array",
-            "description": "Every passage that fits an option, in the order of the text.",
             "items": {
                 "type": "object",
                 "properties": fields,
