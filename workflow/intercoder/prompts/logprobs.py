@@ -174,5 +174,7 @@ def _walk(spellings: dict[bytes, str], chosen: str, steps: Sequence[Token]) -> S
         left *= branches[taken] / total
         alive, written = taken, written + step.text
     # Some servers leave out the token that ends a reply, which tells a name from a longer one.
+    if len(alive) > 1 and spellings.get(written + b'"') != chosen:
+        return None
     groups[frozenset([chosen])] += left
     return Shares(dict(groups), guessed + left * (len(alive) > 1))
