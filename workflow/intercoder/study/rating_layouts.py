@@ -1,5 +1,6 @@
 """The interface of a layout: what it is told, and what it reads a file of ratings into."""
 
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,9 +14,11 @@ from intercoder.formats.tables import Table
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
+from intercoder.study.numbering import Numbering
 from intercoder.study.rating_config import RatingFile
+from intercoder.study.rating_headings import Headings
 from intercoder.study.text_ids import TextIds
-from intercoder.study.texts import ID_COLUMNS
+from intercoder.study.text_table import ID_COLUMNS
 
 CODER_COLUMNS = ("coder", "coder_id", "coder_name", "rater", "annotator")
 QUESTION_COLUMNS = ("question_id", "question")
@@ -86,6 +89,10 @@ class Known:
     sealed: frozenset[str] = frozenset()
     # The corpus's metadata columns, which a table of ratings may repeat.
     metadata: Sequence[str] = ()
+    # Where texts are split: it keeps a rating with its sentence when that is renumbered.
+    numbering: Numbering | None = None
+    # Whether a command's flags stand in for `rating_files`.
+    is_told_by_flags: bool = False
 
     @property
     def id_columns(self) -> list[str]:
@@ -94,6 +101,10 @@ class Known:
     @property
     def coder_columns(self) -> list[str]:
         return list(filter(None, [self.config.coder_column, *CODER_COLUMNS]))
+
+    @cached_property
+    def headings(self) -> Headings:
+        return Headings(self.codebook)
 
     @cached_property
     def _missing(self) -> frozenset[str]:
@@ -124,12 +135,17 @@ class Known:
                 said |= entry.model_dump(exclude_defaults=True)
         return RatingFile.model_validate(said)
 
-
-def setting(table: Table, *choices: str) -> str:
-    """The words with which a message names what decides. Each choice is `key: value`."""
-    sheet = f', sheet: "{table.sheet}"' if table.sheet else ""
-    others = "".join(f" (or `{choice}`)" for choice in choices[1:])
-    return f'`rating_files: [{{file: "{table.path}"{sheet}, {choices[0]}}}]`{others}'
+    def setting(self, table: Table, *choices: str) -> str:
+        """The words with which a message names what decides. Each choice is `key: value`."""
+        if self.is_told_by_flags:
+            pairs = (choice.split(": ", 1) for choice in choices)
+            flags = (
+                f"--{key.replace('_', '-')} {shlex.quote(one.strip('[]'))}" for key, one in pairs
+            )
+            return " or ".join(f"`{flag}`" for flag in flags)
+        sheet = f', sheet: "{table.sheet}"' if table.sheet else ""
+        others = "".join(f" (or `{choice}`)" for choice in choices[1:])
+        return f'`rating_files: [{{file: "{table.path}"{sheet}, {choices[0]}}}]`{others}'
 
 
 # A layout returns None for a table of another shape.
