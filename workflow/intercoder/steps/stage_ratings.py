@@ -4,6 +4,7 @@ The part of a split sample that is not being looked at is left out here, so no f
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +12,12 @@ from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems, count_of
 from intercoder.files import pretty_json
 from intercoder.humans import inclusion
+from intercoder.humans.decisions import Decisions
 from intercoder.humans.overview import overview_lines, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder, if_used
 from intercoder.steps.corpus import read_metadata, stage_metadata
+from intercoder.steps.fieldwork import stage_fieldwork
+from intercoder.steps.known import known_of
 from intercoder.steps.split import stage_split
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow, encode_answer
@@ -21,9 +25,9 @@ from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
+from intercoder.study.rating_summary import describe_files
 from intercoder.study.ratings import Ratings
 from intercoder.study.study import Study
-from intercoder.study.text_ids import TextIds
 
 # Writing a workbook takes longer than all other exports, so a larger corpus gets one on request.
 WORKBOOK_TEXTS = 20_000
@@ -40,6 +44,7 @@ def stage_ratings(
         [codebook.model_dump(), codebook.whole.model_dump()],
         {name: [str(given[name]), *study.runs[name].codebook.by_id] for name in given},
         corpus and [stage.files[name].name for name in ("metadata", "empty_texts")],
+        [shard.name for shard in stage.texts],
     ]
     inputs = fingerprint([*config.ratings, *config.gold, config.sample, *given.values()], settings)
     read = partial(_read, study, codebook, corpus, stage, problems)
@@ -55,11 +60,14 @@ def _read(
 ) -> Facts:
     config, folder = study.config, SampleFolder(study.config.sample)
     metadata = read_metadata(stage.files["metadata"]) if corpus else {}
-    known = Known(codebook, TextIds(metadata if corpus else None), config)
+    known = known_of(config, codebook, stage, metadata)
+    sample = None
+    with problems.collecting():
+        sample = folder.read() if _owns_sample(config) else None
+    hidden = sample.part("test") if sample and config.split == "pilot" else set()
     sheets = if_used(folder.sheets) if _owns_sample(config) else []
-    humans = read_ratings([*config.ratings, *sheets], LAYOUTS, known, problems)
-    gold_files = [*config.gold, *if_used(folder.adjudication)]
-    gold = read_ratings(gold_files, LAYOUTS, known, problems, only_coder="gold")
+    files = [*config.ratings, *sheets], [*config.gold, *if_used(folder.adjudication)]
+    humans, gold, decisions = _people(*files, replace(known, sealed=frozenset(hidden)), problems)
     runs = {
         name: read_ratings([path], LAYOUTS, known, problems)
         for name, path in _given_runs(study).items()
@@ -78,10 +86,14 @@ def _read(
         rows = _run_rows(ratings, metadata, study.runs[name].codebook)
         stage.table(f"given/{name}", RATING_COLUMNS, rows)
 
-    sample = None
-    with problems.collecting():
-        sample = folder.read() if _owns_sample(config) else None
-    stage.write("overview", pretty_json(list(overview_lines(humans, gold, sample))))
+    # Progress is counted on the test part too. What is wrong there is told once it is open.
+    everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
+    lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
+    stage.write("overview", pretty_json(lines))
+    # A stage elsewhere is that of a command that leaves the study as it is.
+    if known.numbering and not problems.errors and stage.folder.is_relative_to(config.results):
+        known.numbering.save()
+
     facts = sample_summary(sample, config.split) if sample else {}
     chosen: set[str] = set()
     if sample and (outside := rated - {text.id for text in sample.texts}):
@@ -90,10 +102,10 @@ def _read(
         facts["outside"] = 0 if config.split == "test" else len(outside)
         facts["test_rated_elsewhere"] = _test_texts_seen(sample, known, problems)
     left_out = _left_out(sample, rated, config, problems)
+    stage_fieldwork(stage, humans, decisions, left_out, sample, known, problems)
     humans, gold = humans.without(left_out), gold.without(left_out)
     stage.table("ratings", RATING_COLUMNS, _rating_rows(humans))
     stage.table("gold", RATING_COLUMNS, _rating_rows(gold))
-    hidden = sample.part("test") if sample and config.split == "pilot" else set()
     stage_split(stage, facts, hidden)
 
     design = inclusion.from_column(config, metadata, problems)
@@ -114,6 +126,15 @@ def _read(
     stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
     return {"coders": humans.coders, "count": len(metadata), "parts": parts}
+
+
+def _people(
+    rating_files: list[Path], gold_files: list[Path], known: Known, problems: Problems
+) -> tuple[Ratings, Ratings, Decisions]:
+    humans = read_ratings(rating_files, LAYOUTS, known, problems)
+    decisions = Decisions(SampleFolder(known.config.sample).adjudication, humans)
+    gold = read_ratings(gold_files, decisions.sifting(LAYOUTS), known, problems, only_coder="gold")
+    return humans, gold, decisions
 
 
 def _owns_sample(config: Config) -> bool:

@@ -96,8 +96,8 @@ class Tally:
 def report_unread(tallies: Sequence[Tally], known: Known, problems: Problems) -> None:
     """For the tables of one file."""
     path = tallies[0].read.table.path
-    # The sample's own sheets start out blank, and a sealed part may be all that a file holds.
-    if known.is_in_sample(path) or known.sealed:
+    # The sample's own sheets start out blank.
+    if known.is_in_sample(path):
         return
 
     def has_cause(tally: Tally) -> bool:

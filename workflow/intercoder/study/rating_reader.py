@@ -40,7 +40,7 @@ def read_ratings(
         for source in sources:
             with problems.collecting():
                 own.append(reader.read(source))
-        if len(own) == len(sources):
+        if len(own) == len(sources) and not _may_be_sealed(own, layouts, known):
             report_unread(own, as_rated, problems)
         tallies += own
     ratings = settle(
@@ -51,6 +51,15 @@ def read_ratings(
     if tallies:
         report_across(tallies, ratings, paths[0], known, problems)
     return ratings
+
+
+def _may_be_sealed(tallies: Sequence[Tally], layouts: Layouts, known: Known) -> bool:
+    """Whether the tables of a file that gave nothing hold ratings of sealed texts."""
+    path, empty = tallies[0].read.table.path, sum(not one.read.answers for one in tallies)
+    if not known.sealed or not empty or known.is_in_sample(path):
+        return False
+    whole = read_ratings([path], layouts, replace(known, sealed=frozenset()), Problems())
+    return sum(not read.answers for read in whole.files) < empty
 
 
 class _Reader:

@@ -4,9 +4,15 @@ from collections.abc import Collection, Iterator
 
 from intercoder.errors import count_of
 from intercoder.formats.names import excerpt
-from intercoder.study.ratings import FileRead
+from intercoder.study.ratings import FileRead, Ratings
 
 _MOST_NAMED = 8
+
+
+def describe_files(*all_ratings: Ratings) -> Iterator[str]:
+    if files := [read for ratings in all_ratings for read in ratings.files]:
+        yield "Ratings:"
+        yield from (f"  {line}" for read in files for line in describe_file(read))
 
 
 def describe_file(read: FileRead) -> Iterator[str]:
