@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import webencodings
 from lxml import etree
 
-from intercoder.errors import UserError, describe_os_error
+from intercoder.errors import UserError, describe
 from intercoder.formats.names import excerpt
 
 MAX_XML_MB = 200
@@ -79,7 +79,7 @@ def opened(path: Path) -> Iterator[Package]:
         with zipfile.ZipFile(path) as archive:
             yield Package(path, archive)
     except OSError as error:
-        raise UserError(describe_os_error(error)) from None
+        raise UserError(describe(error)) from None
     # An encrypted member, or one packed by an unknown method, gives a RuntimeError.
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UserError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-from intercoder.errors import UserError, count_of, describe_os_error
+from intercoder.errors import UserError, count_of, describe
 from intercoder.formats.names import excerpt, some_of, tidy
 from intercoder.formats.refi.package import opened, parse_xml, refuse_huge_xml
 from intercoder.formats.refi.positions import COUNTINGS, USUAL, Counting, Positions
@@ -35,7 +35,7 @@ def read_codes(path: Path) -> Project:
         refuse_huge_xml(path, path.stat().st_size)
         return _with_codes(parse_xml(path.read_bytes(), path, "CodeBook"))
     except OSError as error:
-        raise UserError(describe_os_error(error)) from None
+        raise UserError(describe(error)) from None
 
 
 def _with_codes(root: Element) -> Project:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from intercoder import console
-from intercoder.errors import UserError, describe_os_error
+from intercoder.errors import UserError, describe
 from intercoder.humans.serve.desks import CoderDesk, Desk, LeadDesk
 from intercoder.humans.serve.fieldwork import Fieldwork, coders_of
 from intercoder.humans.serve.links import LEAD, Links
@@ -96,7 +96,7 @@ class _Api:
             except (OSError, UserError) as error:
                 # The cause names files, which are no business of whoever asks.
                 console.say_once(
-                    describe_os_error(error) if isinstance(error, OSError) else str(error)
+                    describe(error) if isinstance(error, OSError) else str(error)
                 )
                 message = "The server cannot read or write its files. Tell the study's lead."
                 status, content = 503, {"error": message}
