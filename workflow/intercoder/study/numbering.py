@@ -13,7 +13,7 @@ from typing import Literal, Self
 from pydantic import ValidationError, model_validator
 
 from intercoder.errors import UserError
-from intercoder.files import write_if_changed
+from intercoder.files import write_text
 from intercoder.formats.documents import Strict
 from intercoder.formats.names import excerpt
 from intercoder.study.unit import CODER_MARKS, parts_of_id, unit_id
@@ -61,7 +61,7 @@ class Numbering:
         self._split: dict[str, list[list[str]]] = {}
 
     def save(self) -> None:
-        write_if_changed(self._path, self._record.model_dump_json() + "\n")
+        write_text(self._path, self._record.model_dump_json() + "\n")
 
     def earlier_ids(self) -> Iterator[str]:
         """Those that a text had when it was longer."""

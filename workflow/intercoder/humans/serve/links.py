@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from intercoder.errors import UserError
-from intercoder.files import write_if_changed, write_json
+from intercoder.files import write_text, write_json
 from intercoder.formats.documents import Strict
 from intercoder.formats.names import did_you_mean, fold
 
@@ -92,7 +92,7 @@ class Links:
     def _make_folder(self) -> None:
         self._folder.mkdir(exist_ok=True)
         os.chmod(self._folder, 0o700)
-        write_if_changed(self._folder / ".gitignore", "*\n")
+        write_text(self._folder / ".gitignore", "*\n")
 
     def _read(self) -> _Stored:
         try:
