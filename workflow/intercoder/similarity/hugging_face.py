@@ -1,4 +1,4 @@
-"""Embeddings, entities and sentiment from Hugging Face models, in batches."""
+"""Embeddings, entities, sentiment and entailment from Hugging Face models, in batches."""
 
 import base64
 import re
@@ -16,7 +16,12 @@ _TOKENS_PER_BATCH = 2048
 # One more pass through a model costs about as much as this many tokens.
 _PADDING_PER_BATCH = 32
 _USUAL_TOKEN_LIMIT = 512
-_HEADS = {"entity": "TokenClassification", "sentiment": "SequenceClassification"}
+_HEADS = {
+    "entity": "TokenClassification",
+    "sentiment": "SequenceClassification",
+    "entailment": "SequenceClassification",
+}
+_VERDICTS = ("entailment", "contradiction")
 _POLARITY = {"very negative": -2, "negative": -1, "neutral": 0, "positive": 1, "very positive": 2}
 _POLARITY |= {"neg": -1, "neu": 0, "pos": 1}
 
@@ -48,6 +53,24 @@ def sentiments(name: str, texts: Sequence[str]) -> list[float]:
         round(sum(positions[one["label"]] * float(one["score"]) for one in in_text), 6)
         for in_text in found
     ]
+
+
+def entailments(name: str, pairs: Sequence[Sequence[str]]) -> list[list[float]]:
+    """The probabilities that the second text follows from the first, and that it contradicts it."""
+    classifier = _classifier("entailment", name)
+    labels = [label.lower() for label in classifier.model.config.id2label.values()]
+    if not set(_VERDICTS) <= set(labels):
+        raise UserError(
+            f'The labels of "{name}" ({excerpt(", ".join(labels))}) lack entailment or '
+            "contradiction. Name another `entailment_model`."
+        )
+
+    def judge(batch: Sequence[Sequence[str]], **options: Any) -> Any:
+        return classifier([{"text": one[0], "text_pair": one[1]} for one in batch], **options)
+
+    found = _in_batches(judge, classifier.tokenizer, pairs, top_k=None, truncation=True)
+    by_label = ({one["label"].lower(): float(one["score"]) for one in own} for own in found)
+    return [[round(own[label], 6) for label in _VERDICTS] for own in by_label]
 
 
 def label_positions(name: str, labels: Sequence[str]) -> dict[str, float]:
@@ -85,7 +108,7 @@ def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
 
 
 def _in_batches(
-    model: Callable[..., Any], tokenizer: Any, texts: Sequence[str], **options: Any
+    model: Callable[..., Any], tokenizer: Any, texts: Sequence[Any], **options: Any
 ) -> list[Any]:
     # A static embedding model pads nothing, and its tokenizer is of another kind.
     is_padded = isinstance(tokenizer, transformers.PreTrainedTokenizerBase)

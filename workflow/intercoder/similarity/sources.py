@@ -1,6 +1,7 @@
 """Which library or model gives each component in a language. Nothing loads before it is used."""
 
 import importlib.util
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from intercoder.study.similarity_config import NO_MODEL, ComponentSettings
 
 DEFAULT_LANGUAGE = "en"
 EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 _ENTITY_MODELS = {"en": "dslim/bert-base-NER", "zh": "jieba"}
 _SENTIMENT_MODELS = {
     "en": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
@@ -26,9 +28,15 @@ _LIBRARIES = (
     "stopwordsiso",
 )
 
-Kind = Literal["words", "embedding", "entity", "sentiment"]
+Kind = Literal["words", "embedding", "entity", "sentiment", "entailment"]
 # Raise a number when our own code changes that kind's outputs, so that stored ones are not used.
-REVISIONS: dict[Kind, int] = {"words": 1, "embedding": 1, "entity": 1, "sentiment": 1}
+REVISIONS: dict[Kind, int] = {
+    "words": 1,
+    "embedding": 1,
+    "entity": 1,
+    "sentiment": 1,
+    "entailment": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,8 @@ class Source:
             return hugging_face.embeddings(self.name, texts)
         if self.kind == "entity":
             return hugging_face.entities(self.name, texts)
+        if self.kind == "entailment":
+            return hugging_face.entailments(self.name, list(map(json.loads, texts)))
         return hugging_face.sentiments(self.name, texts)
 
     def check(self) -> None:
@@ -79,6 +89,11 @@ class Source:
                 f'`{self.kind}_model`: "{self.name}" is no folder, and cannot be fetched from '
                 "huggingface.co. Check the name and the network."
             ) from None
+
+
+def pair_key(premise: str, conclusion: str) -> str:
+    """Entailment is of two texts. They are computed and stored as this one."""
+    return json.dumps([premise, conclusion], ensure_ascii=False)
 
 
 def with_defaults(given: ComponentSettings) -> ComponentSettings:
