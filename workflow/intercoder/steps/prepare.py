@@ -98,6 +98,8 @@ def _parts(study: Study, texts: int) -> list[str]:
         "codebook": study.codebook,
         "ratings": study.coders,
     }
+    for name, run in study.runs.items():
+        present[f"passages/{name}"] = run.marks_passages
     return [part for part, value in present.items() if value]
 
 

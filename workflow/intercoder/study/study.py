@@ -34,6 +34,10 @@ class Run(Strict):
     codebook: Codebook
     template: str = ""
 
+    @property
+    def marks_passages(self) -> bool:
+        return any(question.kind.is_span for question in self.codebook.questions)
+
 
 class Study(Strict):
     config: Config

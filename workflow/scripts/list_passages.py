@@ -1,0 +1,3 @@
+from intercoder.steps.passages import list_passages
+
+list_passages(snakemake)
