@@ -16,6 +16,9 @@ class Results:
         self._tables: dict[str, list[Row]] = {}
         self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[Row]]] = {}
 
+    def has(self, table: str) -> bool:
+        return (self.folder / f"{table}.csv").exists()
+
     def rows(self, table: str, **wanted: str) -> list[Row]:
         """No rows for a table that the study does not have."""
         if table not in self._tables:
@@ -28,8 +31,7 @@ class Results:
 
     def scan(self, table: str, **wanted: str) -> Iterator[Row]:
         """As `rows`, for a table that is too large to keep."""
-        path = self.folder / f"{table}.csv"
-        for row in read_csv(path) if path.exists() else ():
+        for row in read_csv(self.folder / f"{table}.csv") if self.has(table) else ():
             if all(row[column] == value for column, value in wanted.items()):
                 yield {column: _as_written(cell) for column, cell in row.items()}
 

@@ -1,15 +1,17 @@
-"use strict";
-// The disagreement browser. Data only ever enters the page as text nodes, never as markup.
+// The texts, with their filters. The address holds the filters, and the form and the list follow it.
+// Data only ever enters the page as text nodes, never as markup.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const form = document.getElementById("filters");
 const filters = form.elements;
-const [cellNotice, found, list, moreButton] = ["cell", "found", "units", "more"].map((id) =>
+const [found, chosen, listed, list, moreButton] = ["found", "chosen", "listed", "units", "more"].map((id) =>
   document.getElementById(id),
 );
 const PAGE = 20;
+const MOST_PRINTED = 300;
 const NOT_RATED = { coders: [], reference: {} };
-let cell = null;
+const FILTERS = ["run", "question", "option", "coders", "model", "status", "text", "search"];
+const OF_QUESTION = ["option", "coders", "model"];
 let matches = [];
 
 function element(tag, className, ...children) {
@@ -56,34 +58,50 @@ const statusTests = {
   invented: ({ model }) => model.invented,
 };
 
-function isShown(unit) {
-  const { run, question, option, status, search } = filters;
-  if (run.value && unit.run !== run.value) return false;
-  if (question.value && unit.question.id !== question.value) return false;
-  const hasStatus = statusTests[status.value] ?? (({ model }) => model.status === status.value);
-  if (!hasStatus(unit)) return false;
-  if (cell && unit.humans.reference[cell.option] !== cell.reference) return false;
-  if (cell && modelLabel(unit, cell.option) !== cell.model) return false;
-  const answers = [unit.model.answer ?? [], ...unit.humans.coders.map(([, answer]) => answer)];
-  if (option.value && !answers.some((answer) => answer.includes(option.value))) return false;
-  if (!search.value) return true;
-  unit.text.searchable ??= `${unit.text.id}\n${data.pieces[unit.text.text] ?? ""}`.toLowerCase();
-  return unit.text.searchable.includes(search.value.toLowerCase());
+// A side of a matrix's cell: an option's id, or in a multiple choice "yes:<id>" or "no:<id>".
+function side(question, value) {
+  if (!question.is_set) return { option: "", label: value };
+  return { option: value.slice(value.indexOf(":") + 1), label: value.startsWith("yes:") ? "True" : "False" };
 }
 
-function optionName(question, id) {
-  return question.options.find(([option]) => option === id)?.[1] ?? id;
+function isShown(unit, view) {
+  if (view.run && unit.run !== view.run) return false;
+  if (view.question && unit.question.id !== view.question) return false;
+  if (view.text && unit.text.id !== view.text) return false;
+  const hasStatus = statusTests[view.status] ?? (({ model }) => model.status === view.status);
+  if (!hasStatus(unit)) return false;
+  if (view.coders) {
+    const { option, label } = side(unit.question, view.coders);
+    if (unit.humans.reference[option] !== label) return false;
+  }
+  if (view.model) {
+    const { option, label } = side(unit.question, view.model);
+    if (modelLabel(unit, option) !== label) return false;
+  }
+  if (view.option) {
+    const answers = [unit.model.answer ?? [], ...unit.humans.coders.map(([, answer]) => answer)];
+    if (!answers.some((answer) => answer.includes(view.option))) return false;
+  }
+  if (!view.search) return true;
+  unit.text.searchable ??= `${unit.text.id}\n${data.pieces[unit.text.text] ?? ""}`.toLowerCase();
+  return unit.text.searchable.includes(view.search.toLowerCase());
 }
+
+// Text in its own direction, which leaves the words around it in theirs.
+const isolated = (words) => element("bdi", "", words);
 
 function answerRow(who, question, answer, className = "") {
-  const names = answer.map((id) => optionName(question, id)).join("; ") || "(none)";
-  return element("tr", className, element("th", "", who), element("td", "words", names));
+  const name = (id) => question.options.find(([option]) => option === id)?.[1] ?? id;
+  const names = answer.flatMap((id) => ["; ", isolated(name(id))]).slice(1);
+  const cell = element("td", "words", ...(names.length ? names : ["(none)"]));
+  return element("tr", className, element("th", "", isolated(who)), cell);
 }
 
 function textWithQuote(text, spans = []) {
   // Offsets count code points, as Python does.
   const characters = Array.from(text);
   const node = element("div", "text");
+  node.dir = "auto";
   let done = 0;
   for (const [start, end] of spans) {
     node.append(characters.slice(done, start).join(""));
@@ -105,17 +123,18 @@ function card({ text, model, question, humans, run }) {
   const rows = humans.coders.map(([coder, answer]) => answerRow(coder, question, answer));
   const outcome = [[model.status?.replace("_", " "), model.detail].filter(Boolean).join(": ")];
   if (run) rows.push(answerRow(run, question, model.answer ?? outcome, "model"));
-  const side = element("div", "", element("table", "", ...rows));
-  if (model.cut) side.append(element("p", "flag", "The model saw only the start of this text."));
-  if (model.reason) side.append(element("p", "", element("b", "", "Reason: "), model.reason));
-  if (model.quote) side.append(element("p", "", element("b", "", "Quotation: "), model.quote));
-  if (model.invented) side.append(element("p", "flag", "This quotation is not in the text."));
+  const answers = element("div", "", element("table", "", ...rows));
+  if (model.cut) answers.append(element("p", "flag", "The model saw only the start of this text."));
+  if (model.reason) answers.append(element("p", "", element("b", "", "Reason: "), isolated(model.reason)));
+  if (model.quote) answers.append(element("p", "", element("b", "", "Quotation: "), isolated(model.quote)));
+  if (model.invented) answers.append(element("p", "flag", "This quotation is not in the text."));
   const body =
     text.text === null
       ? element("p", "explain", "The study does not hold this text.")
       : textWithQuote(data.pieces[text.text], model.spans);
-  const heading = element("h3", "", `${text.id} · ${question.name}`);
-  const node = element("article", "card unit", heading, element("div", "columns", body, side));
+  const heading = element("h3", "", isolated(text.id), " · ", isolated(question.name));
+  const node = element("article", "card unit", heading, element("div", "columns", body, answers));
+  node.tabIndex = -1;
   if (model.requests?.length) {
     const blocks = model.requests.flatMap((at) => exchange(text.requests[at]));
     node.append(element("details", "", element("summary", "", "Prompt and reply"), ...blocks));
@@ -123,75 +142,108 @@ function card({ text, model, question, humans, run }) {
   return node;
 }
 
-function showMore() {
-  const cards = matches.slice(list.children.length, list.children.length + PAGE).map(card);
+const thousands = (count) => count.toLocaleString("en");
+
+function listUpTo(count) {
+  while (list.children.length > count) list.lastChild.remove();
+  const cards = matches.slice(list.children.length, count).map(card);
   list.append(...cards);
   for (const mark of cards.map((one) => one.querySelector("mark")).filter(Boolean))
     mark.parentNode.scrollTop = mark.offsetTop - 40;
-  moreButton.hidden = list.children.length >= matches.length;
+  moreButton.hidden = listed.hidden = list.children.length >= matches.length;
+  listed.textContent = `The first ${thousands(list.children.length)} are listed.`;
+  return cards;
 }
 
+// The number in the matrix's cell, if the view is that cell and nothing else.
+function cellTotal(view) {
+  if (view.status || view.option || view.text || view.search) return undefined;
+  return data.cells.find(([key]) => same(key, [view.run, view.question, view.coders, view.model]))?.[1];
+}
+
+function describe(view) {
+  const answers = (count) => `${thousands(count)} ${count === 1 ? "answer" : "answers"}`;
+  const total = cellTotal(view);
+  if (total > matches.length) return `${answers(total)}, of which this page holds ${thousands(matches.length)}`;
+  const isWhole = total !== undefined || view.text || (view.coders ? data.holds_all_rated : data.holds_all);
+  return answers(matches.length) + (isWhole ? "" : " in the texts that this page holds");
+}
+
+const currentView = () => Object.fromEntries(FILTERS.map((name) => [name, filters[name].value]));
+
 function refresh() {
-  matches = units.filter(isShown);
-  const noun = matches.length === 1 ? "answer" : "answers";
-  found.textContent = `${matches.length.toLocaleString("en")} ${noun}`;
-  cellNotice.hidden = !cell;
-  list.replaceChildren();
-  showMore();
+  const view = currentView();
+  matches = units.filter((unit) => isShown(unit, view));
+  found.textContent = describe(view);
+  const inWords = (field) => `${field.parentNode.firstChild.data.trim()}: ${field.selectedOptions?.[0].text ?? field.value}`;
+  chosen.textContent = FILTERS.filter((name) => view[name]).map((name) => inWords(filters[name])).join(" · ");
+  filters.text.parentNode.hidden = !view.text;
+  listUpTo(0);
+  listUpTo(PAGE);
 }
 
 function listOptions() {
   const question = data.questions.find(({ id }) => id === filters.question.value);
-  const options = (question?.options ?? []).map(([id, name]) => new Option(name, id));
-  filters.option.replaceChildren(new Option("all", ""), ...options);
-  filters.option.disabled = !options.length;
+  const options = question?.options ?? [];
+  const sides = question?.is_set
+    ? options.flatMap(([id, name]) => [[`yes:${id}`, name], [`no:${id}`, `not ${name}`]])
+    : options;
+  for (const name of OF_QUESTION) {
+    const entries = (name === "option" ? options : sides).map(([id, label]) => new Option(label, id));
+    filters[name].replaceChildren(new Option("all", ""), ...entries);
+    filters[name].disabled = !entries.length;
+  }
 }
 
-function showCell(clicked) {
-  cell = clicked;
-  form.reset();
-  filters.run.value = cell.run;
-  filters.question.value = cell.question;
-  filters.status.value = "";
-  listOptions();
-  const question = data.questions.find(({ id }) => id === cell.question);
-  const name = (label) => (cell.option ? { True: "yes", False: "no" }[label] : optionName(question, label));
-  const about = cell.option ? `${optionName(question, cell.option)}. ` : "";
-  cellNotice.firstElementChild.textContent = `${about}Coders: ${name(cell.reference)}. Model: ${name(cell.model)}.`;
+const hasView = () => location.hash.startsWith("#browser?");
+
+// A value that the study no longer has leaves its filter at "all".
+function readAddress() {
+  const opening = units.some((unit) => unit.differs) ? "status=differs" : "";
+  const wanted = new URLSearchParams(hasView() ? location.hash.slice("#browser?".length) : opening);
+  for (const name of FILTERS) {
+    filters[name].value = wanted.get(name) ?? "";
+    if (filters[name].selectedIndex < 0) filters[name].value = "";
+    if (name === "question") listOptions();
+  }
+  lastTypedIn = null;
   refresh();
-  document.getElementById("browser").scrollIntoView();
+}
+
+// The letters of one search make one step in the history.
+let lastTypedIn = null;
+
+function writeAddress(changed) {
+  const query = new URLSearchParams(Object.entries(currentView()).filter(([, value]) => value));
+  const method = changed === lastTypedIn ? "replaceState" : "pushState";
+  history[method](null, "", `#browser?${query.toString() || "status=all"}`);
+  lastTypedIn = changed.matches("input") ? changed : null;
+  refresh();
 }
 
 filters.run.append(...data.runs.map((run) => new Option(run, run)));
-filters.run.disabled = !data.runs.length;
 filters.question.append(...data.questions.map(({ id, name }) => new Option(name, id)));
 const statuses = [...new Set(units.map((unit) => unit.model.status))].filter(Boolean).sort();
 filters.status.append(...statuses.map((status) => new Option(`status: ${status}`, status)));
-if (!units.some((unit) => unit.differs)) filters.status.value = "";
 
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", ({ target }) => {
   if (target === filters.question) listOptions();
-  if (target !== filters.search) cell = null;
-  refresh();
+  writeAddress(target);
 });
-cellNotice.lastElementChild.addEventListener("click", () => {
-  cell = null;
-  refresh();
+filters.clear.addEventListener("click", () => {
+  for (const name of FILTERS) filters[name].value = "";
+  listOptions();
+  writeAddress(filters.clear);
 });
-moreButton.addEventListener("click", showMore);
-document.addEventListener("click", ({ target }) => {
-  if (target.matches(".matrix button")) showCell({ ...target.dataset });
-});
+moreButton.addEventListener("click", () => listUpTo(list.children.length + PAGE)[0].focus());
+addEventListener("hashchange", readAddress);
 
-let closedOnScreen = [];
+let listedOnScreen = PAGE;
 addEventListener("beforeprint", () => {
-  closedOnScreen = [...document.querySelectorAll("details:not([open])")];
-  for (const details of closedOnScreen) details.open = true;
+  listedOnScreen = list.children.length;
+  if (hasView()) listUpTo(Math.max(listedOnScreen, MOST_PRINTED));
 });
-addEventListener("afterprint", () => {
-  for (const details of closedOnScreen) details.open = false;
-});
+addEventListener("afterprint", () => listUpTo(listedOnScreen));
 
-listOptions();
-refresh();
+readAddress();

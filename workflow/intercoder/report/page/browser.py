@@ -1,4 +1,4 @@
-"""The data of the report's disagreement browser, kept within a size that opens quickly."""
+"""The section with the texts and everybody's answers, kept within a size that opens quickly."""
 
 import itertools
 import json
@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.confusion import labels
 from intercoder.analysis.variables import headline, reference
-from intercoder.models.cache import ResponseCache
 from intercoder.models.reply import read_response
 from intercoder.prompts.quotes import find_quote
 from intercoder.stats.scales import MISSING
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.job import Job
-from intercoder.steps.split import hidden_texts
-from intercoder.study.answers import Answer, AnswerRow, encode_answer, read_answers
+from intercoder.report.page.folders import without_folders
+from intercoder.report.page.page import Page
+from intercoder.report.results import Row
+from intercoder.study.answers import Answer, AnswerRow, encode_answer
 from intercoder.study.unit import Unit
 
 MOST_BYTES = 12_000_000
@@ -30,51 +30,78 @@ MOST_CHARACTERS = 60_000
 Json = dict[str, Any]
 
 
-def browser_data(job: Job, codings: Codings) -> Json:
-    hidden = hidden_texts(job.layout)
-    chosen = _by_interest(job, codings, hidden)
+def context(page: Page) -> Json | None:
+    codings = page.codings
+    if not codings:
+        return None
+    chosen = _by_interest(page, codings)
     wanted = set(chosen)
-    texts = {
-        text.id: text for text in read_corpus(job.layout, job.plan.shards) if text.id in wanted
-    }
+    texts = page.texts(wanted)
     answers: dict[str, list[tuple[int, AnswerRow]]] = defaultdict(list)
     for number, run in enumerate(codings.runs):
-        for row in read_answers(job.layout.answers(run), wanted):
+        for row in page.answers(run, wanted):
             if row.coder == "0":
                 answers[row.text_id].append((number, row))
-    with ResponseCache(job.study.config.cache) as cache:
-        packer = _Packer(codings, cache)
-        entries = list(
-            itertools.takewhile(
-                lambda _: packer.size <= MOST_BYTES,
-                (packer.text(id, texts.get(id), answers[id]) for id in chosen),
-            )
+    packer = _Packer(page, codings)
+    entries = list(
+        itertools.takewhile(
+            lambda _: packer.size <= MOST_BYTES,
+            (packer.text(id, texts.get(id), answers[id]) for id in chosen),
         )
+    )
     rated = {codings.text_ids[text] for text in codings.rated}
-    return {
+    counts = {
+        "all": len(codings.text_ids),
+        "shown": len(entries),
+        "hidden": len(page.hidden),
+        "rated": len(rated),
+        "rated_shown": sum(entry["id"] in rated for entry in entries),
+    }
+    holds_all_rated = counts["rated_shown"] == counts["rated"]
+    cells = [] if holds_all_rated else page.results.rows("confusion")
+    data = {
         "runs": codings.runs,
         "questions": [
             {
                 "id": q.id,
                 "name": q.name,
-                "type": q.type,
+                "is_set": q.kind.is_set,
                 "options": [[o.id, o.name] for o in q.options],
             }
-            for q in job.study.questions
+            for q in page.study.questions
         ],
         "texts": sorted(entries, key=lambda entry: entry["id"]),
         "pieces": list(packer.pieces),
-        "counts": {
-            "all": len(codings.text_ids),
-            "shown": len(entries),
-            "hidden": len(hidden),
-            "rated": len(rated),
-            "rated_shown": sum(entry["id"] in rated for entry in entries),
-        },
+        "holds_all": counts["shown"] == counts["all"],
+        "holds_all_rated": holds_all_rated,
+        "cells": [[list(cell_view(r).values()), int(r["count"])] for r in cells if int(r["count"])],
+    }
+    return {"counts": counts, "data": _inside_script(data)}
+
+
+def cell_view(row: Row) -> dict[str, str]:
+    """The filters that list the texts behind a row of confusion.csv."""
+
+    def side(label: str) -> str:
+        is_chosen = label == "True"
+        return f"{'yes' if is_chosen else 'no'}:{row['option_id']}" if row["option_id"] else label
+
+    return {
+        "run": row["run"],
+        "question": row["question_id"],
+        "coders": side(row["reference"]),
+        "model": side(row["model"]),
     }
 
 
-def _by_interest(job: Job, codings: Codings, hidden: set[str]) -> list[str]:
+def _inside_script(data: Json) -> Markup:
+    """Without a `<`, no text can close the script element that holds it."""
+    return Markup(
+        json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    )
+
+
+def _by_interest(page: Page, codings: Codings) -> list[str]:
     """Rated texts, those with most disagreement first; then others, those with failures first."""
     interest = np.zeros(len(codings.text_ids))
     for item in codings.questions:
@@ -84,21 +111,34 @@ def _by_interest(job: Job, codings: Codings, hidden: set[str]) -> list[str]:
         for codes in item.runs.values():
             interest += codes[:, 0] == MISSING
     invented: Counter[str] = Counter()
-    for name, run in job.study.runs.items():
-        rows = read_answers(job.layout.answers(name)) if run.settings.evidence else ()
+    for name, run in page.study.runs.items():
+        rows = page.answers(name, None) if run.settings.evidence else ()
         invented.update(row.text_id for row in rows if row.quote_found == "False")
     interest += [invented[text] for text in codings.text_ids]
+    interest[_one_of_each_cell(codings)] = np.inf
     is_rated = np.isin(np.arange(len(interest)), codings.rated)
     order = [
         text
         for text in np.argsort(-interest, kind="stable")
-        if codings.text_ids[text] not in hidden
+        if codings.text_ids[text] not in page.hidden
     ]
     rated = [text for text in order if is_rated[text]][:MOST_TEXTS]
     unrated = [text for text in order if not is_rated[text]][
         : MOST_UNRATED_TEXTS if codings.runs else 0
     ]
     return [codings.text_ids[text] for text in rated + unrated]
+
+
+def _one_of_each_cell(codings: Codings) -> list[int]:
+    """So that a cell of a confusion matrix has a text to show, a cell of agreements too."""
+    firsts = []
+    for item in codings.questions:
+        for variable in headline(item) if item.question.has_options and len(item.rated) else []:
+            truth = reference(item, variable).codes
+            for run in item.runs:
+                pairs = np.column_stack([truth, variable.of(item.model(run))])
+                firsts += codings.rated[np.unique(pairs, axis=0, return_index=True)[1]].tolist()
+    return firsts
 
 
 def _listed(answer: Answer) -> list[str]:
@@ -108,10 +148,11 @@ def _listed(answer: Answer) -> list[str]:
 class _Packer:
     """Stores each piece of text once, and counts the bytes."""
 
-    def __init__(self, codings: Codings, cache: ResponseCache) -> None:
+    def __init__(self, page: Page, codings: Codings) -> None:
         self.pieces: dict[str, int] = {}
         self.size = 0
-        self._codings, self._cache = codings, cache
+        self._codings, self._cache = codings, page.cache
+        self._without_folders = without_folders(page.study.config)
         self._rows = {codings.text_ids[text]: row for row, text in enumerate(codings.rated)}
         self._numbers = {item.question.id: number for number, item in enumerate(codings.questions)}
         self._references = [
@@ -169,7 +210,7 @@ class _Packer:
         number = self._numbers[row.question_id]
         question = self._codings.questions[number].question
         optional = {
-            "detail": row.detail,
+            "detail": self._without_folders(row.detail),
             "cut": row.cut,
             "reason": row.reason,
             "quote": row.quote,
@@ -185,6 +226,8 @@ class _Packer:
         } | {key: value for key, value in optional.items() if value}
 
     def _request(self, key: str) -> Json | None:
+        if self._cache is None:
+            return None
         request, response = self._cache.request(key), self._cache.get(key)
         if not request or not response:
             return None
@@ -196,5 +239,5 @@ class _Packer:
                 [message.role, list(map(self._piece, message.pieces))]
                 for message in request.messages
             ],
-            "reply": self._piece(shown or reply.text or reply.detail),
+            "reply": self._piece(shown or reply.text or self._without_folders(reply.detail)),
         }

@@ -1,12 +1,18 @@
 """What the sections of the report may read."""
 
-from collections.abc import Callable, Collection, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from typing import Any
 
 from intercoder.analysis.codings import Codings
+from intercoder.models.cache import ResponseCache
 from intercoder.report.results import Results
+from intercoder.study.answers import AnswerRow
 from intercoder.study.study import Study
 from intercoder.study.unit import Unit
+
+# What responses took and cost, as in usage.json.
+Usage = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -19,3 +25,15 @@ class Page:
     hidden: Set[str] = field(default_factory=frozenset)
     # The units with these ids, where the study holds their text.
     texts: Callable[[Collection[str]], Mapping[str, Unit]] = lambda ids: {}
+    # A run's answers to these texts, or with None to all.
+    answers: Callable[[str, Collection[str] | None], Iterable[AnswerRow]] = lambda run, ids: ()
+    cache: ResponseCache | None = None
+    warnings: Sequence[str] = ()
+    # The facts of the coders' sample, if one was drawn.
+    sample: Mapping[str, Any] = field(default_factory=dict)
+    # These three are by run.
+    usage: Mapping[str, Usage] = field(default_factory=dict)
+    remarks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    audit_usage: Mapping[str, Usage] = field(default_factory=dict)
+    # Of a question set: by role, and in all.
+    role_usage: tuple[Mapping[str, Usage], Usage] = ({}, {})

@@ -1,0 +1,116 @@
+"""The estimates to publish: one figure for each option and group, and its difference."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from intercoder.report.results import Results, Row, grouped
+from intercoder.study.codebook import Question
+
+
+class Source(NamedTuple):
+    """Whose figures, as estimates.csv names them. The coders' have no run."""
+
+    run: str
+    method: str
+
+
+class Line(NamedTuple):
+    estimate: Row
+    # Against the reference group, which has none itself.
+    difference: Row | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    column: str
+    reference: str
+    lines: list[Line]
+
+    @property
+    def differences(self) -> list[Row]:
+        return [line.difference for line in self.lines if line.difference]
+
+    @property
+    def measured(self) -> list[Row]:
+        return [row for row in self.differences if row["difference"] and row["ci_low"]]
+
+    @property
+    def clear(self) -> list[Row]:
+        """The differences whose interval leaves out 0, largest first."""
+        rows = [r for r in self.measured if float(r["ci_low"]) > 0 or float(r["ci_high"]) < 0]
+        return sorted(rows, key=_size, reverse=True)
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: Question
+    source: Source
+    # Of the whole corpus: a row per option, or one for the mean.
+    overall: list[Row]
+    comparisons: list[Comparison]
+
+    @property
+    def largest(self) -> list[Row]:
+        """Several where they are equal."""
+        defined = [row for row in self.overall if row["estimate"]]
+        top = max((float(row["estimate"]) for row in defined), default=None)
+        return [row for row in defined if float(row["estimate"]) == top]
+
+
+def findings(results: Results, questions: Sequence[Question], runs: Sequence[str]) -> list[Finding]:
+    found = []
+    for question in questions:
+        if source := _to_publish(results, question.id, runs):
+            wanted = {"question_id": question.id, **source._asdict()}
+            by_column = grouped(results.rows("estimates", versus="", **wanted), "group_by")
+            overall = by_column.pop("", [])
+            comparisons = [
+                _comparison(
+                    column, rows, results.rows("group_differences", group_by=column, **wanted)
+                )
+                for column, rows in by_column.items()
+            ]
+            found.append(Finding(question, source, overall, comparisons))
+    return found
+
+
+def sources(results: Results, question_id: str, runs: Sequence[str]) -> Iterator[Source]:
+    """Those that the question has, best first. No result decides among runs: their order does."""
+    in_order = [
+        *(Source(run, "corrected") for run in runs),
+        Source("", "humans"),
+        *(Source(run, "model") for run in runs),
+    ]
+    return (source for source in in_order if _overall(results, question_id, source))
+
+
+def _to_publish(results: Results, question_id: str, runs: Sequence[str]) -> Source | None:
+    present = list(sources(results, question_id, runs))
+    defined = [
+        source
+        for source in present
+        if any(row["estimate"] for row in _overall(results, question_id, source))
+    ]
+    return next(iter(defined or present), None)
+
+
+def _overall(results: Results, question_id: str, source: Source) -> list[Row]:
+    return results.rows("estimates", question_id=question_id, group_by="", **source._asdict())
+
+
+def _comparison(column: str, estimates: list[Row], differences: list[Row]) -> Comparison:
+    reference = differences[0]["reference"] if differences else ""
+    by_place = {(row["option_id"], row["group"]): row for row in differences}
+    lines = [
+        Line(row, by_place.get((option, row["group"])))
+        for option, rows in grouped(estimates, "option_id").items()
+        for row in sorted(rows, key=lambda row: row["group"] != reference)
+    ]
+    return Comparison(column, reference, lines)
+
+
+def _size(row: Row) -> tuple[float, float]:
+    """The two options of a yes-or-no question differ equally; the one that gains comes first."""
+    difference = float(row["difference"])
+    return round(abs(difference), 3), difference

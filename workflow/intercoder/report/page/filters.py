@@ -1,0 +1,76 @@
+"""How the page writes numbers, and where it places them on an axis."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from intercoder.errors import count_of
+from intercoder.report.results import decimal, grouped
+
+# A cell of a table of results, which is empty where the figure is undefined, or a number.
+Cell = str | float
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+    ticks: list[float]
+
+
+def span_of(cells: Iterable[Cell | None]) -> Span:
+    """An axis that holds all of these and ends on round numbers."""
+    values = [float(cell) for cell in cells if cell not in ("", None)]
+    low, high = min(values, default=0), max(values, default=0)
+    if low == high:
+        high += 1
+    rough = (high - low) / 4
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough)
+    first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
+    ticks = [number * step for number in range(first, last + 1)]
+    return Span(ticks[0], ticks[-1], ticks)
+
+
+def along(cell: Cell, start: float, end: float) -> str:
+    return f"{min(1, max(0, (float(cell) - start) / (end - start))):.1%}"
+
+
+def percent(cell: Cell) -> str:
+    return f"{decimal(str(float(cell) * 100), 1)}%" if cell != "" else ""
+
+
+def signed(cell: Cell, places: int = 2) -> str:
+    is_gain = cell != "" and round(float(cell), places) > 0
+    return "+" * is_gain + decimal(str(cell), places)
+
+
+def points(cell: Cell) -> str:
+    """Of a difference that is in percentage points already."""
+    return signed(cell, 1)
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
+
+
+def sentence(words: str) -> str:
+    """Unlike `capitalize`, it leaves the other letters alone."""
+    return words[:1].upper() + words[1:]
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "along": along,
+    "count_of": lambda count, *nouns: count_of(int(count or 0), *nouns),
+    "decimal": decimal,
+    "dollars": dollars,
+    "grouped": grouped,
+    "percent": percent,
+    "points": points,
+    "sentence": sentence,
+    "shown_as": lambda cell, name: FILTERS[name](cell),
+    "signed": signed,
+    "thousands": lambda count: f"{int(count or 0):,}",
+    "zip": zip,
+}

@@ -1,0 +1,68 @@
+"""The section with the study's answer: shares, means and differences between groups."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from intercoder.report.findings import Comparison, Finding, Line, Source, findings, sources
+from intercoder.report.page.page import Page
+from intercoder.report.results import Results, Row
+
+# In one table. Beyond it the smaller groups are left out, and never an option or a question.
+MOST_ROWS = 150
+_FEWEST_GROUPS = 3
+
+
+class Shown(NamedTuple):
+    comparison: Comparison
+    lines: list[Line]
+    groups_shown: int
+    groups: int
+    # The differences that the uncorrected codes would have got wrong.
+    misleading: list[Row]
+
+
+class Card(NamedTuple):
+    finding: Finding
+    tables: list[Shown]
+    # The figures that are not the ones to publish, by the column, the option and the group.
+    others: dict[Source, dict[tuple[str, str, str], Row]]
+
+
+def context(page: Page) -> dict[str, Any] | None:
+    runs = list(page.study.runs)
+    found = findings(page.results, page.study.questions, runs)
+    return {"cards": [_card(page.results, one, runs) for one in found]} if found else None
+
+
+def _card(results: Results, finding: Finding, runs: Sequence[str]) -> Card:
+    question_id = finding.question.id
+    others = {
+        source: {
+            (row["group_by"], row["option_id"], row["group"]): row
+            for row in results.rows(
+                "estimates", versus="", question_id=question_id, **source._asdict()
+            )
+        }
+        for source in sources(results, question_id, runs)
+        if source != finding.source
+    }
+    uncorrected = results.rows(
+        "group_differences", question_id=question_id, run=finding.source.run, method="model"
+    )
+    misleading = [row for row in uncorrected if row["misleading"]]
+    return Card(finding, [_shown(one, misleading) for one in finding.comparisons], others)
+
+
+def _shown(comparison: Comparison, misleading: list[Row]) -> Shown:
+    sizes = {line.estimate["group"]: int(line.estimate["n_texts"]) for line in comparison.lines}
+    room = max(_FEWEST_GROUPS, MOST_ROWS * len(sizes) // len(comparison.lines))
+    # The table must hold the difference that the sentence above it names.
+    needed = {comparison.reference, *(row["group"] for row in comparison.clear[:1])}
+    kept = set(sorted(sizes, key=lambda group: (group not in needed, -sizes[group]))[:room])
+    return Shown(
+        comparison,
+        [line for line in comparison.lines if line.estimate["group"] in kept],
+        len(kept),
+        len(sizes),
+        [row for row in misleading if row["group_by"] == comparison.column],
+    )

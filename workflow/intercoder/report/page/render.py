@@ -1,0 +1,68 @@
+"""Makes report.html: one file that needs no network."""
+
+import base64
+import hashlib
+from importlib.metadata import version
+
+import jinja2
+from markupsafe import Markup
+
+from intercoder.analysis.figures import RELIABLE, TENTATIVE
+from intercoder.report.page.browser import cell_view
+from intercoder.report.page.filters import FILTERS, span_of
+from intercoder.report.page.folders import model_name, without_folders
+from intercoder.report.page.page import Page
+from intercoder.report.page.sections import in_order
+from intercoder.report.results import VERDICTS
+from intercoder.shipped import TEMPLATES
+
+FOLDER = TEMPLATES / "report"
+
+
+def render_page(page: Page) -> str:
+    templates = _environment(page)
+    sections = [
+        (section, Markup(templates.get_template(f"{section.id}.html.j2").render(context)))
+        for section in in_order(page)
+        if (context := section.context(page)) is not None
+    ]
+    scripts = ["page.js", "browser.js"] if page.codings else ["page.js"]
+    script = "\n".join((FOLDER / name).read_text("utf-8") for name in scripts)
+    return templates.get_template("report.html.j2").render(
+        sections=sections,
+        style=Markup((FOLDER / "style.css").read_text("utf-8")),
+        script=Markup(script),
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=version("intercoder"),
+    )
+
+
+def _environment(page: Page) -> jinja2.Environment:
+    shorten = without_folders(page.study.config)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Markup has been through here already, piece by piece.
+        finalize=lambda value: shorten(value) if type(value) is str else value,
+    )
+    questions = {question.id: question for question in page.study.questions}
+    names = {(id_, one.id): one.name for id_, q in questions.items() for one in q.options}
+    environment.filters.update(FILTERS, model_name=model_name)
+    environment.globals.update(
+        page=page,
+        study=page.study,
+        results=page.results,
+        hidden=page.hidden,
+        runs=list(page.study.runs),
+        questions=questions,
+        option_name=lambda question, option: names.get((question, option), option),
+        cell_view=cell_view,
+        span_of=span_of,
+        VERDICTS=VERDICTS,
+        TENTATIVE=TENTATIVE,
+        RELIABLE=RELIABLE,
+    )
+    return environment

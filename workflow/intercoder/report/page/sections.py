@@ -1,0 +1,70 @@
+"""The sections of the report, in their order. Each has the template `<id>.html.j2`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from intercoder.report.page import (
+    browser,
+    codebook_audit,
+    findings,
+    history,
+    open_answers,
+    question_set,
+)
+from intercoder.report.page.page import Page
+
+# The template's own variables, or None where the study has nothing for this section.
+Context = Callable[[Page], dict[str, Any] | None]
+
+FINDINGS, VALIDATION, QUESTION_SET, RECORD = "Results", "Validation", "Question set", "Record"
+
+
+class Section(NamedTuple):
+    id: str
+    title: str
+    part: str
+    context: Context
+
+
+def where(applies: Callable[[Page], object]) -> Context:
+    return lambda page: {} if applies(page) else None
+
+
+def with_rows(table: str) -> Context:
+    return where(lambda page: page.results.rows(table))
+
+
+def _has_rivals(page: Page) -> bool:
+    return len(page.results.rows("ranking", question_id="")) > 1
+
+
+def _has_rated_options(page: Page) -> bool:
+    return bool(page.study.coders) and any(question.options for question in page.study.questions)
+
+
+SECTIONS = [
+    Section("estimates", "Findings", FINDINGS, findings.context),
+    Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
+    Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
+    Section("options", "Options", VALIDATION, where(_has_rated_options)),
+    Section("confusion", "Confusion", VALIDATION, with_rows("confusion")),
+    Section("open_answers", "Open answers", VALIDATION, open_answers.context),
+    Section("coders", "Coders", VALIDATION, with_rows("leave_one_out")),
+    Section("codebook_audit", "Audit", VALIDATION, codebook_audit.context),
+    Section("set_audit", "Audit", QUESTION_SET, question_set.with_table("audit")),
+    Section("set_refinement", "Repairs", QUESTION_SET, question_set.with_table("refinement")),
+    Section("set_flagged", "Flagged", QUESTION_SET, question_set.with_table("audit")),
+    Section("set_final_set", "Final set", QUESTION_SET, question_set.with_table("questions")),
+    Section("set_leaderboard", "Leaderboard", QUESTION_SET, question_set.with_table("leaderboard")),
+    Section("set_cost", "Cost", QUESTION_SET, question_set.with_table("audit")),
+    Section("cost", "Failures and cost", RECORD, where(lambda page: page.usage)),
+    Section("history", "History", RECORD, history.context),
+    Section("browser", "Texts", RECORD, browser.context),
+]
+
+
+def in_order(page: Page) -> list[Section]:
+    """A study of coders alone, which compares no groups, asks first whether they agree."""
+    if page.study.runs or page.study.config.estimates.by:
+        return SECTIONS
+    return sorted(SECTIONS, key=lambda section: section.part != VALIDATION)
