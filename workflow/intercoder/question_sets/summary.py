@@ -13,6 +13,12 @@ from intercoder.steps.plan import Plan
 
 Rows = list[dict[str, str]]
 
+# The rows of codebook_audit.csv that can flag a question, by their condition and metric.
+CHECKS = {
+    ("no_text", "alpha_lost"): "whether the agreement comes from the text",
+    ("rotated", "changed_share"): "whether the order of the options matters",
+}
+
 
 def describe(plan: Plan) -> Iterator[str]:
     """Nothing for a study that has neither."""
@@ -49,14 +55,18 @@ def _audit(rows: Rows) -> Iterator[str]:
     row = rows[0]
     total, flagged = int(row["n_questions"]), int(row["n_degenerate"])
     chance, steady = float(row["expected_by_chance"]), float(row["expected_by_steady_guess"])
-    yield (
-        f"Audit: {flagged:,} of {count_of(total, 'question')} ({flagged / total:.1%}) can be "
-        "answered without the text."
-    )
-    yield (
-        f"  Chance alone would flag {chance:,.1f} ({chance / total:.1%}), or {steady:,.1f} "
-        f"({steady / total:.1%}) if a model keeps to one guess in every rotation."
-    )
+    undecided = int(row["n_undecided"])
+    if undecided == total:
+        yield "Audit: it could not be checked whether any question needs the text."
+    else:
+        yield (
+            f"Audit: {'at least ' * bool(undecided)}{flagged:,} of {count_of(total, 'question')} "
+            f"({flagged / total:.1%}) can be answered without the text."
+        )
+        yield (
+            f"  Chance alone would flag {chance:,.1f} ({chance / total:.1%}), or {steady:,.1f} "
+            f"({steady / total:.1%}) if a model keeps to one guess in every rotation."
+        )
     found = {"hard": row["n_hard"], "not answerable from one channel": row["n_channel_reliant"]}
     if counts := [f"{int(count):,} {what}" for what, count in found.items() if count]:
         yield f"  {', '.join(counts)}."
@@ -103,11 +113,15 @@ def _leaderboard(rows: Rows) -> Iterator[str]:
 
 def _codebook_audit(rows: Rows) -> Iterator[str]:
     flagged = [row for row in rows if row["flag"]]
-    yield "Codebook audit:" if flagged else "Codebook audit: no question is flagged."
+    unchecked = [row for row in rows if (row["condition"], row["metric"]) in CHECKS]
+    unchecked = [row for row in unchecked if not row["value"]]
+    yield "Codebook audit:" if flagged or unchecked else "Codebook audit: no question is flagged."
     for row in flagged:
         yield f'  {row["run"]}, "{row["question_id"]}": {row["flag"]}.'
-    verdicts = [row for row in rows if row["condition"] in ("no_text", "rotated")]
-    if open_ := sum(
-        not r["value"] for r in verdicts if r["metric"] in ("alpha_lost", "changed_share")
-    ):
-        yield f"  {count_of(open_, 'check')} could not be made; codebook_audit.csv says why."
+    for row in unchecked:
+        yield f'  {row["run"]}, "{row["question_id"]}": could not check {what_is_open(row)}.'
+
+
+def what_is_open(row: dict[str, str]) -> str:
+    """Of a check in codebook_audit.csv that has no value."""
+    return f"{CHECKS[row['condition'], row['metric']]} ({row['note'].removeprefix('undefined: ')})"

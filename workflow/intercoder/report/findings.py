@@ -86,6 +86,9 @@ def sources(results: Results, question_id: str, runs: Sequence[str]) -> Iterator
 
 
 def _to_publish(results: Results, question_id: str, runs: Sequence[str]) -> Source | None:
+    humans = Source("", "humans")
+    if any(row["n_human"] == row["n_texts"] for row in _overall(results, question_id, humans)):
+        return humans
     present = list(sources(results, question_id, runs))
     defined = [
         source

@@ -92,7 +92,7 @@ const isolated = (words) => element("bdi", "", words);
 
 function answerRow(who, question, answer, className = "") {
   const name = (id) => question.options.find(([option]) => option === id)?.[1] ?? id;
-  const names = answer.flatMap((id) => ["; ", isolated(name(id))]).slice(1);
+  const names = answer.map((id) => element("div", "", isolated(name(id))));
   const cell = element("td", "words", ...(names.length ? names : ["(none)"]));
   return element("tr", className, element("th", "", isolated(who)), cell);
 }
@@ -132,6 +132,10 @@ function card({ text, model, question, humans, run }) {
     text.text === null
       ? element("p", "explain", "The study does not hold this text.")
       : textWithQuote(data.pieces[text.text], model.spans);
+  if (text.context) {
+    const [before, after] = text.context.map((at) => element("span", "past", data.pieces[at]));
+    body.replaceChildren(before, element("span", "own", ...body.childNodes), after);
+  }
   const heading = element("h3", "", isolated(text.id), " · ", isolated(question.name));
   const node = element("article", "card unit", heading, element("div", "columns", body, answers));
   node.tabIndex = -1;
@@ -148,8 +152,8 @@ function listUpTo(count) {
   while (list.children.length > count) list.lastChild.remove();
   const cards = matches.slice(list.children.length, count).map(card);
   list.append(...cards);
-  for (const mark of cards.map((one) => one.querySelector("mark")).filter(Boolean))
-    mark.parentNode.scrollTop = mark.offsetTop - 40;
+  for (const mark of cards.map((one) => one.querySelector("mark") ?? one.querySelector(".own")).filter(Boolean))
+    mark.closest(".text").scrollTop = mark.offsetTop - 40;
   moreButton.hidden = listed.hidden = list.children.length >= matches.length;
   listed.textContent = `The first ${thousands(list.children.length)} are listed.`;
   return cards;

@@ -43,7 +43,7 @@ markCurrentSection();
 
 let closedOnScreen = [];
 addEventListener("beforeprint", () => {
-  closedOnScreen = [...document.querySelectorAll("details:not([open], .unit details, .screen)")];
+  closedOnScreen = [...document.querySelectorAll("details:not([open], .unit details)")];
   for (const details of closedOnScreen) details.open = true;
 });
 addEventListener("afterprint", () => {

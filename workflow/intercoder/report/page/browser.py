@@ -172,6 +172,8 @@ class _Packer:
             "answers": [self._answer(run, answer, text, keys) for run, answer in answers],
             "requests": list(map(self._request, keys)),
         }
+        if text and text.has_context:
+            entry["context"] = [self._piece(text.before), self._piece(text.after)]
         self.size += len(json.dumps(entry))
         return entry
 

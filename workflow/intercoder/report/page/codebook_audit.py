@@ -6,16 +6,12 @@ from typing import Any, NamedTuple
 from intercoder.analysis.figures import join_notes
 from intercoder.analysis.metrics import ALPHA
 from intercoder.experiments.codebook_figures import CHANNEL_IS_ENOUGH
+from intercoder.question_sets.summary import CHECKS, what_is_open
 from intercoder.report.page.page import Page
 from intercoder.report.results import Row, decimal, grouped
 
 # By the condition, or "channel:<name>", and the metric.
 Figures = dict[tuple[str, str], Row]
-
-_CHECKS = {
-    ("no_text", "alpha_lost"): "whether the agreement comes from the text",
-    ("rotated", "changed_share"): "whether the order of the options matters",
-}
 
 
 class AuditedQuestion(NamedTuple):
@@ -75,6 +71,6 @@ def _beats_chance(alpha: Row) -> bool:
 def _unchecked(figures: Figures) -> Iterator[str]:
     if ("full", "") in figures:
         yield figures["full", ""]["note"]
-    for key, check in _CHECKS.items():
+    for key in CHECKS:
         if key in figures and not figures[key]["value"]:
-            yield f"{check} ({figures[key]['note'].removeprefix('undefined: ')})"
+            yield what_is_open(figures[key])

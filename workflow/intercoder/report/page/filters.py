@@ -18,17 +18,16 @@ class Span(NamedTuple):
 
 
 def span_of(cells: Iterable[Cell | None]) -> Span:
-    """An axis that holds all of these and ends on round numbers."""
+    """An axis that holds all of these, with ticks at round numbers."""
     values = [float(cell) for cell in cells if cell not in ("", None)]
     low, high = min(values, default=0), max(values, default=0)
     if low == high:
         high += 1
-    rough = (high - low) / 4
+    rough = (high - low) / 5
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough)
-    first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
-    ticks = [number * step for number in range(first, last + 1)]
-    return Span(ticks[0], ticks[-1], ticks)
+    first, last = math.ceil(round(low / step, 9)), math.floor(round(high / step, 9))
+    return Span(low, high, [number * step for number in range(first, last + 1)])
 
 
 def along(cell: Cell, start: float, end: float) -> str:

@@ -9,7 +9,7 @@ MOST_COLUMNS = 10
 
 
 class Trial(NamedTuple):
-    """A configuration, against one version of the ratings."""
+    """A configuration, against one version and part of the ratings."""
 
     about: Row
     is_current: bool
@@ -24,7 +24,11 @@ def context(page: Page) -> dict[str, Any] | None:
     trials: list[Trial] = []
     for own in configurations.values():
         earlier = [trial for trial in trials if trial.about["run"] == own[0]["run"]]
-        for rows in grouped(own, "ratings_version").values():
+        for rows in (
+            rows
+            for same_ratings in grouped(own, "ratings_version").values()
+            for rows in grouped(same_ratings, "split").values()
+        ):
             current = [row for row in rows if row["is_current"] == "True"]
             alphas = {row["question_id"]: row for row in current or rows}
             reworded = {

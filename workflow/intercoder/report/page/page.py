@@ -6,7 +6,7 @@ from typing import Any
 
 from intercoder.analysis.codings import Codings
 from intercoder.models.cache import ResponseCache
-from intercoder.report.results import Results
+from intercoder.report.results import Results, Row
 from intercoder.study.answers import AnswerRow
 from intercoder.study.study import Study
 from intercoder.study.unit import Unit
@@ -29,6 +29,8 @@ class Page:
     answers: Callable[[str, Collection[str] | None], Iterable[AnswerRow]] = lambda run, ids: ()
     cache: ResponseCache | None = None
     warnings: Sequence[str] = ()
+    # Coders' notes: text_id, question_id, coder, round and note.
+    notes: Sequence[Row] = ()
     # The facts of the coders' sample, if one was drawn.
     sample: Mapping[str, Any] = field(default_factory=dict)
     # These three are by run.

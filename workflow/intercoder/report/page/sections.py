@@ -64,7 +64,9 @@ SECTIONS = [
 
 
 def in_order(page: Page) -> list[Section]:
-    """A study of coders alone, which compares no groups, asks first whether they agree."""
-    if page.study.runs or page.study.config.estimates.by:
+    """Where no groups are compared and no model adds texts to the coders', agreement leads."""
+    codings = page.codings
+    adds_texts = codings and codings.runs and len(codings.rated) < codings.has_content.sum()
+    if adds_texts or page.study.config.estimates.by:
         return SECTIONS
     return sorted(SECTIONS, key=lambda section: section.part != VALIDATION)
