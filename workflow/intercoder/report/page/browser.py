@@ -14,10 +14,10 @@ from intercoder.analysis.confusion import labels
 from intercoder.analysis.variables import headline, reference
 from intercoder.models.reply import read_response
 from intercoder.prompts.quotes import find_quote
-from intercoder.stats.scales import MISSING
 from intercoder.report.page.folders import without_folders
 from intercoder.report.page.page import Page
 from intercoder.report.results import Row
+from intercoder.stats.scales import MISSING
 from intercoder.study.answers import Answer, AnswerRow, encode_answer
 from intercoder.study.unit import Unit
 

@@ -24,7 +24,9 @@ def write_report(job: Job) -> None:
             Results(layout.results),
             load_codings(job) if study.codebook else None,
             hidden_texts(layout),
-            texts=lambda ids: {u.id: u for u in read_corpus(layout, job.plan.shards) if u.id in ids},
+            texts=lambda ids: {
+                u.id: u for u in read_corpus(layout, job.plan.shards) if u.id in ids
+            },
             answers=lambda run, ids: read_answers(layout.answers(run), ids),
             cache=cache,
             warnings=job.plan.warnings,

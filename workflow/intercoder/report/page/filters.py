@@ -1,33 +1,14 @@
 """How the page writes numbers, and where it places them on an axis."""
 
-import math
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from intercoder.errors import count_of
+from intercoder.report.axis import tick_label
 from intercoder.report.results import decimal, grouped
 
 # A cell of a table of results, which is empty where the figure is undefined, or a number.
 Cell = str | float
-
-
-class Span(NamedTuple):
-    start: float
-    end: float
-    ticks: list[float]
-
-
-def span_of(cells: Iterable[Cell | None]) -> Span:
-    """An axis that holds all of these, with ticks at round numbers."""
-    values = [float(cell) for cell in cells if cell not in ("", None)]
-    low, high = min(values, default=0), max(values, default=0)
-    if low == high:
-        high += 1
-    rough = (high - low) / 5
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough)
-    first, last = math.ceil(round(low / step, 9)), math.floor(round(high / step, 9))
-    return Span(low, high, [number * step for number in range(first, last + 1)])
 
 
 def along(cell: Cell, start: float, end: float) -> str:
@@ -71,5 +52,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "shown_as": lambda cell, name: FILTERS[name](cell),
     "signed": signed,
     "thousands": lambda count: f"{int(count or 0):,}",
+    "tick_label": tick_label,
     "zip": zip,
 }

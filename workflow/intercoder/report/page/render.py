@@ -8,8 +8,9 @@ import jinja2
 from markupsafe import Markup
 
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
+from intercoder.report.axis import span_of
 from intercoder.report.page.browser import cell_view
-from intercoder.report.page.filters import FILTERS, span_of
+from intercoder.report.page.filters import FILTERS
 from intercoder.report.page.folders import model_name, without_folders
 from intercoder.report.page.page import Page
 from intercoder.report.page.sections import in_order

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from intercoder.report.plots.style import label, new_figure, shade_cells
+from intercoder.report.plots.drawing import MARGIN, Drawing, title_height, widest
+from intercoder.report.plots.style import MOST_DRAWN_CELLS, label
 from intercoder.study.codebook import Question
 
+_CELL = 0.38
 _OUTCOMES = {
     ("True", "True"): "Both",
     ("True", "False"): "Humans only",
@@ -30,25 +33,32 @@ def confusion_matrix(rows: Sequence[dict[str, str]], question: Question, run: st
     counts = np.array([[cells[row, column] for column in across] for row in down])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
-    labels = [label(names.get(one, one), 30) for one in across]
-    upright = max(map(len, labels)) <= 11
-    cell = 0.95 if upright else 0.42
-    figure = new_figure(
-        max(6.0, 3.0 + cell * len(across)), (1.3 if upright else 3.0) + 0.42 * len(down)
+    title = label(f"{question.name}: {run}", 60)
+    beside, below = ([label(names.get(one, one), 30) for one in side] for side in (down, across))
+    upright = widest(below) < 0.9
+    cell = 0.95 if upright else _CELL
+    left, top = 0.55 + widest(beside), title_height(title)
+    right, bottom = left + cell * len(across), top + _CELL * len(down)
+    foot = bottom + 0.3 + (0.1 if upright else widest(below))
+    drawing = Drawing(max(right, 1.2 * widest([title]), left + 3) + 2 * MARGIN, foot + 0.2, title)
+    xs, ys = left + cell * np.arange(len(across)), top + _CELL * np.arange(len(down))
+    drawing.boxes(
+        [(x, y, x + cell, y + _CELL) for y in ys for x in xs],
+        colormaps["Blues"](shares.ravel()),
+        antialiased=False,
+        rasterized=shares.size > MOST_DRAWN_CELLS,
     )
-    axes = figure.subplots()
-    shade_cells(axes, shares, "Blues")
-    for (row, column), count in np.ndenumerate(counts):
-        if count:
-            colour = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(
-                column, row, f"{count:,}", ha="center", va="center", color=colour, in_layout=False
-            )
-    axes.set_xticks(range(len(across)), labels, rotation=0 if upright else 90)
-    axes.set_yticks(range(len(down)), [label(names.get(one, one), 30) for one in down])
+    for row, column in zip(*counts.nonzero(), strict=True):
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        count = f"{counts[row, column]:,}"
+        drawing.text(xs[column] + cell / 2, ys[row] + _CELL / 2, count, color=colour)
+    for y, words in zip(ys + _CELL / 2, beside, strict=True):
+        drawing.text(left - MARGIN, y, words, ha="right")
+    for x, words in zip(xs + cell / 2, below, strict=True):
+        drawing.text(x, bottom + MARGIN, words, va="top", rotation=0 if upright else 90)
     if question.kind.is_set:
-        axes.set_xlabel("Texts on which the option was chosen by")
+        drawing.text((left + right) / 2, foot, "Texts on which the option was chosen by")
     else:
-        axes.set(xlabel="Model", ylabel="Human majority")
-    figure.suptitle(label(f"{question.name}: {run}", 65), x=0.01, ha="left", fontsize=10.5)
-    return figure
+        drawing.text((left + right) / 2, foot, "Model")
+        drawing.text(0.25, (top + bottom) / 2, "Human\nmajority", rotation=90)
+    return drawing.figure

@@ -1,12 +1,20 @@
 """A forest plot: a row per thing measured, with a point and an interval per series."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.markers import TICKDOWN
 
-from intercoder.report.plots.style import COLOURS, HUMAN, MARKERS, label, label_rows, new_figure
+from intercoder.report.axis import span_of, tick_label
+from intercoder.report.plots.drawing import MARGIN, Drawing, title_height, widest
+from intercoder.report.plots.style import COLOURS, HUMAN, MARKERS, label
+
+MOST_ROWS = 120
+_WIDTH = 7.5
+_LEGEND_COLUMNS, _LEGEND_LINE = 3, 0.2
 
 
 class Point(NamedTuple):
@@ -34,39 +42,66 @@ def forest(
     title: str,
     axis: str,
     marks: Sequence[float] = (),
+    reach: Sequence[float] = (),
 ) -> Figure:
-    """`rows` maps each row's key to its label; `marks` are thresholds to draw."""
-    legend_lines = -(-len(series) // 3) if len(series) > 1 else 0
-    row_height = max(0.36, 0.11 * len(series) + 0.1)
-    figure = new_figure(7.5, 1.0 + 0.2 * legend_lines + row_height * max(2, len(rows)))
-    axes = figure.subplots()
-    label_rows(axes, list(rows.values()))
+    """`rows` maps each row's key to its label. `marks` are thresholds to draw.
+
+    The axis holds every point and mark, and the values in `reach`.
+    """
+    cut = f" (the first {MOST_ROWS} of {len(rows)} rows)" if len(rows) > MOST_ROWS else ""
+    title, axis, keys = label(title + cut, 85), label(axis, 64), list(rows)[:MOST_ROWS]
+    labels = [label(rows[key]) for key in keys]
     nowhere = Point(np.nan, np.nan, np.nan)
-    models = 0
-    for number, one in enumerate(series):
-        value, low, high = np.array([one.points.get(key, nowhere) for key in rows]).reshape(-1, 3).T
-        y = np.arange(len(rows)) + (number - (len(series) - 1) / 2) * 0.8 / (len(series) + 0.5)
-        colour = HUMAN if one.is_human else COLOURS[models % len(COLOURS)]
-        marker = "D" if one.is_human else MARKERS[models % len(MARKERS)]
-        models += not one.is_human
-        axes.hlines(y, low, high, color=colour, linewidth=1.3)
-        axes.plot(
-            value, y, marker, color=colour, markersize=4.5, label=" " + label(one.name, 28, 1)
-        )
-    for row, key in enumerate(rows):
-        if all(np.isnan(one.points.get(key, nowhere).value) for one in series):
-            axes.text(
-                0.02,
-                row,
-                "undefined",
-                transform=axes.get_yaxis_transform(),
-                va="center",
-                color="#555555",
-            )
-    for mark in marks:
-        axes.axvline(mark, color="#777777", linestyle="--", linewidth=0.8, zorder=1)
-    axes.set_xlabel(label(axis, 70))
-    figure.suptitle(label(title, 85), x=0.01, ha="left", fontsize=10.5)
-    if legend_lines:
-        figure.legend(loc="outside lower center", ncols=min(3, len(series)), handletextpad=0)
-    return figure
+    # series × rows × (value, low, high)
+    points = np.array([[one.points.get(key, nowhere) for key in keys] for one in series], float)
+    points = points.reshape(len(series), len(keys), 3)
+    span = span_of([*points.flat, *marks, *reach], most_steps=8)
+
+    row_height = max(0.36, 0.11 * len(series) + 0.1)
+    top = title_height(title)
+    bottom = top + row_height * len(keys)
+    below_axis = bottom + 0.5 + 0.15 * axis.count("\n")
+    legend_lines = -(-len(series) // _LEGEND_COLUMNS) if len(series) > 1 else 0
+    drawing = Drawing(_WIDTH, below_axis + _LEGEND_LINE * legend_lines + MARGIN, title)
+    left, right = min(4.5, 2 * MARGIN + widest(labels)), _WIDTH - MARGIN
+
+    def x_of(values: Any) -> Any:
+        share = (np.asarray(values, float) - span.start) / (span.end - span.start)
+        return left + 0.25 + share * (right - left - 0.5)
+
+    middles = top + row_height * (np.arange(len(keys)) + 0.5)
+    shaded = [(left, y - row_height / 2, right, y + row_height / 2) for y in middles[::2]]
+    drawing.boxes(shaded, "#f3f3f3")
+    for y, words, values in zip(middles, labels, points[:, :, 0].T, strict=True):
+        drawing.text(left - MARGIN / 2, y, words, ha="right")
+        if np.isnan(values).all():
+            drawing.text(left + MARGIN, y, "undefined", ha="left", color="#555555")
+    for x in x_of(marks):
+        drawing.line([x, x], [top, bottom], color="#777777", linestyle="--", linewidth=0.8)
+
+    ticks = x_of(span.ticks)
+    drawing.line([left, right], [bottom, bottom], color="black", linewidth=0.8)
+    drawing.line(ticks, np.full(len(ticks), bottom), color="black", linewidth=0, marker=TICKDOWN)
+    for x, tick in zip(ticks, span.ticks, strict=True):
+        drawing.text(x, bottom + 0.17, tick_label(tick))
+    drawing.text((left + right) / 2, bottom + 0.3, axis, va="top")
+
+    for number, (one, style) in enumerate(zip(series, _styles(series), strict=True)):
+        y = middles + (number - (len(series) - 1) / 2) * row_height * 0.8 / (len(series) + 0.5)
+        value, low, high = x_of(points[number]).T
+        ends = np.column_stack([low, high, np.full(len(y), np.nan)]).ravel()
+        drawing.line(ends, y.repeat(3), color=style["color"], linewidth=1.3)
+        drawing.line(value, y, **style)
+        if legend_lines:
+            line, column = divmod(number, _LEGEND_COLUMNS)
+            x, y = 0.6 + 2.3 * column, below_axis + _LEGEND_LINE * (line + 0.5)
+            drawing.line([x], [y], **style)
+            drawing.text(x + 0.12, y, label(one.name, 28, 1), ha="left")
+    return drawing.figure
+
+
+def _styles(series: Sequence[Series]) -> Iterator[dict[str, Any]]:
+    of_models = zip(cycle(COLOURS), cycle(MARKERS))
+    for one in series:
+        colour, marker = (HUMAN, "D") if one.is_human else next(of_models)
+        yield {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 0}

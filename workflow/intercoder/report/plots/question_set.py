@@ -14,7 +14,6 @@ from intercoder.steps.places import Places
 Rows = list[dict[str, str]]
 Plots = Iterator[tuple[str, Figure]]
 
-_MOST_ROWS = 40
 _SUBSETS = {
     "all": "All questions",
     "not_degenerate": "Not degenerate",
@@ -39,14 +38,6 @@ def draw_question_plots(job: Job) -> None:
         save(figure, folder / f"{name}.png", folder / f"{name}.svg")
 
 
-def _plot(
-    labels: dict[object, str], series: list[Series], title: str, axis: str, *marks: float
-) -> Figure:
-    if len(labels) > _MOST_ROWS:
-        title += f" (the first {_MOST_ROWS} of {len(labels)})"
-    return forest(dict(list(labels.items())[:_MOST_ROWS]), series, title, axis, marks)
-
-
 def _audit(rows: Rows) -> Plots:
     if sum(bool(row["split"]) for row in rows) == 1:
         rows = [row for row in rows if not row["split"]]
@@ -56,8 +47,11 @@ def _audit(rows: Rows) -> Plots:
     }
 
     def shares(column: str) -> dict[int, Point]:
-        values = (float(row[column]) / int(row["n_questions"]) for row in rows)
-        return {number: Point(value, np.nan, np.nan) for number, value in enumerate(values)}
+        return {
+            number: Point(float(row[column]) / int(row["n_questions"]), np.nan, np.nan)
+            for number, row in enumerate(rows)
+            if row["n_undecided"] != row["n_questions"]
+        }
 
     series = [
         Series("flagged", shares("n_degenerate")),
@@ -65,7 +59,7 @@ def _audit(rows: Rows) -> Plots:
         Series("by one steady guess", shares("expected_by_steady_guess")),
     ]
     title = "Questions that can be answered without the text"
-    yield "degenerate", _plot(labels, series, title, "Share of the questions", 0)
+    yield "degenerate", forest(labels, series, title, "Share of the questions", [0])
 
 
 def _leaderboard(rows: Rows) -> Plots:
@@ -84,7 +78,7 @@ def _leaderboard(rows: Rows) -> Plots:
             for (kind, run), found in points.items()
         ]
         if labels:
-            yield name, _plot(labels, series, title, "Accuracy, with 95% interval")
+            yield name, forest(labels, series, title, "Accuracy, with 95% interval")
 
 
 def _codebook_audit(rows: Rows) -> Plots:
@@ -106,5 +100,7 @@ def _codebook_audit(rows: Rows) -> Plots:
                 labels[row["question_id"]] = row["question_id"]
             series = [Series(*one) for one in points.items()]
             if labels:
-                figure = _plot(labels, series, f"{title}: {run}", f"{axis}, with 95% interval", 0)
+                figure = forest(
+                    labels, series, f"{title}: {run}", f"{axis}, with 95% interval", [0]
+                )
                 yield f"{name}_{run}", figure

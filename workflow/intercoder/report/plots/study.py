@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
 from intercoder.report.plots.confusion import confusion_matrix
+from intercoder.report.plots.differences import group_differences
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.style import save
 from intercoder.report.results import Results, grouped
@@ -16,7 +17,6 @@ Rows = list[dict[str, str]]
 Named = Iterator[tuple[str, Figure]]
 
 _ALPHA_AXIS = f"Krippendorff's alpha with 95% interval (lines at {TENTATIVE} and {RELIABLE})"
-_MOST_ROWS = 120
 _METHODS = {"humans": "Humans alone", "model": "Model alone", "corrected": "Corrected"}
 
 
@@ -30,7 +30,7 @@ def draw_plots(job: Job) -> None:
     parts = {
         "reliability": (plots.reliability, plots.coders, plots.runs, plots.replacement),
         "accuracy": (plots.accuracy, plots.confusion),
-        "estimates": (plots.estimates,),
+        "estimates": (plots.estimates, plots.differences),
     }
     for part in parts[topic]:
         for name, figure in part():
@@ -38,17 +38,10 @@ def draw_plots(job: Job) -> None:
             save(figure, folder / f"{stem}.png", folder / f"{stem}.svg")
 
 
-def _first(rows: dict[object, str], title: str) -> tuple[dict[object, str], str]:
-    if len(rows) <= _MOST_ROWS:
-        return rows, title
-    return dict(
-        list(rows.items())[:_MOST_ROWS]
-    ), f"{title} (the first {_MOST_ROWS} of {len(rows)} rows)"
-
-
 class _Plots:
     def __init__(self, job: Job) -> None:
-        self._table = Results(job.layout.results).rows
+        self._results, self._runs = Results(job.layout.results), list(job.study.runs)
+        self._table = self._results.rows
         self._questions = {question.id: question for question in job.study.questions}
         self._names = {"": "Mean over questions"} | {
             id: q.name for id, q in self._questions.items()
@@ -101,7 +94,7 @@ class _Plots:
                 forest(self._by_question(own), series(own, False), title, _ALPHA_AXIS, marks),
             )
         if of_options:
-            rows, full_title = _first(self._by_option(of_options), f"{title}, per option")
+            rows, full_title = self._by_option(of_options), f"{title}, per option"
             yield (
                 "alpha_per_option",
                 forest(rows, series(of_options, True), full_title, _ALPHA_AXIS, marks),
@@ -121,9 +114,8 @@ class _Plots:
                 row["coder_left_out"]: Point.of(row, "change", "change_ci_low", "change_ci_high")
                 for row in left_out
             }
-            rows, title = _first(
-                {coder: coder for coder in points}, "Does a coder stray from the rest?"
-            )
+            rows: dict[object, str] = {coder: coder for coder in points}
+            title = "Does a coder stray from the rest?"
             axis = "Change in mean alpha without this coder, with 95% interval"
             yield "leave_one_out", forest(rows, [Series("", points, True)], title, axis, [0])
 
@@ -142,24 +134,12 @@ class _Plots:
                     (TENTATIVE, RELIABLE),
                 ),
             )
-        if differences := self._table("differences", question_id=""):
-            points = {
-                f"{row['run']} minus {row['other_run']}": Point.of(row) for row in differences
-            }
-            rows, title = _first(
-                {pair: pair for pair in points},
-                "Differences between runs, on the units that both answered",
-            )
-            yield (
-                "differences",
-                forest(
-                    rows,
-                    [Series("", points)],
-                    title,
-                    "Difference in mean alpha, with 95% interval",
-                    [0],
-                ),
-            )
+        pairs = self._table("differences", question_id="")
+        if points := {f"{r['run']} minus {r['other_run']}": Point.of(r) for r in pairs}:
+            rows: dict[object, str] = {pair: pair for pair in points}
+            title = "Differences between runs, on the units that both answered"
+            axis = "Difference in mean alpha, with 95% interval"
+            yield "differences", forest(rows, [Series("", points)], title, axis, [0])
 
     def replacement(self) -> Named:
         tested = [row for row in self._table("alt_test") if row["winning_rate"]]
@@ -169,11 +149,8 @@ class _Plots:
         ]
         if series:
             axis = "Share of coders that the model matched (0.5 passes)"
-            figure = forest(
-                self._by_question(tested), series, "Alternative annotator test", axis, [0.5]
-            )
-            figure.axes[0].set_xlim(-0.04, 1.04)
-            yield "alt_test", figure
+            rows, title = self._by_question(tested), "Alternative annotator test"
+            yield "alt_test", forest(rows, series, title, axis, [0.5], reach=(0, 1))
 
     def accuracy(self) -> Named:
         scored = [row for row in self._table("reliability", metric="f1") if row["option_id"]]
@@ -182,7 +159,7 @@ class _Plots:
             for run, group in grouped(scored, "run").items()
         ]
         if series:
-            rows, title = _first(self._by_option(scored), "How well each option is found")
+            rows, title = self._by_option(scored), "How well each option is found"
             yield (
                 "f1",
                 forest(rows, series, title, "F1 against the human majority, with 95% interval"),
@@ -212,6 +189,9 @@ class _Plots:
                     number = list(self._questions).index(id) + 1
                     yield f"mean_{name}_{number}_{id}", self._estimate(means, run, "Mean")
 
+    def differences(self) -> Named:
+        return group_differences(self._results, list(self._questions.values()), self._runs)
+
     def _estimate(self, rows: Rows, run: str, what: str) -> Figure:
         names = self._by_option(rows)
         position = {key: number for number, key in enumerate(names)}
@@ -225,5 +205,5 @@ class _Plots:
                 row, "estimate", "ci_low", "ci_high"
             )
         series = [Series(_METHODS[m], found, m == "humans") for m, found in points.items() if found]
-        labels, title = _first(labels, f"{what}: {run or 'human coders'}")
+        title = f"{what}: {run or 'human coders'}"
         return forest(labels, series, title, f"{what}, with 95% interval")

@@ -2,6 +2,8 @@
 
 import textwrap
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ MARKERS = ("o", "s", "^", "v", "P", "X", "*", "<")
 HUMAN = "#000000"
 DPI = 160
 _MOST_PIXELS = 16_000
-_MOST_DRAWN_CELLS = 2500
+MOST_DRAWN_CELLS = 2500
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
     ".png": {"pil_kwargs": {"compress_level": 3}},
     ".svg": {"metadata": {"Date": None}},
@@ -65,16 +67,6 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def label_rows(axes: Axes, names: list[str]) -> None:
-    """One row per name, from the top, with every other row shaded."""
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
-    axes.set_ylim(max(1, len(names)) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-    for row in range(0, len(names), 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
-
-
 def shade_cells(axes: Axes, shares: NDArray[np.float64], colours: str) -> QuadMesh:
     """A cell per share, centred on its row and column, from the top. Quicker than an image."""
     rows, columns = shares.shape
@@ -86,17 +78,23 @@ def shade_cells(axes: Axes, shares: NDArray[np.float64], colours: str) -> QuadMe
         cmap=colours,
         vmin=0,
         vmax=1,
-        rasterized=shares.size > _MOST_DRAWN_CELLS,
+        rasterized=shares.size > MOST_DRAWN_CELLS,
     )
+
+
+@contextmanager
+def allowing_missing_glyphs() -> Iterator[None]:
+    """The SVG keeps such a label as text, for the viewer's fonts to draw."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+        yield
 
 
 def save(figure: Figure, *paths: Path) -> None:
     figure.set_dpi(min(DPI, _MOST_PIXELS / max(figure.get_size_inches())))
     # With one canvas for the layout and the PNG, each label is measured once.
     FigureCanvasAgg(figure)
-    with warnings.catch_warnings():
-        # The SVG keeps such a label as text, for the viewer's fonts to draw.
-        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+    with allowing_missing_glyphs():
         # A figure that still has its layout engine is drawn twice for each file.
         if engine := figure.get_layout_engine():
             engine.execute(figure)

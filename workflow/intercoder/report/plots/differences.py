@@ -1,0 +1,34 @@
+"""The differences to publish, between each group and the reference group."""
+
+from collections.abc import Iterator, Sequence
+
+from matplotlib.figure import Figure
+
+from intercoder.report.findings import findings
+from intercoder.report.plots.forest import Point, Series, forest
+from intercoder.report.results import Results
+from intercoder.study.codebook import Question
+
+_BASIS = {"corrected": "corrected", "humans": "coders alone", "model": "uncorrected"}
+
+
+def group_differences(
+    results: Results, questions: Sequence[Question], runs: Sequence[str]
+) -> Iterator[tuple[str, Figure]]:
+    numbers = {question.id: number for number, question in enumerate(questions, 1)}
+    for finding in findings(results, questions, runs):
+        question = finding.question
+        names = {option.id: option.name for option in question.options}
+        for comparison in (one for one in finding.comparisons if one.measured):
+            labels: dict[object, str] = {}
+            points = {}
+            for at, row in enumerate(comparison.differences):
+                labels[at] = ": ".join(filter(None, [names.get(row["option_id"]), row["group"]]))
+                points[at] = Point.of(row, "difference", "ci_low", "ci_high")
+            title = f"{question.name}, by {comparison.column} ({_BASIS[finding.source.method]})"
+            unit = " in percentage points" if names else ""
+            axis = f'Difference from "{comparison.reference}"{unit}, with 95% interval'
+            yield (
+                f"differences_by_{comparison.column}_{numbers[question.id]}_{question.id}",
+                forest(labels, [Series("", points)], title, axis, [0]),
+            )
