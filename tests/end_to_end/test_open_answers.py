@@ -176,10 +176,11 @@ def test_open_answers_on_a_samples_sheets_reach_the_report(tmp_path, server):
     fill_store(tmp_path / "cache", {text: {"degrees": angle} for text, angle in DEGREES.items()})
     assert "open_answers" in code_texts(study, score_open_answers, *UP_TO_REPORT).parts
     page = (tmp_path / "results/report.html").read_text("utf-8")
-    first_row = re.search(r"The least similar answers.*?</thead>(.*?)</tr>", page, re.S)[1]
-    cells = re.sub(r"<.*?>", " ", first_row).split()
-    assert cells[:2] == ["t2.txt", "mayor"]
-    assert cells[-5:-2] == [f"{score('mayor', 'city council'):.2f}", "0.00", "0.50"]
+    first_row = re.search(r"least similar answers.*?</thead>(.*?)</tr>", page, re.S)[1]
+    cells = " ".join(re.sub(r"<.*?>", "", first_row.replace("<small>", " ")).split())
+    worst = f"{score('mayor', 'city council'):.2f}"
+    assert cells.startswith("t2.txt city council m mayor ann, bo: ")
+    assert f"score {worst}, overlap 0.00, semantic 0.50" in cells
     methods = (tmp_path / "results/methods.md").read_text("utf-8")
     assert "dslim/bert-base-NER for named entities" in methods
     assert "and 0.5 × word overlap + 0.5 × cosine elsewhere" in methods

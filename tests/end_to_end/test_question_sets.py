@@ -170,6 +170,9 @@ def test_a_codebook_audit_flags_what_is_not_read_from_the_text(tmp_path, server)
     assert sum("Nobody coded" in prompt_of(request) for request in server.requests) == len(options)
 
     text, order = "agreement is not shown to come from the text", "answers depend on the order"
-    assert f"Flagged: desk: {text}. size: {text}; {order}" in report_text(study)
+    shown = report_text(study)
+    assert f"desk: {text}: it is answered without the text (alpha 1.00 with" in shown
+    assert f"size: {text}: it is not answered better than by chance even with the text" in shown
+    assert f"without); {order}" in shown
     # The run itself asks three questions on each of 17 texts.
     assert f"beyond the run's own: {len(server.requests) - 3 * 17}." in report_text(study)

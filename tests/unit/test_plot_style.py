@@ -1,6 +1,7 @@
 import numpy as np
 from PIL import Image
 
+from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.style import label, new_figure, save, shade_cells
 
 LONG = "Představitelé mezinárodních a neziskových organizací působících v oblasti číslo"
@@ -34,3 +35,20 @@ def test_shaded_cells_lie_at_their_row_and_column_from_the_top(tmp_path):
 
     assert axes.yaxis_inverted()
     assert [colour(0, 0), colour(0, 1), colour(1, 0)] == [(0, 0, 0), (255, 255, 255), (255, 0, 0)]
+
+
+def test_a_point_lies_at_its_row_and_value_and_every_label_is_on_the_figure(tmp_path):
+    points = {"a": Point(0.2, 0.1, 0.3), "b": Point(0.6, 0.5, 1)}
+    figure = forest({"a": LONG, "b": "B", "c": "C"}, [Series("", points)], LONG * 2, LONG)
+    save(figure, tmp_path / "forest.png")
+    picture = Image.open(tmp_path / "forest.png").convert("RGB")
+    boxes = {text.get_text(): text.get_window_extent() for text in figure.texts}
+
+    def is_blue(tick, row):
+        x, y = boxes[tick].intervalx.mean(), boxes[row].intervaly.mean()
+        # Above the interval's line, where only the marker reaches.
+        return picture.getpixel((int(x), picture.height - int(y) - 3)) == (0, 114, 178)
+
+    assert [is_blue("0.6", "B"), is_blue("0.8", "B"), is_blue("0.6", "C")] == [True, False, False]
+    assert "undefined" in boxes
+    assert all(figure.bbox.contains(*corner) for box in boxes.values() for corner in box.corners())

@@ -1,4 +1,4 @@
-"""A figure laid out by arithmetic. It draws in half the time of one with axes and a layout engine."""
+"""A figure laid out by arithmetic, which is far quicker than axes and a layout engine."""
 
 import functools
 from collections.abc import Iterable, Sequence

@@ -1,0 +1,151 @@
+"""Sections of the report, from tables written by hand."""
+
+import random
+import re
+
+import pytest
+
+from intercoder.files import spreadsheet_safe, write_csv
+from intercoder.report.axis import span_of
+from intercoder.report.page.folders import model_name, without_folders
+from intercoder.report.page.page import Page
+from intercoder.report.page.render import render_page
+from intercoder.report.results import Results
+from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
+from intercoder.study.study import Run, Study
+from support.browser import PHONE, misfits, opened, words
+
+CODEBOOK = Codebook.model_validate(
+    {"questions": [{"id": "cold", "type": "open"}, {"id": "tone", "options": ["neg", "pos"]}]}
+)
+FIGURE = {"value": "", "ci_low": "", "ci_high": "", "n_units": 30, "n_missing": 0, "note": ""}
+
+
+def rendered(folder, tables, **fields):
+    for name, rows in tables.items():
+        write_csv(folder / f"{name}.csv", list(rows[0]), (row.values() for row in rows))
+    config = Config(codebook="codebook.yaml", runs={"m": {"ratings": "m.csv"}})
+    run = Run(settings=config.runs["m"], codebook=CODEBOOK)
+    study = Study(config=config, codebook=CODEBOOK, runs={"m": run})
+    return render_page(Page(study, Results(folder), **fields))
+
+
+def plain(page):
+    return " ".join(re.sub("<[^>]*>", "", page.partition("<main>")[2]).split())
+
+
+def pair(text, coder, reference, answer, score):
+    return {
+        "run": "m",
+        "question_id": "cold",
+        "text_id": text,
+        "coder": coder,
+        "other": "m",
+        "answer": spreadsheet_safe(reference),
+        "other_answer": spreadsheet_safe(answer),
+        "score": score,
+    } | dict.fromkeys(["overlap", "semantic", "entity", "sentiment_gap"], 0)
+
+
+@pytest.mark.slow
+def test_open_answers_are_listed_once_as_written_with_their_mean_against_gold(tmp_path):
+    pairs = [pair(text, coder, "mild", "-40 degrees", 0.01) for text in "xy" for coder in "abc"]
+    pairs += [
+        pair(f"t{n}", coder, f"comfortably {coder}", f"unreasonable {n}", 0.1 + n / 100)
+        for n in range(30)
+        for coder in "abc"
+    ]
+    pairs.append(pair("sealed", "a", "mild", "a secret", 0))
+    key = {"run": "m", "question_id": "cold", "option_id": "", "comparison": "model_vs_majority"}
+    mean = key | {"metric": "mean_score"} | FIGURE | {"value": 0.42}
+    tables = {"open_answers": pairs, "reliability": [mean]}
+    (tmp_path / "page.html").write_text(rendered(tmp_path, tables, hidden={"sealed"}), "utf-8")
+    with opened(tmp_path / "page.html", viewport=PHONE) as page:
+        assert "m with the gold answers 30 texts 0.42" in words(page.locator("#open_answers"))
+        listed = page.locator("[data-label=Answer] div").all_inner_texts()
+        assert listed == ["-40 degrees", *(f"unreasonable {n}" for n in range(24))]
+        assert "x and 1 more text" in words(page.locator(".mismatches"))
+        assert misfits(page) == []
+
+
+@pytest.mark.parametrize(
+    ("full", "blind", "gain", "said"),
+    [
+        (0.9, 0.8, 0.1, "it is answered without the text (alpha 0.90 with the text, 0.80 without)"),
+        (0.1, 0.0, 0.1, "it is not answered better than by chance even with the text"),
+        (0.3, 0.1, 0.2, "too few rated texts to tell the two apart"),
+        (0.9, "", "", "Could not be checked: tone: whether the agreement comes from the text (x)"),
+    ],
+)
+def test_the_audit_says_why_a_question_is_flagged_or_that_it_could_not_tell(
+    tmp_path, full, blind, gain, said
+):
+    def row(condition, metric, value, flag=""):
+        key = {"run": "m", "question_id": "tone", "condition": condition, "channel": ""}
+        figure = {"value": value, "ci_low": value - 0.2, "ci_high": 1} if value != "" else {}
+        return (
+            key | {"metric": metric, "flag": flag} | FIGURE | (figure or {"note": "undefined: x"})
+        )
+
+    rows = [
+        row(condition, metric, value)
+        for condition, value in (("full", full), ("no_text", blind))
+        for metric in ("krippendorff_alpha", "agreement")
+    ]
+    rows.append(row("no_text", "alpha_lost", gain, "no gain" * (gain != "")))
+    usage = {"m": {"requests": 1, "cost_usd": None}}
+    text = plain(rendered(tmp_path, {"question_set/codebook_audit": rows}, audit_usage=usage))
+    assert said in text
+    assert "No question is flagged" not in text
+
+
+def estimate(run, method, value, group=""):
+    key = {"run": run, "question_id": "tone", "option_id": "neg", "group_by": group and "side"}
+    figure = {"estimate": value, "ci_low": "", "ci_high": "", "note": ""}
+    counts = {"n_texts": 100, "n_human": 5, "n_missing": 0}
+    return key | {"group": group, "versus": "", "method": method} | figure | counts
+
+
+def test_without_a_correction_the_coders_figure_stands_or_none_is_for_publication(tmp_path):
+    of_model = [estimate("m", "model", 0.7), estimate("m", "corrected", "")]
+    text = plain(rendered(tmp_path, {"estimates": [estimate("", "humans", 0.4), *of_model]}))
+    assert "“neg” has the largest share, 40.0%" in text
+    assert "rest on the coders' answers alone" in text
+    text = plain(rendered(tmp_path, {"estimates": of_model}))
+    assert "Not for publication" in text
+    assert "figures to publish" not in text
+
+
+@pytest.mark.parametrize(
+    ("interval", "said"),
+    [
+        ((-12, -20, -4), "12.0 points less common in “b” than in “a” (95% interval 4.0 to 20.0)"),
+        ((-12, -25, 1), "No group is shown to differ from “a”"),
+        (("", "", ""), "The groups of side could not be compared"),
+    ],
+)
+def test_a_difference_is_claimed_only_where_its_interval_leaves_out_zero(tmp_path, interval, said):
+    rows = [estimate("m", "corrected", 0.5, group) for group in ("", "a", "b")]
+    difference = rows[2] | dict(zip(("difference", "ci_low", "ci_high"), interval, strict=True))
+    difference |= {"reference": "a", "misleading": ""}
+    assert said in plain(rendered(tmp_path, {"estimates": rows, "group_differences": [difference]}))
+
+
+def test_paths_lose_their_folders_and_other_words_stay():
+    config = Config(codebook="/srv/Ann Lee/book.yaml", ratings="../bo/ratings", cache="/cache")
+    shorten = without_folders(config)
+    assert shorten("/srv/Ann Lee/book.yaml, ../bo/ratings/a.csv") == "book.yaml, ratings/a.csv"
+    assert shorten("and/or https://x.org/srv/Ann Lee/") == "and/or https://x.org/srv/Ann Lee/"
+    assert list(map(model_name, ["/srv/models/qwen/", "Qwen/Qwen3"])) == ["qwen", "Qwen/Qwen3"]
+
+
+def test_an_axis_holds_every_value_and_has_a_few_ticks():
+    draw = random.Random(1)
+    for _ in range(300):
+        scale = 10 ** draw.uniform(-6, 9)
+        values = [draw.uniform(-scale, scale) for _ in range(draw.randint(1, 4))]
+        start, end, ticks = span_of([*values, "", None, float("nan")])
+        assert start <= min(values) <= max(values) <= end
+        assert 2 <= len(ticks) <= 6
+        assert start <= ticks[0] < ticks[-1] <= end
