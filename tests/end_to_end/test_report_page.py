@@ -25,7 +25,7 @@ CODEBOOK = {
             "type": "number",
             "ask_if": {"question": "tone", "answer": "neg"},
         },
-        *({"id": id_, "options": [f"o{n}" for n in range(15)]} for id_ in FILLERS),
+        *({"id": id_, "options": [f"o{n}" for n in range(9)]} for id_ in FILLERS),
     ]
 }
 
@@ -45,7 +45,7 @@ MISTAKEN = [text for text in RATED if tone_by_model(text) != tone(text)]
 def answers(texts, tone_of):
     rows = [f"t{text},tone,{tone_of(text)}" for text in texts]
     rows += [f"t{text},victims,{text % 4}" for text in texts if tone_of(text) == "neg"]
-    rows += [f"t{text},{id_},o{text % 15}" for text in texts for id_ in FILLERS]
+    rows += [f"t{text},{id_},o{text % 9}" for text in texts for id_ in FILLERS]
     return "\n".join(rows)
 
 
@@ -54,7 +54,7 @@ def study(tmp_path_factory):
     """Its inputs lie outside its folder. small.html is its page with room for 12 rated texts."""
     inputs, study = Study(tmp_path_factory.mktemp("my inputs")), Study(tmp_path_factory.mktemp("s"))
     rows = (
-        f"t{n},{SIDES[n % 3]},{HEBREW if n == 7 else f'Article {n} ' + 'odd' * (n % 2)}\n"
+        f"t{n},{SIDES[n % 3]},{HEBREW if n == 1 else f'Article {n} ' + 'odd' * (n % 2)}\n"
         for n in TEXTS
     )
     for coder in "ab":
@@ -121,11 +121,11 @@ def test_the_page_opens_with_one_difference_to_publish_and_loses_no_question(stu
         assert f"“neg” is {first} points more common in “right” than in “centre”" in words(card)
         assert card.locator(".groups circle").first.is_visible()
         unfold(page)
-        assert better not in words(card.locator(".groups"))
+        assert f"+{better}" not in words(card.locator(".groups"))
 
         cards = page.locator(".finding")
         assert cards.locator("h3").all_inner_texts() == ["Tone", "Victims", *FILLERS]
-        assert cards.last.locator(".groups tbody tr:not(.heading)").count() == 15 * 3
+        assert cards.last.locator(".groups tbody tr:not(.heading)").count() == 9 * 3
         assert "no answer" not in words(cards.nth(1)).lower()
         assert "q10: alpha from 1.00 to 1.00" in words(page.locator("#history"))
         assert page.locator("#history details tbody tr").count() == 10

@@ -165,7 +165,7 @@ class _Packer:
     def text(self, text_id: str, text: Unit | None, answers: list[tuple[int, AnswerRow]]) -> Json:
         row = self._rows.get(text_id)
         keys = list(dict.fromkeys(key for _, answer in answers for key in answer.request.split()))
-        entry = {
+        entry: Json = {
             "id": text_id,
             "text": text and self._piece(text.text),
             "humans": [] if row is None else list(self._humans(row)),

@@ -65,8 +65,8 @@ SECTIONS = [
 
 def in_order(page: Page) -> list[Section]:
     """Where no groups are compared and no model adds texts to the coders', agreement leads."""
-    codings = page.codings
+    codings, config = page.codings, page.study.config
     adds_texts = codings and codings.runs and len(codings.rated) < codings.has_content.sum()
-    if adds_texts or page.study.config.estimates.by:
+    if adds_texts or config.estimates.by or config.regressions:
         return SECTIONS
     return sorted(SECTIONS, key=lambda section: section.part != VALIDATION)

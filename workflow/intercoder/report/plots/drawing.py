@@ -29,7 +29,7 @@ class Drawing:
         self.text(MARGIN, MARGIN, title, ha="left", va="top", fontsize=10.5)
 
     def text(self, x: float, y: float, words: str, **style: Any) -> None:
-        centred = {"ha": "center", "va": "center"}
+        centred: dict[str, Any] = {"ha": "center", "va": "center"}
         self.figure.text(x, y, words, transform=self._inches, **centred | style)
 
     def line(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
