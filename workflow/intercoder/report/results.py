@@ -8,6 +8,8 @@ from intercoder.files import read_csv, spreadsheet_safe
 
 Row = dict[str, str]
 VERDICTS = {"yes": "yes", "with_caution": "with caution", "undecided": "undecided", "no": "no"}
+# A question has the first of these that it can have.
+_HEADLINES = ("unitizing_alpha", "krippendorff_alpha")
 
 
 class Results:
@@ -41,18 +43,15 @@ class Results:
         question: str,
         option: str = "",
         comparison: str = "",
-        metric: str = "krippendorff_alpha",
+        metric: str = "",
     ) -> Row | None:
         """A row of reliability.csv; by default the headline, which without a run is the humans'."""
-        found = self.rows(
-            "reliability",
-            run=run,
-            question_id=question,
-            option_id=option,
-            comparison=comparison or ("model_vs_humans" if run else "humans"),
-            metric=metric,
-        )
-        return found[0] if found else None
+        comparison = comparison or ("model_vs_humans" if run else "humans")
+        key = {"run": run, "question_id": question, "option_id": option, "comparison": comparison}
+        for wanted in [metric] if metric else _HEADLINES:
+            if found := self.rows("reliability", **key, metric=wanted):
+                return found[0]
+        return None
 
 
 def _as_written(cell: str) -> str:

@@ -9,6 +9,7 @@ from intercoder.report.page import (
     findings,
     history,
     open_answers,
+    passages,
     question_set,
 )
 from intercoder.report.page.page import Page
@@ -45,6 +46,7 @@ def _has_rated_options(page: Page) -> bool:
 SECTIONS = [
     Section("estimates", "Findings", FINDINGS, findings.context),
     Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
+    Section("passages", "Passages", VALIDATION, passages.context),
     Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
     Section("options", "Options", VALIDATION, where(_has_rated_options)),
     Section("confusion", "Confusion", VALIDATION, with_rows("confusion")),
