@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.steps import UP_TO_REPORT, code_texts
 
 from support.browser import PHONE, misfits, opened, unfold, words
-from support.steps import UP_TO_REPORT, code_texts
 from support.study import Study
 
 pytestmark = pytest.mark.slow

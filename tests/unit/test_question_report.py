@@ -2,8 +2,6 @@
 
 import pytest
 
-from intercoder.files import write_json
-from intercoder.report.page.build import write_report
 from support.browser import PHONE, misfits, opened, words
 from support.question_models import (
     THINGS,
@@ -17,17 +15,12 @@ from support.question_models import (
     stubborn,
     writer,
 )
-from support.steps import call
 
 MARKUP = "=<img src=x>{{ 7 * 7 }}"
 
 
 def report(study):
-    def write(plan):
-        write_json(plan.layout.plan, vars(plan))
-        call(write_report, plan)
-
-    build(study, write)
+    build(study, omit=())
     return report_text(study)
 
 

@@ -152,7 +152,7 @@ class _Packer:
         self.pieces: dict[str, int] = {}
         self.size = 0
         self._codings, self._cache = codings, page.cache
-        self._without_folders = without_folders(page.study.config)
+        self._without_folders = without_folders(page.paths)
         self._rows = {codings.text_ids[text]: row for row, text in enumerate(codings.rated)}
         self._numbers = {item.question.id: number for number, item in enumerate(codings.questions)}
         self._references = [

@@ -1,20 +1,27 @@
 """Keeps the folders of the user's machine out of a page that is passed on."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
 
-from intercoder.study.config import Config
+
+def outside_paths(setting: object) -> list[str]:
+    """The paths in a config, as JSON, that lead out of the study's folder."""
+    if isinstance(setting, dict):
+        return outside_paths(list(setting.values()))
+    if isinstance(setting, list):
+        return [path for inner in setting for path in outside_paths(inner)]
+    return [setting] if isinstance(setting, str) and _leads_outside(setting) else []
 
 
-def without_folders(config: Config) -> Callable[[str], str]:
-    """Shortens each path under the study's folder, or that the config names, to its own end."""
+def without_folders(paths: Iterable[str]) -> Callable[[str], str]:
+    """Shortens each of these paths, and any under the study's folder or home, to its own end."""
     folders = {Path.cwd(), Path.home()}
-    for path in _outside_paths(config.model_dump()):
+    for path in map(Path, paths):
         folders |= {path.parent, path.expanduser().parent, path.expanduser().resolve().parent}
     names = sorted((f"{folder}/" for folder in folders if folder.name), key=len, reverse=True)
     pattern = re.compile("|".join(rf"(?<![\w/]){re.escape(name)}" for name in names) or "(?!)")
-    return lambda words: pattern.sub("", words)
+    return lambda words: pattern.sub("", words) if "/" in words else words
 
 
 def model_name(model: str) -> str:
@@ -24,11 +31,3 @@ def model_name(model: str) -> str:
 
 def _leads_outside(path: str) -> bool:
     return path.startswith(("/", "~/", "../"))
-
-
-def _outside_paths(setting: object) -> Iterator[Path]:
-    if isinstance(setting, str | Path):
-        yield from [Path(setting)] * _leads_outside(str(setting))
-    elif isinstance(setting, Iterable):
-        for inner in setting.values() if isinstance(setting, dict) else setting:
-            yield from _outside_paths(inner)

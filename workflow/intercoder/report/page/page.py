@@ -28,14 +28,14 @@ class Page:
     # A run's answers to these texts, or with None to all.
     answers: Callable[[str, Collection[str] | None], Iterable[AnswerRow]] = lambda run, ids: ()
     cache: ResponseCache | None = None
-    warnings: Sequence[str] = ()
+    # Those that the config names outside the study's folder. The page shows only their ends.
+    paths: Sequence[str] = ()
     # Coders' notes: text_id, question_id, coder, round and note.
     notes: Sequence[Row] = ()
     # The facts of the coders' sample, if one was drawn.
     sample: Mapping[str, Any] = field(default_factory=dict)
-    # These three are by run.
+    # These two are by run.
     usage: Mapping[str, Usage] = field(default_factory=dict)
-    remarks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     audit_usage: Mapping[str, Usage] = field(default_factory=dict)
     # Of a question set: by role, and in all.
     role_usage: tuple[Mapping[str, Usage], Usage] = ({}, {})

@@ -14,7 +14,7 @@ from intercoder.report.page.filters import FILTERS
 from intercoder.report.page.folders import model_name, without_folders
 from intercoder.report.page.page import Page
 from intercoder.report.page.sections import in_order
-from intercoder.report.results import VERDICTS
+from intercoder.report.results import VERDICTS, describe_answers
 from intercoder.shipped import TEMPLATES
 
 FOLDER = TEMPLATES / "report"
@@ -39,7 +39,7 @@ def render_page(page: Page) -> str:
 
 
 def _environment(page: Page) -> jinja2.Environment:
-    shorten = without_folders(page.study.config)
+    shorten = without_folders(page.paths)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
         autoescape=True,
@@ -51,7 +51,7 @@ def _environment(page: Page) -> jinja2.Environment:
     )
     questions = {question.id: question for question in page.study.questions}
     names = {(id_, one.id): one.name for id_, q in questions.items() for one in q.options}
-    environment.filters.update(FILTERS, model_name=model_name)
+    environment.filters.update(FILTERS, model_name=model_name, describe_answers=describe_answers)
     environment.globals.update(
         page=page,
         study=page.study,

@@ -1,6 +1,5 @@
-"""The step that draws the study's plots from its tables."""
+"""Draws the study's plots from its tables."""
 
-import re
 from collections.abc import Iterator
 
 from matplotlib.figure import Figure
@@ -9,9 +8,8 @@ from intercoder.analysis.figures import RELIABLE, TENTATIVE
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
 from intercoder.report.plots.forest import Point, Series, forest
-from intercoder.report.plots.style import save
 from intercoder.report.results import Results, grouped
-from intercoder.steps.job import Job, step
+from intercoder.study.codebook import Question
 
 Rows = list[dict[str, str]]
 Named = Iterator[tuple[str, Figure]]
@@ -20,29 +18,21 @@ _ALPHA_AXIS = f"Krippendorff's alpha with 95% interval (lines at {TENTATIVE} and
 _METHODS = {"humans": "Humans alone", "model": "Model alone", "corrected": "Corrected"}
 
 
-@step
-def draw_plots(job: Job) -> None:
-    """With the wildcard `topic`: the plots of the study, or the confusion matrices."""
-    plots = _Plots(job)
-    topic = job.wildcards["topic"]
-    folder = job.layout.plots / topic
-    folder.mkdir(parents=True, exist_ok=True)
+def plots_of(topic: str, questions: list[Question], runs: list[str], results: Results) -> Named:
+    plots = _Plots(questions, runs, results)
     parts = {
         "reliability": (plots.reliability, plots.coders, plots.runs, plots.replacement),
         "accuracy": (plots.accuracy, plots.confusion),
         "estimates": (plots.estimates, plots.differences),
     }
     for part in parts[topic]:
-        for name, figure in part():
-            stem = re.sub(r"[^\w-]+", "_", name)[:100]
-            save(figure, folder / f"{stem}.png", folder / f"{stem}.svg")
+        yield from part()
 
 
 class _Plots:
-    def __init__(self, job: Job) -> None:
-        self._results, self._runs = Results(job.layout.results), list(job.study.runs)
-        self._table = self._results.rows
-        self._questions = {question.id: question for question in job.study.questions}
+    def __init__(self, questions: list[Question], runs: list[str], results: Results) -> None:
+        self._results, self._runs, self._table = results, runs, results.rows
+        self._questions = {question.id: question for question in questions}
         self._names = {"": "Mean over questions"} | {
             id: q.name for id, q in self._questions.items()
         }
