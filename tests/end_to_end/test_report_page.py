@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.steps import UP_TO_REPORT, code_texts
 
 from support.browser import PHONE, misfits, opened, unfold, words
 from support.study import Study
+from support.workflow import UP_TO_REPORT, code_texts
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import pytest
 
 from intercoder.files import spreadsheet_safe, write_csv
 from intercoder.report.axis import span_of
-from intercoder.report.page.folders import model_name, without_folders
+from intercoder.report.page.folders import model_name, outside_paths, without_folders
 from intercoder.report.page.page import Page
 from intercoder.report.page.render import render_page
 from intercoder.report.results import Results
@@ -134,7 +134,7 @@ def test_a_difference_is_claimed_only_where_its_interval_leaves_out_zero(tmp_pat
 
 def test_paths_lose_their_folders_and_other_words_stay():
     config = Config(codebook="/srv/Ann Lee/book.yaml", ratings="../bo/ratings", cache="/cache")
-    shorten = without_folders(config)
+    shorten = without_folders(outside_paths(config.model_dump(mode="json")))
     assert shorten("/srv/Ann Lee/book.yaml, ../bo/ratings/a.csv") == "book.yaml, ratings/a.csv"
     assert shorten("and/or https://x.org/srv/Ann Lee/") == "and/or https://x.org/srv/Ann Lee/"
     assert list(map(model_name, ["/srv/models/qwen/", "Qwen/Qwen3"])) == ["qwen", "Qwen/Qwen3"]
