@@ -1,27 +1,40 @@
 """The step that writes report.html, and each run's logfile.log as Discourseer has it."""
 
 from intercoder.files import read_json, write_text
-from intercoder.report.page.browser import browser_data
-from intercoder.report.page.build import report_page
+from intercoder.models.cache import ResponseCache
+from intercoder.question_sets.usage import usage_by_role, usage_of_codebook_audit
+from intercoder.report.page.page import Page
+from intercoder.report.page.render import render_page
 from intercoder.report.results import Results, describe_answers
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import answer_files, load_codings
 from intercoder.steps.split import hidden_texts, sample_facts
+from intercoder.study.answers import read_answers
 
 
 @step
 def write_report(job: Job) -> None:
-    study, split = job.study, job.input.get("split")
-    hidden, data = hidden_texts(split), None
-    if study.codebook:
-        texts = read_corpus(job.input.all("texts"))
-        data = browser_data(study, load_codings(job), texts, answer_files(job), hidden)
+    study, split, results = job.study, job.input.get("split"), Results(job.params.results)
     usage = dict(zip(study.runs, map(read_json, job.input.all("usage")), strict=True))
-    page = report_page(study, Results(job.params.results), usage, sample_facts(split), hidden, data)
-    write_text(job.output["page"], page)
-    for path, one in zip(job.output.all("logfiles"), usage.values(), strict=True):
-        lines = [f"WARNING {warning}" for warning in study.warnings]
-        write_text(
-            path, "\n".join([*lines, *(f"INFO {line}" for line in describe_answers(one)), ""])
+    shards, answers = job.input.all("texts"), answer_files(job)
+    with ResponseCache(study.config.cache, study.config.used_responses) as cache:
+        page = Page(
+            study,
+            results,
+            load_codings(job) if study.codebook else None,
+            hidden_texts(split),
+            texts=lambda ids: {unit.id: unit for unit in read_corpus(shards) if unit.id in ids},
+            answers=lambda run, ids: read_answers(answers[run], ids),
+            cache=cache,
+            paths=job.params.paths,
+            sample=sample_facts(split),
+            usage=usage,
+            audit_usage=usage_of_codebook_audit(results.folder / "question_set"),
+            role_usage=usage_by_role(results.folder / "question_set"),
         )
+        write_text(job.output["page"], render_page(page))
+    warnings = [f"WARNING {warning}" for warning in study.warnings]
+    for path, one in zip(job.output.all("logfiles"), usage.values(), strict=True):
+        remarks = (f"INFO {line}" for line in describe_answers(one))
+        write_text(path, "\n".join([*warnings, *remarks, ""]))
