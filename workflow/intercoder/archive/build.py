@@ -29,7 +29,14 @@ from intercoder.study.credentials import full_url, secrets_in
 
 # These say why an answer is missing, in words that depend on the day. Their codes are in the rest.
 _WITH_REASONS = ("answers.csv", "answers_all_repeats.csv")
-_WITH_TEXTS = (*_WITH_REASONS, "unmatched_model_responses.json", "coded.csv", "variables.csv")
+_WITH_TEXTS = (
+    *_WITH_REASONS,
+    "unmatched_model_responses.json",
+    "coded.csv",
+    "variables.csv",
+    "spans.csv",
+    "invented_quotations.csv",
+)
 # Local servers take placeholders such as "ollama", which any text may hold.
 _SHORTEST_KEY = 12
 

@@ -35,6 +35,8 @@ Configuration = dict[str, Any]
 def configuration(name: str, run: Run) -> Configuration:
     """Holds no path, so that it is the same wherever the study lies."""
     settings = run.settings.model_dump(mode="json", include=set(_SETTINGS))
+    if run.marks_passages and not run.settings.can.scores:
+        settings["window_chars"] = run.settings.window_chars
     if run.settings.model_digest:
         settings["model"] = f"sha256:{run.settings.model_digest}"
     if not run.settings.model:
@@ -45,7 +47,7 @@ def configuration(name: str, run: Run) -> Configuration:
 
 def changes(earlier: Configuration, later: Configuration) -> list[str]:
     before, after = earlier["settings"], later["settings"]
-    found = [key for key in _SETTINGS if before.get(key) != after.get(key)]
+    found = [key for key in before | after if before.get(key) != after.get(key)]
     found += ["the template"] * (earlier["template"] != later["template"])
     old, new = earlier["codebook"], later["codebook"]
     found += ["the instructions"] * (old.get("instructions") != new.get("instructions"))

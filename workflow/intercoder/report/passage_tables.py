@@ -3,8 +3,7 @@
 import json
 
 from intercoder.files import spreadsheet_safe
-from intercoder.study.answers import OK, AnswerRow
-from intercoder.study.passages import Passages
+from intercoder.study.answers import AnswerRow, spans_of
 
 SPAN_COLUMNS = ("text_id", "question_id", "option_id", "start", "end", "quote")
 INVENTED_COLUMNS = ("text_id", "question_id", "option_id", "quote")
@@ -12,10 +11,9 @@ INVENTED_COLUMNS = ("text_id", "question_id", "option_id", "quote")
 
 def span_rows(row: AnswerRow, text: str) -> list[tuple[object, ...]]:
     """Without the text, the quotations stay empty."""
-    spans = Passages.from_cell(row.answer).spans if row.status == OK else ()
     return [
         (row.text_id, row.question_id, option, start, end, spreadsheet_safe(text[start:end]))
-        for start, end, option in spans
+        for start, end, option in spans_of(row)
     ]
 
 

@@ -100,5 +100,12 @@ def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
         yield (
             f"{usage['invented_quotes']:,} of {usage['quotes']:,} quotations are not in their text."
         )
+    if "passages" in usage:
+        yield f"It marked {count_of(usage['passages'], 'passage')}; see spans.csv."
+    if invented := usage.get("invented_passages"):
+        yield (
+            f"{count_of(invented, 'quoted passage')} could not be found in the text and did not "
+            "count; see invented_quotations.csv."
+        )
     if short := usage["requests_with_few_prompt_tokens"]:
         yield few_tokens_warning(short)

@@ -13,7 +13,7 @@ from intercoder.models.usage import RequestRow, sum_usage
 from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import require_responses
 from intercoder.steps.run_files import write_model_ratings
-from intercoder.study.answers import AnswerRow, read_answers
+from intercoder.study.answers import AnswerRow, read_answers, spans_of
 
 
 @step
@@ -56,4 +56,7 @@ def _write_answers(job: Job, rows: Iterable[AnswerRow]) -> dict[str, Any]:
                 flags["cut"] += bool(row.cut)
                 flags["quotes"] += bool(row.quote_found)
                 flags["invented_quotes"] += row.quote_found == "False"
+                if codebook.by_id[row.question_id].kind.is_span:
+                    flags["passages"] += len(spans_of(row))
+                    flags["invented_passages"] += int(row.invented or 0)
     return {"answers": dict(sorted(statuses.items())), **flags}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.study.passages import SEPARATOR as SEPARATOR
-from intercoder.study.passages import Passages, Quotation
+from intercoder.study.passages import Passages, Quotation, Span
 
 # An option's id, the ids chosen in a multiple-choice question, a number, or open text.
 # The answer to a span question is `Passages`, a kind of tuple.
@@ -52,6 +52,11 @@ def read_answers(path: Path, texts: Container[str] | None = None) -> Iterator[An
     with path.open(encoding="utf-8", newline="") as file:
         rows = itertools.islice(csv.reader(file), 1, None)
         yield from (AnswerRow(*row) for row in rows if texts is None or row[0] in texts)
+
+
+def spans_of(row: AnswerRow) -> tuple[Span, ...]:
+    """Of an answer to a span question."""
+    return Passages.from_cell(row.answer).spans if row.status == OK else ()
 
 
 @dataclass(frozen=True)
