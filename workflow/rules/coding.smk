@@ -107,7 +107,7 @@ rule merge_answers:
         mem_mb=1000,
         runtime=30,
     params:
-        uses=uses("merge_answers.py", THIS_RUN, "cache", "on_error"),
+        uses=uses("merge_answers.py", THIS_RUN, "units", "cache", "on_error"),
     message:
         f"Collecting the answers of {RUN_IN_MESSAGE}."
     script:

@@ -40,6 +40,7 @@ def sample(
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
     from intercoder.humans.hand_out import Wishes, hand_out
     from intercoder.steps.corpus import read_corpus, stage_corpus
+    from intercoder.steps.known import numbering_of
     from intercoder.steps.staging import scratch_stage
 
     if coders and config_file and not config_file.suffix and not config_file.exists():
@@ -50,4 +51,6 @@ def sample(
         columns = stage_corpus(config, stage, problems).get("columns", [])
         problems.raise_errors()
         lines = hand_out(config, wishes, lambda: read_corpus(stage.texts), columns)
+        if numbering := numbering_of(config, stage):
+            numbering.save()
     console.say("\n".join([*(f"Warning: {one}" for one in problems.warnings), *lines]))

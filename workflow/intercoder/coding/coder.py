@@ -19,7 +19,7 @@ from intercoder.prompts.schema import reply_schema, response_format
 from intercoder.study.answers import NOT_APPLICABLE, OK, AnswerRow, Parsed, encode_answer
 from intercoder.study.codebook import Question
 from intercoder.study.study import Run
-from intercoder.study.unit import MODEL_MARKS, Unit
+from intercoder.study.unit import Unit
 
 T = TypeVar("T")
 
@@ -110,21 +110,21 @@ class Coder:
         can_cut = self._settings.too_long == "cut" and any(
             None in one[1] for one in unit.prompts[0]
         )
-        shown = visible(text, self._run).text
+        seen = visible(text, self._run)
         while True:
             ask = self._score if is_scored else self._generate
-            outcomes = await ask(questions, unit, shown, repeat)
+            outcomes = await ask(questions, unit, self._prompter.shown(seen), repeat)
             is_too_long = outcomes[questions[0].id].parsed.status == "too_long"
-            if not (is_too_long and can_cut and len(shown) > _SHORTEST_CUT):
+            if not (is_too_long and can_cut and (shorter := _shortened(seen))):
                 break
-            shown = shown[: int(len(shown) * _KEPT_PER_CUT)]
-        if len(shown) == len(text.text):
+            seen = shorter
+        if seen is text:
             return outcomes
         return {question: replace(outcome, cut=True) for question, outcome in outcomes.items()}
 
     async def _mark(self, text: Unit, question: Question, unit: Prompted, repeat: int) -> _Outcome:
         async def ask(part: Unit) -> Marked:
-            given = [question], unit, part.marked(MODEL_MARKS), repeat
+            given = [question], unit, self._prompter.shown(part), repeat
             if self._is_local:
                 outcomes = await self._score(*given)
             else:
@@ -180,6 +180,17 @@ class Coder:
 async def _all(work: Sequence[Awaitable[T]]) -> list[T]:
     """Like gather, without the cost of a task where there is only one thing to wait for."""
     return [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
+
+
+def _shortened(unit: Unit) -> Unit | None:
+    """The context goes first, from its far ends."""
+    before, text, after = unit.before, unit.text, unit.after
+    if len(before) + len(after) > _SHORTEST_CUT:
+        dropped = len(before) - int(len(before) * _KEPT_PER_CUT)
+        return replace(unit, before=before[dropped:], after=after[: int(len(after) * _KEPT_PER_CUT)])
+    if len(text) > _SHORTEST_CUT:
+        return replace(unit, text=text[: int(len(text) * _KEPT_PER_CUT)])
+    return None
 
 
 def _not_asked(parent: Parsed, parent_id: str) -> _Outcome:

@@ -10,31 +10,40 @@ from intercoder.errors import Problems, UserError
 from intercoder.formats.decoding import DEFAULT_ENCODING, read_text
 from intercoder.formats.documents import read_document, validate
 from intercoder.formats.names import did_you_mean
+from intercoder.formats.refi.project import REFI_SUFFIXES
 from intercoder.models.local import folder_digest
 from intercoder.shipped import TEMPLATES
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.codebook_table import CODEBOOK_TABLE_SUFFIXES, read_codebook_table
 from intercoder.study.config import Config
+from intercoder.study.input_config import InputSettings
+from intercoder.study.refi_codebook import read_refi_codebook
 from intercoder.study.model_config import ModelConfig, RunConfig
 from intercoder.study.study import Run, Study
 
 M = TypeVar("M", bound=ModelConfig)
 
 
-def read_codebook(path: Path, subset: Sequence[str], encoding: str = DEFAULT_ENCODING) -> Codebook:
-    if path.suffix.lower() in CODEBOOK_TABLE_SUFFIXES:
-        return read_codebook_table(path, encoding).subset(subset, path)
-    document, subset = to_native(read_document(path, encoding, as_typed=True), subset, path)
-    return validate(Codebook, document, path).subset(subset, path)
+def read_codebook(
+    path: Path, subset: Sequence[str], config: InputSettings | None = None
+) -> Codebook:
+    config, suffix = config or InputSettings(), path.suffix.lower()
+    encoding = config.encoding_of(path)
+    if suffix in REFI_SUFFIXES:
+        codebook = read_refi_codebook(path)
+    elif suffix in CODEBOOK_TABLE_SUFFIXES:
+        codebook = read_codebook_table(path, encoding, config.codebook_columns)
+    else:
+        document, subset = to_native(read_document(path, encoding, as_typed=True), subset, path)
+        codebook = validate(Codebook, document, path)
+    return codebook.subset(subset, path)
 
 
 def load_study(config: Config, problems: Problems) -> Study:
     codebook, runs = None, {}
     with problems.collecting():
         if config.codebook:
-            codebook = read_codebook(
-                config.codebook, config.questions, config.encoding_of(config.codebook)
-            )
+            codebook = read_codebook(config.codebook, config.questions, config)
             for name, settings in config.runs.items():
                 with problems.collecting():
                     runs[name] = _load_run(settings, config.codebook, codebook, config)
@@ -43,7 +52,7 @@ def load_study(config: Config, problems: Problems) -> Study:
 
 def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config) -> Run:
     path = settings.codebook or path
-    codebook = read_codebook(path, settings.questions or config.questions, config.encoding_of(path))
+    codebook = read_codebook(path, settings.questions or config.questions, config)
     for question in codebook.questions:
         _require_same_meaning(question, shared, path)
     return load_run(settings, codebook, config.encoding_of(settings.template or ".j2"))

@@ -12,7 +12,7 @@ from intercoder.prompts.schema import MAX_ENUM_VALUES, describe_reply
 from intercoder.study.codebook import Question
 from intercoder.study.question import Option
 from intercoder.study.study import Run
-from intercoder.study.unit import Unit
+from intercoder.study.unit import MODEL_MARKS, Unit, how_to_read
 
 Prompt = tuple[Slotted, ...]
 
@@ -55,27 +55,36 @@ class Prompter:
         kind = FormatTemplate if path and path.suffix.lower() == ".json" else PromptTemplate
         self._template = kind(run.template, path or "the default template")
         self._groups = [(group, self._contexts(group)) for group in question_groups(run)]
-        self._for_every_text: list[Prompted] | None = None
+        self._for_every_text: dict[bool, list[Prompted]] = {}
         self.same_for_every_text = self._template.same_for_every_text
         self.shows_text = bool(self._template.names & {"text", "channels"})
 
     def prompts(self, text: Unit) -> list[Prompted]:
-        if self._for_every_text is not None:
-            return self._for_every_text
-        text = visible(text, self._run)
+        is_marked = text.has_context and "text" in self._template.names
+        if is_marked in self._for_every_text:
+            return self._for_every_text[is_marked]
+        text = replace(seen := visible(text, self._run), text=self.shown(seen))
+        given = [self._run.codebook.instructions, how_to_read(MODEL_MARKS)]
+        extra = {"instructions": "\n\n".join(filter(None, given))} if is_marked else {}
         blank = replace(text, text="", channels=dict.fromkeys(text.channels, ""))
         calibrates = self._run.settings.can.scores and self._run.settings.calibrate
         units = [
             Prompted(
                 tuple(question.id for question in group),
-                tuple(self._template.slotted(context, text) for context in contexts),
-                tuple(self._template.slotted(context, blank) for context in contexts if calibrates),
+                tuple(self._template.slotted(one | extra, text) for one in contexts),
+                tuple(self._template.slotted(one | extra, blank) for one in contexts if calibrates),
             )
             for group, contexts in self._groups
         ]
         if self._template.same_for_every_text:
-            self._for_every_text = units
+            self._for_every_text[is_marked] = units
         return units
+
+    def shown(self, text: Unit) -> str:
+        """What stands for `text` in a prompt: a unit marked within its context, if it has one."""
+        is_explained = "instructions" in self._template.names or not text.has_context
+        marked = text.marked(MODEL_MARKS)
+        return marked if is_explained else f"{how_to_read(MODEL_MARKS)}\n\n{marked}"
 
     def _contexts(self, questions: Sequence[Question]) -> list[dict[str, object]]:
         settings, first = self._run.settings, questions[0]

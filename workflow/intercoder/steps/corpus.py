@@ -6,6 +6,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -14,6 +15,7 @@ from intercoder.files import json_line, read_json_lines
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.config import Config
 from intercoder.study.input_config import InputSettings
+from intercoder.study.parts import DOCUMENT_ID, units_of, warn_of_documents
 from intercoder.study.texts import named_columns, read_texts
 from intercoder.study.unit import Metadata, Unit
 
@@ -21,12 +23,23 @@ from intercoder.study.unit import Metadata, Unit
 TEXTS_PER_SHARD = 10_000
 
 
+UNIT_COLUMNS = ("text_id", DOCUMENT_ID, "start", "end")
+
+
 class _Spooled(NamedTuple):
+    """A text whose units wait in a file."""
+
     id: str
     start: int
     size: int
     meta: dict[str, str]
     is_empty: bool
+    # Where it is part of a document or is split: each unit's row of UNIT_COLUMNS.
+    parts: tuple[tuple[str, str, int, int], ...]
+
+    @property
+    def unit_ids(self) -> list[str]:
+        return [part[0] for part in self.parts] or [self.id]
 
 
 def shard_count(texts: int) -> int:
@@ -39,7 +52,10 @@ def shard_of(text_id: str, shards: int) -> int:
 
 
 def stage_corpus(config: Config, stage: Stage, problems: Problems) -> Facts:
-    """Stages "texts/<shard>", "metadata" and "empty_texts". No facts without `texts`."""
+    """Stages "texts/<shard>", "metadata", "empty_texts" and, given documents, "units".
+
+    There are no facts without `texts`.
+    """
     if not config.texts:
         return {}
     settings = config.model_dump(mode="json", include={*InputSettings.model_fields, "shards"})
@@ -48,13 +64,16 @@ def stage_corpus(config: Config, stage: Stage, problems: Problems) -> Facts:
 
 
 def read_corpus(shards: Iterable[Path]) -> Iterator[Unit]:
-    """In order of id."""
-    records = heapq.merge(*map(read_json_lines, shards), key=lambda record: record["id"])
-    return (Unit(**record | {"meta": Metadata(record["meta"])}) for record in records)
+    """In order of their texts' ids, and within a text from its start."""
+    return heapq.merge(*map(_read_shard, shards), key=attrgetter("place"))
+
+
+def _read_shard(path: Path) -> Iterator[Unit]:
+    return (Unit(**one | {"meta": Metadata(one["meta"])}) for one in read_json_lines(path))
 
 
 def read_metadata(path: Path) -> dict[str, dict[str, str]]:
-    """Each text's metadata, in order of id."""
+    """Each unit's metadata, in the corpus's order."""
     return dict(read_json_lines(path))
 
 
@@ -69,22 +88,33 @@ def stage_metadata(
 def _split(config: Config, stage: Stage, problems: Problems) -> Facts:
     stage.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=stage.folder) as spool:
-        texts = []
-        for text in read_texts(config, problems):
-            line = json.dumps(vars(text), ensure_ascii=False).encode(errors="backslashreplace")
-            start, size = spool.tell(), spool.write(line + b"\n")
-            texts.append(_Spooled(text.id, start, size, text.meta, not text.text.strip()))
-        texts = sorted(texts)[: config.text_count]
-        count = config.shards or shard_count(len(texts))
+        found = units_of(read_texts(config, problems), config, problems)
+        texts = sorted(_spooled(units, spool) for units in found)[: config.text_count]
+        metadata = {unit: text.meta for text in texts for unit in text.unit_ids}
+        count = config.shards or shard_count(len(metadata))
         shards: dict[str, list[_Spooled]] = {}
         for spooled in texts:
             shards.setdefault(f"{shard_of(spooled.id, count):03d}", []).append(spooled)
         for shard, members in shards.items():
             stage.stream(f"texts/{shard}", partial(_lines, members, spool))
     columns = list(dict.fromkeys(name for text in texts for name in text.meta))
-    empty = [text.id for text in texts if text.is_empty]
-    stage_metadata(stage, {text.id: text.meta for text in texts}, empty)
-    return {"shards": sorted(shards), "count": len(texts), "columns": columns, "empty": empty}
+    empty = [unit for text in texts if text.is_empty for unit in text.unit_ids]
+    stage_metadata(stage, metadata, empty)
+    if config.units or config.document_column:
+        stage.table("units", UNIT_COLUMNS, (part for text in texts for part in text.parts))
+    if not config.document_column:
+        warn_of_documents([text.meta for text in texts], config.texts, problems)
+    return {"shards": sorted(shards), "count": len(metadata), "columns": columns, "empty": empty}
+
+
+def _spooled(units: list[Unit], spool: IO[bytes]) -> _Spooled:
+    first, start = units[0], spool.tell()
+    for unit in units:
+        fields = {key: one for key, one in vars(unit).items() if one or key in ("text", "meta")}
+        spool.write(json_line(fields).encode(errors="backslashreplace"))
+    parts = tuple((u.id, u.part_of, u.start, u.start + len(u.text)) for u in units if u.part_of)
+    is_empty = not first.text.strip()
+    return _Spooled(first.place[0], start, spool.tell() - start, first.meta, is_empty, parts)
 
 
 def _lines(members: list[_Spooled], spool: IO[bytes]) -> Iterator[bytes]:

@@ -17,6 +17,7 @@ def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:
     ownership.claim()
     shutil.rmtree(plan.layout.activity, ignore_errors=True)
     clear_outdated(plan, targets)
+    plan.save_unit_numbers()
 
 
 def on_success(plan: Plan) -> None:

@@ -24,16 +24,17 @@ def known_of(
     def contents() -> Iterator[tuple[str, str]]:
         return ((unit.id, unit.text) for unit in read_corpus(shards))
 
-    numbering = _numbering(config, contents()) if config.units else None
+    numbering = numbering_of(config, stage)
     ids = [*metadata, *(numbering.earlier_ids() if numbering else ())]
     columns = list(dict.fromkeys(name for meta in metadata.values() for name in meta))
     return Known(codebook, TextIds(ids, contents), config, metadata=columns, numbering=numbering)
 
 
-def _numbering(config: Config, units: Iterator[tuple[str, str]]) -> Numbering:
-    digests: dict[str, dict[int, str]] = defaultdict(dict)
-    for unit, words in units:
-        text, number = parts_of_id(unit)
-        digests[text][number] = unit_digest(words)
-    today = {text: [own[number] for number in sorted(own)] for text, own in digests.items()}
-    return Numbering(config.sample / "numbering.json", today)
+def numbering_of(config: Config, stage: Stage) -> Numbering | None:
+    """The study's record, with today's numbers added in memory. None unless texts are split."""
+    if not (config.units and config.splits_texts):
+        return None
+    today = defaultdict(list)
+    for unit in read_corpus(stage.texts):
+        today[unit.place[0]].append(unit_digest(unit.text))
+    return Numbering(config.units.record, today)

@@ -22,6 +22,10 @@ class Layout:
         return self.results / "question_set"
 
     @property
+    def units(self) -> Path:
+        return self.results / "units.csv"
+
+    @property
     def stage(self) -> Path:
         """Outside the results, so that reading the Snakefile leaves those as they are."""
         return Path(".snakemake/staged") / digest(str(self.results))[:12]

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from intercoder.coding import tried
@@ -14,14 +14,16 @@ from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import require_responses
 from intercoder.steps.run_files import write_model_ratings
 from intercoder.study.answers import AnswerRow, read_answers, spans_of
+from intercoder.study.unit import parts_of_id
 
 
 @step
 def merge_answers(job: Job) -> None:
     run, output = job.study.runs[job.run], job.output
     require_responses(job, job.run, job.input.all("receipts"))
+    place: Callable[[str], Any] = parts_of_id if job.study.config.splits_texts else str
     shards = map(read_answers, job.input.all("answers"))
-    counts = _write_answers(job, heapq.merge(*shards, key=lambda row: row.text_id))
+    counts = _write_answers(job, heapq.merge(*shards, key=lambda row: place(row.text_id)))
     requests = heapq.merge(*map(read_csv, job.input.all("requests")), key=lambda row: row["key"])
     # Equal texts in two shards share a request, which was paid for once.
     distinct = (next(same) for _, same in itertools.groupby(requests, key=lambda row: row["key"]))

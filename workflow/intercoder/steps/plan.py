@@ -9,7 +9,7 @@ from typing import Any
 
 from intercoder import console
 from intercoder.errors import UserError, describe
-from intercoder.files import digest, read_json, write_json
+from intercoder.files import digest, read_json, write_json, write_text
 from intercoder.steps.layout import Layout
 
 _HANDOVER = "INTERCODER_PLAN"
@@ -49,6 +49,12 @@ class Plan:
         """Save the plan, so that processes started from this one need not read the corpus."""
         write_json(self.path, asdict(self))
         os.environ[_HANDOVER] = f"{_fingerprint(config)}:{self.path.absolute()}"
+
+    def save_unit_numbers(self) -> None:
+        """The record is the user's data, so it is no rule's output, which Snakemake may delete."""
+        if staged := self.staged.get("unit_numbers"):
+            record = Path(self.study["config"]["units"]["record"])
+            write_text(record, Path(staged).read_text("utf-8"))
 
     def warn(self) -> None:
         for warning in self.study["warnings"]:

@@ -72,7 +72,7 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
 
     found = {"parts": parts, "text_count": facts.get("count", 0), "warnings": problems.warnings}
     study = study.model_copy(update=found)
-    return Plan(
+    plan = Plan(
         study=study.model_dump(mode="json"),
         runs=runs,
         shards=corpus.get("shards", []),
@@ -81,6 +81,10 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
         is_local=is_local,
         turns={job: next_turn(layout.receipt(job)) for job in is_local},
     )
+    if config.units and not config.units.record.exists() and layout.units.exists():
+        # These numbers are out already, and a run that finds nothing to do would not record them.
+        plan.save_unit_numbers()
+    return plan
 
 
 def _kind(run: Run) -> str:

@@ -40,7 +40,7 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
             },
         },
     )
-    for name in _TABLES:
+    for name in staged.keys() & {*_TABLES, "units"}:
         shutil.copyfile(staged[name], folder / f"{name}.csv")
     for run in study.runs:
         rows = (
@@ -62,6 +62,8 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
     stage_metadata(stage, metadata, facts["empty"])
     stage_split(stage, facts["sample"], facts["hidden"])
     tables = {name: name for name in _TABLES}
+    if (folder / "units.csv").exists():
+        tables["units"] = "units"
     for run in study.runs:
         tables[f"given/{run}"] = f"runs/{run}/answers"
         tables[f"given_requests/{run}"] = f"runs/{run}/requests"

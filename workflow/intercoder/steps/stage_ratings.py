@@ -46,7 +46,8 @@ def stage_ratings(
         corpus and [stage.files[name].name for name in ("metadata", "empty_texts")],
         [shard.name for shard in stage.texts],
     ]
-    inputs = fingerprint([*config.ratings, *config.gold, config.sample, *given.values()], settings)
+    sources = [*config.ratings, *config.gold, config.sample, *given.values()]
+    inputs = fingerprint(sources + ([config.units.record] if config.units else []), settings)
     read = partial(_read, study, codebook, corpus, stage, problems)
     return stage.once("ratings", inputs, problems, read)
 
@@ -91,8 +92,8 @@ def _read(
     lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
     stage.write("overview", pretty_json(lines))
     # A stage elsewhere is that of a command that leaves the study as it is.
-    if known.numbering and not problems.errors and stage.folder.is_relative_to(config.results):
-        known.numbering.save()
+    if known.numbering:
+        stage.write("unit_numbers", known.numbering.record)
 
     facts = sample_summary(sample, config.split) if sample else {}
     chosen: set[str] = set()

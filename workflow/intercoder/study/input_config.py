@@ -1,10 +1,10 @@
 """The config's keys for the texts and the codebook."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import webencodings
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from intercoder.formats.dates import DateOrder
 from intercoder.formats.decoding import DEFAULT_ENCODING
@@ -62,6 +62,21 @@ class InputSettings(Strict):
     # From a table's own headings to ours.
     codebook_columns: dict[str, str] = {}
     questions: Strings = []
+
+    @field_validator("units", mode="before")
+    @classmethod
+    def _short_form(cls, units: object) -> object:
+        return {"split": units} if isinstance(units, str) else units
+
+    @model_validator(mode="after")
+    def _rows_have_documents(self) -> Self:
+        if self.units and self.units.split == "row" and not self.document_column:
+            raise ValueError("`split: row` takes its context from `document_column`. Add that")
+        return self
+
+    @property
+    def splits_texts(self) -> bool:
+        return self.units is not None and self.units.split != "row"
 
     def encoding_of(self, file: Path | str) -> str:
         for named in sorted(self.encodings, key=len, reverse=True):

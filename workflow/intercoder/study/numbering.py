@@ -60,8 +60,13 @@ class Numbering:
                 known.append(numbering)
         self._split: dict[str, list[list[str]]] = {}
 
+    @property
+    def record(self) -> str:
+        """With today's numbers, and the ratings followed so far."""
+        return self._record.model_dump_json() + "\n"
+
     def save(self) -> None:
-        write_text(self._path, self._record.model_dump_json() + "\n")
+        write_text(self._path, self.record)
 
     def earlier_ids(self) -> Iterator[str]:
         """Those that a text had when it was longer."""

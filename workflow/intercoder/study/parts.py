@@ -19,6 +19,17 @@ _DOCUMENT_HEADING = re.compile(
 _FEWEST_DOCUMENTS = 5
 
 
+def units_of(
+    texts: Iterable[Unit], config: InputSettings, problems: Problems
+) -> Iterator[list[Unit]]:
+    """The units of each text."""
+    texts, settings = with_documents(texts, config, problems), config.units
+    if settings and settings.split == "row":
+        texts = rows_in_context(texts, settings.context)
+    for text in texts:
+        yield split_text(text, settings) if settings and config.splits_texts else [text]
+
+
 def with_documents(
     texts: Iterable[Unit], config: InputSettings, problems: Problems
 ) -> Iterator[Unit]:
@@ -67,6 +78,7 @@ def split_text(text: Unit, settings: Units) -> list[Unit]:
             content[start:end],
             whole.meta,
             part_of=whole.part_of,
+            number=at + 1,
             start=start,
             before=content[spans[max(0, at - settings.context)][0] : start],
             after=content[end : spans[min(len(spans) - 1, at + settings.context)][1]],

@@ -121,13 +121,16 @@ class _Reader:
             tally.other_questions[entry.question] += 1
             return
         question = known.codebook.by_id[question_id]
+        if known.numbering and (entry.answer is not None or "".join(entry.values).strip()):
+            # Before the answer is read, since a quotation is looked for in today's unit.
+            text = known.numbering.follow(text, self._coder(entry, source), question_id, entry.shown)
+            if text in known.sealed:
+                return
         answer, strangers = self._answer(question, entry, text, tally)
         tally.other_options.update(f'"{one}" for "{question_id}"' for one in strangers)
         if answer is None:
             return
         coder = self._coder(entry, source)
-        if known.numbering:
-            text = known.numbering.follow(text, coder, question_id, entry.shown)
         self.coders.setdefault(coder, source.label if entry.coder is None else coder)
         key = (number, question_id, coder, text)
         if (

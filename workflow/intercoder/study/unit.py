@@ -38,7 +38,8 @@ class Unit:
     channels: dict[str, str] = field(default_factory=dict)
     # The document that it is part of, unless it is a whole one.
     part_of: str = ""
-    # Where `text` starts in the text that it was split from.
+    # Its number in the text that it was split from, and where it starts there.
+    number: int = 0
     start: int = 0
     # Its context, with the white space that joins it to `text`. Shown, but not coded.
     before: str = ""
@@ -62,6 +63,11 @@ class Unit:
     def document(self) -> str:
         """Documents are independent of each other; the units of one are not."""
         return self.part_of or self.id
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """The id of its text, and its number there. Units are kept in this order."""
+        return parts_of_id(self.id) if self.number else (self.id, 0)
 
 
 def unit_id(text_id: str, number: int) -> str:

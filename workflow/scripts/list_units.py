@@ -1,0 +1,3 @@
+from intercoder.steps.units import list_units
+
+list_units(snakemake)
