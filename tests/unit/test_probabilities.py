@@ -85,7 +85,9 @@ def test_without_logprobs_repeats_serve(ask, server, capsys, refuses):
     assert ask(TONE) == [("Neutral", None)]
     assert ("refuses log-probabilities: Unsupported" in capsys.readouterr().out) == refuses
     shares = dict(zip(NAMES, [2 / 3, 1 / 3, 0, 0], strict=True))
-    assert ask(TONE, repeats=4, reask=0) == [("Neutral", (pytest.approx(shares, abs=1e-6), "repeats"))]
+    assert ask(TONE, repeats=4, reask=0) == [
+        ("Neutral", (pytest.approx(shares, abs=1e-6), "repeats"))
+    ]
     assert server.take_count() == 4 + refuses
 
 

@@ -1,7 +1,5 @@
 """`intercoder serve`: the page on which people code the sample, and the lead follows them."""
 
-import tempfile
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,6 +11,7 @@ from intercoder.errors import Problems, UserError, count_of
 if TYPE_CHECKING:
     from intercoder.humans.sample import Sample
     from intercoder.humans.serve.fieldwork import Fieldwork
+    from intercoder.steps.staging import Stage
     from intercoder.study.config import Config
 
 
@@ -47,6 +46,7 @@ def serve(
     from intercoder.humans.serve.fieldwork import coders_of
     from intercoder.humans.serve.hosting import Address, is_private, link_lines, serve_until_stopped
     from intercoder.humans.serve.links import Links
+    from intercoder.steps.staging import scratch_stage
 
     config, address = load_config(config_file), Address(host, port, url)
     if (sample := SampleFolder(config.sample).read()) is None:
@@ -62,9 +62,9 @@ def serve(
         if renewed:
             console.say("The old link no longer works. No answer is lost.")
         return
-    with keys.only_server(), address.listen() as listening:
+    with keys.only_server(), address.listen() as listening, scratch_stage() as stage:
         address = dataclasses.replace(address, port=listening.getsockname()[1])
-        work = load_fieldwork(config, sample, with_test=test)
+        work = load_fieldwork(config, sample, stage, with_test=test)
         app, tokens = make_app(work, keys), keys.issue()
         practice = f", after {len(work.practice):,} for practice" if work.practice else ""
         console.say(f"{count_of(len(work.units), 'unit')} to code{practice}.")
@@ -83,39 +83,34 @@ def serve(
         asyncio.run(serve_until_stopped(app, listening))
 
 
-def load_fieldwork(config: "Config", sample: "Sample", *, with_test: bool = False) -> "Fieldwork":
+def load_fieldwork(
+    config: "Config", sample: "Sample", stage: "Stage", *, with_test: bool = False
+) -> "Fieldwork":
+    """Ratings are checked against the texts in `stage`, for as long as the server runs."""
     from intercoder.coding.load_study import read_codebook
     from intercoder.humans.sample import SampleFolder
     from intercoder.humans.serve.fieldwork import Fieldwork, stamps_of
     from intercoder.humans.serve.practice import practice_tables, read_practice
-    from intercoder.steps.corpus import read_corpus, stage_corpus
-    from intercoder.steps.layout import Layout
-    from intercoder.study.rating_layouts import Known
-    from intercoder.study.text_ids import TextIds
+    from intercoder.steps.corpus import read_corpus, read_metadata, stage_corpus
+    from intercoder.steps.known import known_of
 
     if config.texts is None or config.codebook is None:
         raise UserError("The coding page needs `texts` and `codebook`. Add them to the config.")
     record, problems = SampleFolder(config.sample).record, Problems()
     sources = stamps_of([config.codebook, record, *practice_tables(config.sample)])
     codebook = read_codebook(config.codebook, config.questions, config.encoding_of(config.codebook))
-    with tempfile.TemporaryDirectory() as scratch:
-        layout = Layout(Path(scratch))
-        corpus = stage_corpus(config, config.texts, layout, problems)
-        problems.raise_errors()
-        wanted, ids, found = {text.drawn_as for text in sample.texts}, [], {}
-        for unit in read_corpus(layout, corpus.facts["shards"]):
-            ids.append(unit.id)
-            if unit.id in wanted or unit.document in wanted:
-                found[unit.id] = unit
-    sample = sample.with_units({unit.id: unit.document for unit in found.values()})
+    stage_corpus(config, stage, problems)
+    problems.raise_errors()
+    wanted = {text.drawn_as for text in sample.texts}
+    found = {one.id: one for one in read_corpus(stage.texts) if {one.id, one.document} & wanted}
     if not found:
         raise UserError(
             f"{record}: none of its texts is in this study. Give this study its own folder with "
             "`sample` in the config."
         )
+    sample = sample.with_units({unit.id: unit.document for unit in found.values()})
     units = {text.id: found[text.id] for text in sample.texts if text.id in found}
-    texts = TextIds(ids, lambda: ((unit.id, unit.text) for unit in units.values()))
     sealed = sample.part("test") if config.split == "pilot" and not with_test else set()
-    known = Known(codebook, texts, config)
+    known = known_of(config, codebook, stage, read_metadata(stage.files["metadata"]))
     practice = read_practice(known, units.values())
     return Fieldwork(known, sample, units, practice, frozenset(sealed), sources)

@@ -10,16 +10,16 @@ import pandas as pd
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
-from intercoder.analysis.variables import headline, reference
-from intercoder.formats.exports import Column, unused
 from intercoder.analysis.design import weighting
 from intercoder.analysis.documents import Documents
 from intercoder.analysis.quantities import quantities
+from intercoder.analysis.variables import headline, reference
 from intercoder.files import spreadsheet_safe
+from intercoder.formats.exports import Column, unused
 from intercoder.humans.inclusion import Inclusion, design_of
-from intercoder.study.answers import encode_answer
 from intercoder.stats.resampling import Floats, Ints
 from intercoder.stats.scales import MISSING, Variable
+from intercoder.study.answers import encode_answer
 
 # Not `007`, and no more digits than a float keeps.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,13})(\.\d{1,15})?")

@@ -95,9 +95,7 @@ class _Api:
                 status, content = refusal.status, {"error": refusal.message}
             except (OSError, UserError) as error:
                 # The cause names files, which are no business of whoever asks.
-                console.say_once(
-                    describe(error) if isinstance(error, OSError) else str(error)
-                )
+                console.say_once(describe(error) if isinstance(error, OSError) else str(error))
                 message = "The server cannot read or write its files. Tell the study's lead."
                 status, content = 503, {"error": message}
             return web.Response(

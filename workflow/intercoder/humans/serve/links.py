@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from intercoder.errors import UserError
-from intercoder.files import write_text, write_json
+from intercoder.files import write_json, write_text
 from intercoder.formats.documents import Strict
 from intercoder.formats.names import did_you_mean, fold
 
