@@ -98,7 +98,7 @@ def load_fieldwork(
         raise UserError("The coding page needs `texts` and `codebook`. Add them to the config.")
     record, problems = SampleFolder(config.sample).record, Problems()
     sources = stamps_of([config.codebook, record, *practice_tables(config.sample)])
-    codebook = read_codebook(config.codebook, config.questions, config.encoding_of(config.codebook))
+    codebook = read_codebook(config.codebook, config.questions, config)
     stage_corpus(config, stage, problems)
     problems.raise_errors()
     wanted = {text.drawn_as for text in sample.texts}

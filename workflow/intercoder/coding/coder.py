@@ -187,7 +187,9 @@ def _shortened(unit: Unit) -> Unit | None:
     before, text, after = unit.before, unit.text, unit.after
     if len(before) + len(after) > _SHORTEST_CUT:
         dropped = len(before) - int(len(before) * _KEPT_PER_CUT)
-        return replace(unit, before=before[dropped:], after=after[: int(len(after) * _KEPT_PER_CUT)])
+        return replace(
+            unit, before=before[dropped:], after=after[: int(len(after) * _KEPT_PER_CUT)]
+        )
     if len(text) > _SHORTEST_CUT:
         return replace(unit, text=text[: int(len(text) * _KEPT_PER_CUT)])
     return None

@@ -17,8 +17,8 @@ from intercoder.study.codebook import Codebook, Question
 from intercoder.study.codebook_table import CODEBOOK_TABLE_SUFFIXES, read_codebook_table
 from intercoder.study.config import Config
 from intercoder.study.input_config import InputSettings
-from intercoder.study.refi_codebook import read_refi_codebook
 from intercoder.study.model_config import ModelConfig, RunConfig
+from intercoder.study.refi_codebook import read_refi_codebook
 from intercoder.study.study import Run, Study
 
 M = TypeVar("M", bound=ModelConfig)

@@ -36,7 +36,7 @@ def hand_out(
     if config.texts is None or config.codebook is None:
         raise UserError("A sample needs `texts` and `codebook`. Add them to the config.")
     folder = SampleFolder(config.sample)
-    codebook = read_codebook(config.codebook, config.questions, config.encoding_of(config.codebook))
+    codebook = read_codebook(config.codebook, config.questions, config)
     before = folder.read()
     sample = _settled(before, wishes, columns, config)
     metadata = {text.id: text.meta for text in corpus() if text.text.strip()}

@@ -2,7 +2,6 @@
 
 import hashlib
 import heapq
-import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial

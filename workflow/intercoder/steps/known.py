@@ -10,7 +10,6 @@ from intercoder.study.config import Config
 from intercoder.study.numbering import Numbering, unit_digest
 from intercoder.study.rating_layouts import Known
 from intercoder.study.text_ids import TextIds
-from intercoder.study.unit import parts_of_id
 
 
 def known_of(

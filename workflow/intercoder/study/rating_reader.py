@@ -123,7 +123,9 @@ class _Reader:
         question = known.codebook.by_id[question_id]
         if known.numbering and (entry.answer is not None or "".join(entry.values).strip()):
             # Before the answer is read, since a quotation is looked for in today's unit.
-            text = known.numbering.follow(text, self._coder(entry, source), question_id, entry.shown)
+            text = known.numbering.follow(
+                text, self._coder(entry, source), question_id, entry.shown
+            )
             if text in known.sealed:
                 return
         answer, strangers = self._answer(question, entry, text, tally)
