@@ -107,6 +107,7 @@ rule plots:
         runtime=60,
     params:
         uses=uses("plots.py", "codebook"),
+        runs=list(plan.runs),
         results=lambda wildcards: RESULTS,
     message:
         "Drawing plots."

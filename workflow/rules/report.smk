@@ -1,5 +1,7 @@
 # In: every table of results. Out: report.html, the methods section, and the history of trials.
 
+from intercoder.report.page.folders import outside_paths
+
 HAS_CODEBOOK = "codebook" in plan.parts
 TABLES = [*rules.reliability.output.tables, *rules.estimates.output.tables]
 # What the texts for the paper say of the study.
@@ -73,8 +75,11 @@ rule report_page:
             "parts",
             "warnings",
             "question_set",
+            "estimates",
+            "regressions",
             *DESCRIBED,
         ),
+        paths=lambda wildcards: outside_paths(SETTINGS),
         results=lambda wildcards: RESULTS,
     message:
         "Writing the report."

@@ -6,7 +6,18 @@ import sys
 import typer
 
 from intercoder import console
-from intercoder.cli import adjudicate, archive, check, import_logs, init, reliability, run, sample, score, serve
+from intercoder.cli import (
+    adjudicate,
+    archive,
+    check,
+    import_logs,
+    init,
+    reliability,
+    run,
+    sample,
+    score,
+    serve,
+)
 from intercoder.errors import UserError, describe
 
 app = typer.Typer(

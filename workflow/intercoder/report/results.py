@@ -12,6 +12,8 @@ from intercoder.study.answers import NOT_APPLICABLE, OK
 
 Row = dict[str, str]
 VERDICTS = {"yes": "yes", "with_caution": "with caution", "undecided": "undecided", "no": "no"}
+# A question has the first of these that it can have.
+_HEADLINES = ("unitizing_alpha", "krippendorff_alpha")
 
 
 class Results:
@@ -19,6 +21,9 @@ class Results:
         self.folder = Path(folder)
         self._tables: dict[str, list[Row]] = {}
         self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[Row]]] = {}
+
+    def has(self, table: str) -> bool:
+        return (self.folder / f"{table}.csv").exists()
 
     def rows(self, table: str, **wanted: str) -> list[Row]:
         """No rows for a table that the study does not have."""
@@ -32,8 +37,7 @@ class Results:
 
     def scan(self, table: str, **wanted: str) -> Iterator[Row]:
         """As `rows`, for a table that is too large to keep."""
-        path = self.folder / f"{table}.csv"
-        for row in read_csv(path) if path.exists() else ():
+        for row in read_csv(self.folder / f"{table}.csv") if self.has(table) else ():
             if all(row[column] == value for column, value in wanted.items()):
                 yield {column: _as_written(cell) for column, cell in row.items()}
 
@@ -43,18 +47,15 @@ class Results:
         question: str,
         option: str = "",
         comparison: str = "",
-        metric: str = "krippendorff_alpha",
+        metric: str = "",
     ) -> Row | None:
         """A row of reliability.csv; by default the headline, which without a run is the humans'."""
-        found = self.rows(
-            "reliability",
-            run=run,
-            question_id=question,
-            option_id=option,
-            comparison=comparison or ("model_vs_humans" if run else "humans"),
-            metric=metric,
-        )
-        return found[0] if found else None
+        comparison = comparison or ("model_vs_humans" if run else "humans")
+        key = {"run": run, "question_id": question, "option_id": option, "comparison": comparison}
+        for wanted in [metric] if metric else _HEADLINES:
+            if found := self.rows("reliability", **key, metric=wanted):
+                return found[0]
+        return None
 
 
 def _as_written(cell: str) -> str:
@@ -98,6 +99,13 @@ def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
     if usage["invented_quotes"]:
         yield (
             f"{usage['invented_quotes']:,} of {usage['quotes']:,} quotations are not in their text."
+        )
+    if "passages" in usage:
+        yield f"It marked {count_of(usage['passages'], 'passage')}; see spans.csv."
+    if invented := usage.get("invented_passages"):
+        yield (
+            f"{count_of(invented, 'quoted passage')} could not be found in the text and did not "
+            "count; see invented_quotations.csv."
         )
     if short := usage["requests_with_few_prompt_tokens"]:
         yield few_tokens_warning(short)

@@ -15,7 +15,8 @@ from intercoder.steps.job import Job, step
 
 @step
 def draw_plots(job: Job) -> None:
-    _save(job, plots_of(job.wildcards["topic"], job.study.questions, Results(job.params.results)))
+    results = Results(job.params.results)
+    _save(job, plots_of(job.wildcards["topic"], job.study.questions, job.params.runs, results))
 
 
 @step
