@@ -9,7 +9,7 @@ from typing import Protocol
 
 from intercoder.errors import UserError
 from intercoder.models.cache import ResponseCache, require_writable
-from intercoder.models.context import beyond_context, unless_cut
+from intercoder.models.context import beyond_context, fits_now, unless_cut
 from intercoder.models.cost import Budget, cost_of, expected_usage, price, require_price
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Response, read_response
@@ -88,7 +88,8 @@ class Client:
 
     async def ask(self, request: Request) -> Reply:
         """The reply, or one with status `error`. Raises UserError if no request can succeed."""
-        if beyond := beyond_context(request, self.model.context_tokens):
+        limit = self.model.context_tokens
+        if beyond := beyond_context(request, limit):
             return beyond
         if twin := self._under_way.get(request.key):
             reply = await asyncio.shield(twin)
@@ -104,8 +105,12 @@ class Client:
                 reply = await self._send(request)
             finally:
                 self._under_way.pop(request.key).set_result(reply)
+        if limit and fits_now(request, reply, limit):
+            self._on_reply(request, replace(reply, status="too_long"))
+            return await self.ask(replace(request, attempt=-limit - request.attempt))
+        reply = unless_cut(request, reply, limit)
         self._on_reply(request, reply)
-        return unless_cut(request, reply, self.model.context_tokens)
+        return reply
 
     async def attempts(self, request: Request) -> AsyncIterator[Reply]:
         """The reply, then new ones as far as `reask` allows. Stop iterating at a usable one."""

@@ -12,6 +12,7 @@ from intercoder.models.request import Request
 _SLACK = 8
 # A smaller count is no context length, though it may be a wrong count.
 SMALLEST_CONTEXT = 500
+_SMALLEST_DEFAULT = 1000
 _USUAL_CONTEXTS = [2**power for power in range(9, 22)]
 # Reported tokens for each estimated one, at 4 bytes a token. Hardly any text takes over 10 bytes
 # a token, and English takes up to 5.
@@ -57,6 +58,14 @@ def unless_cut(request: Request, reply: Reply, limit: int | None) -> Reply:
         detail = f"the server cut the prompt to {size.reported:,} tokens"
         return replace(reply, status="too_long", text="", detail=detail)
     return reply
+
+
+def fits_now(request: Request, reply: Reply, limit: int | None) -> bool:
+    """Its count is a usual context length far below `limit`, as before a server was given more."""
+    if limit is None or request.attempt < 0 or (size := prompt_size(request, reply)) is None:
+        return False
+    smaller = (level for level in _USUAL_CONTEXTS if level < limit and level != limit // 2)
+    return size.reported >= _SMALLEST_DEFAULT and any(map(size.is_at, smaller))
 
 
 def cut_prompts(all_sizes: Collection[PromptSize]) -> set[PromptSize]:

@@ -26,7 +26,7 @@ class Request:
     # The embedded model scores these replies instead of writing one.
     choices: tuple[str, ...] | None = None
     repeat: int = 0
-    # Counts up when an unusable reply is asked for again.
+    # Counts up when an unusable reply is asked for again. Below 0 after a prompt was cut.
     attempt: int = 0
 
     @classmethod

@@ -25,6 +25,10 @@ class RequestRow(NamedTuple):
     few_prompt_tokens: bool
 
 
+# A further column in a shard's table: the prompt's tokens as estimated from its length.
+ESTIMATE = "estimated_tokens"
+
+
 def sum_usage(requests: Iterable[dict[str, str]]) -> dict[str, Any]:
     totals: Counter[str] = Counter()
     models: set[str] = set()
@@ -59,5 +63,6 @@ def sum_usage(requests: Iterable[dict[str, str]]) -> dict[str, Any]:
 def few_tokens_warning(requests: int) -> str:
     return (
         f"Warning: for {count_of(requests, 'request')} the server reported far fewer prompt tokens "
-        "than were sent. It has probably truncated the prompt: raise its context length."
+        "than were sent. It has probably cut the prompt, so that the model did not see all of the "
+        "codebook or the text. Raise the server's context length, and set `context_tokens` to it."
     )

@@ -3,18 +3,21 @@
 import heapq
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from intercoder.coding import tried
 from intercoder.coding.published import ANSWER_COLUMNS, published
 from intercoder.files import csv_writer, read_csv, write_csv, write_json
-from intercoder.models.usage import RequestRow, sum_usage
+from intercoder.models.context import PromptSize, cut_prompts
+from intercoder.models.usage import ESTIMATE, RequestRow, sum_usage
 from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import require_responses
 from intercoder.steps.run_files import write_model_ratings
 from intercoder.study.answers import AnswerRow, read_answers, spans_of
 from intercoder.study.unit import parts_of_id
+
+PROMPT_CUT = "the server has probably cut the prompt"
 
 
 @step
@@ -22,12 +25,9 @@ def merge_answers(job: Job) -> None:
     run, output = job.study.runs[job.run], job.output
     require_responses(job, job.run, job.input.all("receipts"))
     place: Callable[[str], Any] = parts_of_id if job.study.config.splits_texts else str
+    cut = _write_requests(job)
     shards = map(read_answers, job.input.all("answers"))
-    counts = _write_answers(job, heapq.merge(*shards, key=lambda row: place(row.text_id)))
-    requests = heapq.merge(*map(read_csv, job.input.all("requests")), key=lambda row: row["key"])
-    # Equal texts in two shards share a request, which was paid for once.
-    distinct = (next(same) for _, same in itertools.groupby(requests, key=lambda row: row["key"]))
-    write_csv(output["requests"], RequestRow._fields, (row.values() for row in distinct))
+    counts = _write_answers(job, heapq.merge(*shards, key=lambda row: place(row.text_id)), cut)
     write_json(output["usage"], counts | sum_usage(read_csv(output["requests"])))
     write_model_ratings(job)
     write_json(output["last_tried"], tried.configuration(job.run, run))
@@ -42,7 +42,27 @@ def write_repeats(job: Job) -> None:
     write_csv(job.output["table"], ("repeat", *ANSWER_COLUMNS), cells)
 
 
-def _write_answers(job: Job, rows: Iterable[AnswerRow]) -> dict[str, Any]:
+def _write_requests(job: Job) -> set[str]:
+    """Returns the keys of those whose prompt the server has probably cut."""
+
+    def distinct() -> Iterator[tuple[dict[str, str], PromptSize | None]]:
+        rows = heapq.merge(*map(read_csv, job.input.all("requests")), key=lambda row: row["key"])
+        # Equal texts in two shards share a request, which was paid for once.
+        for row in (next(same) for _, same in itertools.groupby(rows, key=lambda row: row["key"])):
+            estimate = row.pop(ESTIMATE, "")
+            yield row, PromptSize(int(estimate), int(row["prompt_tokens"])) if estimate else None
+
+    cut, keys = cut_prompts([size for _, size in distinct() if size]), set()
+    with csv_writer(job.output["requests"], RequestRow._fields) as table:
+        for row, size in distinct():
+            if size in cut:
+                row["few_prompt_tokens"] = "True"
+                keys.add(row["key"])
+            table.writerow(row.values())
+    return keys
+
+
+def _write_answers(job: Job, rows: Iterable[AnswerRow], cut: set[str]) -> dict[str, Any]:
     codebook = job.study.runs[job.run].codebook
     statuses: Counter[str] = Counter()
     flags: Counter[str] = Counter(cut=0, quotes=0, invented_quotes=0)
@@ -50,7 +70,7 @@ def _write_answers(job: Job, rows: Iterable[AnswerRow]) -> dict[str, Any]:
         csv_writer(job.output["merged"], AnswerRow._fields) as internal,
         csv_writer(job.output["answers"], ANSWER_COLUMNS) as first_repeat,
     ):
-        for row in rows:
+        for row in (_noting_cut(row, cut) for row in rows):
             internal.writerow(row)
             if row.coder == "0":
                 first_repeat.writerow(published(row, codebook))
@@ -62,3 +82,9 @@ def _write_answers(job: Job, rows: Iterable[AnswerRow]) -> dict[str, Any]:
                     flags["passages"] += len(spans_of(row))
                     flags["invented_passages"] += int(row.invented or 0)
     return {"answers": dict(sorted(statuses.items())), **flags}
+
+
+def _noting_cut(row: AnswerRow, cut: set[str]) -> AnswerRow:
+    if cut.isdisjoint(row.request.split()):
+        return row
+    return row._replace(detail="; ".join(filter(None, [row.detail, PROMPT_CUT])))

@@ -11,18 +11,15 @@ from intercoder.errors import UserError, count_of
 from intercoder.files import read_json, write_csv, write_json
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import OFFLINE, Client
+from intercoder.models.context import PromptSize, cut_prompts, prompt_size
 from intercoder.models.cost import Budget, cost_of
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
 from intercoder.models.tickets import held_in_batches
-from intercoder.models.usage import RequestRow
+from intercoder.models.usage import ESTIMATE, RequestRow
 from intercoder.steps.activity import Activity, read_activity, record_activity
 from intercoder.steps.job import Job
 from intercoder.study.model_config import ModelConfig
-
-# Tokenizers differ, but hardly any takes more than 10 bytes a token; the estimate takes 4.
-_FAR_FEWER_TOKENS = 0.4
-_ENOUGH_TOKENS_TO_TELL = 500
 
 
 class ModelAccess:
@@ -32,6 +29,7 @@ class ModelAccess:
         self._earlier = read_activity(job.activity)
         self._clients: dict[str, Client] = {}
         self._requests: dict[tuple[str, str], RequestRow] = {}
+        self._sizes: dict[tuple[str, str], PromptSize] = {}
         self._shared_budget: Budget | None = None
         self.cache = ResponseCache(self._config.cache, self._config.used_responses)
 
@@ -90,14 +88,30 @@ class ModelAccess:
     def open_requests(self) -> Counter[str]:
         return sum((client.tally.open for client in self.clients), Counter())
 
-    def write_receipt(self) -> None:
+    def write_receipt(self, *, is_shard: bool = False) -> None:
         """The responses used, and what tells the next command whether this job must run again."""
         self.cache.close()
-        job, rows = self._job, (row for _, row in sorted(self._requests.items()))
-        write_csv(job.output["requests"], RequestRow._fields, rows)
+        job, used = self._job, sorted(self._requests.items())
+        if is_shard:
+            # Cut prompts show best among all of a run's, so the merge looks for them.
+            sizes = (self._sizes.get(at) for at, _ in used)
+            rows = (
+                (*row, size and size.estimated) for (_, row), size in zip(used, sizes, strict=True)
+            )
+            write_csv(job.output["requests"], (*RequestRow._fields, ESTIMATE), rows)
+        else:
+            cut = {name: cut_prompts(self._sizes_of(name)) for name in self._clients}
+            marked = (
+                row._replace(few_prompt_tokens=self._sizes.get(at) in cut[row.name])
+                for at, row in used
+            )
+            write_csv(job.output["requests"], RequestRow._fields, marked)
         files = _stamps(map(str, self.cache.files_used()))
         found = {"turn": job.params.turn, "open": self.open_requests(), "cache_files": files}
         write_json(job.output["receipt"], found)
+
+    def _sizes_of(self, name: str) -> list[PromptSize]:
+        return [size for (own, _), size in self._sizes.items() if own == name]
 
     def _of(self, name: str) -> list[Activity]:
         return [activity for activity in self._earlier if activity.name == name]
@@ -113,14 +127,9 @@ class ModelAccess:
         if reply.status == "error" or (name, reply.key) in self._requests:
             return
         usage, response = reply.usage, reply.response
-        is_short = (
-            not model.can.is_embedded
-            and usage is not None
-            # Servers count images in very different ways.
-            and not any(message.images for message in request.messages)
-            and request.estimated_tokens > _ENOUGH_TOKENS_TO_TELL
-            and 0 < usage.prompt_tokens < request.estimated_tokens * _FAR_FEWER_TOKENS
-        )
+        may_be_cut_unnoticed = not model.can.is_embedded and reply.status != "too_long"
+        if may_be_cut_unnoticed and (size := prompt_size(request, reply)):
+            self._sizes[name, reply.key] = size
         cost = cost_of(model, request, reply)
         self._requests[name, reply.key] = RequestRow._make(
             (
@@ -131,7 +140,7 @@ class ModelAccess:
                 response.via,
                 *(usage or [None] * 5),
                 None if cost is None else round(cost, 10),
-                is_short,
+                False,
             )
         )
 

@@ -19,5 +19,5 @@ def query_shard(job: Job) -> None:
         client = access.client(job.run, run.settings, halted)
         label = f"Texts coded by {job.run}{job.params.shard_label}"
         rows = code(run, read_corpus([texts]), client, label, total)
-        access.write_receipt()
+        access.write_receipt(is_shard=True)
     write_csv(job.output["answers"], AnswerRow._fields, rows)
