@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from intercoder.analysis.codings import COLUMNS, Codings, build_codings
-from intercoder.files import read_json
-from intercoder.steps.corpus import read_metadata
-from intercoder.steps.job import Job
+from intercoder.analysis.codings import COLUMNS, Codings, build_codings, document_numbers
+from intercoder.files import read_json, read_json_lines
+from intercoder.steps.job import Files, Job
+from intercoder.study.study import Study
 
 
 def answer_files(job: Job) -> dict[str, Path]:
@@ -17,23 +17,42 @@ def answer_files(job: Job) -> dict[str, Path]:
 
 
 def load_codings(job: Job, answers: Mapping[str, Path] | None = None) -> Codings:
-    files, study = job.input, job.study
-    answers = answer_files(job) if answers is None else answers
+    """With the ratings that the runs are validated on."""
+    return read_codings(job.study, job.input, answer_files(job) if answers is None else answers)
+
+
+def read_codings(
+    study: Study,
+    files: Files | Mapping[str, Path],
+    answers: Mapping[str, Path],
+    *,
+    with_pilot: bool = False,
+) -> Codings:
+    """Validation leaves the pilot out once the test part is open. Estimates are `with_pilot`."""
+
+    def people(name: str) -> pd.DataFrame:
+        pilot = files.get(f"pilot_{name}") if with_pilot else None
+        return pd.concat([_read(files[name]), _read(pilot)]) if pilot else _read(files[name])
+
+    ratings = people("ratings")
     codings = build_codings(
         study.questions,
-        list(read_metadata(files["metadata"])),
-        list(study.coders),
-        _read(files["ratings"]),
-        _read(files["gold"]),
+        [text for text, _ in read_json_lines(files["metadata"])],
+        list(dict.fromkeys([*study.coders, *ratings["coder"].unique()])),
+        ratings,
+        people("gold"),
         {run: _read(path) for run, path in answers.items()},
     )
+    documents = files.get("documents")
     return replace(
         codings,
         empty=frozenset(read_json(files["empty_texts"])),
         given_runs=frozenset(name for name, run in study.runs.items() if not run.settings.model),
+        documents=document_numbers(read_json(documents)) if documents else None,
     )
 
 
 def _read(path: Path) -> pd.DataFrame:
     # No guessing of types: `NA`, `007` and `True` are ids.
-    return pd.read_csv(path, usecols=COLUMNS, dtype=object, na_filter=False)
+    wanted = {*COLUMNS, "probabilities"}
+    return pd.read_csv(path, usecols=wanted.__contains__, dtype=object, na_filter=False)
