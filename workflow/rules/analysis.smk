@@ -11,11 +11,27 @@ RELIABILITY_TABLES = [
     "differences",
     "changed_answers",
 ]
-EXPORTS = [
-    layout.results / "exports" / f"coded.{suffix}"
-    for suffix in ("csv", "xlsx", "sav", "dta")
-    if f"export_{suffix}" in plan.parts
+ESTIMATE_TABLES = [
+    "estimates",
+    "group_differences",
+    "trends",
+    "document_estimates",
+    "regressions",
+    "model_errors",
 ]
+
+
+def exports(name, *needed):
+    """In each format that the study wants, if it has the needed parts."""
+    return [
+        layout.results / "exports" / f"{name}.{suffix}"
+        for suffix in ("csv", "xlsx", "sav", "dta")
+        if {f"export_{suffix}", *needed} <= set(plan.parts)
+    ]
+
+
+def beside(tables, name):
+    return layout.results / "exports" / name if tables else []
 
 
 rule reliability:
@@ -51,18 +67,27 @@ rule reliability:
 rule estimates:
     input:
         **CODINGS,
-        **staged("inclusion"),
+        **staged("inclusion", "pilot_ratings", "pilot_gold"),
         answers=ANSWERS,
     output:
         tables=[
             report(
-                layout.results / "estimates.csv",
+                layout.results / f"{name}.csv",
                 caption="../report/estimates.rst",
                 category="Tables",
             )
+            for name in ESTIMATE_TABLES
         ],
-        exports=EXPORTS,
-        variables=layout.results / "exports/variables.csv" if EXPORTS else [],
+        journal_tables=[
+            layout.results / f"regression_table.{suffix}"
+            for suffix in ("html", "tex", "docx")
+            if "regressions" in plan.parts
+        ],
+        exports=exports("coded"),
+        variables=beside(exports("coded"), "variables.csv"),
+        coder_answers=beside(exports("coded"), "coder_answers.csv"),
+        document_exports=exports("documents", "documents"),
+        document_variables=beside(exports("documents", "documents"), "document_variables.csv"),
     log:
         layout.log("estimates"),
     priority: 5
@@ -72,9 +97,9 @@ rule estimates:
         mem_mb=memory(1500, 20),
         runtime=60,
     params:
-        uses=uses("estimates.py", *STUDY, "estimates"),
+        uses=uses("estimates.py", *STUDY, "estimates", "regressions", "seed"),
     message:
-        "Estimating shares of the corpus, and exporting it."
+        "Estimating shares and regressions, and exporting the corpus."
     script:
         "../scripts/estimates.py"
 
@@ -106,7 +131,7 @@ rule plots:
         mem_mb=2000,
         runtime=60,
     params:
-        uses=uses("plots.py", "codebook"),
+        uses=uses("plots.py", "codebook", "runs", "regressions"),
         runs=list(plan.runs),
         results=lambda wildcards: RESULTS,
     message:

@@ -117,7 +117,8 @@ class Evaluation:
         return Rows(estimates.TREND_COLUMNS, rows)
 
     def document_estimates(self) -> Rows:
-        rows = documents.document_rows(self.codings, self._groups, self.design)
+        given = self.codings, self._groups, self.design
+        rows = () if self.codings.documents is None else documents.document_rows(*given)
         return Rows(documents.COLUMNS, rows)
 
     def regressions(self) -> Rows:

@@ -1,6 +1,6 @@
 """How the tables of an earlier Intercoder's archive may differ from today's, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ _WHY = (
     "codes. The archived intervals can be too narrow for rare categories, and too wide for a poor "
     "model."
 )
+_ESTIMATES = "estimates.csv"
 _ESTIMATE = ("run", "question_id", "option_id", "group_by", "group", "versus", "method")
 _FIGURES = ("estimate", "ci_low", "ci_high")
 _LISTED = 10
@@ -38,6 +39,21 @@ class Change(NamedTuple):
         what += f" minus {row['versus']}" * bool(row["versus"])
         source = ", ".join(filter(None, [row["method"], row["run"]]))
         return f"{what} ({source}): {_shown(row)} is now {_shown(self.now)}"
+
+
+def explain(names: Iterable[str], archived: Path, found: Path) -> tuple[list[str], list[str]]:
+    """Of the tables that differ, those that the revision accounts for, and what to tell of them."""
+    tables = [name for name in names if name.endswith(".csv") and (found / name).is_file()]
+    explained = [name for name in tables if only_gained(archived / name, found / name)]
+    lines = [
+        f"These hold every archived figure, and more than they did then: {', '.join(explained)}."
+    ] * bool(explained)
+    pair = archived / _ESTIMATES, found / _ESTIMATES
+    is_changed = _ESTIMATES in tables and _ESTIMATES not in explained
+    if is_changed and (changes := corrected_estimates(*pair)) is not None:
+        explained.append(_ESTIMATES)
+        lines += describe(changes, *pair)
+    return explained, lines
 
 
 def only_gained(archived: Path, found: Path) -> bool:
@@ -80,7 +96,7 @@ def describe(changes: list[Change], archived: Path, found: Path) -> Iterator[str
     )
     yield from (f"  {change}" for change in changes[:_LISTED])
     if len(changes) > _LISTED:
-        yield f"  … and {len(changes) - _LISTED:,} smaller changes: compare {archived} with {found}."
+        yield f"  … and {len(changes) - _LISTED:,} smaller ones: compare {archived} with {found}."
 
 
 def _shown(row: Row) -> str:

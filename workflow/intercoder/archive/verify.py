@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
+from intercoder.archive import revisions
 from intercoder.errors import UserError, count_of
 from intercoder.files import file_digest, read_json, write_text
 from intercoder.formats.folders import files_in
@@ -66,17 +67,27 @@ def verify_files(folder: Path) -> str:
 
 
 def verify_results(folder: Path, results: Path) -> str:
-    tables, manifest = tables_in(folder / ARCHIVED), read_json(folder / MANIFEST)
-    if faults := list(differences(tables, folder / ARCHIVED, results)):
+    archived, manifest = folder / ARCHIVED, read_json(folder / MANIFEST)
+    tables = tables_in(archived)
+    faults = {name: fault for name in tables for fault in differences([name], archived, results)}
+    revised: list[str] = []
+    equal = len(tables) - len(faults)
+    if manifest.get("revision", 1) < revisions.REVISION:
+        explained, revised = revisions.explain(faults, archived, results)
+        faults = {name: fault for name, fault in faults.items() if name not in explained}
+    if faults:
         other = (
             "Install the versions in requirements.txt, as README.md shows."
             if manifest["code"] == code_digest()
             else "Another Intercoder made this archive: README.md shows how to install that one."
         )
         raise UserError(
-            f"{list_faults(faults)}\nThe results differ from the archived ones. {other}"
+            f"{list_faults(list(faults.values()))}\nThe results differ from the archived ones. "
+            f"{other}"
         )
-    return f"Verified: all {count_of(len(tables), 'table')} equal the archived ones, byte for byte."
+    some = f"{equal:,} of" if revised else "all"
+    same = f"{some} {count_of(len(tables), 'table')} equal the archived ones, byte for byte"
+    return "\n".join([f"Verified: {same}.", *revised])
 
 
 def differences(names: list[str], expected: Path, found: Path) -> Iterator[str]:

@@ -12,6 +12,7 @@ from intercoder.cli import (
     check,
     import_logs,
     init,
+    plan,
     reliability,
     run,
     sample,
@@ -30,6 +31,7 @@ app = typer.Typer(
 app.command()(init.init)
 app.command()(check.check)
 app.command()(sample.sample)
+app.command()(plan.plan)
 app.command()(adjudicate.adjudicate)
 app.command()(serve.serve)
 app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)

@@ -40,13 +40,16 @@ def hand_out(
     before = folder.read()
     sample = _settled(before, wishes, columns, config)
     metadata = {text.id: text.meta for text in corpus() if text.text.strip()}
+    documents = {
+        text.id: text.document for text in corpus() if text.part_of and text.id in metadata
+    }
     if before and not before.probabilities(metadata):
         raise UserError(
             f"{folder.record}: none of its texts is in this study. Give this study its own "
             "folder with `sample` in the config."
         )
     frame = {text: meta.get(sample.by or "", "") for text, meta in metadata.items()}
-    sample = _drawn(sample, wishes, frame)
+    sample = _drawn(sample, wishes, frame, documents)
     wanted = {text.id for text in sample.texts}
     texts = {text.id: text.text for text in corpus() if text.id in wanted}
     lacking = [name for name in sample.sheets if not (folder.sheets / name).exists()]
@@ -88,12 +91,14 @@ def _settled(before: Sample | None, wishes: Wishes, columns: list[str], config: 
     return before.model_copy(update={"coders": coders or before.coders})
 
 
-def _drawn(sample: Sample, wishes: Wishes, frame: dict[str, str]) -> Sample:
+def _drawn(
+    sample: Sample, wishes: Wishes, frame: dict[str, str], documents: dict[str, str]
+) -> Sample:
     size = wishes.size or len(sample.texts)
     pilot = None if wishes.pilot is None else round(size * _share("--pilot", wishes.pilot, size))
     if wishes.overlap is not None:
         sample = sample.model_copy(update={"overlap": _share("--overlap", wishes.overlap, size)})
-    return deal(grow(sample, frame, size, pilot))
+    return deal(grow(sample, frame, size, pilot, documents))
 
 
 def _share(flag: str, typed: str, size: int) -> float:

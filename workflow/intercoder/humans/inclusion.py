@@ -1,7 +1,7 @@
 """With what probability each text entered the human coders' sample."""
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,13 +16,34 @@ class Inclusion(NamedTuple):
     text_id: str
     probability: float
     stratum: str
+    # "pilot" or "test", where the sample is split.
+    part: str = ""
+    # The stratum as the user knows it.
+    label: str = ""
 
 
 def read_inclusion(path: Path) -> list[Inclusion]:
-    return [
-        Inclusion(row["text_id"], float(row["probability"]), row["stratum"])
-        for row in read_csv(path)
-    ]
+    """An archive's file may lack the last columns."""
+    rows = (list(row.values()) for row in read_csv(path))
+    return [Inclusion(text, float(probability), *rest) for text, probability, *rest in rows]
+
+
+def by_document(
+    sample: Sample,
+    documents: Mapping[str, str],
+    empty: Iterable[str],
+    config: Config,
+    problems: Problems,
+) -> Sample:
+    """The sample with the units that its documents have now."""
+    pilot, test = ({documents.get(text) for text in sample.part(n)} for n in ("pilot", "test"))
+    if not sample.documents and (shared := pilot & test - {None}):
+        problems.warn(
+            config.sample,
+            f"the sample was not drawn by document, so the pilot and the test part share "
+            f"{count_of(len(shared), 'document')}, and the test may flatter the model.",
+        )
+    return sample.with_units({text: documents[text] for text in documents.keys() - set(empty)})
 
 
 def from_sample(
@@ -55,7 +76,13 @@ def from_sample(
             "estimates.",
         )
     return sorted(
-        Inclusion(text.id, probabilities[text.id], str(text.stratum))
+        Inclusion(
+            text.id,
+            probabilities[text.id],
+            str(text.stratum),
+            text.part * sample.is_split,
+            sample.strata[text.stratum].value,
+        )
         for text in sample.texts
         if text.id in frame
     )
@@ -85,8 +112,8 @@ def from_column(
             try:
                 if not 0 < (probability := parse_number(cell)) <= 1:
                     raise ValueError(f"{cell} is not above 0 and at most 1.")
-                stratum = meta.get(config.estimates.stratum_column or "") or repr(probability)
-                rows.append(Inclusion(text, probability, stratum))
+                label = meta.get(config.estimates.stratum_column or "", "")
+                rows.append(Inclusion(text, probability, label or repr(probability), "", label))
             except ValueError as error:
                 problems.error(config.texts, f'"{column}" of the text "{text}": {error}')
     return rows

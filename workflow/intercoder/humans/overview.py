@@ -40,6 +40,7 @@ def overview_lines(humans: Ratings, gold: Ratings, sample: Sample | None) -> Ite
 def sample_summary(sample: Sample, figures_on: str) -> dict[str, Any]:
     return {
         "size": len(sample.texts),
+        "documents": sample.documents,
         "seed": sample.seed,
         "strata": sample.by,
         "equal_strata": sample.equal,
@@ -54,7 +55,9 @@ def sample_summary(sample: Sample, figures_on: str) -> dict[str, Any]:
 def describe_sample(facts: dict[str, Any]) -> str:
     strata = f'stratified by "{facts["strata"]}"' if facts["strata"] else "at random"
     split = f"; pilot {facts['pilot']:,}, test {facts['test']:,}"
+    documents = facts.get("documents")
+    whole = f" in {count_of(documents, 'whole document')}" if documents else ""
     return (
-        f"Sample: {count_of(facts['size'], 'text')}, {strata}, seed {facts['seed']}; "
+        f"Sample: {count_of(facts['size'], 'text')}{whole}, {strata}, seed {facts['seed']}; "
         f"{facts['overlap']:,} for several coders{split if facts['pilot'] or facts['test'] else ''}"
     )

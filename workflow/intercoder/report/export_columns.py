@@ -16,7 +16,8 @@ from intercoder.analysis.quantities import quantities
 from intercoder.analysis.variables import headline, reference
 from intercoder.files import spreadsheet_safe
 from intercoder.formats.exports import Column, unused
-from intercoder.humans.inclusion import Inclusion, design_of
+from intercoder.humans.design import design_of
+from intercoder.humans.inclusion import Inclusion
 from intercoder.stats.resampling import Floats, Ints
 from intercoder.stats.scales import MISSING, Variable
 from intercoder.study.answers import encode_answer

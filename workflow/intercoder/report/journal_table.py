@@ -16,7 +16,8 @@ _STARS = (0.05, 0.01, 0.001)
 _STYLE = (
     "body{font-family:serif;margin:2em}table{border-collapse:collapse;border-block:2px solid;"
     "margin-top:2em}caption,th:first-child{text-align:left}th,td{padding:.2em .8em}"
-    "th,td{text-align:right}tbody th{font-weight:normal}thead,tbody{border-bottom:1px solid}p{max-width:40em}"
+    "th,td{text-align:right}tbody th{font-weight:normal}"
+    "thead,tbody{border-bottom:1px solid}p{max-width:40em}"
 )
 
 

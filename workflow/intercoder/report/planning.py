@@ -47,7 +47,8 @@ def _advice(needs: list[Need], runs: list[str], codings: Codings, corpus: int) -
         yield f"With {run} they must code {units:,}, which {saving}."
     if codings.documents is not None:
         documents = len(set(codings.documents[codings.has_content].tolist()))
-        yield f"{least:,} texts are about {count_of(round(least * documents / corpus), 'document')}."
+        whole = count_of(round(least * documents / corpus), "document")
+        yield f"{least:,} texts are about {whole}."
     yield "If the sample has a pilot, that many must be in its test part."
 
 

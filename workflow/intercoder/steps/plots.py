@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from intercoder.files import read_csv
 from intercoder.report.plots.question_set import PLOTS
+from intercoder.report.plots.regressions import coefficient_plots, trend_plots
 from intercoder.report.plots.study import plots_of
 from intercoder.report.plots.style import save
 from intercoder.report.results import Results
@@ -17,6 +18,8 @@ from intercoder.steps.job import Job, step
 def draw_plots(job: Job) -> None:
     results = Results(job.params.results)
     _save(job, plots_of(job.wildcards["topic"], job.study.questions, job.params.runs, results))
+    if job.wildcards["topic"] == "estimates":
+        _save(job, [*coefficient_plots(results, job.study), *trend_plots(results, job.study)])
 
 
 @step

@@ -11,7 +11,6 @@ from intercoder.coding.load_study import load_study
 from intercoder.coding.prompter import Prompter
 from intercoder.errors import Problems
 from intercoder.files import digest
-from intercoder.formats.names import did_you_mean
 from intercoder.models.cache import format_folder
 from intercoder.models.cost import require_price
 from intercoder.shipped import digests_of_code
@@ -22,6 +21,7 @@ from intercoder.steps.open_answers import stage_open_answers
 from intercoder.steps.outdated import restage_foreign_results
 from intercoder.steps.plan import Plan
 from intercoder.steps.recorded import stage_recorded
+from intercoder.steps.stage_analysis import stage_analysis
 from intercoder.steps.stage_ratings import stage_ratings
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.config import Config
@@ -50,15 +50,15 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
     study = study.model_copy(update={"coders": facts.get("coders", {})})
     with problems.collecting():
         format_folder(config.cache)
+    parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])
     if corpus or not config.texts:
-        _check_columns(config, facts.get("columns", []), problems)
+        parts += stage_analysis(study, facts.get("columns", []), stage, problems)
     runs = {name: "file" if config.recorded else _kind(run) for name, run in study.runs.items()}
     is_local: dict[str, bool] = {}
     for name in (name for name, kind in runs.items() if kind != "file"):
         is_local |= {f"{name}/{shard}": runs[name] == "local" for shard in corpus.get("shards", ())}
         with problems.collecting():
             _check_run(name, study, stage, problems)
-    parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])
     with problems.collecting():
         parts += stage_open_answers(study, stage, problems)
     if config.question_set or config.audit_codebook or layout.question_set.exists():
@@ -105,17 +105,6 @@ def _parts(study: Study, texts: int) -> list[str]:
     for name, run in study.runs.items():
         present[f"passages/{name}"] = run.marks_passages
     return [part for part, value in present.items() if value]
-
-
-def _check_columns(config: Config, columns: list[str], problems: Problems) -> None:
-    wanted = config.estimates
-    for name in filter(None, [*wanted.by, wanted.probability_column, wanted.stratum_column]):
-        if name not in columns:
-            problems.error(
-                config.texts or "texts",
-                f'there is no metadata column "{name}", which `estimates` names.'
-                f"{did_you_mean(name, columns)}",
-            )
 
 
 def _check_run(name: str, study: Study, stage: Stage, problems: Problems) -> None:

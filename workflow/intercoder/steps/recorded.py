@@ -13,17 +13,26 @@ from intercoder.steps.plan import Plan
 from intercoder.steps.split import hidden_texts, sample_facts, stage_split
 from intercoder.steps.staging import Facts, Stage
 from intercoder.study.answers import AnswerRow, read_answers
+from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.study import Study
 
 FORMAT = 1
 _FACTS = "recorded.json"
 _TABLES = ("ratings", "gold", "inclusion")
+_IF_PRESENT = ("units", "pilot_ratings", "pilot_gold")
 
 
 def record_study(study: Study, plan: Plan, folder: Path) -> None:
     """From a finished run. Whatever may quote a text stays behind, open answers aside."""
-    columns, layout = study.config.estimates.by, plan.layout
-    staged = {name: Path(path) for name, path in plan.staged.items()}
+    layout, staged = plan.layout, {name: Path(path) for name, path in plan.staged.items()}
+    metadata = read_metadata(staged["metadata"])
+    columns = study.config.analysed_among(dict.fromkeys(n for m in metadata.values() for n in m))
+    if "documents" in staged and DOCUMENT_ID not in columns:
+        # A document's name may be its title or its whole text.
+        numbers: dict[str, str] = {}
+        for meta in metadata.values():
+            meta[DOCUMENT_ID] = numbers.setdefault(meta[DOCUMENT_ID], str(len(numbers) + 1))
+        columns.append(DOCUMENT_ID)
     write_json(
         folder / _FACTS,
         {
@@ -36,11 +45,11 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
             "columns": columns,
             "texts": {
                 text: [meta.get(column, "") for column in columns]
-                for text, meta in read_metadata(staged["metadata"]).items()
+                for text, meta in metadata.items()
             },
         },
     )
-    for name in staged.keys() & {*_TABLES, "units"}:
+    for name in staged.keys() & {*_TABLES, *_IF_PRESENT}:
         shutil.copyfile(staged[name], folder / f"{name}.csv")
     for run in study.runs:
         rows = (
@@ -62,8 +71,7 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
     stage_metadata(stage, metadata, facts["empty"])
     stage_split(stage, facts["sample"], facts["hidden"])
     tables = {name: name for name in _TABLES}
-    if (folder / "units.csv").exists():
-        tables["units"] = "units"
+    tables |= {name: name for name in _IF_PRESENT if (folder / f"{name}.csv").exists()}
     for run in study.runs:
         tables[f"given/{run}"] = f"runs/{run}/answers"
         tables[f"given_requests/{run}"] = f"runs/{run}/requests"

@@ -13,7 +13,7 @@ from intercoder.study.study import Study
 
 
 def stage_analysis(study: Study, columns: list[str], stage: Stage, problems: Problems) -> list[str]:
-    """Stages "documents", each text's document, where texts are parts. Returns the study's parts."""
+    """Stages "documents", each text's document, where texts are parts. Returns `Study.parts`."""
     config = study.config
     if lacking := [name for name in config.analysed_columns if name not in columns]:
         for name in lacking:

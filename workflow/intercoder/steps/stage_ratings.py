@@ -19,10 +19,12 @@ from intercoder.steps.corpus import read_metadata, stage_metadata
 from intercoder.steps.fieldwork import stage_fieldwork
 from intercoder.steps.known import known_of
 from intercoder.steps.split import stage_split
+from intercoder.steps.stage_analysis import has_parts
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow, encode_answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
+from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
 from intercoder.study.rating_summary import describe_files
@@ -65,6 +67,9 @@ def _read(
     sample = None
     with problems.collecting():
         sample = folder.read() if _owns_sample(config) else None
+    if sample and has_parts(config) and corpus:
+        documents = {text: meta.get(DOCUMENT_ID, "") for text, meta in metadata.items()}
+        sample = inclusion.by_document(sample, documents, corpus["empty"], config, problems)
     hidden = sample.part("test") if sample and config.split == "pilot" else set()
     sheets = if_used(folder.sheets) if _owns_sample(config) else []
     files = [*config.ratings, *sheets], [*config.gold, *if_used(folder.adjudication)]
@@ -104,6 +109,10 @@ def _read(
         facts["test_rated_elsewhere"] = _test_texts_seen(sample, known, problems)
     left_out = _left_out(sample, rated, config, problems)
     stage_fieldwork(stage, humans, decisions, left_out, sample, known, problems)
+    # Once the test part is open, the pilot's codes count for the estimates, and only for those.
+    pilot = sample.part("pilot") & left_out if sample and corpus else set()
+    for name, given in (("pilot_ratings", humans), ("pilot_gold", gold)) if pilot else ():
+        stage.table(name, RATING_COLUMNS, _rating_rows(given.without(rated - pilot)))
     humans, gold = humans.without(left_out), gold.without(left_out)
     stage.table("ratings", RATING_COLUMNS, _rating_rows(humans))
     stage.table("gold", RATING_COLUMNS, _rating_rows(gold))
@@ -122,7 +131,7 @@ def _read(
         )
     elif sample and corpus:
         frame = metadata.keys() - set(corpus["empty"])
-        design = inclusion.from_sample(sample, frame, rated - left_out, config, problems)
+        design = inclusion.from_sample(sample, frame, rated - left_out | pilot, config, problems)
         design = inclusion.without_picked(design, chosen, rated | left_out)
     stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]

@@ -1,18 +1,25 @@
 """The steps that write the tables of reliability and of estimates, and the exports."""
 
 import itertools
+from collections.abc import Callable
 
-import numpy as np
-
-from intercoder.analysis.design import Design
 from intercoder.analysis.evaluation import Evaluation, evaluate
-from intercoder.files import spreadsheet_safe, write_csv
+from intercoder.files import read_json, spreadsheet_safe, write_csv
 from intercoder.formats.exports import write_exports
+from intercoder.humans.design import design_of
 from intercoder.humans.inclusion import read_inclusion
-from intercoder.report.export_columns import export_columns
+from intercoder.report.export_columns import (
+    CODER_COLUMNS,
+    coder_rows,
+    document_columns,
+    export_columns,
+)
+from intercoder.report.journal_table import journal_table, write_tables
+from intercoder.report.regressions import fitted
+from intercoder.report.results import Results
 from intercoder.steps.corpus import read_metadata
 from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import load_codings
+from intercoder.steps.load_codings import answer_files, load_codings, read_codings
 from intercoder.steps.open_distances import with_distances
 from intercoder.study.study import Study
 
@@ -27,20 +34,47 @@ def write_reliability(job: Job) -> None:
 
 @step
 def write_estimates(job: Job) -> None:
-    metadata, codings = read_metadata(job.input["metadata"]), load_codings(job)
-    groups = {
-        column: [spreadsheet_safe(meta.get(column, "")) for meta in metadata.values()]
-        for column in job.study.config.estimates.by
+    config, files = job.study.config, job.input
+    codings = read_codings(job.study, files, answer_files(job), with_pilot=True)
+    metadata, sample = read_metadata(files["metadata"]), read_inclusion(files["inclusion"])
+    columns = dict.fromkeys(name for meta in metadata.values() for name in meta)
+    cells = {
+        name: [meta.get(name, "") for meta in metadata.values()]
+        for name in config.analysed_among(columns)
     }
-    _write(job, evaluate(codings, groups=groups, design=_design(job, list(metadata))))
+    evaluation = evaluate(
+        codings,
+        seed=config.seed,
+        groups={name: cells[name] for name in config.estimates.by},
+        design=design_of(sample, codings.text_ids),
+        formulas=config.regressions,
+        metadata=cells,
+        references=config.estimates.reference,
+    )
+    _write(job, evaluation, _safe)
+    if journal := job.output.all("journal_tables"):
+        found = fitted(job.study, Results(job.output.table("regressions").parent))
+        is_clustered = codings.documents is not None
+        write_tables([journal_table(one, is_clustered=is_clustered) for one in found], *journal)
     if exports := job.output.all("exports"):
-        write_exports(export_columns(codings, metadata), job.output["variables"], exports)
+        write_exports(export_columns(codings, metadata, sample), job.output["variables"], exports)
+        write_csv(job.output["coder_answers"], CODER_COLUMNS, coder_rows(codings))
+    if exports := job.output.all("document_exports"):
+        of_documents = document_columns(codings, metadata, read_json(files["documents"]), sample)
+        write_exports(of_documents, job.output["document_variables"], exports)
 
 
-def _write(job: Job, evaluation: Evaluation) -> None:
+def _write(
+    job: Job, evaluation: Evaluation, cell: Callable[[object], object] = lambda value: value
+) -> None:
     for path in job.output.all("tables"):
         columns, rows = getattr(evaluation, path.stem)()
-        write_csv(path, columns, ([row[column] for column in columns] for row in rows))
+        write_csv(path, columns, ([cell(row[column]) for column in columns] for row in rows))
+
+
+def _safe(value: object) -> object:
+    """Groups and terms are the user's words."""
+    return spreadsheet_safe(value) if isinstance(value, str) else value
 
 
 def _pairs_to_list(study: Study) -> list[tuple[str, str]]:
@@ -51,17 +85,3 @@ def _pairs_to_list(study: Study) -> list[tuple[str, str]]:
         if name == next(iter(study.runs))
         or study.runs[name].settings.codebook != study.runs[other].settings.codebook
     ]
-
-
-def _design(job: Job, text_ids: list[str]) -> Design | None:
-    sampled = {row.text_id: row for row in read_inclusion(job.input["inclusion"])}
-    if not sampled:
-        return None
-    strata = {
-        name: code for code, name in enumerate(sorted({row.stratum for row in sampled.values()}))
-    }
-    rows = [sampled.get(text) for text in text_ids]
-    return Design(
-        np.array([row.probability if row else np.nan for row in rows]),
-        np.array([strata[row.stratum] if row else -1 for row in rows]),
-    )

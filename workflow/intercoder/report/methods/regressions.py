@@ -69,5 +69,5 @@ def _uneven_errors(study: Study, results: Results) -> Words:
             yield "discovery rate of 5%). "
             yield f"They did for {listed(uneven)}. " if uneven else "No dependence was shown. "
         if untested := len(rows) - len(tested):
-            yield f"For the run {run}, {count_of(untested, 'test')} of whether its errors depend on "
-            yield f"a group or predictor {were(untested)} not possible. "
+            yield f"For the run {run}, {count_of(untested, 'test')} of whether its errors depend "
+            yield f"on a group or predictor {were(untested)} not possible. "

@@ -11,6 +11,7 @@ from intercoder.report.page import (
     open_answers,
     passages,
     question_set,
+    regressions,
 )
 from intercoder.report.page.page import Page
 
@@ -45,11 +46,15 @@ def _has_rated_options(page: Page) -> bool:
 
 SECTIONS = [
     Section("estimates", "Findings", FINDINGS, findings.context),
+    Section("regressions", "Regressions", FINDINGS, regressions.context),
+    Section("trends", "Trends", FINDINGS, regressions.trend_context),
+    Section("documents", "Documents", FINDINGS, regressions.document_context),
     Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
     Section("passages", "Passages", VALIDATION, passages.context),
     Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
     Section("options", "Options", VALIDATION, where(_has_rated_options)),
     Section("confusion", "Confusion", VALIDATION, with_rows("confusion")),
+    Section("model_errors", "Uneven errors", VALIDATION, with_rows("model_errors")),
     Section("open_answers", "Open answers", VALIDATION, open_answers.context),
     Section("coders", "Coders", VALIDATION, with_rows("leave_one_out")),
     Section("codebook_audit", "Audit", VALIDATION, codebook_audit.context),
