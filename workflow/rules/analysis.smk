@@ -21,17 +21,20 @@ ESTIMATE_TABLES = [
 ]
 
 
-def exports(name, *needed):
-    """In each format that the study wants, if it has the needed parts."""
+def exports(name):
     return [
         layout.results / "exports" / f"{name}.{suffix}"
         for suffix in ("csv", "xlsx", "sav", "dta")
-        if {f"export_{suffix}", *needed} <= set(plan.parts)
+        if f"export_{suffix}" in plan.parts
     ]
 
 
 def beside(tables, name):
     return layout.results / "exports" / name if tables else []
+
+
+EXPORTS = exports("coded")
+DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
 
 
 rule reliability:
@@ -83,11 +86,11 @@ rule estimates:
             for suffix in ("html", "tex", "docx")
             if "regressions" in plan.parts
         ],
-        exports=exports("coded"),
-        variables=beside(exports("coded"), "variables.csv"),
-        coder_answers=beside(exports("coded"), "coder_answers.csv"),
-        document_exports=exports("documents", "documents"),
-        document_variables=beside(exports("documents", "documents"), "document_variables.csv"),
+        exports=EXPORTS,
+        variables=beside(EXPORTS, "variables.csv"),
+        coder_answers=beside(EXPORTS, "coder_answers.csv"),
+        document_exports=DOCUMENT_EXPORTS,
+        document_variables=beside(DOCUMENT_EXPORTS, "document_variables.csv"),
     log:
         layout.log("estimates"),
     priority: 5

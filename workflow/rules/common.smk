@@ -33,7 +33,7 @@ def staged(*names):
 
 
 # What steps.load_codings reads, besides the answers.
-CODINGS = staged("metadata", "empty_texts", "documents", "ratings", "gold")
+CODINGS = staged("metadata", "empty_texts", "units", "ratings", "gold")
 STUDY = ["codebook", "coders", "runs"]
 THIS_RUN = f"run/{RUN}"
 

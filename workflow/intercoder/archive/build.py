@@ -34,6 +34,8 @@ _WITH_TEXTS = (
     "unmatched_model_responses.json",
     "coded.csv",
     "variables.csv",
+    "documents.csv",
+    "document_variables.csv",
     "spans.csv",
     "invented_quotations.csv",
 )

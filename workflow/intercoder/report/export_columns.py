@@ -30,7 +30,8 @@ CODER_COLUMNS = ("text_id", "coder", "question_id", "answer")
 MOST_CODERS, _MOST_CODER_CELLS = 30, 20_000_000
 
 
-Metadata = Mapping[str, Mapping[str, str]]
+# Each column's cells.
+Metadata = Mapping[str, list[str]]
 
 
 def export_columns(
@@ -94,8 +95,7 @@ def coder_rows(codings: Codings) -> Iterator[tuple[str, ...]]:
 
 
 def _of_metadata(metadata: Metadata) -> Iterator[Column]:
-    for name in dict.fromkeys(name for meta in metadata.values() for name in meta):
-        cells = [meta.get(name, "") for meta in metadata.values()]
+    for name, cells in metadata.items():
         if any(cells):
             is_numeric = all(map(_NUMBER.fullmatch, set(cells) - {""}))
             numbers = np.array([float(one or "nan") for one in cells]) if is_numeric else None

@@ -76,6 +76,22 @@ def read_metadata(path: Path) -> dict[str, dict[str, str]]:
     return dict(read_json_lines(path))
 
 
+def read_columns(path: Path) -> dict[str, list[str]]:
+    """The same by column. A value is kept once, however many units have it."""
+    columns: dict[str, list[str]] = {}
+    distinct: dict[str, str] = {}
+    count = 0
+    for count, (_, meta) in enumerate(read_json_lines(path), 1):
+        for name, cell in meta.items():
+            cells = columns.setdefault(name, [])
+            if len(cells) < count - 1:
+                cells += [""] * (count - 1 - len(cells))
+            cells.append(distinct.setdefault(cell, cell))
+    for cells in columns.values():
+        cells += [""] * (count - len(cells))
+    return columns
+
+
 def stage_metadata(
     stage: Stage, metadata: dict[str, dict[str, str]], empty: Sequence[str] = ()
 ) -> None:

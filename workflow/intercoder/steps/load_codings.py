@@ -9,6 +9,7 @@ import pandas as pd
 from intercoder.analysis.codings import COLUMNS, Codings, build_codings, document_numbers
 from intercoder.files import read_json, read_json_lines
 from intercoder.steps.job import Files, Job
+from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.study import Study
 
 
@@ -43,13 +44,19 @@ def read_codings(
         people("gold"),
         {run: _read(path) for run, path in answers.items()},
     )
-    documents = files.get("documents")
+    units = files.get("units")
     return replace(
         codings,
         empty=frozenset(read_json(files["empty_texts"])),
         given_runs=frozenset(name for name, run in study.runs.items() if not run.settings.model),
-        documents=document_numbers(read_json(documents)) if documents else None,
+        documents=document_numbers(document_ids(units)) if units else None,
     )
+
+
+def document_ids(units: Path) -> list[str]:
+    return pd.read_csv(units, usecols=[DOCUMENT_ID], dtype=object, na_filter=False)[
+        DOCUMENT_ID
+    ].tolist()
 
 
 def _read(path: Path) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from intercoder.files import digest
 from intercoder.models.cache import format_folder
 from intercoder.models.cost import require_price
 from intercoder.shipped import digests_of_code
+from intercoder.steps.check_analysis import check_analysis
 from intercoder.steps.corpus import read_corpus, stage_corpus
 from intercoder.steps.layout import Layout
 from intercoder.steps.model_access import next_turn
@@ -21,7 +22,6 @@ from intercoder.steps.open_answers import stage_open_answers
 from intercoder.steps.outdated import restage_foreign_results
 from intercoder.steps.plan import Plan
 from intercoder.steps.recorded import stage_recorded
-from intercoder.steps.stage_analysis import stage_analysis
 from intercoder.steps.stage_ratings import stage_ratings
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.config import Config
@@ -52,7 +52,7 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
         format_folder(config.cache)
     parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])
     if corpus or not config.texts:
-        parts += stage_analysis(study, facts.get("columns", []), stage, problems)
+        check_analysis(study, facts.get("columns", []), stage, problems)
     runs = {name: "file" if config.recorded else _kind(run) for name, run in study.runs.items()}
     is_local: dict[str, bool] = {}
     for name in (name for name, kind in runs.items() if kind != "file"):
@@ -101,6 +101,7 @@ def _parts(study: Study, texts: int) -> list[str]:
         "copy_ratings": config.copy_ratings != "none",
         "codebook": study.codebook,
         "ratings": study.coders,
+        "regressions": config.regressions,
     }
     for name, run in study.runs.items():
         present[f"passages/{name}"] = run.marks_passages

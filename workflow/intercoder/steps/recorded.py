@@ -13,7 +13,6 @@ from intercoder.steps.plan import Plan
 from intercoder.steps.split import hidden_texts, sample_facts, stage_split
 from intercoder.steps.staging import Facts, Stage
 from intercoder.study.answers import AnswerRow, read_answers
-from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.study import Study
 
 FORMAT = 1
@@ -27,12 +26,6 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
     layout, staged = plan.layout, {name: Path(path) for name, path in plan.staged.items()}
     metadata = read_metadata(staged["metadata"])
     columns = study.config.analysed_among(dict.fromkeys(n for m in metadata.values() for n in m))
-    if "documents" in staged and DOCUMENT_ID not in columns:
-        # A document's name may be its title or its whole text.
-        numbers: dict[str, str] = {}
-        for meta in metadata.values():
-            meta[DOCUMENT_ID] = numbers.setdefault(meta[DOCUMENT_ID], str(len(numbers) + 1))
-        columns.append(DOCUMENT_ID)
     write_json(
         folder / _FACTS,
         {

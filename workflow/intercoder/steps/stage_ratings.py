@@ -19,7 +19,6 @@ from intercoder.steps.corpus import read_metadata, stage_metadata
 from intercoder.steps.fieldwork import stage_fieldwork
 from intercoder.steps.known import known_of
 from intercoder.steps.split import stage_split
-from intercoder.steps.stage_analysis import has_parts
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow, encode_answer
 from intercoder.study.codebook import Codebook
@@ -67,7 +66,7 @@ def _read(
     sample = None
     with problems.collecting():
         sample = folder.read() if _owns_sample(config) else None
-    if sample and has_parts(config) and corpus:
+    if sample and "units" in stage.files:
         documents = {text: meta.get(DOCUMENT_ID, "") for text, meta in metadata.items()}
         sample = inclusion.by_document(sample, documents, corpus["empty"], config, problems)
     hidden = sample.part("test") if sample and config.split == "pilot" else set()

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
-from intercoder.files import read_json, spreadsheet_safe, write_csv
+from intercoder.files import spreadsheet_safe, write_csv
 from intercoder.formats.exports import write_exports
 from intercoder.humans.design import design_of
 from intercoder.humans.inclusion import read_inclusion
@@ -17,9 +17,9 @@ from intercoder.report.export_columns import (
 from intercoder.report.journal_table import journal_table, write_tables
 from intercoder.report.regressions import fitted
 from intercoder.report.results import Results
-from intercoder.steps.corpus import read_metadata
+from intercoder.steps.corpus import read_columns
 from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, load_codings, read_codings
+from intercoder.steps.load_codings import answer_files, document_ids, load_codings, read_codings
 from intercoder.steps.open_distances import with_distances
 from intercoder.study.study import Study
 
@@ -36,19 +36,14 @@ def write_reliability(job: Job) -> None:
 def write_estimates(job: Job) -> None:
     config, files = job.study.config, job.input
     codings = read_codings(job.study, files, answer_files(job), with_pilot=True)
-    metadata, sample = read_metadata(files["metadata"]), read_inclusion(files["inclusion"])
-    columns = dict.fromkeys(name for meta in metadata.values() for name in meta)
-    cells = {
-        name: [meta.get(name, "") for meta in metadata.values()]
-        for name in config.analysed_among(columns)
-    }
+    metadata, sample = read_columns(files["metadata"]), read_inclusion(files["inclusion"])
     evaluation = evaluate(
         codings,
         seed=config.seed,
-        groups={name: cells[name] for name in config.estimates.by},
+        groups={name: metadata[name] for name in config.estimates.by},
         design=design_of(sample, codings.text_ids),
         formulas=config.regressions,
-        metadata=cells,
+        metadata=metadata,
         references=config.estimates.reference,
     )
     _write(job, evaluation, _safe)
@@ -60,7 +55,7 @@ def write_estimates(job: Job) -> None:
         write_exports(export_columns(codings, metadata, sample), job.output["variables"], exports)
         write_csv(job.output["coder_answers"], CODER_COLUMNS, coder_rows(codings))
     if exports := job.output.all("document_exports"):
-        of_documents = document_columns(codings, metadata, read_json(files["documents"]), sample)
+        of_documents = document_columns(codings, metadata, document_ids(files["units"]), sample)
         write_exports(of_documents, job.output["document_variables"], exports)
 
 

@@ -64,4 +64,6 @@ class AnalysisSettings(Strict):
         """Those of the corpus's metadata columns that the estimates and regressions read."""
         columns = list(columns)
         named = (name for one in self.regressions.values() for name in one.named_among(columns))
-        return list(dict.fromkeys([*self.estimates.by, *named]))
+        referred = set(map(fold_header, self.estimates.reference))
+        compared = (name for name in columns if fold_header(name) in referred)
+        return list(dict.fromkeys([*self.estimates.by, *named, *compared]))
