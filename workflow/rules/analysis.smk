@@ -23,7 +23,10 @@ rule reliability:
         **CODINGS,
         answers=ANSWERS,
         open_scores=OPEN_SCORES[1:],
+        **staged("rounds", "fieldwork", "revisions", "look", "marks"),
+        before=[path for name, path in plan.staged.items() if name.startswith("before/")],
     output:
+        rounds=layout.results / "rounds.csv",
         tables=[
             report(
                 layout.results / f"{name}.csv",
@@ -41,7 +44,7 @@ rule reliability:
         mem_mb=memory(1500, 30),
         runtime=120,
     params:
-        uses=uses("reliability.py", *STUDY, "resamples", "seed", "alt_test"),
+        uses=uses("reliability.py", *STUDY, "resamples", "seed", "alt_test", "cache"),
     message:
         "Computing reliability."
     script:

@@ -3,6 +3,7 @@
 
 rule conversation_log:
     input:
+        **staged("split"),
         answers=rules.merge_answers.output.merged,
     output:
         conversations=RUN_DIR / "conversation_log.json",
@@ -23,7 +24,7 @@ rule conversation_log:
 
 rule copy_ratings:
     input:
-        **staged("ratings"),
+        **staged("ratings", "originals"),
     output:
         folder=directory(layout.results / "input_ratings"),
     log:
@@ -32,7 +33,7 @@ rule copy_ratings:
     conda:
         ENVIRONMENT
     params:
-        uses=uses("copy_ratings.py", "codebook", "ratings", "copy_ratings"),
+        uses=uses("copy_ratings.py", "codebook"),
     message:
         "Copying the ratings."
     script:

@@ -3,15 +3,21 @@
 from intercoder.report.page.folders import outside_paths
 
 HAS_CODEBOOK = "codebook" in plan.parts
-TABLES = [*rules.reliability.output.tables, *rules.estimates.output.tables]
+TABLES = [*rules.reliability.output, *rules.estimates.output.tables]
 # What the texts for the paper say of the study.
 DESCRIBED = [*STUDY, "text_count", "cache", "recorded", "seed", "resamples", "alt_test"]
 
 
 rule methods:
     input:
-        **staged("ratings", "gold", "split", "scorer"),
-        tables=TABLES,
+        **CODINGS,
+        **staged("split", "inclusion", "fieldwork", "past", "scorer"),
+        given=[
+            layout.answers(run)
+            for run in plan.runs
+            if not SETTINGS["runs"][run]["model"]
+        ],
+        tables=[*TABLES, *QUESTION_RESULTS],
         usage=USAGE,
     output:
         history=report(
@@ -26,6 +32,11 @@ rule methods:
         ),
         latex=layout.results / "methods.tex",
         references=layout.results / "methods.bib",
+        checklist=report(
+            layout.results / "checklist.md",
+            caption="../report/checklist.rst",
+            category="For the paper",
+        ),
     log:
         layout.log("methods"),
     priority: 5
@@ -33,7 +44,7 @@ rule methods:
     conda:
         ENVIRONMENT
     params:
-        uses=uses("methods.py", "templates/methods", "history", *DESCRIBED),
+        uses=uses("methods.py", "templates/methods", "history", "texts", "units", "question_set", *DESCRIBED),
         results=lambda wildcards: RESULTS,
     message:
         "Writing the methods section."
@@ -44,7 +55,7 @@ rule methods:
 rule report_page:
     input:
         **CODINGS,
-        **staged("split"),
+        **staged("split", "notes", "revisions"),
         texts=TEXTS,
         answers=ANSWERS,
         usage=USAGE,

@@ -12,6 +12,9 @@ from intercoder.question_sets.example_vectors import ExampleVectors
 from intercoder.question_sets.templates import read_examples
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
+from intercoder.steps.past import record_files
+from intercoder.steps.prepare import prepare
+from intercoder.steps.staging import scratch_stage
 from intercoder.study.config import Config
 
 
@@ -37,4 +40,8 @@ def copy_responses(config: Config, target: Path) -> int:
         ExampleVectors(cache, settings.embedding_model).copy(examples, target)
     for path in tried.records_about(cache, {question.id for question in study.questions}):
         copy_file(path, target / tried.FOLDER / path.name)
+    with scratch_stage() as stage:
+        prepare(config, stage)
+        for path in record_files(cache, stage.files):
+            copy_file(path, target / path.relative_to(cache))
     return len(keys)

@@ -18,9 +18,11 @@ def adjudicate(
 ) -> None:
     """Write a workbook of the coders' disagreements. Its decisions become the reference."""
     from intercoder.coding.load_study import load_study
-    from intercoder.humans.adjudication import already_listed, disputes, write_adjudication
+    from intercoder.humans.adjudication import already_listed, write_adjudication
+    from intercoder.humans.disputes import disputes
     from intercoder.humans.sample import SampleFolder
     from intercoder.steps.corpus import read_corpus, stage_corpus
+    from intercoder.steps.fieldwork import staged_ratings
     from intercoder.steps.split import hidden_texts
     from intercoder.steps.stage_ratings import stage_ratings
     from intercoder.steps.staging import scratch_stage
@@ -37,8 +39,10 @@ def adjudicate(
         corpus = stage_corpus(config, stage, problems)
         stage_ratings(study, study.codebook, corpus, stage, problems)
         problems.raise_errors()
-        undecided = disputes(stage.files["ratings"], stage.files["gold"], study.codebook)
-        listed = set(already_listed(folder, study.codebook, config))
+        humans = staged_ratings(stage.files["ratings"], study.codebook, stage.files["notes"])
+        gold = staged_ratings(stage.files["gold"], study.codebook)
+        undecided = disputes(humans, gold, study.codebook)
+        listed = set(already_listed(folder, humans, study.codebook, config))
         new = [unit for unit in undecided if (unit.text_id, unit.question.id) not in listed]
         wanted = {unit.text_id for unit in new}
         texts = {text.id: text.text for text in read_corpus(stage.texts) if text.id in wanted}

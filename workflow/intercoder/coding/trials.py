@@ -31,7 +31,7 @@ class Trial:
         is_same_codebook = earlier.configuration["codebook"] == self.configuration["codebook"]
         if earlier.configuration == self.configuration or (is_replaced and is_same_codebook):
             found.append(ANSWERS_FILE)
-        return found or ["its name" if is_same_codebook else "the codebook's name or version"]
+        return found
 
     def _takes(self, record: Record) -> bool:
         if self.answers and record.get("answers"):

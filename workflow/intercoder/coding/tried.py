@@ -56,11 +56,14 @@ def changes(earlier: Configuration, later: Configuration) -> list[str]:
 
 
 def record(
-    cache: Path, name: str, run: Run, outcome: dict[str, Any] | None = None
+    cache: Path, name: str, run: Run, outcome: dict[str, Any] | None = None, answers: str = ""
 ) -> dict[str, Any] | None:
-    """Returns the record if it could not be stored, as in a read-only cache."""
+    """Returns the record if it could not be stored, as in a read-only cache.
+
+    `answers` is the digest of those of a run from a file.
+    """
     now = datetime.datetime.now(datetime.UTC).isoformat()
-    about = {"format": FORMAT, "time": now, "run": name}
+    about = {"format": FORMAT, "time": now, "run": name, "answers": answers}
     one = about | {"configuration": configuration(name, run), "outcome": outcome}
     try:
         store(cache, one)
@@ -72,7 +75,8 @@ def record(
 
 def store(cache: Path, one: dict[str, Any]) -> None:
     """Each file is named by its content and written once, so copying caches merges records."""
-    name = f"{digest(one['configuration'])[:20]}-{digest(one['outcome'])[:20]}.json"
+    parts = digest(one["configuration"])[:20], digest(one["outcome"])[:20], one.get("answers")
+    name = f"{'-'.join(filter(None, parts))}.json"
     if not (cache / FOLDER / name).exists():
         write_json(cache / FOLDER / name, one)
 

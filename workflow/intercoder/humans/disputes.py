@@ -46,8 +46,9 @@ def disputes(
 
 def _notes(humans: Ratings, codebook: Codebook) -> dict[tuple[str, str], dict[str, str]]:
     found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    has_rounds = humans.rounds or any(one.round > 1 for one in humans.notes)
     for one in sorted(humans.notes, key=lambda one: (one.coder, one.round)):
-        note = f"{one.note} (round {one.round})" if humans.rounds else one.note
+        note = f"{one.note} (round {one.round})" if has_rounds else one.note
         for question in [one.question] if one.question else codebook.by_id:
             own = found[one.text, question]
             own[one.coder] = f"{own[one.coder]} / {note}" if one.coder in own else note

@@ -1,10 +1,11 @@
 """Records this run's figures, and lists every configuration tried so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from intercoder.coding import tried
+from intercoder.coding.trials import Trial, trials_in
 from intercoder.files import digest, file_digest
 from intercoder.report.results import Results
 from intercoder.study.study import Study
@@ -30,8 +31,9 @@ _FIGURE = COLUMNS[-6:]
 
 
 def rows(
-    study: Study, results: Results, ratings: Path, sample: dict[str, Any]
+    study: Study, results: Results, ratings: Path, sample: dict[str, Any], given: Mapping[str, str]
 ) -> Iterator[list[object]]:
+    """`given` has the digest of its answers for each run from a file."""
     headline = results.rows(
         "reliability", comparison="model_vs_humans", metric="krippendorff_alpha", option_id=""
     )
@@ -44,10 +46,11 @@ def rows(
             "split": sample.get("figures_on", ""),
             "figures": figures,
         }
-        unstored.append(tried.record(study.config.cache, name, run, outcome if figures else None))
-        current.add(digest([tried.configuration(name, run), outcome if figures else None]))
+        own = outcome if figures else None
+        unstored.append(tried.record(study.config.cache, name, run, own, given.get(name, "")))
+        current.add(digest([tried.configuration(name, run), given.get(name, ""), own]))
     records = tried.records_about(study.config.cache, {question.id for question in study.questions})
-    return _rows([*records.values(), *filter(None, unstored)], current)
+    return _rows(trials_in([*records.values(), *filter(None, unstored)]), current)
 
 
 def _version(codebook: dict[str, Any], known: list[dict[str, Any]]) -> int:
@@ -61,28 +64,25 @@ def _version(codebook: dict[str, Any], known: list[dict[str, Any]]) -> int:
     return len(known)
 
 
-def _rows(records: list[dict[str, Any]], current: set[str]) -> Iterator[list[object]]:
-    by_configuration: dict[str, list[dict[str, Any]]] = {}
-    for one in records:
-        by_configuration.setdefault(digest(one["configuration"]), []).append(one)
+def _rows(trials: list[Trial], current: set[str]) -> Iterator[list[object]]:
     codebooks: list[dict[str, Any]] = []
     ratings: dict[str, int] = {}
-    latest: dict[str, tried.Configuration] = {}
-    for number, own in enumerate(by_configuration.values(), 1):
-        first, configuration = own[0], own[0]["configuration"]
-        earlier = latest.get(first["run"])
-        latest[first["run"]] = configuration
+    latest: dict[str, Trial] = {}
+    for number, trial in enumerate(trials, 1):
+        own, configuration = trial.records, trial.configuration
+        first, earlier = own[0], latest.get(own[0]["run"])
+        latest[first["run"]] = trial
         head = [
             number,
             first["time"][:10],
             first["run"],
             configuration["settings"]["model"],
             _version(configuration["codebook"], codebooks),
-            ", ".join(tried.changes(earlier, configuration)) if earlier else "",
+            ", ".join(trial.changes_since(earlier)) if earlier else "",
         ]
         for one in [one for one in own if one["outcome"]] or [first]:
             outcome = one["outcome"]
-            is_current = digest([configuration, outcome]) in current
+            is_current = digest([configuration, trial.answers, outcome]) in current
             if not outcome:
                 yield [*head, is_current, *[""] * (2 + len(_FIGURE))]
                 continue

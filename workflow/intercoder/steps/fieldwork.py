@@ -4,6 +4,7 @@ from collections.abc import Set
 from pathlib import Path
 
 from intercoder.errors import Problems, count_of
+from intercoder.files import read_csv
 from intercoder.formats.names import some_of
 from intercoder.humans import fieldwork
 from intercoder.humans.decisions import Decisions
@@ -11,8 +12,10 @@ from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.sheets import wordings_had
 from intercoder.humans.wording import wording_of
 from intercoder.steps.staging import Stage
+from intercoder.study.answers import OK, read_answers
+from intercoder.study.codebook import Codebook
 from intercoder.study.rating_layouts import Known
-from intercoder.study.ratings import Ratings
+from intercoder.study.ratings import Note, Ratings
 
 
 def stage_fieldwork(
@@ -48,3 +51,20 @@ def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:
     """An archive of format 1 has none."""
     model = fieldwork.Fieldwork
     return model.model_validate_json(path.read_bytes()) if path else model()
+
+
+def staged_ratings(path: Path, codebook: Codebook, notes: Path | None = None) -> Ratings:
+    """The answers that count, read back."""
+    found = Ratings()
+    for row in read_answers(path):
+        found.coders[row.coder], key = row.coder, (row.question_id, row.coder)
+        if row.status == OK:
+            answer = codebook.by_id[row.question_id].kind.decode(row.answer)
+            found.answers.setdefault(key, {})[row.text_id] = answer
+        else:
+            found.not_applicable.setdefault(key, set()).add(row.text_id)
+    found.notes = [
+        Note(row["text_id"], row["coder"], row["question_id"], int(row["round"]), row["note"])
+        for row in (read_csv(notes) if notes else ())
+    ]
+    return found

@@ -1,21 +1,53 @@
-"""The step that records what was tried, and writes the methods section."""
+"""The step that records what was tried, and writes the methods section and the checklist."""
+
+from pathlib import Path
 
 from intercoder.files import read_json, write_csv, write_text
+from intercoder.humans.inclusion import read_inclusion
 from intercoder.report import history
-from intercoder.report.methods.build import methods_files
-from intercoder.report.methods.prose import Facts
+from intercoder.report.methods.documents import documents
+from intercoder.report.methods.record import Corpus, Draw, Rated, StudyRecord
 from intercoder.report.results import Results
+from intercoder.steps.fieldwork import read_fieldwork
 from intercoder.steps.job import Job, step
+from intercoder.steps.load_codings import load_codings
+from intercoder.steps.past import digest_of_answers, read_past
 from intercoder.steps.split import sample_facts
 
 
 @step
 def write_methods(job: Job) -> None:
-    files, results = job.input, Results(job.params.results)
-    sample = sample_facts(files["split"])
-    trials = history.rows(job.study, results, files["ratings"], sample)
+    files, runs = job.input, job.study.runs
+    from_files = [name for name, run in runs.items() if not run.settings.model]
+    given = dict(zip(from_files, map(digest_of_answers, files.all("given")), strict=True))
+    results, sample = Results(job.params.results), sample_facts(files["split"])
+    trials = history.rows(job.study, results, files["ratings"], sample, given)
     write_csv(job.output["history"], history.COLUMNS, trials)
-    usage = dict(zip(job.study.runs, map(read_json, files.all("usage")), strict=True))
-    facts = Facts(job.study, usage, sample, files["ratings"], files["gold"], files.get("scorer"))
-    for name, content in methods_files(facts, results).items():
+    for name, content in documents(_record(job, results))._asdict().items():
         write_text(job.output[name], content)
+
+
+def _record(job: Job, results: Results) -> StudyRecord:
+    files, codings = job.input, load_codings(job, {})
+    return StudyRecord(
+        job.study,
+        Corpus.of(codings),
+        results,
+        draw=Draw.of(sample_facts(files["split"])),
+        rated=Rated.of(codings),
+        fieldwork=read_fieldwork(files.get("fieldwork")),
+        past=read_past(files.get("past")),
+        usage=dict(zip(job.study.runs, map(read_json, files.all("usage")), strict=True)),
+        weighted=len(read_inclusion(files["inclusion"])),
+        scoring=_scoring(files.get("scorer")),
+    )
+
+
+def _scoring(scorer: Path | None) -> str:
+    if not scorer:
+        return ""
+    # Imported here, since it takes time that other studies need not spend.
+    from intercoder.report.methods.scoring import describe
+    from intercoder.similarity.scorers import staged_scorer
+
+    return describe(staged_scorer(scorer))

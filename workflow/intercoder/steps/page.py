@@ -1,6 +1,6 @@
 """The step that writes report.html, and each run's logfile.log as Discourseer has it."""
 
-from intercoder.files import read_json, write_text
+from intercoder.files import read_csv, read_json, write_text
 from intercoder.models.cache import ResponseCache
 from intercoder.question_sets.usage import usage_by_role, usage_of_codebook_audit
 from intercoder.report.page.page import Page
@@ -9,6 +9,7 @@ from intercoder.report.results import Results, describe_answers
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import answer_files, load_codings
+from intercoder.steps.past import read_revisions
 from intercoder.steps.split import hidden_texts, sample_facts
 from intercoder.study.answers import read_answers
 
@@ -28,6 +29,8 @@ def write_report(job: Job) -> None:
             answers=lambda run, ids: read_answers(answers[run], ids),
             cache=cache,
             paths=job.params.paths,
+            notes=[row for path in job.input.all("notes") for row in read_csv(path)],
+            revisions=read_revisions(job.input.get("revisions")),
             sample=sample_facts(split),
             usage=usage,
             audit_usage=usage_of_codebook_audit(results.folder / "question_set"),

@@ -21,7 +21,7 @@ from intercoder.humans.looks import (
     mark_of,
     telling_texts,
 )
-from intercoder.humans.past import Present, past_of, warnings_about
+from intercoder.humans.past import Past, Present, past_of, warnings_about
 from intercoder.humans.wording import wording_of
 from intercoder.steps.corpus import read_corpus, read_metadata
 from intercoder.steps.fieldwork import read_fieldwork
@@ -98,12 +98,17 @@ def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
             rows = list(comparable(store.read(seen.answers) or (), types, run.codebook, marks))
             asked = {row[1] for row in rows}
             revisions[name] = Revision(
-                changes=own[name].changes_since(earlier),
+                changes=own[name].changes_since(earlier) or ["the codebook's name"],
                 questions=[one.id for one in study.questions if one.id in asked],
             )
             stage.table(f"before/{name}", RATING_COLUMNS, rows)
     stage.write("revisions", REVISIONS.dump_json(dict(sorted(revisions.items()))).decode())
     return {}
+
+
+def read_past(path: Path | None) -> Past:
+    """An archive of format 1 has none."""
+    return Past.model_validate_json(path.read_bytes()) if path else Past()
 
 
 def read_revisions(path: Path | None) -> dict[str, Revision]:
@@ -139,12 +144,12 @@ def _first_answers(path: Path, marks: Marks) -> Iterator[tuple[str, ...]]:
             yield row.text_id, marks[row.text_id], row.question_id, row.status, row.answer
 
 
-def record_files(cache: Path, staged: Mapping[str, str]) -> set[Path]:
+def record_files(cache: Path, staged: Mapping[str, Path]) -> set[Path]:
     """The study's looks, with the tables that they name."""
     if "look" not in staged:
         return set()
-    store, look = Looks(cache), Look.model_validate_json(Path(staged["look"]).read_bytes())
-    looks = store.about(look.wording, read_json(Path(staged["marks"])), look.coders)
+    store, look = Looks(cache), Look.model_validate_json(staged["look"].read_bytes())
+    looks = store.about(look.wording, read_json(staged["marks"]), look.coders)
     names = {one.ratings for one in looks.values()}
     names |= {run.answers for one in looks.values() for run in one.runs.values()}
     return {*looks, *filter(Path.exists, map(store.table, names))}

@@ -19,7 +19,9 @@ from intercoder.steps.corpus import read_corpus, stage_corpus
 from intercoder.steps.layout import Layout
 from intercoder.steps.model_access import next_turn
 from intercoder.steps.open_answers import stage_open_answers
+from intercoder.steps.originals import stage_originals
 from intercoder.steps.outdated import restage_foreign_results
+from intercoder.steps.past import stage_past
 from intercoder.steps.plan import Plan
 from intercoder.steps.recorded import stage_recorded
 from intercoder.steps.stage_ratings import stage_ratings
@@ -69,6 +71,9 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
             own_parts, jobs = stage_question_set(study, layout.question_set, stage, problems)
             parts, is_local = parts + own_parts, is_local | jobs
     problems.raise_errors()
+    if study.codebook and not config.recorded:
+        stage_originals(config, stage, problems)
+        stage_past(study, stage, problems)
 
     found = {"parts": parts, "text_count": facts.get("count", 0), "warnings": problems.warnings}
     study = study.model_copy(update=found)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from intercoder.errors import UserError
-from intercoder.files import read_json, write_csv, write_json
+from intercoder.files import read_json, write_csv, write_json, write_text
 from intercoder.steps.corpus import read_metadata, stage_metadata
 from intercoder.steps.plan import Plan
 from intercoder.steps.split import hidden_texts, sample_facts, stage_split
@@ -18,6 +18,9 @@ from intercoder.study.study import Study
 FORMAT = 1
 _FACTS = "recorded.json"
 _TABLES = ("ratings", "gold", "inclusion")
+# What happened to the study, by the name of each staged file. The first release recorded none.
+_PAST = {name: f"past/{name}.json" for name in ("fieldwork", "past", "revisions")}
+_PAST["rounds"] = "past/rounds.csv"
 
 
 def record_study(study: Study, plan: Plan, folder: Path) -> None:
@@ -42,6 +45,9 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
     )
     for name in staged.keys() & {*_TABLES, "units"}:
         shutil.copyfile(staged[name], folder / f"{name}.csv")
+    for name, file in _past_files(study).items():
+        if name in staged:
+            write_text(folder / file, staged[name].read_bytes().decode())
     for run in study.runs:
         rows = (
             row._replace(detail="", reason="", quote="", unmatched="", request="")
@@ -69,4 +75,11 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
         tables[f"given_requests/{run}"] = f"runs/{run}/requests"
     for name, file in tables.items():
         stage.write(name, (folder / f"{file}.csv").read_bytes().decode())
+    for name, file in _past_files(study).items():
+        if (folder / file).exists():
+            stage.write(name, (folder / file).read_bytes().decode())
     return {key: facts[key] for key in ("coders", "parts", "columns")} | {"count": len(metadata)}
+
+
+def _past_files(study: Study) -> dict[str, str]:
+    return _PAST | {f"before/{run}": f"runs/{run}/before.csv" for run in study.runs}

@@ -10,10 +10,11 @@ from pathlib import Path
 from intercoder.discourseer.conversation_log import Exchange, write_conversation_log
 from intercoder.discourseer.model_ratings import rating_rows, spreadsheet_rows, unmatched_responses
 from intercoder.files import write_csv, write_json
-from intercoder.formats.folders import files_in
 from intercoder.models.cache import ResponseCache
 from intercoder.models.reply import read_response
 from intercoder.steps.job import Job, step
+from intercoder.steps.originals import read_originals
+from intercoder.steps.split import hidden_texts
 from intercoder.study.answers import OK, AnswerRow, read_answers
 from intercoder.study.codebook import Codebook
 
@@ -30,21 +31,17 @@ def write_model_ratings(job: Job) -> None:
 def write_conversations(job: Job) -> None:
     run, config = job.study.runs[job.run], job.study.config
     with ResponseCache(config.cache, config.used_responses) as cache:
-        exchanges = _exchanges(job.input["answers"], cache)
+        exchanges = _exchanges(job.input["answers"], hidden_texts(job.input["split"]), cache)
         write_conversation_log(job.output["conversations"], run.settings, run.template, exchanges)
 
 
 @step
 def copy_ratings(job: Job) -> None:
-    config, folder = job.study.config, job.output["folder"]
+    folder = job.output["folder"]
     folder.mkdir(parents=True, exist_ok=True)
-    if config.copy_ratings == "original":
-        files = [Path(file) for source in config.ratings for file in files_in(source)]
-        names = Counter(file.name for file in files)
-        for number, file in enumerate(files, 1):
-            shutil.copyfile(
-                file, folder / (f"{number}_{file.name}" if names[file.name] > 1 else file.name)
-            )
+    if originals := job.input.get("originals"):
+        for name, file in read_originals(originals).items():
+            shutil.copyfile(file, folder / name)
         return
     packed: dict[int, list[AnswerRow]] = defaultdict(list)
     seen: Counter[tuple[str, str]] = Counter()
@@ -61,8 +58,9 @@ def _first_repeat(answers: Path) -> Iterator[AnswerRow]:
     return (row for row in read_answers(answers) if row.coder == "0")
 
 
-def _exchanges(answers: Path, cache: ResponseCache) -> Iterator[Exchange]:
-    for text, rows in itertools.groupby(_first_repeat(answers), key=lambda row: row.text_id):
+def _exchanges(answers: Path, sealed: set[str], cache: ResponseCache) -> Iterator[Exchange]:
+    shown = (row for row in _first_repeat(answers) if row.text_id not in sealed)
+    for text, rows in itertools.groupby(shown, key=lambda row: row.text_id):
         questions = defaultdict(list)
         for row in rows:
             for key in row.request.split():

@@ -6,6 +6,7 @@ import numpy as np
 
 from intercoder.analysis.design import Design
 from intercoder.analysis.evaluation import Evaluation, evaluate
+from intercoder.analysis.figures import Row
 from intercoder.files import spreadsheet_safe, write_csv
 from intercoder.formats.exports import write_exports
 from intercoder.humans.inclusion import read_inclusion
@@ -14,6 +15,7 @@ from intercoder.steps.corpus import read_metadata
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import load_codings
 from intercoder.steps.open_distances import with_distances
+from intercoder.steps.revisions import note_look, revision_rows, write_rounds
 from intercoder.study.study import Study
 
 
@@ -22,7 +24,10 @@ def write_reliability(job: Job) -> None:
     config = job.study.config
     codings = with_distances(load_codings(job), job.input.get("open_scores"))
     pairs = _pairs_to_list(job.study)
-    _write(job, evaluate(codings, config.resamples, config.seed, config.alt_test, compared=pairs))
+    evaluation = evaluate(codings, config.resamples, config.seed, config.alt_test, compared=pairs)
+    _write(job, evaluation, **revision_rows(job))
+    write_rounds(job, codings)
+    note_look(job)
 
 
 @step
@@ -37,9 +42,10 @@ def write_estimates(job: Job) -> None:
         write_exports(export_columns(codings, metadata), job.output["variables"], exports)
 
 
-def _write(job: Job, evaluation: Evaluation) -> None:
+def _write(job: Job, evaluation: Evaluation, **further: list[Row]) -> None:
     for path in job.output.all("tables"):
         columns, rows = getattr(evaluation, path.stem)()
+        rows = itertools.chain(rows, further.get(path.stem, ()))
         write_csv(path, columns, ([row[column] for column in columns] for row in rows))
 
 

@@ -16,7 +16,9 @@ from intercoder.study.similarity_config import SimilaritySettings
 
 RESERVED_RUN_NAMES = ("plots", "logs", "exports", "humans", "question_set", "input_ratings")
 # Files that lie beside the runs' folders.
-_RESULT_FILE = re.compile(r"report\.html|methods\.(md|tex|bib)|.*\.csv", re.IGNORECASE)
+_RESULT_FILE = re.compile(
+    r"report\.html|methods\.(md|tex|bib)|checklist\.md|.*\.csv", re.IGNORECASE
+)
 
 
 class Config(

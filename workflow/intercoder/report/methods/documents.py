@@ -123,7 +123,7 @@ def _prompts(study: Study) -> Iterator[tuple[str, list[_Prompt]]]:
             yield name, [(name, (Message("template", (run.template,)),))]
             continue
         own = []
-        for unit in prompter.units(Unit("", "[TEXT]")):
+        for unit in prompter.prompts(Unit("", "[TEXT]")):
             names = ", ".join(run.codebook.by_id[one].name for one in unit.question_ids)
             own += [(f"{name}: {names}", fill(prompt, "[TEXT]")) for prompt in unit.prompts]
         yield name, own

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from intercoder.analysis.codings import Codings
+from intercoder.experiments.rewording import Revision
 from intercoder.models.cache import ResponseCache
 from intercoder.report.results import Results, Row
 from intercoder.study.answers import AnswerRow
@@ -32,6 +33,8 @@ class Page:
     paths: Sequence[str] = ()
     # Coders' notes: text_id, question_id, coder, round and note.
     notes: Sequence[Row] = ()
+    # How each changed run differs from its previous version.
+    revisions: Mapping[str, Revision] = field(default_factory=dict)
     # The facts of the coders' sample, if one was drawn.
     sample: Mapping[str, Any] = field(default_factory=dict)
     # These two are by run.

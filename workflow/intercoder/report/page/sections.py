@@ -11,6 +11,8 @@ from intercoder.report.page import (
     open_answers,
     passages,
     question_set,
+    rewording,
+    training,
 )
 from intercoder.report.page.page import Page
 
@@ -46,12 +48,15 @@ def _has_rated_options(page: Page) -> bool:
 SECTIONS = [
     Section("estimates", "Findings", FINDINGS, findings.context),
     Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
+    Section("rewording", "Last change", VALIDATION, rewording.context),
     Section("passages", "Passages", VALIDATION, passages.context),
     Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
     Section("options", "Options", VALIDATION, where(_has_rated_options)),
     Section("confusion", "Confusion", VALIDATION, with_rows("confusion")),
     Section("open_answers", "Open answers", VALIDATION, open_answers.context),
     Section("coders", "Coders", VALIDATION, with_rows("leave_one_out")),
+    Section("rounds", "Training", VALIDATION, training.rounds),
+    Section("notes", "Notes", VALIDATION, training.notes),
     Section("codebook_audit", "Audit", VALIDATION, codebook_audit.context),
     Section("set_audit", "Audit", QUESTION_SET, question_set.with_table("audit")),
     Section("set_refinement", "Repairs", QUESTION_SET, question_set.with_table("refinement")),
