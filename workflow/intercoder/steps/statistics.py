@@ -1,9 +1,9 @@
 """The steps that write the tables of reliability and of estimates, and the exports."""
 
 import itertools
-from collections.abc import Callable
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
+from intercoder.analysis.figures import Row
 from intercoder.files import spreadsheet_safe, write_csv
 from intercoder.formats.exports import write_exports
 from intercoder.humans.design import design_of
@@ -21,7 +21,13 @@ from intercoder.steps.corpus import read_columns
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import answer_files, document_ids, load_codings, read_codings
 from intercoder.steps.open_distances import with_distances
+from intercoder.steps.revisions import note_look, revision_rows, write_rounds
 from intercoder.study.study import Study
+
+_USERS_WORDS = {
+    *("group_by", "group", "versus", "reference", "period_by", "period", "regression", "term"),
+    *("depends_on", "highest_group", "lowest_group"),
+}
 
 
 @step
@@ -29,7 +35,10 @@ def write_reliability(job: Job) -> None:
     config = job.study.config
     codings = with_distances(load_codings(job), job.input.get("open_scores"))
     pairs = _pairs_to_list(job.study)
-    _write(job, evaluate(codings, config.resamples, config.seed, config.alt_test, compared=pairs))
+    evaluation = evaluate(codings, config.resamples, config.seed, config.alt_test, compared=pairs)
+    _write(job, evaluation, **revision_rows(job))
+    write_rounds(job, codings)
+    note_look(job)
 
 
 @step
@@ -46,7 +55,7 @@ def write_estimates(job: Job) -> None:
         metadata=metadata,
         references=config.estimates.reference,
     )
-    _write(job, evaluation, _safe)
+    _write(job, evaluation)
     if journal := job.output.all("journal_tables"):
         found = fitted(job.study, Results(job.output.table("regressions").parent))
         is_clustered = codings.documents is not None
@@ -59,17 +68,17 @@ def write_estimates(job: Job) -> None:
         write_exports(of_documents, job.output["document_variables"], exports)
 
 
-def _write(
-    job: Job, evaluation: Evaluation, cell: Callable[[object], object] = lambda value: value
-) -> None:
+def _write(job: Job, evaluation: Evaluation, **further: list[Row]) -> None:
+    def cell(row: Row, column: str) -> object:
+        value = row[column]
+        return (
+            spreadsheet_safe(value) if column in _USERS_WORDS and isinstance(value, str) else value
+        )
+
     for path in job.output.all("tables"):
         columns, rows = getattr(evaluation, path.stem)()
-        write_csv(path, columns, ([cell(row[column]) for column in columns] for row in rows))
-
-
-def _safe(value: object) -> object:
-    """Groups and terms are the user's words."""
-    return spreadsheet_safe(value) if isinstance(value, str) else value
+        rows = itertools.chain(rows, further.get(path.stem, ()))
+        write_csv(path, columns, ([cell(row, column) for column in columns] for row in rows))
 
 
 def _pairs_to_list(study: Study) -> list[tuple[str, str]]:

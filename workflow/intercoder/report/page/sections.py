@@ -12,6 +12,8 @@ from intercoder.report.page import (
     passages,
     question_set,
     regressions,
+    rewording,
+    training,
 )
 from intercoder.report.page.page import Page
 
@@ -50,6 +52,7 @@ SECTIONS = [
     Section("trends", "Trends", FINDINGS, regressions.trend_context),
     Section("documents", "Documents", FINDINGS, regressions.document_context),
     Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
+    Section("rewording", "Last change", VALIDATION, rewording.context),
     Section("passages", "Passages", VALIDATION, passages.context),
     Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
     Section("options", "Options", VALIDATION, where(_has_rated_options)),
@@ -57,6 +60,8 @@ SECTIONS = [
     Section("model_errors", "Uneven errors", VALIDATION, with_rows("model_errors")),
     Section("open_answers", "Open answers", VALIDATION, open_answers.context),
     Section("coders", "Coders", VALIDATION, with_rows("leave_one_out")),
+    Section("rounds", "Training", VALIDATION, training.rounds),
+    Section("notes", "Notes", VALIDATION, training.notes),
     Section("codebook_audit", "Audit", VALIDATION, codebook_audit.context),
     Section("set_audit", "Audit", QUESTION_SET, question_set.with_table("audit")),
     Section("set_refinement", "Repairs", QUESTION_SET, question_set.with_table("refinement")),
