@@ -20,7 +20,7 @@ rule list_passages:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
+        mem_mb=memory(1000, 2),
         runtime=30,
     params:
         uses=uses("list_passages.py", THIS_RUN),

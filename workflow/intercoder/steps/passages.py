@@ -1,5 +1,7 @@
 """The step that lists a run's passages with their words."""
 
+from collections import defaultdict
+
 from intercoder.files import csv_writer
 from intercoder.report.passage_tables import (
     INVENTED_COLUMNS,
@@ -9,22 +11,25 @@ from intercoder.report.passage_tables import (
 )
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.job import Job, step
-from intercoder.study.answers import read_answers
+from intercoder.study.answers import AnswerRow, read_answers
+from intercoder.study.unit import Unit
 
 
 @step
 def list_passages(job: Job) -> None:
     asked = {one.id for one in job.study.runs[job.run].codebook.questions if one.kind.is_span}
-    units = read_corpus(job.input.all("texts"))
-    unit = next(units, None)
+    answers: dict[str, list[AnswerRow]] = defaultdict(list)
+    for row in read_answers(job.input["answers"]):
+        if row.coder == "0" and row.question_id in asked:
+            answers[row.text_id].append(row)
+    # An archive may withhold the texts.
+    shards = job.input.all("texts")
+    units = read_corpus(shards) if shards else (Unit(id_, "") for id_ in answers)
     with (
         csv_writer(job.output["spans"], SPAN_COLUMNS) as spans,
         csv_writer(job.output["invented"], INVENTED_COLUMNS) as invented,
     ):
-        for row in read_answers(job.input["answers"]):
-            if row.coder == "0" and row.question_id in asked:
-                # Answers and texts come in one order. An archive without texts has none.
-                while unit and unit.id != row.text_id:
-                    unit = next(units, None)
-                spans.writerows(span_rows(row, unit.text if unit else ""))
+        for unit in units:
+            for row in answers.get(unit.id, ()):
+                spans.writerows(span_rows(row, unit.text))
                 invented.writerows(invented_rows(row))
