@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from intercoder.coding.load_study import default_template, with_model_digest
 from intercoder.files import write_text
 from intercoder.formats.folders import files_in
+from intercoder.formats.refi.project import PROJECT_SUFFIX
 from intercoder.formats.tables import TABLE_SUFFIXES
 from intercoder.formats.text_files import TEXT_SUFFIXES
 from intercoder.study.config import Config
@@ -34,7 +35,8 @@ def copy_inputs(config: Config, folder: Path) -> Config:
     ]
     # Other files in these folders, such as consent forms, are not read and must stay behind.
     kinds: dict[Path, tuple[str, ...]] = {
-        _absolute(path): TABLE_SUFFIXES for path in [*config.ratings, *config.gold]
+        _absolute(path): (*TABLE_SUFFIXES, PROJECT_SUFFIX)
+        for path in [*config.ratings, *config.gold]
     }
     kinds[_absolute(config.sample)] = (*TABLE_SUFFIXES, "sample.json")
     if config.texts:

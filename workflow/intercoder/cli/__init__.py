@@ -10,6 +10,7 @@ from intercoder.cli import (
     adjudicate,
     archive,
     check,
+    export,
     import_logs,
     init,
     reliability,
@@ -35,6 +36,7 @@ app.command()(serve.serve)
 app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
 app.command()(reliability.reliability)
 app.command()(archive.archive)
+app.command()(export.export)
 app.command("import")(import_logs.import_logs)
 app.command()(score.score)
 app.command()(score.fit_scorer)

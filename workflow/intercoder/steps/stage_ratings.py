@@ -91,7 +91,6 @@ def _read(
     everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
     lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
     stage.write("overview", pretty_json(lines))
-    # A stage elsewhere is that of a command that leaves the study as it is.
     if known.numbering:
         stage.write("unit_numbers", known.numbering.record)
 

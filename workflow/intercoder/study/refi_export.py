@@ -12,6 +12,8 @@ from intercoder.study.unit import Unit
 
 # After a run's name, among the users.
 MODEL = " (model)"
+# The user for the gold standard and the adjudicated decisions.
+REFERENCE = "gold (reference)"
 # Starts the name of a set of sources. The standard cannot say "read, nothing to mark" otherwise.
 READ_BY = "Read by "
 

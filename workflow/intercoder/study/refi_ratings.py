@@ -15,7 +15,7 @@ from intercoder.study.codebook import Codebook
 from intercoder.study.passages import Passages, Span
 from intercoder.study.rating_layouts import Entry, FileLayout, Known, Reading, Sure
 from intercoder.study.refi_codebook import CodeOption, code_options
-from intercoder.study.refi_export import MODEL, READ_BY
+from intercoder.study.refi_export import MODEL, READ_BY, REFERENCE
 from intercoder.study.unit import unit_id
 
 # By question and coder.
@@ -129,7 +129,7 @@ class _ProjectReader:
                 problems.warn(self._path, f"left out {message}")
         sources = len(self._project.sources)
         for coder, count in sorted(coders.items()):
-            if coder.endswith(MODEL):
+            if coder.endswith((MODEL, REFERENCE)):
                 problems.warn(self._path, f'"{coder}" counts as a human coder here.')
             if count < sources and coder not in self._with_sets:
                 problems.warn(

@@ -10,8 +10,10 @@ from pathlib import Path
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from intercoder.errors import UserError
 from intercoder.formats.decoding import whole_characters
 from intercoder.formats.names import excerpt
+from intercoder.formats.refi.package import opened
 from intercoder.formats.refi.positions import Positions
 from intercoder.formats.refi.project import NAMESPACE, ORIGIN, Code, Project, Source
 
@@ -33,6 +35,15 @@ def write_project(path: Path, project: Project) -> None:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_our_project(path: Path) -> bool:
+    """Another program's project may be the only copy of somebody's coding."""
+    try:
+        with opened(path) as package:
+            return package.xml().get("origin") == ORIGIN
+    except UserError:
+        return False
 
 
 def _store(archive: zipfile.ZipFile, name: str, content: bytes) -> None:

@@ -1,0 +1,19 @@
+"""`intercoder export`: the study as a project for NVivo, ATLAS.ti or MAXQDA."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from intercoder import console
+from intercoder.cli.config_file import ConfigArgument, load_config
+
+
+def export(
+    refi: Annotated[Path, typer.Option(metavar="OUT.qdpx", help="The REFI-QDA project to write.")],
+    config_file: ConfigArgument = None,
+) -> None:
+    """Write the texts, codes and everybody's passages for NVivo, ATLAS.ti or MAXQDA."""
+    from intercoder.steps.refi_export import export_project
+
+    console.say("\n".join(export_project(load_config(config_file), refi)))
