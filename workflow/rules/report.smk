@@ -44,7 +44,7 @@ rule methods:
     conda:
         ENVIRONMENT
     params:
-        uses=uses("methods.py", "templates/methods", "history", "texts", "units", "question_set", *DESCRIBED),
+        uses=uses("methods.py", "templates/methods", "history", "texts", "units", "regressions", "question_set", *DESCRIBED),
         results=lambda wildcards: RESULTS,
     message:
         "Writing the methods section."

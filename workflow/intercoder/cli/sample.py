@@ -1,12 +1,17 @@
 """`intercoder sample`: draws texts for the human coders, and writes their sheets."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from intercoder import console
 from intercoder.cli.config_file import ConfigArgument, load_config
 from intercoder.errors import Problems, UserError
+from intercoder.files import read_csv
+
+if TYPE_CHECKING:
+    from intercoder.steps.staging import Facts, Stage
+    from intercoder.study.config import Config
 
 
 def sample(
@@ -48,9 +53,27 @@ def sample(
     wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed, recode=recode)
     config, problems = load_config(config_file), Problems()
     with scratch_stage() as stage:
-        columns = stage_corpus(config, stage, problems).get("columns", [])
+        corpus = stage_corpus(config, stage, problems)
+        returned = _last_round(config, corpus, stage, problems) if recode else 0
         problems.raise_errors()
-        lines = hand_out(config, wishes, lambda: read_corpus(stage.texts), columns)
+        lines = hand_out(
+            config, wishes, lambda: read_corpus(stage.texts), corpus.get("columns", []), returned
+        )
         if numbering := numbering_of(config, stage):
             numbering.save()
     console.say("\n".join([*(f"Warning: {one}" for one in problems.warnings), *lines]))
+
+
+def _last_round(config: "Config", corpus: "Facts", stage: "Stage", problems: Problems) -> int:
+    from intercoder.coding.load_study import load_study
+    from intercoder.steps.stage_ratings import stage_ratings
+
+    # Its warnings are about the figures, and a run gives them.
+    own = Problems()
+    study = load_study(config.model_copy(update={"runs": {}}), own)
+    problems.raise_errors()
+    if study.codebook:
+        stage_ratings(study, study.codebook, corpus, stage, own)
+    own.raise_errors()
+    rows = read_csv(stage.files["rounds"]) if study.codebook else ()
+    return max((int(row["round"]) for row in rows), default=0)

@@ -11,6 +11,7 @@ from intercoder.humans.draw import deal, grow
 from intercoder.humans.overview import describe_sample, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.sheets import write_sheet
+from intercoder.humans.training import with_next_round
 from intercoder.study.config import Config
 from intercoder.study.unit import Unit
 
@@ -30,9 +31,16 @@ class Wishes:
 
 
 def hand_out(
-    config: Config, wishes: Wishes, corpus: Callable[[], Iterable[Unit]], columns: list[str]
+    config: Config,
+    wishes: Wishes,
+    corpus: Callable[[], Iterable[Unit]],
+    columns: list[str],
+    returned: int = 0,
 ) -> list[str]:
-    """Returns what to tell the user. `columns` are those of the corpus's metadata."""
+    """Returns what to tell the user. `columns` are those of the corpus's metadata.
+
+    `returned` is the last round from which any rating has come back.
+    """
     if config.texts is None or config.codebook is None:
         raise UserError("A sample needs `texts` and `codebook`. Add them to the config.")
     folder = SampleFolder(config.sample)
@@ -47,8 +55,9 @@ def hand_out(
         )
     frame = {text: meta.get(sample.by or "", "") for text, meta in metadata.items()}
     sample = _drawn(sample, wishes, frame)
+    sample = with_next_round(sample, returned) if wishes.recode else sample
     wanted = {text.id for text in sample.texts}
-    texts = {text.id: text.text for text in corpus() if text.id in wanted}
+    texts = {text.id: text for text in corpus() if text.id in wanted}
     lacking = [name for name in sample.sheets if not (folder.sheets / name).exists()]
     for name in sample.sheets.keys() - (before.sheets.keys() if before else set()) - set(lacking):
         raise UserError(

@@ -3,16 +3,17 @@
 from intercoder.errors import UserError
 from intercoder.humans.draw import lottery
 from intercoder.humans.sample import Sample, Sheet
-from intercoder.study.ratings import Ratings
 
 
-def with_next_round(sample: Sample, humans: Ratings) -> Sample:
-    """Each coder gets the pilot texts that they had, in a new order."""
+def with_next_round(sample: Sample, returned: int) -> Sample:
+    """Each coder gets the pilot texts that they had, in a new order.
+
+    `returned` is the last round from which any rating has come back.
+    """
     pilot = sample.part("pilot")
     if not pilot:
         raise UserError("--recode: the sample has no pilot. Add one with --size and --pilot.")
     last = max(sheet.round for sheet in sample.sheets.values())
-    returned = max((number for file in humans.files for number in file.rounds), default=0)
     if returned < last:
         raise UserError(
             f"--recode: no rating of round {last} has come back yet. For blank sheets with today's "

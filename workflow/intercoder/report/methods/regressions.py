@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from intercoder.errors import count_of
+from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Paragraph, Words, listed, were
 from intercoder.report.regressions import Fitted, fitted, term_label
 from intercoder.report.results import Results
@@ -11,7 +12,8 @@ from intercoder.study.study import Study
 _MISLED = {"sign": "another sign", "significance": "another verdict at the 5% level"}
 
 
-def paragraphs(study: Study, results: Results, *, is_clustered: bool) -> Iterator[Paragraph]:
+def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
+    study, results, is_clustered = record.study, record.results, bool(record.corpus.documents)
     for one in fitted(study, results):
         yield list(_regression(one, is_clustered))
     yield list(_uneven_errors(study, results))

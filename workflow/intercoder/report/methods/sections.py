@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from platform import python_version
 
-from intercoder.report.methods import human_coding, material, model_coding, validation
+from intercoder.report.methods import human_coding, material, model_coding, regressions, validation
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph
 
@@ -26,7 +26,7 @@ SECTIONS: dict[str, list[Callable[[StudyRecord], Iterable[Paragraph]]]] = {
     "Human coding": [human_coding.paragraphs],
     "Model coding": [model_coding.paragraphs],
     "Validation": [validation.paragraphs],
-    "Estimates": [validation.estimates],
+    "Estimates": [validation.estimates, regressions.paragraphs],
     "Software and data": [_software],
 }
 
