@@ -1,0 +1,88 @@
+"""Repairs a question by its wrong answers alone: of many, those stay that tempt the blind models.
+
+This is adversarial filtering (Zellers et al., 2018). The question and its key keep every word.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from intercoder.prompts.schema import strict_object
+from intercoder.question_sets.audit import score
+from intercoder.question_sets.items import Item, bare, names_a_position
+from intercoder.question_sets.replies import Malformed, read_object, read_words
+from intercoder.question_sets.roles import OK, OPEN, Outcome, Roles
+
+ASKED_PER_ROUND = 5
+_SCHEMA = strict_object({"wrong_answers": {"type": "array", "items": {"type": "string"}}})
+# With fewer questions on a text, a choice that most of them share may be chance.
+_ENOUGH_SIBLINGS = 4
+
+
+class Rivals:
+    """The wrong answers to one question so far, and how much each tempts."""
+
+    def __init__(self, original: Item, siblings: Sequence[Item], roles: Roles) -> None:
+        self._original, self._roles = original, roles
+        wrong = list(dict.fromkeys(one for one in original.choices if one != original.key))
+        # Were "not enough information" left only where it is the key, it would be a cue itself.
+        shared = Counter(choice for one in siblings for choice in set(map(bare, one.choices)))
+        often = max(_ENOUGH_SIBLINGS, 0.75 * len(siblings))
+        self._fixed = [one for one in wrong if shared[bare(one)] >= often]
+        self._pool = [one for one in wrong if one not in self._fixed]
+        self._written: list[str] = []
+        self._temptation: dict[str, int] = {}
+
+    async def propose(self, number: int) -> Outcome[Item]:
+        """The question with the most tempting wrong answers, after the writer has added some."""
+        original, writer = self._original, self._roles["writer"]
+        prompt = writer.prompt("rivals", item=original, tried=self._written, count=ASKED_PER_ROUND)
+        written = await writer.write(prompt, _SCHEMA, _read_answers)
+        if written.value is None:
+            return Outcome(written.status, detail=written.detail)
+        for answer in written.value:
+            if bare(answer) not in map(bare, [*original.choices, *self._written]):
+                self._written.append(answer)
+                self._pool += [] if restates(answer, original.key) else [answer]
+        if not all(await asyncio.gather(*map(self._weigh, self._pool))):
+            return Outcome(OPEN, detail="a blind model has not answered")
+        # Of equally tempting ones, the newest: the older have not been enough.
+        ranked = sorted(reversed(self._pool), key=lambda one: -self._temptation[one])
+        wrong = [*self._fixed, *ranked][: len(original.choices) - 1]
+        if len(wrong) < len(original.choices) - 1:
+            return Outcome("invalid", detail="too few wrong answers are left")
+        wrong.insert(original.answer_index, original.key)
+        return Outcome(OK, replace(original, choices=tuple(wrong), version=number))
+
+    async def drop_doubtful(self, item: Item, text: str) -> None:
+        """An answer that the judge chose with the text may be true as well. The cache has these."""
+        judge = self._roles["judge"]
+        for step, is_right in enumerate((await score(judge, item, text)).right):
+            shown = item.rotated(step)
+            if not is_right and (chosen := (await judge.choose(shown, text)).value) is not None:
+                self._pool = [one for one in self._pool if one != shown.choices[chosen]]
+
+    async def _weigh(self, rival: str) -> bool:
+        """Counts how often blind models take it over the key. False if a request is still open."""
+        if rival not in self._temptation:
+            duel = replace(self._original, choices=(self._original.key, rival), answer_index=0)
+            scores = await asyncio.gather(*(score(role, duel) for role in self._roles.blind))
+            if any(one.is_open for one in scores):
+                return False
+            self._temptation[rival] = sum(one.right.count(False) for one in scores)
+        return True
+
+
+def restates(answer: str, key: str) -> bool:
+    """Whether one holds all of the other's words, as "Senator Graham" and "Graham" do."""
+    own, keys = set(bare(answer).split()), set(bare(key).split())
+    return own <= keys or keys <= own
+
+
+def _read_answers(reply: str) -> list[str]:
+    given = read_object(reply).get("wrong_answers")
+    if not isinstance(given, list) or not given:
+        raise Malformed("`wrong_answers` must list answers")
+    answers = [read_words(one, "wrong_answers") for one in given[: 2 * ASKED_PER_ROUND]]
+    return [one for one in answers if not names_a_position(one)]
