@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
+from matplotlib import colormaps
 from PIL import Image
 
 from intercoder.report.plots.forest import Point, Series, forest
-from intercoder.report.plots.style import label, new_figure, save, shade_cells
+from intercoder.report.plots.per_run import agreement_heatmap
+from intercoder.report.plots.style import label, save
 
 LONG = "Představitelé mezinárodních a neziskových organizací působících v oblasti číslo"
 
@@ -20,21 +23,21 @@ def test_a_label_that_fits_is_whole():
     assert label("Dopad na palestinské civilisty") == "Dopad na palestinské civilisty"
 
 
-def test_shaded_cells_lie_at_their_row_and_column_from_the_top(tmp_path):
-    figure = new_figure(3, 2)
-    axes = figure.subplots()
-    shares = np.array([[0, 1, 0], [np.nan, 0, 0]])
-    shade_cells(axes, shares, "gray")
-    axes.set_facecolor("red")
+def test_a_cell_of_the_heatmap_lies_at_its_text_and_question(tmp_path):
+    shares = pd.DataFrame({"a": [0, np.nan], "b": [1, 0]}, index=["first", "second"])
+    figure = agreement_heatmap(shares, {"a": "A", "b": "B"}, "run")
     save(figure, tmp_path / "cells.png")
     picture = Image.open(tmp_path / "cells.png").convert("RGB")
+    boxes = {text.get_text(): text.get_window_extent() for text in figure.texts}
 
     def colour(row, column):
-        x, y = axes.transData.transform((column, row))
+        x, y = boxes[column].intervalx.mean(), boxes[row].intervaly.mean()
         return picture.getpixel((int(x), picture.height - int(y)))
 
-    assert axes.yaxis_inverted()
-    assert [colour(0, 0), colour(0, 1), colour(1, 0)] == [(0, 0, 0), (255, 255, 255), (255, 0, 0)]
+    darkest, lightest = (colormaps["cividis"](share, bytes=True)[:3] for share in (0.0, 1.0))
+    assert np.allclose([colour("first", "A"), colour("first", "B")], [darkest, lightest], atol=1)
+    assert colour("second", "A") == (255, 255, 255)
+    assert all(figure.bbox.contains(*corner) for box in boxes.values() for corner in box.corners())
 
 
 def test_a_point_lies_at_its_row_and_value_and_every_label_is_on_the_figure(tmp_path):

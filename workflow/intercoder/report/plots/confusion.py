@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from intercoder.report.plots.drawing import MARGIN, Drawing, title_height, widest
-from intercoder.report.plots.style import MOST_DRAWN_CELLS, label
+from intercoder.report.plots.style import label
 from intercoder.study.codebook import Question
 
 _CELL = 0.38
@@ -42,12 +42,7 @@ def confusion_matrix(rows: Sequence[dict[str, str]], question: Question, run: st
     foot = bottom + 0.3 + (0.1 if upright else widest(below))
     drawing = Drawing(max(right, 1.2 * widest([title]), left + 3) + 2 * MARGIN, foot + 0.2, title)
     xs, ys = left + cell * np.arange(len(across)), top + _CELL * np.arange(len(down))
-    drawing.boxes(
-        [(x, y, x + cell, y + _CELL) for y in ys for x in xs],
-        colormaps["Blues"](shares.ravel()),
-        antialiased=False,
-        rasterized=shares.size > MOST_DRAWN_CELLS,
-    )
+    drawing.grid(left, top, (cell, _CELL), colormaps["Blues"](shares))
     for row, column in zip(*counts.nonzero(), strict=True):
         colour = "white" if shares[row, column] > 0.55 else "black"
         count = f"{counts[row, column]:,}"

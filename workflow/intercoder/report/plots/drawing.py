@@ -1,9 +1,10 @@
 """A figure laid out by arithmetic, which is far quicker than axes and a layout engine."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -12,12 +13,18 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
-from intercoder.report.plots.style import allowing_missing_glyphs
+from intercoder.report.axis import Span
+from intercoder.report.plots.style import allowing_missing_glyphs, label
 
 MARGIN = 0.1
 TITLE_HEIGHT = 0.35
 # Left, top, right, bottom.
 Box = tuple[float, float, float, float]
+# Each name with the style of its line.
+Legend = Iterable[tuple[str, dict[str, Any]]]
+_LEGEND_COLUMNS, _LEGEND_LINE = 3, 0.2
+# An SVG with more boxes in one go holds them as a picture.
+_MOST_DRAWN_BOXES = 2500
 
 
 class Drawing:
@@ -38,9 +45,49 @@ class Drawing:
 
     def boxes(self, boxes: Iterable[Box], colours: Any, **style: Any) -> None:
         corners = [[(x0, y0), (x1, y0), (x1, y1), (x0, y1)] for x0, y0, x1, y1 in boxes]
+        self.shapes(corners, colours, rasterized=len(corners) > _MOST_DRAWN_BOXES, **style)
+
+    def shapes(self, corners: Sequence[ArrayLike], colours: Any, **style: Any) -> None:
         self.figure.add_artist(
             PolyCollection(corners, facecolors=colours, transform=self._inches, **style)
         )
+
+    def grid(self, left: float, top: float, cell: tuple[float, float], colours: Any) -> None:
+        """`colours` is rows × columns × RGBA, and `cell` a width and a height."""
+        rows, columns = colours.shape[:2]
+        xs, ys = left + cell[0] * np.arange(columns), top + cell[1] * np.arange(rows)
+        boxes = [(x, y, x + cell[0], y + cell[1]) for y in ys for x in xs]
+        self.boxes(boxes, colours.reshape(-1, 4), antialiased=False)
+
+    def legend(self, top: float, entries: Legend) -> None:
+        for number, (name, style) in enumerate(entries):
+            line, column = divmod(number, _LEGEND_COLUMNS)
+            x, y = 0.5 + 2.35 * column, top + _LEGEND_LINE * (line + 0.5)
+            self.line([x - 0.1, x, x + 0.1], [y] * 3, markevery=[1], **style)
+            self.text(x + 0.18, y, label(name, 30, 1), ha="left")
+
+
+class Panel:
+    """A part of a drawing with values that rise from its foot."""
+
+    def __init__(
+        self, drawing: Drawing, box: Box, span: Span, title: str, show: Callable[[float], str]
+    ) -> None:
+        left, self._top, right, self._bottom = box
+        self._span = span
+        for tick in span.ticks:
+            y = self.y(tick)
+            drawing.line([left, right], [y, y], color="#e4e4e4", linewidth=0.8, zorder=0)
+            drawing.text(left - MARGIN / 2, y, show(tick), ha="right")
+        drawing.text(0.25, (self._top + self._bottom) / 2, title, rotation=90)
+
+    def y(self, values: ArrayLike) -> Any:
+        share = (np.asarray(values, float) - self._span.start) / (self._span.end - self._span.start)
+        return self._bottom - share * (self._bottom - self._top)
+
+
+def legend_height(entries: int) -> float:
+    return _LEGEND_LINE * -(-entries // _LEGEND_COLUMNS)
 
 
 def title_height(title: str) -> float:

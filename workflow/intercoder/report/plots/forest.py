@@ -9,12 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.markers import TICKDOWN
 
 from intercoder.report.axis import span_of, tick_label
-from intercoder.report.plots.drawing import MARGIN, Drawing, title_height, widest
-from intercoder.report.plots.style import COLOURS, HUMAN, MARKERS, label
+from intercoder.report.plots.drawing import MARGIN, Drawing, legend_height, title_height, widest
+from intercoder.report.plots.style import COLOURS, HUMAN, MARKERS, THRESHOLD, label
 
 MOST_ROWS = 120
 _WIDTH = 7.5
-_LEGEND_COLUMNS, _LEGEND_LINE = 3, 0.2
 
 
 class Point(NamedTuple):
@@ -61,8 +60,10 @@ def forest(
     top = title_height(title)
     bottom = top + row_height * len(keys)
     below_axis = bottom + 0.5 + 0.15 * axis.count("\n")
-    legend_lines = -(-len(series) // _LEGEND_COLUMNS) if len(series) > 1 else 0
-    drawing = Drawing(_WIDTH, below_axis + _LEGEND_LINE * legend_lines + MARGIN, title)
+    styles = list(_styles(series))
+    names = [one.name for one in series if len(series) > 1]
+    drawing = Drawing(_WIDTH, below_axis + legend_height(len(names)) + MARGIN, title)
+    drawing.legend(below_axis, zip(names, styles, strict=False))
     left, right = min(4.5, 2 * MARGIN + widest(labels)), _WIDTH - MARGIN
 
     def x_of(values: Any) -> Any:
@@ -77,7 +78,7 @@ def forest(
         if np.isnan(values).all():
             drawing.text(left + MARGIN, y, "undefined", ha="left", color="#555555")
     for x in x_of(marks):
-        drawing.line([x, x], [top, bottom], color="#777777", linestyle="--", linewidth=0.8)
+        drawing.line([x, x], [top, bottom], **THRESHOLD)
 
     ticks = x_of(span.ticks)
     drawing.line([left, right], [bottom, bottom], color="black", linewidth=0.8)
@@ -86,17 +87,12 @@ def forest(
         drawing.text(x, bottom + 0.17, tick_label(tick))
     drawing.text((left + right) / 2, bottom + 0.3, axis, va="top")
 
-    for number, (one, style) in enumerate(zip(series, _styles(series), strict=True)):
+    for number, style in enumerate(styles):
         y = middles + (number - (len(series) - 1) / 2) * row_height * 0.8 / (len(series) + 0.5)
         value, low, high = x_of(points[number]).T
         ends = np.column_stack([low, high, np.full(len(y), np.nan)]).ravel()
         drawing.line(ends, y.repeat(3), color=style["color"], linewidth=1.3)
         drawing.line(value, y, **style)
-        if legend_lines:
-            line, column = divmod(number, _LEGEND_COLUMNS)
-            x, y = 0.6 + 2.3 * column, below_axis + _LEGEND_LINE * (line + 0.5)
-            drawing.line([x], [y], **style)
-            drawing.text(x + 0.12, y, label(one.name, 28, 1), ha="left")
     return drawing.figure
 
 

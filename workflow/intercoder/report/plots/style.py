@@ -8,21 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 # Okabe and Ito's palette. Each series also has a marker of its own, for print in grey.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999")
 MARKERS = ("o", "s", "^", "v", "P", "X", "*", "<")
 HUMAN = "#000000"
+THRESHOLD: dict[str, Any] = {"color": "#777777", "linestyle": "--", "linewidth": 0.8}
 DPI = 160
 _MOST_PIXELS = 16_000
-MOST_DRAWN_CELLS = 2500
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
     ".png": {"pil_kwargs": {"compress_level": 3}},
     ".svg": {"metadata": {"Date": None}},
@@ -65,21 +61,6 @@ def label(text: str, width: int = 36, lines: int = 2) -> str:
 
 def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
-
-
-def shade_cells(axes: Axes, shares: NDArray[np.float64], colours: str) -> QuadMesh:
-    """A cell per share, centred on its row and column, from the top. Quicker than an image."""
-    rows, columns = shares.shape
-    axes.set_ylim(rows - 0.5, -0.5)
-    return axes.pcolormesh(
-        np.arange(columns + 1) - 0.5,
-        np.arange(rows + 1) - 0.5,
-        shares,
-        cmap=colours,
-        vmin=0,
-        vmax=1,
-        rasterized=shares.size > MOST_DRAWN_CELLS,
-    )
 
 
 @contextmanager
