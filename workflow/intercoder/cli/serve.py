@@ -113,4 +113,6 @@ def load_fieldwork(
     sealed = sample.part("test") if config.split == "pilot" and not with_test else set()
     known = known_of(config, codebook, stage, read_metadata(stage.files["metadata"]))
     practice = read_practice(known, units.values())
+    if known.numbering:
+        known.numbering.save()
     return Fieldwork(known, sample, units, practice, frozenset(sealed), sources)
