@@ -8,9 +8,11 @@ from intercoder.prompts.parse import without_thinking
 from intercoder.question_sets.audit import Audit, audit_blind, score
 from intercoder.question_sets.items import Item, Passage, encodable
 from intercoder.question_sets.replies import Malformed, draft_schema, read_draft, read_object
-from intercoder.question_sets.roles import OPEN, Roles
+from intercoder.question_sets.rivals import Rivals
+from intercoder.question_sets.roles import OPEN, Outcome, Roles
 
 REPAIRED, DEGENERATE, INCOMPLETE = "repaired", "degenerate", "incomplete"
+WRONG_KEY = "wrong_key"
 _REASON_CHARACTERS = 600
 
 
@@ -36,34 +38,47 @@ async def refine(
     A request without a response ends it as incomplete, so that the next run goes on from there
     and asks what an unbroken run would have asked.
     """
+    text, rivals = passage.shown(), None
+    if roles.settings.repair == "choices":
+        rivals = Rivals(original, siblings, roles)
     versions = [await _explained(Version(0, original, DEGENERATE, audit=first), roles)]
-    while versions[-1].outcome not in (REPAIRED, INCOMPLETE):
-        if len(versions) > roles.settings.rounds:
+    for number in range(1, roles.settings.rounds + 1):
+        if versions[-1].outcome in (REPAIRED, INCOMPLETE):
             break
-        versions.append(await _next_version(original, versions, passage.shown(), siblings, roles))
+        written = await (rivals.propose(number) if rivals else _rewrite(versions, text, roles))
+        if written.value is None:
+            outcome = INCOMPLETE if written.status == OPEN else "malformed"
+            versions.append(Version(number, None, outcome, written.detail))
+            continue
+        versions.append(await _tested(written.value, versions, text, siblings, roles))
+        if rivals and versions[-1].outcome == WRONG_KEY:
+            await rivals.drop_doubtful(written.value, text)
     return versions
 
 
-async def _next_version(
-    original: Item, earlier: list[Version], text: str, siblings: Sequence[Item], roles: Roles
-) -> Version:
-    number, writer = len(earlier), roles["writer"]
+async def _rewrite(earlier: list[Version], text: str, roles: Roles) -> Outcome[Item]:
+    original, writer = earlier[0].item, roles["writer"]
+    assert original is not None
+
+    def read(reply: str) -> Item:
+        draft = read_draft(read_object(reply), len(original.choices))
+        return replace(
+            original,
+            question=draft.question,
+            choices=draft.choices(original.answer_index),
+            rationale=draft.rationale,
+            version=len(earlier),
+        )
+
     current = [one.item for one in earlier if one.outcome == DEGENERATE][-1]
-    written = await writer.write(
-        writer.prompt("rewrite", text, item=current, versions=earlier),
-        draft_schema(),
-        lambda reply: read_draft(read_object(reply), len(original.choices)),
-    )
-    if (draft := written.value) is None:
-        outcome = INCOMPLETE if written.status == OPEN else "malformed"
-        return Version(number, None, outcome, written.detail)
-    item = replace(
-        original,
-        question=draft.question,
-        choices=draft.choices(original.answer_index),
-        rationale=draft.rationale,
-        version=number,
-    )
+    prompt = writer.prompt("rewrite", text, item=current, versions=earlier)
+    return await writer.write(prompt, draft_schema(), read)
+
+
+async def _tested(
+    item: Item, earlier: list[Version], text: str, siblings: Sequence[Item], roles: Roles
+) -> Version:
+    number = item.version
     if any(one.item and one.item.wording == item.wording for one in earlier):
         return Version(number, item, "unchanged", "it repeats an earlier version")
     if any(other.wording[:2] == item.wording[:2] for other in siblings if other.id != item.id):
@@ -75,7 +90,7 @@ async def _next_version(
     if judged.solved is None:
         return Version(number, item, "judge_failed", "the judge gave no usable answer")
     if not judged.solved:
-        return Version(number, item, "wrong_key", "a judge who read the text chose another answer")
+        return Version(number, item, WRONG_KEY, "a judge who read the text chose another answer")
 
     audit = await audit_blind(item, roles)
     if audit.degenerate or any(one.is_open for one in audit.blind):
@@ -86,12 +101,14 @@ async def _next_version(
 
 
 async def _explained(version: Version, roles: Roles) -> Version:
-    """With the reason of each blind model that found the key."""
+    """With the reason of each blind model that found the key, where the writer will read it."""
     assert version.item is not None
     assert version.audit is not None
     unanswered = replace(version, outcome=INCOMPLETE, detail="a blind model has not answered")
     if any(one.is_open for one in version.audit.blind):
         return unanswered
+    if roles.settings.repair == "choices":
+        return version
     reasons = []
     for role, found in zip(roles.blind, version.audit.blind, strict=True):
         if found.solved:

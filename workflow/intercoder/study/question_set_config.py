@@ -47,6 +47,7 @@ class QuestionSet(Strict):
     reliance_channels: Strings = []
 
     rounds: int = Field(default=5, ge=0, le=5)
+    repair: Literal["rewrite", "choices"] = "rewrite"
     held_out_blind: ModelConfig | None = None
     review: Path | None = None
 
