@@ -1,4 +1,4 @@
-# In: every run's answers and the human ratings. Out: the study's tables, exports and plots.
+# In: every run's answers and the human ratings. Out: the study's tables and exports.
 
 RELIABILITY_TABLES = [
     "reliability",
@@ -40,10 +40,12 @@ DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
 rule reliability:
     input:
         **CODINGS,
+        **staged("rounds", "fieldwork", "revisions", "look", "marks"),
         answers=ANSWERS,
         open_scores=OPEN_SCORES[1:],
-        **staged("rounds", "fieldwork", "revisions", "look", "marks"),
-        before=[path for name, path in plan.staged.items() if name.startswith("before/")],
+        before=[
+            path for name, path in plan.staged.items() if name.startswith("before/")
+        ],
     output:
         rounds=layout.results / "rounds.csv",
         tables=[
@@ -110,46 +112,5 @@ rule estimates:
         "../scripts/estimates.py"
 
 
-rule plots:
-    input:
-        tables=branch(
-            evaluate("{topic} == 'estimates'"),
-            then=rules.estimates.output.tables,
-            otherwise=rules.reliability.output.tables,
-        ),
-    output:
-        folder=report(
-            directory(layout.results / "plots/{topic}"),
-            patterns=["{name}.png"],
-            caption="../report/plots.rst",
-            category="Plots",
-            subcategory="{topic}",
-        ),
-    log:
-        layout.log("plots/{topic}"),
-    wildcard_constraints:
-        topic="reliability|accuracy|estimates",
-    # Long jobs first, so that no core idles at the end.
-    priority: 4
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=2000,
-        runtime=60,
-    params:
-        uses=uses("plots.py", "codebook", "runs", "regressions"),
-        runs=list(plan.runs),
-        results=lambda wildcards: RESULTS,
-    message:
-        "Drawing plots."
-    script:
-        "../scripts/plots.py"
-
-
 if "codebook" in plan.parts:
     TARGETS += [*rules.reliability.output, *rules.estimates.output]
-    TARGETS += [layout.results / "plots/estimates"]
-if "ratings" in plan.parts:
-    TARGETS += [layout.results / "plots/reliability"]
-if "ratings" in plan.parts and plan.runs:
-    TARGETS += [layout.results / "plots/accuracy"]

@@ -1,4 +1,4 @@
-# In: every table of results. Out: report.html, the methods section, and the history of trials.
+# In: every table of results. Out: the plots, report.html, the methods section and the history.
 
 from intercoder.report.page.folders import outside_paths
 
@@ -6,6 +6,42 @@ HAS_CODEBOOK = "codebook" in plan.parts
 TABLES = [*rules.reliability.output, *rules.estimates.output.tables]
 # What the texts for the paper say of the study.
 DESCRIBED = [*STUDY, "text_count", "cache", "recorded", "seed", "resamples", "alt_test"]
+
+TOPICS = ["estimates"]
+if "ratings" in plan.parts:
+    TOPICS += ["reliability", "accuracy"] if plan.runs else ["reliability"]
+
+
+rule plots:
+    input:
+        tables=TABLES,
+    output:
+        folders=[
+            report(
+                directory(layout.results / "plots" / topic),
+                patterns=["{name}.png"],
+                caption="../report/plots.rst",
+                category="Plots",
+                subcategory=topic,
+            )
+            for topic in TOPICS
+        ],
+    log:
+        layout.log("plots"),
+    # Long jobs first, so that no core idles at the end.
+    priority: 4
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        uses=uses("plots.py", "codebook", "runs", "regressions"),
+        results=lambda wildcards: RESULTS,
+    message:
+        "Drawing plots."
+    script:
+        "../scripts/plots.py"
 
 
 rule methods:
@@ -44,7 +80,16 @@ rule methods:
     conda:
         ENVIRONMENT
     params:
-        uses=uses("methods.py", "templates/methods", "history", "texts", "units", "regressions", "question_set", *DESCRIBED),
+        uses=uses(
+            "methods.py",
+            "templates/methods",
+            "history",
+            "texts",
+            "units",
+            "regressions",
+            "question_set",
+            *DESCRIBED,
+        ),
         results=lambda wildcards: RESULTS,
     message:
         "Writing the methods section."
@@ -100,4 +145,4 @@ rule report_page:
 
 TARGETS += rules.report_page.output
 if HAS_CODEBOOK:
-    TARGETS += rules.methods.output
+    TARGETS += [*rules.plots.output, *rules.methods.output]

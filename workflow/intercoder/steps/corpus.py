@@ -2,12 +2,13 @@
 
 import hashlib
 import heapq
+import json
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from intercoder.errors import Problems
 from intercoder.files import json_line, read_json_lines
@@ -67,8 +68,23 @@ def read_corpus(shards: Iterable[Path]) -> Iterator[Unit]:
     return heapq.merge(*map(_read_shard, shards), key=attrgetter("place"))
 
 
+def find_units(shards: Iterable[Path], ids: Collection[str]) -> dict[str, Unit]:
+    """Parses only the lines of these units, which start with their id."""
+    starts = {json_line({"id": id_})[:-2].encode(errors="backslashreplace") for id_ in ids}
+    found = {}
+    for shard in shards if ids else ():
+        with shard.open("rb") as file:
+            lines = (line for line in file if line[: line.find(b',"text":')] in starts)
+            found |= {unit.id: unit for unit in map(_unit, map(json.loads, lines))}
+    return found
+
+
 def _read_shard(path: Path) -> Iterator[Unit]:
-    return (Unit(**one | {"meta": Metadata(one["meta"])}) for one in read_json_lines(path))
+    return map(_unit, read_json_lines(path))
+
+
+def _unit(fields: dict[str, Any]) -> Unit:
+    return Unit(**fields | {"meta": Metadata(fields["meta"])})
 
 
 def read_metadata(path: Path) -> dict[str, dict[str, str]]:

@@ -6,7 +6,7 @@ from intercoder.question_sets.usage import usage_by_role, usage_of_codebook_audi
 from intercoder.report.page.page import Page
 from intercoder.report.page.render import render_page
 from intercoder.report.results import Results, describe_answers
-from intercoder.steps.corpus import read_corpus
+from intercoder.steps.corpus import find_units
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import answer_files, load_codings
 from intercoder.steps.past import read_revisions
@@ -25,7 +25,7 @@ def write_report(job: Job) -> None:
             results,
             load_codings(job) if study.codebook else None,
             hidden_texts(split),
-            texts=lambda ids: {unit.id: unit for unit in read_corpus(shards) if unit.id in ids},
+            texts=lambda ids: find_units(shards, ids),
             answers=lambda run, ids: read_answers(answers[run], ids),
             cache=cache,
             paths=job.params.paths,

@@ -17,6 +17,7 @@ from intercoder.prompts.quotes import find_quote
 from intercoder.report.page.folders import without_folders
 from intercoder.report.page.page import Page
 from intercoder.report.results import Row
+from intercoder.stats.resampling import Ints
 from intercoder.stats.scales import MISSING
 from intercoder.study.answers import Answer, AnswerRow, encode_answer
 from intercoder.study.unit import Unit
@@ -114,19 +115,18 @@ def _by_interest(page: Page, codings: Codings) -> list[str]:
     for name, run in page.study.runs.items():
         rows = page.answers(name, None) if run.settings.evidence else ()
         invented.update(row.text_id for row in rows if row.quote_found == "False")
-    interest += [invented[text] for text in codings.text_ids]
+    if invented:
+        interest += [invented[text] for text in codings.text_ids]
     interest[_one_of_each_cell(codings)] = np.inf
-    is_rated = np.isin(np.arange(len(interest)), codings.rated)
-    order = [
-        text
-        for text in np.argsort(-interest, kind="stable")
-        if codings.text_ids[text] not in page.hidden
-    ]
-    rated = [text for text in order if is_rated[text]][:MOST_TEXTS]
-    unrated = [text for text in order if not is_rated[text]][
-        : MOST_UNRATED_TEXTS if codings.runs else 0
-    ]
-    return [codings.text_ids[text] for text in rated + unrated]
+    order = np.argsort(-interest, kind="stable")
+    is_rated = np.isin(order, codings.rated)
+
+    def first(texts: Ints, count: int) -> list[str]:
+        ids = (codings.text_ids[text] for text in texts)
+        return list(itertools.islice((id_ for id_ in ids if id_ not in page.hidden), count))
+
+    unrated = first(order[~is_rated], MOST_UNRATED_TEXTS) if codings.runs else []
+    return first(order[is_rated], MOST_TEXTS) + unrated
 
 
 def _one_of_each_cell(codings: Codings) -> list[int]:

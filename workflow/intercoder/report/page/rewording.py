@@ -1,5 +1,6 @@
 """The section on what the last change to a run did."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -33,17 +34,23 @@ def context(page: Page) -> dict[str, Any] | None:
 
 def _effects(page: Page, run: str) -> Iterator[Effect]:
     pair = {"run": run, "other_run": before(run)}
-    changed: dict[str, list[Row]] = {question: [] for question in page.revisions[run].questions}
+    counts: Counter[tuple[str, str]] = Counter()
+    flips: dict[tuple[str, bool], list[Row]] = defaultdict(list)
     for row in page.results.scan("changed_answers", **pair):
-        changed[row["question_id"]].append(row)
-    for question, rows in changed.items():
-        rated = [row for row in rows if row["reference"]]
-        visible = [row for row in rows if row["text_id"] not in page.hidden]
+        question, reference = row["question_id"], row["reference"]
+        counts[question, "changed"] += 1
+        if reference:
+            counts[question, "gained"] += row["answer"] == reference
+            counts[question, "lost"] += row["other_answer"] == reference
+        own = flips[question, bool(reference)]
+        if len(own) < MOST_FLIPS and row["text_id"] not in page.hidden:
+            own.append(row)
+    for question in page.revisions[run].questions:
         yield Effect(
             question,
             next(iter(page.results.rows("differences", question_id=question, **pair)), None),
-            len(rows),
-            sum(row["answer"] == row["reference"] for row in rated),
-            sum(row["other_answer"] == row["reference"] for row in rated),
-            sorted(visible, key=lambda row: not row["reference"])[:MOST_FLIPS],
+            counts[question, "changed"],
+            counts[question, "gained"],
+            counts[question, "lost"],
+            (flips[question, True] + flips[question, False])[:MOST_FLIPS],
         )

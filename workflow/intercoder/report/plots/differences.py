@@ -1,22 +1,20 @@
 """The differences to publish, between each group and the reference group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
 from intercoder.report.findings import findings
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.results import Results
-from intercoder.study.codebook import Question
+from intercoder.study.study import Study
 
 _BASIS = {"corrected": "corrected", "humans": "coders alone", "model": "uncorrected"}
 
 
-def group_differences(
-    results: Results, questions: Sequence[Question], runs: Sequence[str]
-) -> Iterator[tuple[str, Figure]]:
-    numbers = {question.id: number for number, question in enumerate(questions, 1)}
-    for finding in findings(results, questions, runs):
+def group_differences(results: Results, study: Study) -> Iterator[tuple[str, Figure]]:
+    numbers = {question.id: number for number, question in enumerate(study.questions, 1)}
+    for finding in findings(results, study.questions, list(study.runs)):
         question = finding.question
         names = {option.id: option.name for option in question.options}
         for comparison in (one for one in finding.comparisons if one.measured):

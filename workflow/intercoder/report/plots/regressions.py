@@ -1,20 +1,30 @@
 """Each regression's coefficients, and shares over time."""
 
 from collections.abc import Iterator
+from itertools import cycle, pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
+from intercoder.report.axis import span_of, tick_label
+from intercoder.report.plots.drawing import (
+    MARGIN,
+    Drawing,
+    Panel,
+    legend_height,
+    title_height,
+    widest,
+)
 from intercoder.report.plots.forest import Point, Series, forest
-from intercoder.report.plots.style import COLOURS, MARKERS, label, new_figure
+from intercoder.report.plots.style import COLOURS, MARKERS, label
 from intercoder.report.regressions import METHODS, fitted
 from intercoder.report.results import Results, Row
 from intercoder.report.trends import Trend, places, trends
 from intercoder.study.study import Study
 
 _MOST_TREND_PLOTS = 40
-_MOST_TICKS = 12
+_DOTTED: dict[str, Any] = {"color": "#555555", "linestyle": ":", "linewidth": 1}
 
 
 def coefficient_plots(results: Results, study: Study) -> Iterator[tuple[str, Figure]]:
@@ -46,36 +56,54 @@ def trend_plots(results: Results, study: Study) -> Iterator[tuple[str, Figure]]:
 
 
 def _trend(trend: Trend) -> Figure:
-    figure = new_figure(7.5, 4)
-    axes = figure.subplots()
-    x = places(trend.periods)
-
-    def points(line: dict[str, Row]) -> np.ndarray[tuple[int, ...], np.dtype[np.float64]]:
+    def points(line: dict[str, Row]) -> Any:
         columns = "estimate", "ci_low", "ci_high"
         nowhere = dict.fromkeys(columns, "")
         return np.array([Point.of(line.get(one, nowhere), *columns) for one in trend.periods]).T
 
-    for number, (group, line) in enumerate(trend.lines.items()):
-        colour, marker = COLOURS[number % len(COLOURS)], MARKERS[number % len(MARKERS)]
-        value, low, high = points(line)
-        axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
-        # A period between two gaps has no band.
-        axes.vlines(x, low, high, color=colour, alpha=0.35, linewidth=1)
-        name = " " + label(group or METHODS[trend.method], 28, 1)
-        axes.plot(x, value, color=colour, marker=marker, markersize=4, label=name)
-        if group in trend.uncorrected:
-            axes.plot(x, points(trend.uncorrected[group])[0], ":", color=colour, linewidth=1)
-    if trend.uncorrected:
-        axes.plot([], [], ":", color="#555555", label=" " + METHODS["model"])
-    step = -(-len(x) // _MOST_TICKS)
-    axes.set_xticks(x[::step], trend.periods[::step], rotation=45 * (len(x) > 6))
-    if trend.option:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    gaps = f"\nNo figure for {trend.gaps} of {len(trend.rows)} points; trends.csv says why."
-    axes.set_xlabel(label(trend.period_by) + gaps * bool(trend.gaps))
-    axes.set_ylabel(f"{'Share' if trend.option else 'Mean'}, with 95% interval")
+    lines = {group: points(line) for group, line in trend.lines.items()}
+    uncorrected = {group: points(line)[0] for group, line in trend.uncorrected.items()}
     title = ": ".join(filter(None, [trend.question.name, trend.option]))
     title += f", by {trend.group_by}" * bool(trend.group_by) + f" ({METHODS[trend.method].lower()})"
-    figure.suptitle(label(title, 85), x=0.01, ha="left", fontsize=10.5)
-    figure.legend(loc="outside lower center", ncols=min(4, len(trend.lines) + 1))
-    return figure
+    title = label(title, 85)
+    gaps = f"\nNo figure for {trend.gaps} of {len(trend.rows)} points; trends.csv says why."
+    left, top, right = 0.9, title_height(title) + 0.15, 7.4
+    bottom = top + 2.8
+    foot = bottom + 0.55 + 0.15 * bool(trend.gaps)
+    drawing = Drawing(right + MARGIN, foot + legend_height(len(lines) + 1) + MARGIN, title)
+    values = [value for one in (*lines.values(), *uncorrected.values()) for value in one.flat]
+    panel = Panel(
+        drawing,
+        (left, top, right, bottom),
+        span_of([0] * bool(trend.option) + values),
+        f"{'Share' if trend.option else 'Mean'}, with 95% interval",
+        (lambda tick: f"{tick_label(tick * 100)}%") if trend.option else tick_label,
+    )
+    along = places(trend.periods)
+    x = np.interp(along, [along[0], along[-1]], [left + 0.4, right - 0.4])
+    periods, named_at = [label(period, 14, 1) for period in trend.periods], -np.inf
+    for place, period in zip(x, periods, strict=True):
+        if place - named_at > widest(periods) + 0.15:
+            drawing.text(place, bottom + 0.17, period)
+            named_at = place
+    axis = label(trend.period_by) + gaps * bool(trend.gaps)
+    drawing.text((left + right) / 2, bottom + 0.3, axis, va="top")
+
+    legend = []
+    for (group, line), colour, marker in zip(lines.items(), cycle(COLOURS), cycle(MARKERS)):
+        value, low, high = panel.y(line)
+        corners = np.column_stack([x, low, x, high]).reshape(-1, 2, 2)
+        band = [[*one, *other[::-1]] for one, other in pairwise(corners)]
+        drawing.shapes(
+            [one for one in band if np.isfinite(one).all()], colour, alpha=0.15, antialiased=False
+        )
+        # A period between two gaps has no band.
+        ends = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+        drawing.line(x.repeat(3), ends, color=colour, alpha=0.35, linewidth=1)
+        style: dict[str, Any] = {"color": colour, "marker": marker, "markersize": 4}
+        drawing.line(x, value, **style)
+        legend.append((group or METHODS[trend.method], style))
+        if group in uncorrected:
+            drawing.line(x, panel.y(uncorrected[group]), **_DOTTED | {"color": colour})
+    drawing.legend(foot, legend + [(METHODS["model"], _DOTTED)] * bool(uncorrected))
+    return drawing.figure

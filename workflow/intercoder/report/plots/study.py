@@ -1,5 +1,6 @@
 """Draws the study's plots from its tables."""
 
+import itertools
 from collections.abc import Iterator
 
 from matplotlib.figure import Figure
@@ -8,8 +9,10 @@ from intercoder.analysis.figures import RELIABLE, TENTATIVE
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
 from intercoder.report.plots.forest import Point, Series, forest
+from intercoder.report.plots.regressions import coefficient_plots, trend_plots
 from intercoder.report.results import Results, grouped
 from intercoder.study.codebook import Question
+from intercoder.study.study import Study
 
 Rows = list[dict[str, str]]
 Named = Iterator[tuple[str, Figure]]
@@ -18,20 +21,25 @@ _ALPHA_AXIS = f"Krippendorff's alpha with 95% interval (lines at {TENTATIVE} and
 _METHODS = {"humans": "Humans alone", "model": "Model alone", "corrected": "Corrected"}
 
 
-def plots_of(topic: str, questions: list[Question], runs: list[str], results: Results) -> Named:
-    plots = _Plots(questions, runs, results)
+def plots_of(topic: str, study: Study, results: Results) -> Named:
+    """`topic` is the name of a folder of plots."""
+    own = _Plots(study.questions, results)
     parts = {
-        "reliability": (plots.reliability, plots.coders, plots.runs, plots.replacement),
-        "accuracy": (plots.accuracy, plots.confusion),
-        "estimates": (plots.estimates, plots.differences),
+        "reliability": [own.reliability(), own.coders(), own.runs(), own.replacement()],
+        "accuracy": [own.accuracy(), own.confusion()],
+        "estimates": [
+            own.estimates(),
+            group_differences(results, study),
+            coefficient_plots(results, study),
+            trend_plots(results, study),
+        ],
     }
-    for part in parts[topic]:
-        yield from part()
+    return itertools.chain(*parts[topic])
 
 
 class _Plots:
-    def __init__(self, questions: list[Question], runs: list[str], results: Results) -> None:
-        self._results, self._runs, self._table = results, runs, results.rows
+    def __init__(self, questions: list[Question], results: Results) -> None:
+        self._table = results.rows
         self._questions = {question.id: question for question in questions}
         self._names = {"": "Mean over questions"} | {
             id: q.name for id, q in self._questions.items()
@@ -178,9 +186,6 @@ class _Plots:
                 ).items():
                     number = list(self._questions).index(id) + 1
                     yield f"mean_{name}_{number}_{id}", self._estimate(means, run, "Mean")
-
-    def differences(self) -> Named:
-        return group_differences(self._results, list(self._questions.values()), self._runs)
 
     def _estimate(self, rows: Rows, run: str, what: str) -> Figure:
         names = self._by_option(rows)

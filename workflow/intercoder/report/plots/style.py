@@ -9,7 +9,6 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette. Each series also has a marker of its own, for print in grey.
@@ -32,12 +31,6 @@ matplotlib.rcParams.update(
             "DejaVu Sans",
             *sorted(set(_CJK_FONTS) & set(font_manager.get_font_names())),
         ],
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.titlesize": 10,
-        "axes.titlelocation": "left",
-        "axes.axisbelow": True,
-        "legend.frameon": False,
         # A label with two dollar signs is not a formula.
         "text.parse_math": False,
         # Hinting takes longer than drawing, and shows only at a screen's resolution.
@@ -59,10 +52,6 @@ def label(text: str, width: int = 36, lines: int = 2) -> str:
     return "\n".join(wrapped)
 
 
-def new_figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
-
-
 @contextmanager
 def allowing_missing_glyphs() -> Iterator[None]:
     """The SVG keeps such a label as text, for the viewer's fonts to draw."""
@@ -73,13 +62,7 @@ def allowing_missing_glyphs() -> Iterator[None]:
 
 def save(figure: Figure, *paths: Path) -> None:
     figure.set_dpi(min(DPI, _MOST_PIXELS / max(figure.get_size_inches())))
-    # With one canvas for the layout and the PNG, each label is measured once.
-    FigureCanvasAgg(figure)
     with allowing_missing_glyphs():
-        # A figure that still has its layout engine is drawn twice for each file.
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-            figure.set_layout_engine(None)
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             figure.savefig(path, dpi=figure.dpi, **_FORMAT_OPTIONS[path.suffix])
