@@ -1,17 +1,59 @@
-# In: every table of results. Out: report.html, the methods section, and the history of trials.
+# In: every table of results. Out: the plots, report.html, the methods section and the history.
 
 from intercoder.report.page.folders import outside_paths
 
 HAS_CODEBOOK = "codebook" in plan.parts
-TABLES = [*rules.reliability.output.tables, *rules.estimates.output.tables]
+TABLES = [*rules.reliability.output, *rules.estimates.output.tables]
 # What the texts for the paper say of the study.
 DESCRIBED = [*STUDY, "text_count", "cache", "recorded", "seed", "resamples", "alt_test"]
+
+TOPICS = ["estimates"]
+if "ratings" in plan.parts:
+    TOPICS += ["reliability", "accuracy"] if plan.runs else ["reliability"]
+
+
+rule plots:
+    input:
+        tables=TABLES,
+    output:
+        folders=[
+            report(
+                directory(layout.results / "plots" / topic),
+                patterns=["{name}.png"],
+                caption="../report/plots.rst",
+                category="Plots",
+                subcategory=topic,
+            )
+            for topic in TOPICS
+        ],
+    log:
+        layout.log("plots"),
+    # Long jobs first, so that no core idles at the end.
+    priority: 4
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        uses=uses("plots.py", "codebook", "runs", "regressions"),
+        results=lambda wildcards: RESULTS,
+    message:
+        "Drawing plots."
+    script:
+        "../scripts/plots.py"
 
 
 rule methods:
     input:
-        **staged("ratings", "gold", "split", "scorer"),
-        tables=TABLES,
+        **CODINGS,
+        **staged("split", "inclusion", "fieldwork", "past", "scorer"),
+        given=[
+            layout.answers(run)
+            for run in plan.runs
+            if not SETTINGS["runs"][run]["model"]
+        ],
+        tables=[*TABLES, *QUESTION_RESULTS],
         usage=USAGE,
     output:
         history=report(
@@ -26,6 +68,11 @@ rule methods:
         ),
         latex=layout.results / "methods.tex",
         references=layout.results / "methods.bib",
+        checklist=report(
+            layout.results / "checklist.md",
+            caption="../report/checklist.rst",
+            category="For the paper",
+        ),
     log:
         layout.log("methods"),
     priority: 5
@@ -33,7 +80,16 @@ rule methods:
     conda:
         ENVIRONMENT
     params:
-        uses=uses("methods.py", "templates/methods", "history", *DESCRIBED),
+        uses=uses(
+            "methods.py",
+            "templates/methods",
+            "history",
+            "texts",
+            "units",
+            "regressions",
+            "question_set",
+            *DESCRIBED,
+        ),
         results=lambda wildcards: RESULTS,
     message:
         "Writing the methods section."
@@ -44,7 +100,7 @@ rule methods:
 rule report_page:
     input:
         **CODINGS,
-        **staged("split"),
+        **staged("split", "notes", "revisions"),
         texts=TEXTS,
         answers=ANSWERS,
         usage=USAGE,
@@ -89,4 +145,4 @@ rule report_page:
 
 TARGETS += rules.report_page.output
 if HAS_CODEBOOK:
-    TARGETS += rules.methods.output
+    TARGETS += [*rules.plots.output, *rules.methods.output]

@@ -10,8 +10,10 @@ from intercoder.cli import (
     adjudicate,
     archive,
     check,
+    export,
     import_logs,
     init,
+    plan,
     reliability,
     run,
     sample,
@@ -30,11 +32,13 @@ app = typer.Typer(
 app.command()(init.init)
 app.command()(check.check)
 app.command()(sample.sample)
+app.command()(plan.plan)
 app.command()(adjudicate.adjudicate)
 app.command()(serve.serve)
 app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
 app.command()(reliability.reliability)
 app.command()(archive.archive)
+app.command()(export.export)
 app.command("import")(import_logs.import_logs)
 app.command()(score.score)
 app.command()(score.fit_scorer)

@@ -11,6 +11,7 @@ from intercoder.humans.draw import deal, grow
 from intercoder.humans.overview import describe_sample, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.sheets import write_sheet
+from intercoder.humans.training import with_next_round
 from intercoder.study.config import Config
 from intercoder.study.unit import Unit
 
@@ -30,9 +31,16 @@ class Wishes:
 
 
 def hand_out(
-    config: Config, wishes: Wishes, corpus: Callable[[], Iterable[Unit]], columns: list[str]
+    config: Config,
+    wishes: Wishes,
+    corpus: Callable[[], Iterable[Unit]],
+    columns: list[str],
+    returned: int = 0,
 ) -> list[str]:
-    """Returns what to tell the user. `columns` are those of the corpus's metadata."""
+    """Returns what to tell the user. `columns` are those of the corpus's metadata.
+
+    `returned` is the last round from which any rating has come back.
+    """
     if config.texts is None or config.codebook is None:
         raise UserError("A sample needs `texts` and `codebook`. Add them to the config.")
     folder = SampleFolder(config.sample)
@@ -40,15 +48,19 @@ def hand_out(
     before = folder.read()
     sample = _settled(before, wishes, columns, config)
     metadata = {text.id: text.meta for text in corpus() if text.text.strip()}
+    documents = {
+        text.id: text.document for text in corpus() if text.part_of and text.id in metadata
+    }
     if before and not before.probabilities(metadata):
         raise UserError(
             f"{folder.record}: none of its texts is in this study. Give this study its own "
             "folder with `sample` in the config."
         )
     frame = {text: meta.get(sample.by or "", "") for text, meta in metadata.items()}
-    sample = _drawn(sample, wishes, frame)
+    sample = _drawn(sample, wishes, frame, documents)
+    sample = with_next_round(sample, returned) if wishes.recode else sample
     wanted = {text.id for text in sample.texts}
-    texts = {text.id: text.text for text in corpus() if text.id in wanted}
+    texts = {text.id: text for text in corpus() if text.id in wanted}
     lacking = [name for name in sample.sheets if not (folder.sheets / name).exists()]
     for name in sample.sheets.keys() - (before.sheets.keys() if before else set()) - set(lacking):
         raise UserError(
@@ -88,12 +100,14 @@ def _settled(before: Sample | None, wishes: Wishes, columns: list[str], config: 
     return before.model_copy(update={"coders": coders or before.coders})
 
 
-def _drawn(sample: Sample, wishes: Wishes, frame: dict[str, str]) -> Sample:
+def _drawn(
+    sample: Sample, wishes: Wishes, frame: dict[str, str], documents: dict[str, str]
+) -> Sample:
     size = wishes.size or len(sample.texts)
     pilot = None if wishes.pilot is None else round(size * _share("--pilot", wishes.pilot, size))
     if wishes.overlap is not None:
         sample = sample.model_copy(update={"overlap": _share("--overlap", wishes.overlap, size)})
-    return deal(grow(sample, frame, size, pilot))
+    return deal(grow(sample, frame, size, pilot, documents))
 
 
 def _share(flag: str, typed: str, size: int) -> float:

@@ -16,7 +16,8 @@ from intercoder.analysis.quantities import quantities
 from intercoder.analysis.variables import headline, reference
 from intercoder.files import spreadsheet_safe
 from intercoder.formats.exports import Column, unused
-from intercoder.humans.inclusion import Inclusion, design_of
+from intercoder.humans.design import design_of
+from intercoder.humans.inclusion import Inclusion
 from intercoder.stats.resampling import Floats, Ints
 from intercoder.stats.scales import MISSING, Variable
 from intercoder.study.answers import encode_answer
@@ -29,7 +30,8 @@ CODER_COLUMNS = ("text_id", "coder", "question_id", "answer")
 MOST_CODERS, _MOST_CODER_CELLS = 30, 20_000_000
 
 
-Metadata = Mapping[str, Mapping[str, str]]
+# Each column's cells.
+Metadata = Mapping[str, list[str]]
 
 
 def export_columns(
@@ -93,8 +95,7 @@ def coder_rows(codings: Codings) -> Iterator[tuple[str, ...]]:
 
 
 def _of_metadata(metadata: Metadata) -> Iterator[Column]:
-    for name in dict.fromkeys(name for meta in metadata.values() for name in meta):
-        cells = [meta.get(name, "") for meta in metadata.values()]
+    for name, cells in metadata.items():
         if any(cells):
             is_numeric = all(map(_NUMBER.fullmatch, set(cells) - {""}))
             numbers = np.array([float(one or "nan") for one in cells]) if is_numeric else None

@@ -1,14 +1,15 @@
 """The step that writes report.html, and each run's logfile.log as Discourseer has it."""
 
-from intercoder.files import read_json, write_text
+from intercoder.files import read_csv, read_json, write_text
 from intercoder.models.cache import ResponseCache
 from intercoder.question_sets.usage import usage_by_role, usage_of_codebook_audit
 from intercoder.report.page.page import Page
 from intercoder.report.page.render import render_page
 from intercoder.report.results import Results, describe_answers
-from intercoder.steps.corpus import read_corpus
+from intercoder.steps.corpus import find_units
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import answer_files, load_codings
+from intercoder.steps.past import read_revisions
 from intercoder.steps.split import hidden_texts, sample_facts
 from intercoder.study.answers import read_answers
 
@@ -24,10 +25,12 @@ def write_report(job: Job) -> None:
             results,
             load_codings(job) if study.codebook else None,
             hidden_texts(split),
-            texts=lambda ids: {unit.id: unit for unit in read_corpus(shards) if unit.id in ids},
+            texts=lambda ids: find_units(shards, ids),
             answers=lambda run, ids: read_answers(answers[run], ids),
             cache=cache,
             paths=job.params.paths,
+            notes=[row for path in job.input.all("notes") for row in read_csv(path)],
+            revisions=read_revisions(job.input.get("revisions")),
             sample=sample_facts(split),
             usage=usage,
             audit_usage=usage_of_codebook_audit(results.folder / "question_set"),

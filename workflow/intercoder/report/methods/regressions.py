@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from intercoder.errors import count_of
+from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Paragraph, Words, listed, were
 from intercoder.report.regressions import Fitted, fitted, term_label
 from intercoder.report.results import Results
@@ -11,7 +12,8 @@ from intercoder.study.study import Study
 _MISLED = {"sign": "another sign", "significance": "another verdict at the 5% level"}
 
 
-def paragraphs(study: Study, results: Results, *, is_clustered: bool) -> Iterator[Paragraph]:
+def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
+    study, results, is_clustered = record.study, record.results, bool(record.corpus.documents)
     for one in fitted(study, results):
         yield list(_regression(one, is_clustered))
     yield list(_uneven_errors(study, results))
@@ -69,5 +71,5 @@ def _uneven_errors(study: Study, results: Results) -> Words:
             yield "discovery rate of 5%). "
             yield f"They did for {listed(uneven)}. " if uneven else "No dependence was shown. "
         if untested := len(rows) - len(tested):
-            yield f"For the run {run}, {count_of(untested, 'test')} of whether its errors depend on "
-            yield f"a group or predictor {were(untested)} not possible. "
+            yield f"For the run {run}, {count_of(untested, 'test')} of whether its errors depend "
+            yield f"on a group or predictor {were(untested)} not possible. "

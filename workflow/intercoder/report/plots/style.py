@@ -8,21 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib import font_manager
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 # Okabe and Ito's palette. Each series also has a marker of its own, for print in grey.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#999999")
 MARKERS = ("o", "s", "^", "v", "P", "X", "*", "<")
 HUMAN = "#000000"
+THRESHOLD: dict[str, Any] = {"color": "#777777", "linestyle": "--", "linewidth": 0.8}
 DPI = 160
 _MOST_PIXELS = 16_000
-MOST_DRAWN_CELLS = 2500
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
     ".png": {"pil_kwargs": {"compress_level": 3}},
     ".svg": {"metadata": {"Date": None}},
@@ -36,12 +31,6 @@ matplotlib.rcParams.update(
             "DejaVu Sans",
             *sorted(set(_CJK_FONTS) & set(font_manager.get_font_names())),
         ],
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.titlesize": 10,
-        "axes.titlelocation": "left",
-        "axes.axisbelow": True,
-        "legend.frameon": False,
         # A label with two dollar signs is not a formula.
         "text.parse_math": False,
         # Hinting takes longer than drawing, and shows only at a screen's resolution.
@@ -63,25 +52,6 @@ def label(text: str, width: int = 36, lines: int = 2) -> str:
     return "\n".join(wrapped)
 
 
-def new_figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
-
-
-def shade_cells(axes: Axes, shares: NDArray[np.float64], colours: str) -> QuadMesh:
-    """A cell per share, centred on its row and column, from the top. Quicker than an image."""
-    rows, columns = shares.shape
-    axes.set_ylim(rows - 0.5, -0.5)
-    return axes.pcolormesh(
-        np.arange(columns + 1) - 0.5,
-        np.arange(rows + 1) - 0.5,
-        shares,
-        cmap=colours,
-        vmin=0,
-        vmax=1,
-        rasterized=shares.size > MOST_DRAWN_CELLS,
-    )
-
-
 @contextmanager
 def allowing_missing_glyphs() -> Iterator[None]:
     """The SVG keeps such a label as text, for the viewer's fonts to draw."""
@@ -92,13 +62,7 @@ def allowing_missing_glyphs() -> Iterator[None]:
 
 def save(figure: Figure, *paths: Path) -> None:
     figure.set_dpi(min(DPI, _MOST_PIXELS / max(figure.get_size_inches())))
-    # With one canvas for the layout and the PNG, each label is measured once.
-    FigureCanvasAgg(figure)
     with allowing_missing_glyphs():
-        # A figure that still has its layout engine is drawn twice for each file.
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-            figure.set_layout_engine(None)
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
             figure.savefig(path, dpi=figure.dpi, **_FORMAT_OPTIONS[path.suffix])
