@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from intercoder import console
 from intercoder.coding.asking import first_valid, for_each
 from intercoder.coding.marking import Marked, located, mark
+from intercoder.coding.probabilities import LogprobReader, from_repeats, from_scores, has_probabilities, was_refused_logprobs, with_logprobs
 from intercoder.coding.prompter import Prompt, Prompted, Prompter, question_groups, visible
 from intercoder.models.client import Client
 from intercoder.models.reply import Reply
@@ -16,15 +18,20 @@ from intercoder.prompts.message import fill
 from intercoder.prompts.parse import parse_reply
 from intercoder.prompts.quotes import is_quoted
 from intercoder.prompts.schema import reply_schema, response_format
-from intercoder.study.answers import NOT_APPLICABLE, OK, AnswerRow, Parsed, encode_answer
+from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, AnswerRow, Parsed, encode_answer
 from intercoder.study.codebook import Question
+from intercoder.study.probabilities import Probabilities
 from intercoder.study.study import Run
-from intercoder.study.unit import Unit
+from intercoder.study.unit import MODEL_MARKS, Unit
 
 T = TypeVar("T")
 
 _KEPT_PER_CUT = 0.7
 _SHORTEST_CUT = 50
+_REFUSED = (
+    "Warning: {} refuses log-probabilities: {}. Each text is asked again without them, which "
+    "`probabilities: repeats` spares."
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class _Outcome:
     parsed: Parsed
     request: str = ""
     cut: bool = False
+    probabilities: Probabilities | None = None
 
 
 def code(
@@ -49,9 +57,10 @@ class Coder:
         self._client = client
         self._prompter = Prompter(run)
         self._is_local = settings.can.is_embedded
+        self._examples = {example.text for example in run.examples}
         self._formats = {
             group[0].id: response_format(
-                settings.response_format, reply_schema(group, settings.evidence)
+                settings.response_format, reply_schema(group, settings.evidence, settings.asks_by_option)
             )
             for group in question_groups(run)
             if not self._is_local
@@ -61,6 +70,8 @@ class Coder:
         """A row per repeat and question."""
         repeats, units = range(self._settings.repeats), self._prompter.prompts(text)
         outcomes = await _all([self._code_once(text, units, repeat) for repeat in repeats])
+        if self._settings.probabilities:
+            outcomes[0] = self._with_shares_of_repeats(outcomes)
         return [
             _row(text, question_id, repeat, outcomes[repeat][question_id])
             for repeat in repeats
@@ -77,6 +88,16 @@ class Coder:
             repeat=repeat,
         )
 
+    def _with_shares_of_repeats(self, repeats: list[dict[str, _Outcome]]) -> dict[str, _Outcome]:
+        """The first repeat, where the model itself gave no probabilities."""
+        first = dict(repeats[0])
+        for question in filter(has_probabilities, self._run.codebook.questions):
+            own, given = first[question.id], (one[question.id].parsed for one in repeats)
+            if own.parsed.status == OK and own.probabilities is None:
+                answers = [one.answer for one in given if one.answer is not None]
+                first[question.id] = replace(own, probabilities=from_repeats(question, answers))
+        return first
+
     async def _code_once(
         self, text: Unit, units: Sequence[Prompted], repeat: int
     ) -> dict[str, _Outcome]:
@@ -85,6 +106,9 @@ class Coder:
             return dict.fromkeys(
                 by_id, _Outcome(Parsed("empty", detail="the text is empty; not sent"))
             )
+        if self._examples and visible(text, self._run).marked(MODEL_MARKS) in self._examples:
+            shown = Parsed(EXAMPLE, detail="the prompt shows it as an example; not sent")
+            return dict.fromkeys(by_id, _Outcome(shown))
         outcomes: dict[str, _Outcome] = {}
         while waiting := [unit for unit in units if unit.question_ids[0] not in outcomes]:
             ready = []
@@ -147,8 +171,34 @@ class Coder:
             return {name: checked(one) for name, one in self._read(reply, questions).items()}
 
         request = self.request(unit, unit.prompts[0], shown, repeat)
+        wants = self._settings.asks_for_logprobs and any(map(has_probabilities, questions))
+        if wants and not repeat and (outcomes := await self._with_logprobs(questions, request)):
+            return outcomes
         found = await first_valid(self._client, request, read)
         return {question: _Outcome(*reading) for question, reading in found.items()}
+
+    async def _with_logprobs(
+        self, questions: list[Question], request: Request
+    ) -> dict[str, _Outcome] | None:
+        """None if the server refuses them."""
+        request, replies = with_logprobs(request), dict[str, Reply]()
+
+        def read(reply: Reply) -> dict[str, Parsed]:
+            replies[reply.key] = reply
+            return self._read(reply, questions)
+
+        found = await first_valid(self._client, request, read)
+        if was_refused_logprobs(last := list(replies.values())[-1]):
+            console.say_once(_REFUSED.format(self._settings.model, last.detail.rstrip(".")))
+            return None
+        outcomes = {}
+        for question in questions:
+            (parsed, key), stated = found[question.id], None
+            if parsed.answer is not None and has_probabilities(question):
+                reader = LogprobReader(self._client, request, question, self._settings)
+                stated = await reader.read(replies[key], parsed.answer)
+            outcomes[question.id] = _Outcome(parsed, key, probabilities=stated)
+        return outcomes
 
     def _read(self, reply: Reply, questions: list[Question]) -> dict[str, Parsed]:
         if reply.status != OK:
@@ -174,7 +224,10 @@ class Coder:
         scores = [reply.scores for reply in replies[: len(unit.prompts)]]
         for number, blank in enumerate(replies[len(unit.prompts) :]):
             scores[number] = tuple(a - b for a, b in zip(scores[number], blank.scores, strict=True))
-        return {question.id: _Outcome(Parsed(OK, question.kind.from_scores(scores)), keys)}
+        is_wanted = self._settings.probabilities and has_probabilities(question)
+        stated = from_scores(question, scores) if is_wanted else None
+        parsed = Parsed(OK, question.kind.from_scores(scores))
+        return {question.id: _Outcome(parsed, keys, probabilities=stated)}
 
 
 async def _all(work: Sequence[Awaitable[T]]) -> list[T]:
@@ -221,4 +274,5 @@ def _row(text: Unit, question_id: str, repeat: int, outcome: _Outcome) -> Answer
         else "",
         request=outcome.request,
         invented=str(len(parsed.invented) or ""),
+        probabilities=outcome.probabilities.encode() if outcome.probabilities and not repeat else "",
     )

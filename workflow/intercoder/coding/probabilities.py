@@ -14,6 +14,7 @@ from intercoder.prompts.parse import json_object, parse_reply
 from intercoder.prompts.schema import YES_NO, is_asked_by_option, narrowed, response_format
 from intercoder.study.answers import OK, Answer
 from intercoder.study.codebook import Question
+from intercoder.study.model_config import RunConfig
 from intercoder.study.probabilities import APPROXIMATE, LOGPROBS, REPEATS, SCORES, Probabilities
 
 # The most that OpenAI, vLLM and Ollama give.
@@ -61,11 +62,11 @@ class LogprobReader:
     client: Client
     request: Request
     question: Question
-    evidence: bool
+    settings: RunConfig
 
     async def read(self, reply: Reply, answer: Answer) -> Probabilities | None:
         if is_asked_by_option(self.question):
-            found = self._by_option(reply, answer)
+            found = self._by_option(reply, answer) if self.settings.asks_by_option else None
         else:
             found = await self._among(self.question.option_ids, reply, answer)
         if found is None:
@@ -75,7 +76,7 @@ class LogprobReader:
 
     @property
     def _keys(self) -> list[str]:
-        return [self.question.name, *["answer"] * self.evidence]
+        return [self.question.name, *["answer"] * self.settings.evidence]
 
     @property
     def _schema(self) -> Mapping[str, Any] | None:
@@ -116,7 +117,7 @@ class LogprobReader:
             for id_, part in within[0].items():
                 options[id_] += share * part
             # With evidence, the second reply follows another line of thought.
-            guessed += share * (1 if self.evidence and len(alike) > 1 else within[1])
+            guessed += share * (1 if self.settings.evidence and len(alike) > 1 else within[1])
         return options, guessed
 
     async def _ask_among(

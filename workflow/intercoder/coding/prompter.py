@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from intercoder.discourseer.placeholders import placeholders
 from intercoder.discourseer.prompt_schema import FormatTemplate
 from intercoder.errors import UserError
+from intercoder.prompts.examples import describe_examples, with_examples
 from intercoder.prompts.message import Slotted
 from intercoder.prompts.render import PromptTemplate
-from intercoder.prompts.schema import MAX_ENUM_VALUES, describe_reply
+from intercoder.prompts.schema import MAX_ENUM_VALUES, describe_reply, is_asked_by_option
 from intercoder.study.codebook import Question
 from intercoder.study.question import Option
 from intercoder.study.study import Run
@@ -71,8 +72,8 @@ class Prompter:
         units = [
             Prompted(
                 tuple(question.id for question in group),
-                tuple(self._template.slotted(one | extra, text) for one in contexts),
-                tuple(self._template.slotted(one | extra, blank) for one in contexts if calibrates),
+                tuple(self._slotted(one | extra, text) for one in contexts),
+                tuple(self._slotted(one | extra, blank) for one in contexts if calibrates),
             )
             for group, contexts in self._groups
         ]
@@ -86,9 +87,19 @@ class Prompter:
         marked = text.marked(MODEL_MARKS)
         return marked if is_explained else f"{how_to_read(MODEL_MARKS)}\n\n{marked}"
 
+    def _slotted(self, context: dict[str, object], text: Unit) -> Prompt:
+        prompt = self._template.slotted(context, text)
+        if not context["coded_examples"] or "coded_examples" in self._template.names:
+            return prompt
+        return with_examples(prompt, str(context["coded_examples"]))
+
     def _contexts(self, questions: Sequence[Question]) -> list[dict[str, object]]:
         settings, first = self._run.settings, questions[0]
-        options = sum(len(question.options) for question in questions)
+        by_option = settings.asks_by_option
+        options = sum(
+            len(one.options) * (2 if by_option and is_asked_by_option(one) else 1)
+            for one in questions
+        )
         if (
             settings.can.schemas
             and settings.response_format == "schema"
@@ -104,7 +115,8 @@ class Prompter:
             "questions": shown,
             "question": shown[0],
             "instructions": self._run.codebook.instructions,
-            "reply_format": describe_reply(questions, settings.response_format, settings.evidence),
+            "reply_format": describe_reply(questions, settings.response_format, settings.evidence, by_option),
+            "coded_examples": describe_examples(self._run.examples, questions),
         }
         asked: Sequence[Option | None] = [None]
         if settings.can.scores and first.kind.is_set:

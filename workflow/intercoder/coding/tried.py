@@ -37,6 +37,10 @@ def configuration(name: str, run: Run) -> Configuration:
     settings = run.settings.model_dump(mode="json", include=set(_SETTINGS))
     if run.marks_passages and not run.settings.can.scores:
         settings["window_chars"] = run.settings.window_chars
+    if run.settings.probabilities:
+        settings["probabilities"] = run.settings.probabilities
+    if run.examples:
+        settings["examples"] = {example.text_id: example.answers for example in run.examples}
     if run.settings.model_digest:
         settings["model"] = f"sha256:{run.settings.model_digest}"
     if not run.settings.model:

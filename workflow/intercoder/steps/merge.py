@@ -28,6 +28,8 @@ def merge_answers(job: Job) -> None:
     cut = _write_requests(job)
     shards = map(read_answers, job.input.all("answers"))
     counts = _write_answers(job, heapq.merge(*shards, key=lambda row: place(row.text_id)), cut)
+    if table := output.get("probabilities"):
+        counts["probabilities"] = _write_probabilities(job, table)
     write_json(output["usage"], counts | sum_usage(read_csv(output["requests"])))
     write_model_ratings(job)
     write_json(output["last_tried"], tried.configuration(job.run, run))

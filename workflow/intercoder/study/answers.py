@@ -39,7 +39,7 @@ class AnswerRow(NamedTuple):
     request: str = ""
     # How many quoted passages are not in the text. Their words are in `unmatched`.
     invented: str = ""
-    # JSON: {"source": how they were had, "options": {option id: probability}}, where a run asks.
+    # JSON: [{option id: probability}, how they were had], in the first repeat of a run that asks.
     probabilities: str = ""
 
 

@@ -144,6 +144,11 @@ class RunConfig(ModelConfig):
     def asks_for_logprobs(self) -> bool:
         return self.probabilities is True and self.can.logprobs
 
+    @property
+    def asks_by_option(self) -> bool:
+        """Multiple choice as a yes or no per option, which a reply in plain text cannot hold."""
+        return self.asks_for_logprobs and (self.response_format != "text" or self.evidence)
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.ratings and self.model:

@@ -7,6 +7,7 @@ from intercoder.files import digest
 from intercoder.formats.documents import Strict
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
+from intercoder.study.examples import Example
 from intercoder.study.model_config import RunConfig
 
 # Settings that decide how fast requests go, but not what is asked or how it is read.
@@ -33,6 +34,7 @@ class Run(Strict):
     settings: RunConfig
     codebook: Codebook
     template: str = ""
+    examples: list[Example] = []
 
     @property
     def marks_passages(self) -> bool:
