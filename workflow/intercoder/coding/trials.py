@@ -27,9 +27,9 @@ class Trial:
     def changes_since(self, earlier: "Trial") -> list[str]:
         found = tried.changes(earlier.configuration, self.configuration)
         is_replaced = self.answers and earlier.answers and self.answers != earlier.answers
-        # A change of the codebook, such as a merged option, alters what is read from the file.
-        is_same_codebook = earlier.configuration["codebook"] == self.configuration["codebook"]
-        if earlier.configuration == self.configuration or (is_replaced and is_same_codebook):
+        # Merging an option also alters what is read from the file.
+        is_read_alike = _options(earlier.configuration) == _options(self.configuration)
+        if earlier.configuration == self.configuration or (is_replaced and is_read_alike):
             found.append(ANSWERS_FILE)
         return found
 
@@ -65,6 +65,11 @@ def trial_of(trials: Iterable[Trial], configuration: str, answers: str) -> Trial
     """By the digests of its configuration and of its file of answers."""
     alike = [one for one in trials if digest(one.configuration) == configuration]
     return next((one for file in (answers, "") for one in alike if one.answers == file), None)
+
+
+def _options(configuration: tried.Configuration) -> dict[str, list[str]]:
+    questions = configuration["codebook"]["questions"]
+    return {one["id"]: [option["id"] for option in one.get("options", ())] for one in questions}
 
 
 def _contradict(first: Record | None, second: Record | None) -> bool:

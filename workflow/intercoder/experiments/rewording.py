@@ -31,7 +31,7 @@ def before(run: str) -> str:
 
 def previous_version(name: str, now: SeenRun, looks: Sequence[Look]) -> SeenRun | None:
     earlier = (look.runs[name] for look in reversed(looks) if name in look.runs)
-    return next((run for run in earlier if run.trial != now.trial), None)
+    return next((run for run in earlier if run.version != now.version), None)
 
 
 def comparable(

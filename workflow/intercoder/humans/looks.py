@@ -44,11 +44,18 @@ class SeenRun(_Stored):
     def trial(self) -> tuple[str, str]:
         return self.configuration, self.file
 
+    @property
+    def version(self) -> str:
+        """Rewording the codebook changes a model's run, but not a file of answers."""
+        return self.file or self.configuration
+
 
 class Look(_Stored):
     format: Literal[1] = 1
     time: str = ""
     wording: Wording
+    # By question, each merged option with the one that it counted for.
+    merged: dict[str, dict[str, str]] = {}
     # What tells the coders' sample from another one, and how large it was.
     sample: str = ""
     sample_size: int = 0

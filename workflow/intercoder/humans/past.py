@@ -164,9 +164,9 @@ def _showings_of_version_1(now: Present, trials: Sequence[Trial]) -> Iterator[_S
             yield _Showing(record["time"], texts, {record["run"]: run}, {}, is_certain)
 
 
-def _key(trials: Sequence[Trial], run: SeenRun) -> tuple[str, str]:
+def _key(trials: Sequence[Trial], run: SeenRun) -> str:
     trial = trial_of(trials, *run.trial)
-    return (run.configuration, trial.answers) if trial else run.trial
+    return (trial and trial.answers) or run.version
 
 
 def _tuning(
@@ -175,14 +175,14 @@ def _tuning(
     own, wording = now.look.runs[name], now.wordings[name]
     trial = trial_of(trials, *own.trial)
     times = [trial.first_tried] if trial else []
-    times += [one.time for one in showings if own.trial in (r.trial for r in one.runs.values())]
+    times += [one.time for one in showings if own.version in (r.version for r in one.runs.values())]
     # The coders' agreement alone says nothing about a model, but it can prompt a rewording.
     before = sorted(
         (
             one
             for one in showings
             if all(one.time < time for time in times)
-            and (one.runs or differing(one.wording, wording))
+            and (one.runs or (differing(one.wording, wording) and not own.file))
         ),
         key=lambda one: one.time,
     )
@@ -191,7 +191,7 @@ def _tuning(
     earlier = next(
         (trial_of(trials, *one.runs[name].trial) for one in before if name in one.runs), None
     )
-    changes = [_part(part) for part in differing(before[0].wording, wording)]
+    changes = [] if own.file else list(map(_part, differing(before[0].wording, wording)))
     if earlier:
         changes = now.trials[name].changes_since(earlier)
     seen = {text for one in before for text in one.texts if text in now.look.rated}
@@ -228,11 +228,16 @@ def _changed_ratings(
                 continue
             present.add(known_as)
             for key, answer in answers.items():
-                if answer is None or not _is_offered(now.codebook.by_id[key[1]], answer):
+                _, question, text = key
+                merged = look.merged.get(question, {})
+                meant = _meaning(now.codebook.by_id[question], answer, merged)
+                if meant is None or _is_other_text(text, look, now.look):
                     continue
                 if key not in current[known_as]:
                     removed.add((known_as, key))
-                elif current[known_as][key] not in (answer, None):
+                    continue
+                means = _meaning(now.codebook.by_id[question], current[known_as][key], merged)
+                if means not in (meant, None):
                     changed.add((known_as, key))
         first = first or present | dropped.keys()
     last = max(dropped.values(), key=lambda look: look.time, default=None)
@@ -263,11 +268,22 @@ def _renamed(
     return next((coder for coder in new if answers.items() <= current[coder].items()), None)
 
 
-def _is_offered(question: Question, cell: str) -> bool:
-    """An answer also changes when its option is merged or retired, which is no coder's doing."""
+def _is_other_text(text: str, then: Look, now: Look) -> bool:
+    """Editing a document can pass a sentence's id on to the next one."""
+    marks = {look.rated.get(text, "") for look in (then, now)}
+    return len(marks - {""}) > 1
+
+
+def _meaning(question: Question, cell: str | None, merged: Mapping[str, str]) -> str | None:
+    """With the options merged then and now, since that is no coder's doing. None if unknown."""
+    if cell is None or not question.options:
+        return cell
     if question.kind.is_span:
         with suppress(ValueError):
-            return set(Passages.from_cell(cell)) <= set(question.option_ids)
-        return False
-    chosen = cell.split(SEPARATOR) if question.kind.is_set else [cell]
-    return not question.options or all(one in question.option_ids for one in chosen if one)
+            is_offered = set(Passages.from_cell(cell)) <= set(question.option_ids)
+            if is_offered and not merged and not question.successors:
+                return cell
+        return None
+    chosen = [merged.get(one, one) for one in cell.split(SEPARATOR) if one]
+    today = {question.successors.get(one, one) or "" for one in chosen}
+    return SEPARATOR.join(sorted(today)) if today <= set(question.option_ids) else None

@@ -66,6 +66,11 @@ def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
     }
     look = Look(
         wording=wording_of(study.codebook),
+        merged={
+            question.id: {option: into for option, into in question.successors.items() if into}
+            for question in study.questions
+            if question.successors
+        },
         sample=work.sample,
         sample_size=sample.get("size", 0),
         rated={text: marks[text] for text in sorted(rated)},
