@@ -1,4 +1,4 @@
-# In: every run's answers and the human ratings. Out: the study's tables, exports and plots.
+# In: every run's answers and the human ratings. Out: the study's tables and exports.
 
 RELIABILITY_TABLES = [
     "reliability",
@@ -11,20 +11,41 @@ RELIABILITY_TABLES = [
     "differences",
     "changed_answers",
 ]
-EXPORTS = [
-    layout.results / "exports" / f"coded.{suffix}"
-    for suffix in ("csv", "xlsx", "sav", "dta")
-    if f"export_{suffix}" in plan.parts
+ESTIMATE_TABLES = [
+    "estimates",
+    "group_differences",
+    "trends",
+    "document_estimates",
+    "regressions",
+    "model_errors",
 ]
+
+
+def exports(name):
+    return [
+        layout.results / "exports" / f"{name}.{suffix}"
+        for suffix in ("csv", "xlsx", "sav", "dta")
+        if f"export_{suffix}" in plan.parts
+    ]
+
+
+def beside(tables, name):
+    return layout.results / "exports" / name if tables else []
+
+
+EXPORTS = exports("coded")
+DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
 
 
 rule reliability:
     input:
         **CODINGS,
+        **staged("rounds", "fieldwork", "revisions", "look", "marks"),
         answers=ANSWERS,
         open_scores=OPEN_SCORES[1:],
-        **staged("rounds", "fieldwork", "revisions", "look", "marks"),
-        before=[path for name, path in plan.staged.items() if name.startswith("before/")],
+        before=[
+            path for name, path in plan.staged.items() if name.startswith("before/")
+        ],
     output:
         rounds=layout.results / "rounds.csv",
         tables=[
@@ -54,18 +75,27 @@ rule reliability:
 rule estimates:
     input:
         **CODINGS,
-        **staged("inclusion"),
+        **staged("inclusion", "pilot_ratings", "pilot_gold"),
         answers=ANSWERS,
     output:
         tables=[
             report(
-                layout.results / "estimates.csv",
+                layout.results / f"{name}.csv",
                 caption="../report/estimates.rst",
                 category="Tables",
             )
+            for name in ESTIMATE_TABLES
+        ],
+        journal_tables=[
+            layout.results / f"regression_table.{suffix}"
+            for suffix in ("html", "tex", "docx")
+            if "regressions" in plan.parts
         ],
         exports=EXPORTS,
-        variables=layout.results / "exports/variables.csv" if EXPORTS else [],
+        variables=beside(EXPORTS, "variables.csv"),
+        coder_answers=beside(EXPORTS, "coder_answers.csv"),
+        document_exports=DOCUMENT_EXPORTS,
+        document_variables=beside(DOCUMENT_EXPORTS, "document_variables.csv"),
     log:
         layout.log("estimates"),
     priority: 5
@@ -75,53 +105,12 @@ rule estimates:
         mem_mb=memory(1500, 20),
         runtime=60,
     params:
-        uses=uses("estimates.py", *STUDY, "estimates"),
+        uses=uses("estimates.py", *STUDY, "estimates", "regressions", "seed"),
     message:
-        "Estimating shares of the corpus, and exporting it."
+        "Estimating shares and regressions, and exporting the corpus."
     script:
         "../scripts/estimates.py"
 
 
-rule plots:
-    input:
-        tables=branch(
-            evaluate("{topic} == 'estimates'"),
-            then=rules.estimates.output.tables,
-            otherwise=rules.reliability.output.tables,
-        ),
-    output:
-        folder=report(
-            directory(layout.results / "plots/{topic}"),
-            patterns=["{name}.png"],
-            caption="../report/plots.rst",
-            category="Plots",
-            subcategory="{topic}",
-        ),
-    log:
-        layout.log("plots/{topic}"),
-    wildcard_constraints:
-        topic="reliability|accuracy|estimates",
-    # Long jobs first, so that no core idles at the end.
-    priority: 4
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=2000,
-        runtime=60,
-    params:
-        uses=uses("plots.py", "codebook"),
-        runs=list(plan.runs),
-        results=lambda wildcards: RESULTS,
-    message:
-        "Drawing plots."
-    script:
-        "../scripts/plots.py"
-
-
 if "codebook" in plan.parts:
     TARGETS += [*rules.reliability.output, *rules.estimates.output]
-    TARGETS += [layout.results / "plots/estimates"]
-if "ratings" in plan.parts:
-    TARGETS += [layout.results / "plots/reliability"]
-if "ratings" in plan.parts and plan.runs:
-    TARGETS += [layout.results / "plots/accuracy"]

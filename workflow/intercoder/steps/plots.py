@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
@@ -16,16 +17,17 @@ from intercoder.steps.job import Job, step
 @step
 def draw_plots(job: Job) -> None:
     results = Results(job.params.results)
-    _save(job, plots_of(job.wildcards["topic"], job.study.questions, job.params.runs, results))
+    for folder in job.output.all("folders"):
+        _save(folder, plots_of(folder.name, job.study, results))
 
 
 @step
 def draw_question_plots(job: Job) -> None:
-    _save(job, PLOTS[job.wildcards["subject"]](list(read_csv(job.input["table"]))))
+    rows = list(read_csv(job.input["table"]))
+    _save(job.output["folder"], PLOTS[job.wildcards["subject"]](rows))
 
 
-def _save(job: Job, plots: Iterable[tuple[str, Figure]]) -> None:
-    folder = job.output["folder"]
+def _save(folder: Path, plots: Iterable[tuple[str, Figure]]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, figure in plots:
         stem = re.sub(r"[^\w-]+", "_", name)[:100]

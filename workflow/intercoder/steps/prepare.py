@@ -11,10 +11,10 @@ from intercoder.coding.load_study import load_study
 from intercoder.coding.prompter import Prompter
 from intercoder.errors import Problems
 from intercoder.files import digest
-from intercoder.formats.names import did_you_mean
 from intercoder.models.cache import format_folder
 from intercoder.models.cost import require_price
 from intercoder.shipped import digests_of_code
+from intercoder.steps.check_analysis import check_analysis
 from intercoder.steps.corpus import read_corpus, stage_corpus
 from intercoder.steps.layout import Layout
 from intercoder.steps.model_access import next_turn
@@ -52,15 +52,15 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
     study = study.model_copy(update={"coders": facts.get("coders", {})})
     with problems.collecting():
         format_folder(config.cache)
+    parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])
     if corpus or not config.texts:
-        _check_columns(config, facts.get("columns", []), problems)
+        check_analysis(study, facts.get("columns", []), stage, problems)
     runs = {name: "file" if config.recorded else _kind(run) for name, run in study.runs.items()}
     is_local: dict[str, bool] = {}
     for name in (name for name, kind in runs.items() if kind != "file"):
         is_local |= {f"{name}/{shard}": runs[name] == "local" for shard in corpus.get("shards", ())}
         with problems.collecting():
             _check_run(name, study, stage, problems)
-    parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])
     with problems.collecting():
         parts += stage_open_answers(study, stage, problems)
     if config.question_set or config.audit_codebook or layout.question_set.exists():
@@ -106,21 +106,11 @@ def _parts(study: Study, texts: int) -> list[str]:
         "copy_ratings": config.copy_ratings != "none",
         "codebook": study.codebook,
         "ratings": study.coders,
+        "regressions": config.regressions,
     }
     for name, run in study.runs.items():
         present[f"passages/{name}"] = run.marks_passages
     return [part for part, value in present.items() if value]
-
-
-def _check_columns(config: Config, columns: list[str], problems: Problems) -> None:
-    wanted = config.estimates
-    for name in filter(None, [*wanted.by, wanted.probability_column, wanted.stratum_column]):
-        if name not in columns:
-            problems.error(
-                config.texts or "texts",
-                f'there is no metadata column "{name}", which `estimates` names.'
-                f"{did_you_mean(name, columns)}",
-            )
 
 
 def _check_run(name: str, study: Study, stage: Stage, problems: Problems) -> None:

@@ -18,6 +18,7 @@ from intercoder.study.study import Study
 FORMAT = 1
 _FACTS = "recorded.json"
 _TABLES = ("ratings", "gold", "inclusion")
+_IF_PRESENT = ("units", "pilot_ratings", "pilot_gold")
 # What happened to the study, by the name of each staged file. The first release recorded none.
 _PAST = {name: f"past/{name}.json" for name in ("fieldwork", "past", "revisions")}
 _PAST["rounds"] = "past/rounds.csv"
@@ -25,8 +26,9 @@ _PAST["rounds"] = "past/rounds.csv"
 
 def record_study(study: Study, plan: Plan, folder: Path) -> None:
     """From a finished run. Whatever may quote a text stays behind, open answers aside."""
-    columns, layout = study.config.estimates.by, plan.layout
-    staged = {name: Path(path) for name, path in plan.staged.items()}
+    layout, staged = plan.layout, {name: Path(path) for name, path in plan.staged.items()}
+    metadata = read_metadata(staged["metadata"])
+    columns = study.config.analysed_among(dict.fromkeys(n for m in metadata.values() for n in m))
     write_json(
         folder / _FACTS,
         {
@@ -39,11 +41,11 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
             "columns": columns,
             "texts": {
                 text: [meta.get(column, "") for column in columns]
-                for text, meta in read_metadata(staged["metadata"]).items()
+                for text, meta in metadata.items()
             },
         },
     )
-    for name in staged.keys() & {*_TABLES, "units"}:
+    for name in staged.keys() & {*_TABLES, *_IF_PRESENT}:
         shutil.copyfile(staged[name], folder / f"{name}.csv")
     for name, file in _past_files(study).items():
         if name in staged:
@@ -68,8 +70,7 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
     stage_metadata(stage, metadata, facts["empty"])
     stage_split(stage, facts["sample"], facts["hidden"])
     tables = {name: name for name in _TABLES}
-    if (folder / "units.csv").exists():
-        tables["units"] = "units"
+    tables |= {name: name for name in _IF_PRESENT if (folder / f"{name}.csv").exists()}
     for run in study.runs:
         tables[f"given/{run}"] = f"runs/{run}/answers"
         tables[f"given_requests/{run}"] = f"runs/{run}/requests"

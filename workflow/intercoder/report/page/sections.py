@@ -11,6 +11,7 @@ from intercoder.report.page import (
     open_answers,
     passages,
     question_set,
+    regressions,
     rewording,
     training,
 )
@@ -47,12 +48,16 @@ def _has_rated_options(page: Page) -> bool:
 
 SECTIONS = [
     Section("estimates", "Findings", FINDINGS, findings.context),
+    Section("regressions", "Regressions", FINDINGS, regressions.context),
+    Section("trends", "Trends", FINDINGS, regressions.trend_context),
+    Section("documents", "Documents", FINDINGS, regressions.document_context),
     Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
     Section("rewording", "Last change", VALIDATION, rewording.context),
     Section("passages", "Passages", VALIDATION, passages.context),
     Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
     Section("options", "Options", VALIDATION, where(_has_rated_options)),
     Section("confusion", "Confusion", VALIDATION, with_rows("confusion")),
+    Section("model_errors", "Uneven errors", VALIDATION, with_rows("model_errors")),
     Section("open_answers", "Open answers", VALIDATION, open_answers.context),
     Section("coders", "Coders", VALIDATION, with_rows("leave_one_out")),
     Section("rounds", "Training", VALIDATION, training.rounds),
