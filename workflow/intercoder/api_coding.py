@@ -20,6 +20,7 @@ from intercoder.models.cost import Budget
 from intercoder.models.tickets import held_in_batches
 from intercoder.study.codebook import Codebook
 from intercoder.study.model_config import RunConfig
+from intercoder.study.probabilities import decode_probabilities
 from intercoder.study.unit import Metadata, Unit
 
 
@@ -37,8 +38,8 @@ def code(
     else:
         questions = validate(Codebook, codebook, "codebook")
     own = validate(RunConfig, {"model": model, **settings}, "code")
-    if own.batch or own.codebook:
-        raise UserError("code: `batch` and a run's own `codebook` need `intercoder run`.")
+    if own.batch or own.codebook or own.examples:
+        raise UserError("code: `batch`, `examples` and `codebook` need `intercoder run`.")
     run, units = load_run(own, questions.subset(own.questions, "codebook")), _units(texts)
     with ResponseCache(Path(cache)) as store, ThreadPoolExecutor(1) as thread:
         held = held_in_batches(run.settings, store.folder)
@@ -53,6 +54,10 @@ def code(
         warnings.warn(f"Requests without a response: {count:,} × {reason}", stacklevel=2)
     cells = [(int(row.coder) + 1, *published(row, run.codebook, str)) for row in rows]
     frame = pd.DataFrame(cells, columns=["repeat", *ANSWER_COLUMNS])
+    if own.probabilities:
+        stated = [decode_probabilities(row.probabilities) for row in rows]
+        frame["probabilities"] = pd.Series([one and one.options for one in stated], dtype=object)
+        frame["probability_source"] = [one.source if one else "" for one in stated]
     frame["cut"] = frame["cut"] == "True"
     return frame if own.repeats > 1 else frame.drop(columns="repeat")
 

@@ -10,6 +10,7 @@ RELIABILITY_TABLES = [
     "ranking",
     "differences",
     "changed_answers",
+    *(["calibration", "confidence"] if WITH_PROBABILITIES else []),
 ]
 ESTIMATE_TABLES = [
     "estimates",

@@ -4,6 +4,9 @@
 
 SHARD = f"{RUN}/{{shard}}"
 REPEATED = [run for run in plan.runs if SETTINGS["runs"][run]["repeats"] > 1]
+WITH_PROBABILITIES = [
+    run for run in plan.runs if SETTINGS["runs"][run]["probabilities"]
+]
 
 
 rule run_batches:
@@ -132,7 +135,26 @@ rule all_repeats:
         "../scripts/all_repeats.py"
 
 
+rule list_probabilities:
+    input:
+        answers=rules.merge_answers.output.merged,
+    output:
+        table=RUN_DIR / "probabilities.csv",
+    log:
+        layout.log(f"list_probabilities/{RUN}"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        uses=uses("list_probabilities.py"),
+    message:
+        f"Listing the probabilities of {RUN_IN_MESSAGE}."
+    script:
+        "../scripts/list_probabilities.py"
+
+
 TARGETS += expand(rules.merge_answers.output, run=plan.runs)
 TARGETS += in_run_folders(REPEATED, "answers_all_repeats.csv")
+TARGETS += in_run_folders(WITH_PROBABILITIES, "probabilities.csv")
 # A job without its receipt has not finished.
 TARGETS += [layout.receipt(job) for job in plan.turns]

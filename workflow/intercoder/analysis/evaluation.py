@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from intercoder.analysis import (
+    calibration,
     coders,
     confusion,
     documents,
@@ -105,6 +106,14 @@ class Evaluation:
 
     def changed_answers(self) -> Rows:
         return Rows(runs.CHANGE_COLUMNS, runs.change_rows(self.codings, self.compared))
+
+    def calibration(self) -> Rows:
+        rows = calibration.calibration_rows(self.codings, self.resamples)
+        return Rows(calibration.CALIBRATION_COLUMNS, rows)
+
+    def confidence(self) -> Rows:
+        rows = calibration.confidence_rows(self.codings, self.resamples)
+        return Rows(calibration.CONFIDENCE_COLUMNS, rows)
 
     def estimates(self) -> Rows:
         return Rows(estimates.COLUMNS, self._estimates.rows)

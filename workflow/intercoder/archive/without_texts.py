@@ -36,6 +36,8 @@ def withhold_texts(full: Path, folder: Path) -> Config:
         tried.store(folder / CACHE, record)
     if scorer := config.open_answers.scorer:
         copy_file(full / scorer, folder / scorer)
+    if any(run.examples for run in study.runs.values()):
+        copy_file(full / config.chosen_examples, folder / config.chosen_examples)
     codebooks = _write_codebooks(study, folder)
     for table in filter(Path.exists, (layout.question_set / f"{name}.csv" for name in _FIGURES)):
         (folder / NOT_RECOMPUTED).mkdir(exist_ok=True)

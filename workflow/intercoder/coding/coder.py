@@ -9,7 +9,14 @@ from typing import TypeVar
 from intercoder import console
 from intercoder.coding.asking import first_valid, for_each
 from intercoder.coding.marking import Marked, located, mark
-from intercoder.coding.probabilities import LogprobReader, from_repeats, from_scores, has_probabilities, was_refused_logprobs, with_logprobs
+from intercoder.coding.probabilities import (
+    LogprobReader,
+    from_repeats,
+    from_scores,
+    has_probabilities,
+    was_refused_logprobs,
+    with_logprobs,
+)
 from intercoder.coding.prompter import Prompt, Prompted, Prompter, question_groups, visible
 from intercoder.models.client import Client
 from intercoder.models.reply import Reply
@@ -60,7 +67,8 @@ class Coder:
         self._examples = {example.text for example in run.examples}
         self._formats = {
             group[0].id: response_format(
-                settings.response_format, reply_schema(group, settings.evidence, settings.asks_by_option)
+                settings.response_format,
+                reply_schema(group, settings.evidence, settings.asks_by_option),
             )
             for group in question_groups(run)
             if not self._is_local
@@ -274,5 +282,7 @@ def _row(text: Unit, question_id: str, repeat: int, outcome: _Outcome) -> Answer
         else "",
         request=outcome.request,
         invented=str(len(parsed.invented) or ""),
-        probabilities=outcome.probabilities.encode() if outcome.probabilities and not repeat else "",
+        probabilities=outcome.probabilities.encode()
+        if outcome.probabilities and not repeat
+        else "",
     )

@@ -115,7 +115,9 @@ class Prompter:
             "questions": shown,
             "question": shown[0],
             "instructions": self._run.codebook.instructions,
-            "reply_format": describe_reply(questions, settings.response_format, settings.evidence, by_option),
+            "reply_format": describe_reply(
+                questions, settings.response_format, settings.evidence, by_option
+            ),
             "coded_examples": describe_examples(self._run.examples, questions),
         }
         asked: Sequence[Option | None] = [None]

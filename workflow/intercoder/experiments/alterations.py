@@ -71,6 +71,7 @@ def _altered(run: Run, questions: Sequence[Question], condition: Condition) -> R
         settings=run.settings.model_copy(update={"repeats": 2 if condition.kind == FULL else 1}),
         codebook=Codebook(instructions=run.codebook.instructions, questions=turned),
         template=run.template,
+        examples=run.examples,
     )
 
 

@@ -7,8 +7,10 @@ from typing import Any
 
 from intercoder.errors import count_of
 from intercoder.files import read_csv, spreadsheet_safe
+from intercoder.formats.names import excerpt
 from intercoder.models.usage import few_tokens_warning
-from intercoder.study.answers import NOT_APPLICABLE, OK
+from intercoder.study.answers import NOT_ASKED, OK
+from intercoder.study.probabilities import UNAVAILABLE
 
 Row = dict[str, str]
 VERDICTS = {"yes": "yes", "with_caution": "with caution", "undecided": "undecided", "no": "no"}
@@ -83,7 +85,7 @@ def with_interval(row: Row | None) -> str:
 
 
 def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
-    counts = {status: n for status, n in usage["answers"].items() if status != NOT_APPLICABLE}
+    counts = {status: n for status, n in usage["answers"].items() if status not in NOT_ASKED}
     failed = {status: n for status, n in counts.items() if status != OK}
     total = sum(counts.values())
     if failed:
@@ -107,5 +109,27 @@ def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
             f"{count_of(invented, 'quoted passage')} could not be found in the text and did not "
             "count; see invented_quotations.csv."
         )
+    if examples := usage.get("examples"):
+        yield (
+            f"The prompt shows {count_of(len(examples), 'example')}, left out of this run's "
+            f"figures: {excerpt(', '.join(examples), 200)}."
+        )
+    if "probabilities" in usage:
+        yield from _describe_probabilities(dict(usage["probabilities"]))
     if short := usage["requests_with_few_prompt_tokens"]:
         yield few_tokens_warning(short)
+
+
+def _describe_probabilities(sources: dict[str, int]) -> Iterator[str]:
+    lacking = sources.pop(UNAVAILABLE, 0)
+    if sources:
+        each = (f"{source} ({count_of(n, 'answer')})" for source, n in sources.items())
+        yield f"Probabilities come from {' and from '.join(each)}; see probabilities.csv."
+    if lacking:
+        yield (
+            f"Warning: no probabilities for {count_of(lacking, 'answer')}: the server gave no "
+            "usable log-probabilities, and there were no repeats to count. Set `repeats: 5` to use "
+            "the share of repeats, or choose a server and model that give log-probabilities."
+        )
+    elif not sources:
+        yield "There are no probabilities: only valid answers among options have them."

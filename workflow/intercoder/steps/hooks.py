@@ -18,6 +18,7 @@ def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:
     shutil.rmtree(plan.layout.activity, ignore_errors=True)
     clear_outdated(plan, targets)
     plan.save_unit_numbers()
+    plan.save_examples()
 
 
 def on_success(plan: Plan) -> None:

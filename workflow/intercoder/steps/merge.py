@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from intercoder.coding import tried
+from intercoder.coding.probabilities import has_probabilities
 from intercoder.coding.published import ANSWER_COLUMNS, published
 from intercoder.files import csv_writer, read_csv, write_csv, write_json
 from intercoder.models.context import PromptSize, cut_prompts
@@ -14,7 +15,8 @@ from intercoder.models.usage import ESTIMATE, RequestRow, sum_usage
 from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import require_responses
 from intercoder.steps.run_files import write_model_ratings
-from intercoder.study.answers import AnswerRow, read_answers, spans_of
+from intercoder.study.answers import OK, AnswerRow, read_answers, spans_of
+from intercoder.study.probabilities import UNAVAILABLE, decode_probabilities
 from intercoder.study.unit import parts_of_id
 
 PROMPT_CUT = "the server has probably cut the prompt"
@@ -28,8 +30,6 @@ def merge_answers(job: Job) -> None:
     cut = _write_requests(job)
     shards = map(read_answers, job.input.all("answers"))
     counts = _write_answers(job, heapq.merge(*shards, key=lambda row: place(row.text_id)), cut)
-    if table := output.get("probabilities"):
-        counts["probabilities"] = _write_probabilities(job, table)
     write_json(output["usage"], counts | sum_usage(read_csv(output["requests"])))
     write_model_ratings(job)
     write_json(output["last_tried"], tried.configuration(job.run, run))
@@ -42,6 +42,18 @@ def write_repeats(job: Job) -> None:
     rows = read_answers(job.input["answers"])
     cells = ((int(row.coder) + 1, *published(row, codebook)) for row in rows)
     write_csv(job.output["table"], ("repeat", *ANSWER_COLUMNS), cells)
+
+
+@step
+def write_probabilities(job: Job) -> None:
+    cells = (
+        (row.text_id, row.question_id, option, probability, stated.source)
+        for row in read_answers(job.input["answers"])
+        if (stated := decode_probabilities(row.probabilities))
+        for option, probability in stated.options.items()
+    )
+    columns = ("text_id", "question_id", "option_id", "probability", "source")
+    write_csv(job.output["table"], columns, cells)
 
 
 def _write_requests(job: Job) -> set[str]:
@@ -65,7 +77,12 @@ def _write_requests(job: Job) -> set[str]:
 
 
 def _write_answers(job: Job, rows: Iterable[AnswerRow], cut: set[str]) -> dict[str, Any]:
-    codebook = job.study.runs[job.run].codebook
+    run = job.study.runs[job.run]
+    codebook = run.codebook
+    stated = {
+        q.id for q in codebook.questions if run.settings.probabilities and has_probabilities(q)
+    }
+    sources: Counter[str] = Counter()
     statuses: Counter[str] = Counter()
     flags: Counter[str] = Counter(cut=0, quotes=0, invented_quotes=0)
     with (
@@ -77,13 +94,21 @@ def _write_answers(job: Job, rows: Iterable[AnswerRow], cut: set[str]) -> dict[s
             if row.coder == "0":
                 first_repeat.writerow(published(row, codebook))
                 statuses[row.status] += 1
+                if row.status == OK and row.question_id in stated:
+                    found = decode_probabilities(row.probabilities)
+                    sources[found.source if found else UNAVAILABLE] += 1
                 flags["cut"] += bool(row.cut)
                 flags["quotes"] += bool(row.quote_found)
                 flags["invented_quotes"] += row.quote_found == "False"
                 if codebook.by_id[row.question_id].kind.is_span:
                     flags["passages"] += len(spans_of(row))
                     flags["invented_passages"] += int(row.invented or 0)
-    return {"answers": dict(sorted(statuses.items())), **flags}
+    counts: dict[str, Any] = {"answers": dict(sorted(statuses.items())), **flags}
+    if run.settings.probabilities:
+        counts["probabilities"] = dict(sorted(sources.items()))
+    if run.examples:
+        counts["examples"] = [example.text_id for example in run.examples]
+    return counts
 
 
 def _noting_cut(row: AnswerRow, cut: set[str]) -> AnswerRow:

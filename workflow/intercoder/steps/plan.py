@@ -56,6 +56,16 @@ class Plan:
             record = Path(self.study["config"]["units"]["record"])
             write_text(record, Path(staged).read_text("utf-8"))
 
+    def save_examples(self) -> None:
+        """Before any request shows them, so that ratings which come later cannot change them."""
+        if staged := self.staged.get("examples_record"):
+            record, content = (
+                Path(self.study["config"]["chosen_examples"]),
+                Path(staged).read_bytes(),
+            )
+            if not record.exists() or record.read_bytes() != content:
+                write_text(record, content.decode())
+
     def warn(self) -> None:
         for warning in self.study["warnings"]:
             console.complain(f"Warning: {warning}")

@@ -16,6 +16,7 @@ from intercoder.models.cost import require_price
 from intercoder.shipped import digests_of_code
 from intercoder.steps.check_analysis import check_analysis
 from intercoder.steps.corpus import read_corpus, stage_corpus
+from intercoder.steps.examples import stage_examples
 from intercoder.steps.layout import Layout
 from intercoder.steps.model_access import next_turn
 from intercoder.steps.open_answers import stage_open_answers
@@ -50,6 +51,9 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
         facts = stage_ratings(study, study.codebook, corpus, stage, problems)
     facts |= corpus
     study = study.model_copy(update={"coders": facts.get("coders", {})})
+    if not problems.errors:
+        with problems.collecting():
+            study = stage_examples(study, stage, problems)
     with problems.collecting():
         format_folder(config.cache)
     parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])

@@ -18,6 +18,8 @@ OK = "ok"
 NOT_APPLICABLE = "not_applicable"
 # A unit that the run's prompt shows as an example, and that is therefore not coded.
 EXAMPLE = "example"
+# Neither valid nor missing.
+NOT_ASKED = (NOT_APPLICABLE, EXAMPLE)
 
 
 class AnswerRow(NamedTuple):

@@ -38,6 +38,7 @@ class Config(
     copy_ratings: Literal["none", "original", "reorganized"] = "none"
     cache: Path = Path("resources/responses")
     used_responses: Path = Path("resources/responses_used")
+    chosen_examples: Path = Path("resources/examples.json")
     shards: int | None = Field(default=None, ge=1, le=1000)
     query_on_login_node: bool = False
 

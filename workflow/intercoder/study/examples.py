@@ -2,14 +2,17 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from intercoder.files import digest
 from intercoder.formats.documents import Strict
-from intercoder.study.answers import Answer, encode_answer
+from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
-from intercoder.study.ratings import Ratings
-from intercoder.study.unit import MODEL_MARKS, Unit
+from intercoder.study.unit import Unit
+
+# For one unit, by question: each coder's answer, as `encode_answer` writes it.
+Votes = dict[str, list[str]]
 
 
 class Example(Strict):
@@ -20,60 +23,75 @@ class Example(Strict):
     answers: dict[str, str]
 
 
+class Candidate(NamedTuple):
+    unit: Unit
+    answers: dict[str, str]
+    is_unanimous: bool
+
+
 def settled_answers(
-    text_id: str, questions: Iterable[Question], ratings: Ratings, gold: Ratings
+    questions: Sequence[Question], coded: Votes, gold: Votes
 ) -> tuple[dict[str, str], bool]:
     """The adjudicated answers, or else those of most coders; and whether nobody dissented."""
-
-    def votes(source: Ratings, question: Question) -> Counter[str]:
-        given = (source.answers.get((question.id, coder), {}) for coder in source.coders)
-        return Counter(encode_answer(own[text_id]) for own in given if text_id in own)
-
-    answers, is_unanimous = {}, True
+    answers: dict[str, str] = {}
     for question in questions:
-        coded = votes(ratings, question)
-        counted = votes(gold, question) or coded
-        is_unanimous &= len(coded) <= 1
-        condition = question.ask_if
-        if question.kind.is_span or (condition and condition.question not in answers):
+        counted = Counter(gold.get(question.id) or coded.get(question.id, ()))
+        if question.kind.is_span or not _applies(question, answers, questions):
             continue
-        answers |= {question.id: cell for cell, n in counted.items() if n > counted.total() / 2}
-    return answers, is_unanimous
+        for cell, votes in counted.items():
+            if votes > counted.total() / 2 and is_in_codebook(question, cell):
+                answers[question.id] = cell
+    return answers, all(len(set(cells)) == 1 for cells in coded.values())
+
+
+def is_in_codebook(question: Question, cell: str) -> bool:
+    return not question.has_options or set(_chosen(question, cell)) <= set(question.option_ids)
 
 
 def choose_examples(
     count: int,
-    kept: Sequence[Example],
-    units: Sequence[Unit],
+    kept: Mapping[str, Mapping[str, str]],
+    pilot: Sequence[Candidate],
     questions: Sequence[Question],
-    ratings: Ratings,
-    gold: Ratings,
-) -> list[Example]:
-    """`kept`, and as many more of `units` as make `count`, each adding the rarest answers."""
-    middle = statistics.median([len(unit.text) for unit in units] or [0])
-    waiting = []
-    for unit in units:
-        answers, is_unanimous = settled_answers(unit.id, questions, ratings, gold)
-        example = Example(text_id=unit.id, text=unit.marked(MODEL_MARKS), answers=answers)
-        if answers and unit.text.strip():
-            # Among equals, clear cases go first, and short ones, which cost less in every request.
-            waiting.append(((not is_unanimous, len(unit.text) > middle, digest(unit.id)), example))
-    candidates = [example for _, example in sorted(waiting, key=lambda one: one[0])]
-    chosen = list(kept[:count])
-    while len(chosen) < count:
-        taken = {one.text_id for one in chosen}, {one.text for one in chosen}
-        candidates = [c for c in candidates if c.text_id not in taken[0] and c.text not in taken[1]]
-        if not candidates:
+) -> list[Candidate]:
+    """As many as make `count` with the answers `kept` by id, each adding the rarest answers."""
+    middle = statistics.median([len(one.unit.text) for one in pilot] or [0])
+    # Among equals, clear cases go first, and short ones, which cost less in every request.
+    waiting = sorted(
+        (one for one in pilot if one.unit.text.strip() and any(_values(one.answers, questions))),
+        key=lambda one: (not one.is_unanimous, len(one.unit.text) > middle, digest(one.unit.id)),
+    )
+    taken = {one.unit.text for one in pilot if one.unit.id in kept}
+    shown = Counter(value for answers in kept.values() for value in _values(answers, questions))
+    chosen: list[Candidate] = []
+    while len(kept) + len(chosen) < count:
+        if not (waiting := [one for one in waiting if one.unit.text not in taken]):
             break
-        shown = Counter(value for one in chosen for value in _values(one, questions))
-        gains = [sum(0.1 ** shown[value] for value in _values(c, questions)) for c in candidates]
-        chosen.append(candidates[gains.index(max(gains))])
+        best = max(
+            waiting, key=lambda one: sum(0.1 ** shown[v] for v in _values(one.answers, questions))
+        )
+        chosen.append(best)
+        taken.add(best.unit.text)
+        shown.update(_values(best.answers, questions))
     return chosen
 
 
-def _values(example: Example, questions: Sequence[Question]) -> Iterator[tuple[str, Answer]]:
+def _applies(question: Question, answers: Mapping[str, str], questions: Sequence[Question]) -> bool:
+    if (condition := question.ask_if) is None:
+        return True
+    parents = (one for one in questions if one.id == condition.question and one.id in answers)
+    return any(condition.met_by(one.kind.decode(answers[one.id])) for one in parents)
+
+
+def _chosen(question: Question, cell: str) -> tuple[Answer, ...]:
+    answer = question.kind.decode(cell)
+    return answer if isinstance(answer, tuple) else (answer,)
+
+
+def _values(
+    answers: Mapping[str, str], questions: Sequence[Question]
+) -> Iterator[tuple[str, Answer]]:
     for question in questions:
-        if question.id in example.answers:
-            answer = question.kind.decode(example.answers[question.id])
-            for value in (answer or [""]) if isinstance(answer, tuple) else [answer]:
+        if question.id in answers:
+            for value in _chosen(question, answers[question.id]) or [""]:
                 yield question.id, value

@@ -8,6 +8,8 @@ LOGPROBS = "log-probabilities"
 APPROXIMATE = "log-probabilities, approximate"
 SCORES = "scores"
 REPEATS = "repeats"
+# In `usage.json`, for valid answers without any.
+UNAVAILABLE = "none"
 
 
 class Probabilities(NamedTuple):

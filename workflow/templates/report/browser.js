@@ -54,7 +54,7 @@ const statusTests = {
   "": () => true,
   differs: (unit) => unit.differs,
   split: (unit) => unit.split,
-  failed: ({ model }) => !["ok", "not_applicable"].includes(model.status),
+  failed: ({ model }) => !["ok", "not_applicable", "example"].includes(model.status),
   invented: ({ model }) => model.invented,
 };
 

@@ -7,7 +7,7 @@ from typing import Any
 from intercoder.errors import count_of
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Gap, Paragraph, Words, listed
-from intercoder.study.answers import NOT_APPLICABLE, OK
+from intercoder.study.answers import NOT_ASKED, OK
 from intercoder.study.study import Run
 
 _FORMS = {"schema": "JSON under a strict schema", "json": "JSON", "text": "plain text"}
@@ -106,7 +106,7 @@ def _scoring(run: Run) -> Iterator[str]:
 
 
 def failures(usage: Mapping[str, Any]) -> str:
-    asked = {status: n for status, n in usage["answers"].items() if status != NOT_APPLICABLE}
+    asked = {status: n for status, n in usage["answers"].items() if status not in NOT_ASKED}
     failed = {status: n for status, n in asked.items() if status != OK}
     if not failed:
         return f"All {sum(asked.values()):,} answers were valid. "

@@ -57,6 +57,7 @@ SECTIONS = [
     Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
     Section("options", "Options", VALIDATION, where(_has_rated_options)),
     Section("confusion", "Confusion", VALIDATION, with_rows("confusion")),
+    Section("calibration", "Sureness", VALIDATION, with_rows("calibration")),
     Section("model_errors", "Uneven errors", VALIDATION, with_rows("model_errors")),
     Section("open_answers", "Open answers", VALIDATION, open_answers.context),
     Section("coders", "Coders", VALIDATION, with_rows("leave_one_out")),

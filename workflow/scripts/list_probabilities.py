@@ -1,0 +1,3 @@
+from intercoder.steps.merge import write_probabilities
+
+write_probabilities(snakemake)
