@@ -100,7 +100,7 @@ def test_too_few_coded_texts_and_a_damaged_record_are_named(tmp_path):
 
 
 def test_an_example_shows_only_what_is_settled():
-    asked = {"question": "Tone", "options": ["Negative"]}
+    asked = {"question": "Tone", "answer": ["Negative"]}
     questions = [
         Question(id="Tone", options=TONES),
         Question(id="Why", options=["a", "b"], ask_if=asked),
