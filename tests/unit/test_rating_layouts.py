@@ -99,6 +99,21 @@ def test_of_two_columns_that_may_hold_the_ids_the_config_chooses(lines):
     assert (by_coder(ratings), errors) == ({"x": ["mid", "pos", "neg"]}, "")
 
 
+@pytest.mark.parametrize("stray", ["Total,,,", "-,,-,-"])
+@pytest.mark.parametrize("counter", ["", "X", "index"])
+def test_a_stray_row_does_not_make_row_numbers_into_ids(counter, stray):
+    lines = f"{counter},post_id,anna,ben / 1,3,1,1 / 2,1,0,1 / 3,4,0,0 / 4,2,1,0 / {stray}"
+    ratings, _, _ = read(lines, [FRAME], NUMBERED)
+    assert by_coder(ratings) == {"anna": ["0", "1", "1", "0"], "ben": ["1", "0", "1", "0"]}
+
+
+def test_a_sheet_of_several_questions_is_no_table_of_coders():
+    lines = "size,,codes, / ,nature,cost, / 2.5,0,1,a / 4,1,0,b / 7,1,1,c"
+    ratings, errors, _ = read(lines, [CODES, {"id": "size", "type": "number"}])
+    assert errors
+    assert not any(coder.startswith("coder_") for coder in ratings.coders)
+
+
 def test_an_id_of_annotations_gives_way_to_the_texts_ids():
     ratings, errors, _ = read("id,source,tone / 501,b,neg / 502,a,pos")
     assert (by_coder(ratings), errors) == ({"x": ["pos", "neg"]}, "")

@@ -107,7 +107,13 @@ def _frame(table: Table, known: Known, question: Question) -> Frame | None:
         return frames[at]
     # A note beside a worksheet's table widens it.
     width = min(len(bare.header.cells), 3) if table.sheet else len(bare.header.cells)
-    return next((one for one in frames[:at] if len(one.header.cells) >= width), bare)
+    headers = [one for one in frames[:at] if len(one.header.cells) >= width]
+    headers += [one for one in frames[:at] if _names_several_questions(one)]
+    return headers[0] if headers else bare
+
+
+def _names_several_questions(frame: Frame) -> bool:
+    return sum(bool(frame.headings.get(cell)) for cell in frame.header.cells) > 1
 
 
 def _is_header(frame: Frame, question: Question) -> bool:

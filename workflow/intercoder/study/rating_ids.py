@@ -100,7 +100,9 @@ class _Candidate:
         self._rows = [row for row in frame.sample if row.cell(column).strip()]
         self._keys = [frame.coder, frame.round, *keys]
         self.values = [plain_id(row.cell(column)[:500]) for row in self._rows]
-        self.is_numeric = all(value.isdecimal() for value in self.values)
+        self._numbers = [int(value) for value in self.values if value.isdecimal()]
+        # A row "Total", or one of units, does not make row numbers into names.
+        self.is_numeric = 2 * len(self._numbers) >= len(self.values)
         self.has_id_heading = is_id_heading(self.heading)
 
     @cached_property
@@ -117,9 +119,9 @@ class _Candidate:
 
     @cached_property
     def counts_up(self) -> bool:
-        if not self.is_numeric or not self.values:
+        if not self.is_numeric or not self._numbers:
             return False
-        return all(int(value) == at for at, value in enumerate(self.values, int(self.values[0])))
+        return all(number == at for at, number in enumerate(self._numbers, self._numbers[0]))
 
     @property
     def is_row_numbers(self) -> bool:
