@@ -18,3 +18,9 @@ def in_tmp(tmp_path, monkeypatch):
     """Paths in a config are relative to the working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "end_to_end":
+            item.add_marker(pytest.mark.slow)

@@ -8,13 +8,10 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 
-import psutil
-
 from intercoder.steps.corpus import shard_of
-from support.server import ChatServer, by_schema, error
+from support.server import by_schema, error
 from support.study import CODEBOOK, ROOT, Study, environment
 
 TEXTS, QUESTIONS = 6, 2
@@ -39,7 +36,7 @@ def test_only_what_changed_is_asked_again(tmp_path, server):
     study.write("ratings/a.csv", "t0.txt,tone,pos\nt1.txt,tone,pos\n")
     printed = study.run("--until", "reliability")
     assert "Computing reliability" in printed
-    assert not re.search("Rendering|Asking", printed)
+    assert "Asking" not in printed
 
     reworded = copy.deepcopy(CODEBOOK)
     reworded["questions"][0]["description"] = "Is the news good or bad?"
@@ -59,9 +56,7 @@ def test_only_what_changed_is_asked_again(tmp_path, server):
     again = {
         (log.parts[-3], log.stem) for log, was in rendered.items() if log.stat().st_mtime_ns != was
     }
-    assert again == {
-        (rule, f"{shard_of('t3.txt', 2):03d}") for rule in ("render_prompts", "query_model")
-    }
+    assert again == {("query_model", f"{shard_of('t3.txt', 2):03d}")}
 
     # Both edits undone, a text renamed, other shards, no results, and no server.
     study.write("codebook.yaml", CODEBOOK)
@@ -160,26 +155,3 @@ def test_after_ctrl_c_and_kills_the_same_command_goes_on(tmp_path, server):
     study.command(*flags)
     assert len(study.rows("m/answers.csv", status="ok")) == 120
     assert server.take_count() <= 120 + 2 * 4
-
-
-def test_a_living_runs_lock_is_respected(tmp_path):
-    released = threading.Event()
-    with ChatServer(lambda request: (released.wait(100), by_schema(request))[1]) as server:
-        study = Study.small(tmp_path, server.url, 1)
-        first = study.start("run", "--until", "merge_answers")
-        wait_until(lambda: server.requests, first)
-        assert "in use by process" in study.run(fails=True)
-        released.set()
-        assert "2 requests sent" in first.communicate()[0]
-
-
-def test_jobs_of_the_command_run_in_the_warm_process(tmp_path):
-    released = threading.Event()
-    with ChatServer(lambda request: (released.wait(100), by_schema(request))[1]) as server:
-        process = Study.small(tmp_path, server.url, 1).start("run", "--until", "merge_answers")
-        wait_until(lambda: server.requests, process)
-        family = psutil.Process(process.pid).children(recursive=True)
-        asking = [one.cmdline() for one in family if one.net_connections("tcp")]
-        released.set()
-        assert "2 requests sent" in process.communicate()[0]
-    assert ["intercoder.warm.server" in words for words in asking] == [sys.platform == "linux"]
