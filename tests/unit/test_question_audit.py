@@ -280,7 +280,8 @@ def test_the_forecast_counts_what_is_then_sent(tmp_path, server):
     server.take_count()
     study = question_study(tmp_path, server.url, QUESTIONS, blind=priced, runs={"r": "reader"})
     # Cached replies have 10 tokens: 10 requests × 10 tokens × $100 a million.
-    assert lines()[0] == "blind: 50 requests cached, 10 to send. About $0.0100."
+    assert lines()[0].startswith("blind: 50 requests cached, 10 to send.")
+    assert "100 reply tokens: about $0.0100" in lines()[0]
     assert lines()[1].startswith("leaderboard_r: 10 requests cached, 2 to send.")
     build(study)
     assert server.take_count() == 12

@@ -95,7 +95,7 @@ def write_csv(path: Path, header: Sequence[str] | None, rows: Iterable[Iterable[
 
 
 def read_csv(path: Path) -> Iterator[dict[str, str]]:
-    """Rows of a table that Intercoder wrote. Users' tables go through study.tables."""
+    """Rows of a table that Intercoder wrote. Users' tables go through formats.tables."""
     with path.open(encoding="utf-8", newline="") as file:
         yield from csv.DictReader(file)
 

@@ -86,14 +86,14 @@ def _reproduce(
     command = [sys.executable, "-m", "intercoder", "run", "--log", "ERROR"]
     command += [] if with_plots else ["--omit-from", "plots"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    mend = "No archive was written. Run `intercoder run` to bring the results up to date."
+    advice = "No archive was written. Run `intercoder run` to bring the results up to date."
     if done.returncode:
         reason = done.stderr.partition("Run without --offline")[0].strip()
-        raise UserError(f"The copy of the study does not run offline:\n{reason}\n{mend}")
+        raise UserError(f"The copy of the study does not run offline:\n{reason}\n{advice}")
     tables = [n for n in verify.tables_in(folder / "results") if Path(n).name not in may_differ]
     if faults := list(verify.differences(tables, folder / "results", expected)):
         raise UserError(
-            f"The results are not what the study gives now:\n{verify.list_faults(faults)}\n{mend}"
+            f"The results are not what the study gives now:\n{verify.list_faults(faults)}\n{advice}"
         )
 
 

@@ -38,6 +38,7 @@ Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of a CSV file, such
 
 
 def score(
+    context: typer.Context,
     table: TablePath,
     reference: References = None,
     candidate: Candidate = "candidate",
@@ -70,21 +71,13 @@ def score(
     from intercoder.similarity.answer_table import read_answer_table
     from intercoder.similarity.scorers import scorer_for
 
-    settings = _settings(
-        config,
-        language=language,
-        scorer=scorer,
-        sentiment_threshold=sentiment_threshold,
-        conflict_factor=conflict_factor,
-        embedding_model=embedding_model,
-        entity_model=entity_model,
-        sentiment_model=sentiment_model,
-    )
+    settings = _settings(config, context.params)
     answers = read_answer_table(table, reference or [], candidate, _known(encoding))
     print_scored(answers, scorer_for(settings), cache)
 
 
 def fit_scorer(
+    context: typer.Context,
     table: TablePath,
     judgment: Annotated[
         str, typer.Option(metavar="COLUMN", help="Human judgments: yes and no, or a scale.")
@@ -114,20 +107,15 @@ def fit_scorer(
     from intercoder.report.scored_table import fit_and_save
     from intercoder.similarity.answer_table import read_answer_table
 
-    settings = _settings(
-        config,
-        language=language,
-        embedding_model=embedding_model,
-        entity_model=entity_model,
-        sentiment_model=sentiment_model,
-    )
+    settings = _settings(config, context.params)
     if output.suffix.lower() != ".json":
         raise UserError(f"--output {output}: a scorer is saved as JSON. End the name in .json.")
     answers = read_answer_table(table, reference or [], candidate, _known(encoding))
     fit_and_save(answers, judgment, group, settings, cache, output)
 
 
-def _settings(config: Path | None, **flags: object) -> "OpenAnswers":
+def _settings(config: Path | None, flags: dict[str, object]) -> "OpenAnswers":
+    """A flag with the name of a setting overrides it."""
     from intercoder.formats.documents import read_document, validate
     from intercoder.study.similarity_config import OpenAnswers, SimilaritySettings
 
@@ -138,7 +126,7 @@ def _settings(config: Path | None, **flags: object) -> "OpenAnswers":
             raise UserError(f"{config}: there is no `open_answers` key. Put the settings under it.")
         own = {"open_answers": document["open_answers"]}
         saved = validate(SimilaritySettings, own, config).open_answers
-    given = {key: value for key, value in flags.items() if value is not None}
+    given = {key: flags[key] for key in OpenAnswers.model_fields if flags.get(key) is not None}
     return validate(OpenAnswers, dict(saved) | given, "The command line")
 
 

@@ -2,13 +2,34 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from intercoder import console
+from intercoder.errors import UserError, describe
 from intercoder.steps import ownership
 from intercoder.steps.outdated import clear_outdated
-from intercoder.steps.plan import Plan
+from intercoder.steps.plan import Plan, handed_over
+
+
+def plan_for(config: Mapping[str, Any], source: object) -> Plan:
+    if plan := handed_over(config):
+        return plan
+
+    from intercoder.formats.documents import validate
+    from intercoder.steps.prepare import prepare
+    from intercoder.study.config import Config
+
+    try:
+        plan = prepare(validate(Config, dict(config), source))
+        plan.hand_over(config)
+    except (UserError, OSError) as error:
+        console.complain(describe(error))
+        # Snakemake would wrap any exception in a traceback.
+        os._exit(1)
+    plan.warn()
+    return plan
 
 
 def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:

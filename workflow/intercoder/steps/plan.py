@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from intercoder import console
-from intercoder.errors import UserError, describe
 from intercoder.files import digest, read_json, write_json
 from intercoder.steps.layout import Layout
 
@@ -55,25 +54,9 @@ class Plan:
             console.complain(f"Warning: {warning}")
 
 
-def plan_for(config: Mapping[str, Any], source: object) -> Plan:
-    """The plan that was handed over for this config, or else a new one."""
+def handed_over(config: Mapping[str, Any]) -> Plan | None:
     fingerprint, _, path = os.environ.get(_HANDOVER, "").partition(":")
-    if fingerprint == _fingerprint(config):
-        return Plan(**read_json(Path(path)))
-
-    from intercoder.formats.documents import validate
-    from intercoder.steps.prepare import prepare
-    from intercoder.study.config import Config
-
-    try:
-        plan = prepare(validate(Config, dict(config), source))
-        plan.hand_over(config)
-    except (UserError, OSError) as error:
-        console.complain(describe(error))
-        # Snakemake would wrap any exception in a traceback.
-        os._exit(1)
-    plan.warn()
-    return plan
+    return Plan(**read_json(Path(path))) if fingerprint == _fingerprint(config) else None
 
 
 def _fingerprint(config: Mapping[str, Any]) -> str:

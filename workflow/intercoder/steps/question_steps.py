@@ -88,10 +88,8 @@ def audit_questions(job: Job) -> None:
 
 @step
 def refine_questions(job: Job) -> None:
-    items, edits = (
-        store.QUESTIONS.load(job.input["questions"]),
-        store.EDITS.load(job.input["edits"]),
-    )
+    items = store.QUESTIONS.load(job.input["questions"])
+    edits = store.EDITS.load(job.input["edits"])
     with _asking(job, "refinement") as phases:
         entries = phases.settle(items, store.AUDITS.load(job.input["audits"]), edits)
     tables.write_table(job.output.table("questions"), tables.question_rows(entries))
@@ -117,9 +115,8 @@ def answer_questions(job: Job) -> None:
 def write_leaderboard(job: Job) -> None:
     config, ratings = job.study.config, store.RATINGS.load(job.input["ratings"])
     entries = leaderboard.tested(store.ENTRIES.load(job.input["entries"]))
-    answers = dict(
-        zip(_settings(job).runs, map(store.ANSWERS.load, job.input.all("answers")), strict=True)
-    )
+    loaded = map(store.ANSWERS.load, job.input.all("answers"))
+    answers = dict(zip(_settings(job).runs, loaded, strict=True))
     rows = leaderboard.leaderboard_rows(
         entries, answers, ratings, _settings(job), config.resamples, config.seed
     )

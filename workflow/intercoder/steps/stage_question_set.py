@@ -109,8 +109,8 @@ def _stage_inputs(settings: QuestionSet, config: Config, stage: Stage, problems:
     splits = {item.split for item in items or ()}
     splits = splits or {split_of(text, settings.test_share, config.seed) for text in passages}
     if settings.has_leaderboard and TEST not in splits:
-        mend = 'Raise `test_share`, or write "test" in the column `split`.'
-        problems.error("question_set", f"no text is in the test split, which is ranked. {mend}")
+        advice = 'Raise `test_share`, or write "test" in the column `split`.'
+        problems.error("question_set", f"no text is in the test split, which is ranked. {advice}")
     elif 0 < settings.test_share < 1 and len(splits) == 1:
         problems.warn(
             "question_set",
@@ -212,9 +212,9 @@ def _protect_edited_sheet(config: Config, results: Path) -> None:
     """The next run writes the sheet anew, and a person's work must not go with it."""
     sheet, written = results / "review.xlsx", results / "review.sha256"
     copy = config.question_set.review if config.question_set else None
-    mend = "Move it out of the results, and name it as `review` under `question_set`."
+    advice = "Move it out of the results, and name it as `review` under `question_set`."
     if copy and copy.resolve().is_relative_to(results.resolve()):
-        raise UserError(f"{copy}: the next run would overwrite this file. {mend}")
+        raise UserError(f"{copy}: the next run would overwrite this file. {advice}")
     if not sheet.exists():
         return
     as_written = written.read_text("ascii", "replace").strip() if written.exists() else None
@@ -222,5 +222,5 @@ def _protect_edited_sheet(config: Config, results: Path) -> None:
     if file_digest(sheet) not in (as_written, as_copied):
         raise UserError(
             f"{sheet}: this {'has' if as_written else 'may have'} been edited, and a run would "
-            f"overwrite it. {mend} If you need no edit in it, delete it."
+            f"overwrite it. {advice} If you need no edit in it, delete it."
         )

@@ -52,9 +52,7 @@ def describe_requests(activities: list[Activity], used: int | None = None) -> st
         sum(activity.cached for activity in activities) if used is None else max(0, used - sent)
     )
     cost = sum(activity.cost for activity in activities)
-    spent = (
-        f" (${cost:,.4f})" if cost and all(activity.has_price for activity in activities) else ""
-    )
+    spent = f" (${cost:,.4f})" if cost and all(one.has_price for one in activities) else ""
     return f"{count_of(sent, 'request')} sent{spent}, {cached:,} taken from the cache."
 
 
@@ -62,9 +60,7 @@ def _headline(plan: Plan) -> Iterator[str]:
     results = plan.layout.results
     if not (results / "reliability.csv").exists():
         return
-    verdicts = (
-        list(read_csv(results / "alt_test.csv")) if (results / "alt_test.csv").exists() else []
-    )
+    verdicts = list(read_csv(results / "alt_test.csv"))
     rows = [
         row
         for row in read_csv(results / "reliability.csv")

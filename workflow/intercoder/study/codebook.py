@@ -7,12 +7,11 @@ from typing import Annotated, Self
 from pydantic import (
     Field,
     PrivateAttr,
-    field_validator,
     model_validator,
 )
 
 from intercoder.errors import UserError
-from intercoder.formats.documents import Strict
+from intercoder.formats.documents import Strict, one_of
 from intercoder.formats.names import Lookup, did_you_mean, fold, tidy
 from intercoder.study.answer_types import ANSWER_TYPES
 from intercoder.study.answer_types.base import AnswerType
@@ -20,12 +19,7 @@ from intercoder.study.question import Condition, Named, QuestionFields
 
 
 class Question(QuestionFields):
-    @field_validator("type")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        if name not in ANSWER_TYPES:
-            raise ValueError(f'there is no type "{name}".{did_you_mean(name, ANSWER_TYPES)}')
-        return name
+    type: Annotated[str, one_of("type", ANSWER_TYPES)] = "single"
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:

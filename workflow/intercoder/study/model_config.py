@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from intercoder.formats.documents import Strict
-from intercoder.formats.names import did_you_mean
+from intercoder.formats.documents import Strict, one_of
 from intercoder.study.credentials import OPENAI_URL, hide_credentials
 from intercoder.study.providers import PROVIDERS, Abilities
 from intercoder.study.question import Strings
@@ -33,7 +32,7 @@ class Prices(Strict):
 
 
 class ModelConfig(Strict):
-    provider: str = "openai"
+    provider: Annotated[str, one_of("provider", PROVIDERS)] = "openai"
     model: str = ""
     base_url: str | None = None
     api_key_env: str = "OPENAI_API_KEY"
@@ -65,13 +64,6 @@ class ModelConfig(Strict):
     @property
     def can(self) -> Abilities:
         return PROVIDERS[self.provider]
-
-    @field_validator("provider")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        if name not in PROVIDERS:
-            raise ValueError(f'there is no provider "{name}".{did_you_mean(name, PROVIDERS)}')
-        return name
 
     @field_validator("base_url")
     @classmethod
