@@ -9,11 +9,13 @@ import string
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 RATED = 100
+THIS_CHECKOUT = Path(__file__).resolve().parents[1]
 # Users' Python keeps compiled modules.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
 
@@ -54,21 +56,23 @@ def write_config(folder, url, settings, **run):
     (folder / "config/config.yaml").write_text(json.dumps(config, default=str))
 
 
-def start(folder, *flags, **options):
-    command = [sys.executable, "-m", "intercoder", "run", *flags]
+def start(folder, *flags, checkout=THIS_CHECKOUT, plain=False, **options):
+    """`checkout` may hold another version; `plain` runs Snakemake without `intercoder run`."""
+    snakemake = ["snakemake", "--snakefile", f"{checkout}/workflow/Snakefile", "--cores", "all"]
+    command = [sys.executable, "-m", *(snakemake if plain else ["intercoder", "run"]), *flags]
     with (folder / "console.txt").open("w") as console:
         return psutil.Popen(
             command,
             cwd=folder,
-            env=ENVIRONMENT,
+            env=ENVIRONMENT | {"PYTHONPATH": f"{checkout}/workflow"},
             stdout=console,
             stderr=subprocess.STDOUT,
             **options,
         )
 
 
-def run(folder, *flags, watch_memory=False):
-    started, process, peak = time.monotonic(), start(folder, *flags), 0
+def run(folder, *flags, watch_memory=False, **how):
+    started, process, peak = time.monotonic(), start(folder, *flags, **how), 0
     while watch_memory and process.poll() is None:
         with contextlib.suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
