@@ -60,6 +60,8 @@ def study(tmp_path_factory):
         for coder in ("anna", "ben", "cem"):
             read = [row for row in marks if row[0] < "t40"]
             study.write(f"ratings/{coder}.csv", table(("text_id", "option_id", "start", "end"), *read))
+        study.write("earlier.csv", table(("text_id", "option_id", "start", "end"), ("t00", "speech", 0, 6)))
+        study.config["runs"]["earlier"] = {"ratings": "earlier.csv"}
         regressions = {"r": {"formula": "ev_speech ~ 1"}}
         study.configure(
             texts="texts.csv", ratings="ratings", resamples=50, exports="csv", regressions=regressions
@@ -68,14 +70,20 @@ def study(tmp_path_factory):
     return study
 
 
-def places(study):
-    rows = study.rows("m/spans.csv")
+def places(study, run="m"):
+    rows = study.rows(f"{run}/spans.csv")
     return [(row["text_id"], int(row["start"]), int(row["end"]), row["quote"]) for row in rows]
 
 
 def test_spans_csv_holds_each_passage_once_as_the_text_has_it(study):
     assert places(study) == TRUTH
     assert {row["status"] for row in study.rows("m/answers.csv")} == {"ok"}
+
+
+def test_passages_made_elsewhere_are_listed_and_compared(study):
+    assert places(study, "earlier") == [("t00", 0, 6, "Report")]
+    (row,) = study.rows("changed_answers.csv")
+    assert (row["text_id"], row["answer"], row["other_answer"]) == ("t00", "", "speech")
 
 
 def test_an_invented_quotation_is_counted_and_stays_text(study):
@@ -87,15 +95,15 @@ def test_an_invented_quotation_is_counted_and_stays_text(study):
 
 def test_agreement_is_on_the_texts_that_were_read(study):
     wanted = {"question_id": "ev", "option_id": "", "metric": "unitizing_alpha"}
-    for comparison in ("humans", "model_vs_humans"):
-        (row,) = study.rows("reliability.csv", comparison=comparison, **wanted)
+    for run, comparison in (("", "humans"), ("m", "model_vs_humans")):
+        (row,) = study.rows("reliability.csv", run=run, comparison=comparison, **wanted)
         assert (float(row["value"]), row["n_units"]) == (1, "40")
-    (verdict,) = study.rows("alt_test.csv")
+    (verdict,) = study.rows("alt_test.csv", run="m")
     assert (verdict["verdict"], verdict["scoring"]) == ("yes", "f1_characters")
 
 
 def test_presence_is_a_variable(study):
-    (intercept,) = study.rows("regressions.csv", method="model")
+    (intercept,) = study.rows("regressions.csv", run="m", method="model")
     assert float(intercept["estimate"]) == pytest.approx(32 / 48, abs=1e-5)
     assert sum(row["ev_speech"] == "1" for row in study.rows("exports/coded.csv")) == 32
 

@@ -106,7 +106,7 @@ def change_rows(codings: Codings, pairs: Sequence[tuple[str, str]]) -> Iterator[
     for item, (run, other) in itertools.product(codings.questions, pairs):
         if run not in item.runs or other not in item.runs:
             continue
-        cells = dict(enumerate(map(item.question.kind.published, map(encode_answer, item.values))))
+        cells = dict(enumerate(map(encode_answer, item.values)))
         cells |= {MISSING: "", NOT_APPLICABLE: "(not applicable)"}
         truth = np.full(len(codings.text_ids), MISSING)
         truth[item.rated] = reference(item, whole(item)).codes
