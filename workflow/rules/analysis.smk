@@ -76,7 +76,7 @@ rule reliability:
 rule estimates:
     input:
         **CODINGS,
-        **staged("inclusion", "pilot_ratings", "pilot_gold"),
+        **staged("inclusion", "further_ratings", "further_gold", "strata"),
         answers=ANSWERS,
     output:
         tables=[

@@ -51,6 +51,7 @@ class Documents:
             obstacle = f"{unfinished} of the {begun} human-coded documents are coded only in part"
         human = self._summaries(quantity.human, quantity.is_share)
         models = {run: self._summaries(v, quantity.is_share) for run, v in quantity.models.items()}
+        likely = {run: self._summaries(v, quantity.is_share) for run, v in quantity.likely.items()}
         return {
             name: replace(
                 quantity,
@@ -59,6 +60,8 @@ class Documents:
                 models={run: own[name] for run, own in models.items()},
                 failed={run: self.total(units) > 0 for run, units in quantity.failed.items()},
                 obstacle=obstacle,
+                likely={run: own[name] for run, own in likely.items()},
+                shown={run: self.total(units) > 0 for run, units in quantity.shown.items()},
             )
             for name, values in human.items()
         }
@@ -66,6 +69,14 @@ class Documents:
     def groups(self, of_units: Groups) -> Groups:
         names = np.array(of_units.names, dtype=object)[of_units.codes[self.first_units]]
         return Groups.of(of_units.column, np.where(self.is_constant(of_units.codes), names, MIXED))
+
+    def design(self, of_units: Design) -> Design:
+        """The recorded probabilities add up to the corpus's units. These do to its documents."""
+        own = of_units.of(self.first_units)
+        if (given := own.stratum >= 0).all() or not given.any():
+            return own
+        implied = (1 / own.probability[given]).sum() / len(given)
+        return replace(own, probability=np.minimum(1, own.probability * implied))
 
     def _summaries(self, values: Floats, is_share: bool) -> dict[str, Floats]:
         answered, known = self.total(~np.isnan(values)), np.nan_to_num(values)
@@ -85,7 +96,7 @@ def document_rows(
     documents = Documents(codings)
     every = np.arange(len(documents.sizes))
     members = {"": {"": every}} | {g.column: documents.groups(g).members(every) for g in groups}
-    drawn = design and _of_documents(design, documents)
+    drawn = design and documents.design(design)
     for item in codings.questions:
         for quantity in quantities(item, len(codings.text_ids)):
             counts = weighting(design, ~np.isnan(quantity.human))
@@ -101,15 +112,6 @@ def document_rows(
                         cells["note"] = str(cells["note"]).replace(" text", " document")
                         where: Row = {"per_document": name, "group_by": column, "group": group}
                         yield key_of(estimator, run, method) | where | cells
-
-
-def _of_documents(design: Design, documents: Documents) -> Design:
-    """The recorded probabilities add up to the corpus's units. Here they must to its documents."""
-    own = design.of(documents.first_units)
-    if (given := own.stratum >= 0).all() or not given.any():
-        return own
-    implied = (1 / own.probability[given]).sum() / len(given)
-    return replace(own, probability=np.minimum(1, own.probability * implied))
 
 
 def _within(name: str, cells: Row) -> Row:

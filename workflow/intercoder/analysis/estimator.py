@@ -14,6 +14,7 @@ from intercoder.stats.proportions import Interval
 from intercoder.stats.resampling import Floats, Ints
 
 MIN_HUMAN_CODED = 10
+WITH_PROBABILITIES = "uses the model's probabilities"
 FIGURE_COLUMNS = [
     *("estimate", "ci_low", "ci_high", "n_texts", "n_human", "n_missing", "note", "n_effective")
 ]
@@ -70,6 +71,7 @@ class Estimator:
 
     def estimate(self, run: str, method: str, texts: Ints) -> Result:
         quantity, share = self.quantity, self.quantity.is_share
+        texts = quantity.counted(run, texts)
         human, coded = self.human[texts], self.sample.coded[texts]
         answers = quantity.models[run][texts] if run else human
         answered = ~np.isnan(answers)
@@ -113,15 +115,20 @@ class Estimator:
             return undefined(f"needs human-coded texts from {MIN_DOCUMENTS} documents")
         if reason := favours_the_sample(answered, coded, weights):
             return undefined(reason)
-        model, documents = filled(answers), self.documents_of(texts)
-        if self.sample.probability is None:
-            found = proportions.prediction_powered(human, model, share=share, documents=documents)
-        else:
-            probability = self.sample.probability[texts]
-            found = proportions.design_based(
-                human, model, probability, share=share, documents=documents
-            )
+        found = self._corrected(answers, texts)
+        if run in quantity.likely:
+            finer = self._corrected(quantity.likely[run][texts], texts)
+            if finer.high - finer.low < found.high - found.low:
+                return result(finer, texts, join_notes(self.sample.basis, WITH_PROBABILITIES))
         return result(found, texts, self.sample.basis)
+
+    def _corrected(self, answers: Floats, texts: Ints) -> Interval:
+        given = self.human[texts], filled(answers)
+        share, documents = self.quantity.is_share, self.documents_of(texts)
+        if self.sample.probability is None:
+            return proportions.prediction_powered(*given, share=share, documents=documents)
+        probability = self.sample.probability[texts]
+        return proportions.design_based(*given, probability, share=share, documents=documents)
 
     def documents_of(self, texts: Ints) -> Ints | None:
         return None if self._documents is None else self._documents[texts]

@@ -54,6 +54,8 @@ class CodedValues:
     # Its options or its number, on which the model's errors are tested.
     parts: list[Quantity]
     tied: int = 0
+    # For the runs that give probabilities: the value that those lead one to expect.
+    likely: dict[str, Values] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ def coded_values(
     is_known = ~np.isnan(parts[0].human)
     if option:
         models = {run: Values(numbers) for run, numbers in parts[0].models.items()}
-        return CodedValues(Values(parts[0].human), models, is_known, parts)
+        likely = {run: Values(numbers) for run, numbers in parts[0].likely.items()}
+        return CodedValues(Values(parts[0].human), models, is_known, parts, 0, likely)
     ruled_out = on_corpus(item, applies(item), len(codings.text_ids)) < 1
     if question.kind.is_number:
         models = {run: Values(numbers) for run, numbers in parts[0].models.items()}
@@ -142,7 +145,11 @@ def coded_values(
 
     human = np.where(ruled_out, np.nan, on_corpus(item, positions, len(codings.text_ids)))
     models = {run: finished(_positions(item, run)) for run in item.runs}
-    return CodedValues(finished(human), models, is_known | ruled_out, parts, tied)
+    likely = {}
+    for run in () if levels else parts[0].likely:
+        expected = np.column_stack([part.likely[run] for part in parts]) @ np.arange(len(parts))
+        likely[run] = finished(np.where(np.isnan(models[run].numbers), np.nan, expected))
+    return CodedValues(finished(human), models, is_known | ruled_out, parts, tied, likely)
 
 
 def _positions(item: QuestionCodings, run: str) -> Floats:

@@ -47,12 +47,16 @@ def _need(estimator: Estimator, corpus: int, half_width: float) -> Need:
         reason = "the humans' answers do not vary"
     if reason:
         return need._replace(reason=reason)
-    weights = sample.inverse(texts)
     least = max(MIN_HUMAN_CODED, math.ceil(MIN_DOCUMENTS * len(texts) / count))
     answers = {"": np.zeros(len(quantity.human))} | quantity.models
-    for run, model in answers.items():
-        if not np.isnan(model[texts]).all():
-            given = quantity.human[texts], filled(model)[texts], weights, documents
+    for run, model in [*answers.items(), *quantity.likely.items()]:
+        own = quantity.counted(run, texts)
+        documents = estimator.documents_of(own)
+        if len(np.unique(own if documents is None else documents)) < MIN_DOCUMENTS:
+            continue
+        if not np.isnan(model[own]).all():
+            given = quantity.human[own], filled(model)[own], sample.inverse(own), documents
             units = needed(*given, corpus=corpus, half_width=half_width, share=quantity.is_share)
-            need.units[run] = max(units, min(least, corpus))
+            units = max(units, min(least, corpus))
+            need.units[run] = min(units, need.units.get(run, units))
     return need

@@ -1,7 +1,7 @@
 """What is estimated: for each text, whether it is in a category, or its number."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,12 +29,21 @@ class Quantity:
     # Why the human codes give no figure, and why they cannot correct the model's.
     obstacle: str = ""
     no_correction: str = ""
+    # For the runs that give probabilities: those, and the answer where a text has none.
+    likely: dict[str, Floats] = field(default_factory=dict)
+    # For the runs with examples in their prompt: those, which count in none of their figures.
+    shown: dict[str, Bools] = field(default_factory=dict)
+
+    def counted(self, run: str, texts: Ints) -> Ints:
+        return texts[~self.shown[run][texts]] if run in self.shown else texts
 
 
 def quantities(item: QuestionCodings, texts: int, only: str | None = None) -> Iterator[Quantity]:
     """One for a number, else one for each option or for the `only` one."""
     question = item.question
     failed = {run: codes[:, 0] == MISSING for run, codes in item.runs.items()}
+    examples = {run: codes[:, 0] == EXAMPLE for run, codes in item.runs.items()}
+    shown = {run: units for run, units in examples.items() if units.any()}
     if question.kind.is_number:
         numbers = np.append(np.array(item.values, dtype=np.float64), np.nan)
         models = {
@@ -42,15 +51,20 @@ def quantities(item: QuestionCodings, texts: int, only: str | None = None) -> It
         }
         human = on_corpus(item, human_means(item), texts)
         reason = "a mean under a filter has no fixed set of texts to correct for"
-        yield Quantity(
-            question.id, "", False, human, models, failed, "", reason if question.ask_if else ""
-        )
+        reason *= bool(question.ask_if)
+        yield Quantity(question.id, "", False, human, models, failed, "", reason, {}, shown)
     for variable in options(item):
-        if only in (None, variable.option_id):
+        if only in (None, option := variable.option_id):
             models = {run: _chosen(variable, codes[:, 0]) for run, codes in item.runs.items()}
+            at = question.option_ids.index(option)
+            likely = {
+                run: np.where(np.isnan(stated[:, at]), models[run], stated[:, at])
+                for run, stated in item.probabilities.items()
+            }
             human = on_corpus(item, _human_share(item, variable), texts)
+            obstacle = _unanswered(item)
             yield Quantity(
-                question.id, variable.option_id, True, human, models, failed, _unanswered(item)
+                question.id, option, True, human, models, failed, obstacle, "", likely, shown
             )
 
 

@@ -1,7 +1,8 @@
 """The rows of regressions.csv: each coefficient by the model, by the humans, and corrected."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from intercoder.analysis.codings import Codings
 from intercoder.analysis.design import Design, favours_the_sample, weighting
-from intercoder.analysis.estimator import MIN_HUMAN_CODED
+from intercoder.analysis.estimator import MIN_HUMAN_CODED, WITH_PROBABILITIES
 from intercoder.analysis.figures import Row, join_notes, misleading
 from intercoder.analysis.formula import Formula
 from intercoder.analysis.formula_variables import Values, Variables, coded_values, resolve
@@ -50,6 +51,8 @@ class _Outcome:
     units: int = 0
     coded: int = 0
     documents: int = 0
+    # The coefficients that the model's probabilities narrowed.
+    finer: Bools | None = None
 
 
 def variables_of(
@@ -87,11 +90,14 @@ class Analysis:
         self._corpus = np.flatnonzero(has_content & _complete(variables.metadata))
         settled = np.logical_and.reduce([one.is_settled for one in self.coded.values()])
         self._sample = weighting(design, settled)
-        self._in_sample = np.flatnonzero(self._sample.coded[self._corpus])
         lacking = int(has_content.sum()) - len(self._corpus)
         self._note = f"without {count_of(lacking, 'text')} whose metadata is missing" * bool(
             lacking
         )
+
+    @property
+    def _in_sample(self) -> Ints:
+        return np.flatnonzero(self._sample.coded[self._corpus])
 
     def rows(self) -> Iterator[Row]:
         with _naming(self.name):
@@ -111,7 +117,15 @@ class Analysis:
                 yield from self._rows("", "humans", humans)
             for run in self._codings.runs:
                 if all(run in one.models for one in self.coded.values()):
-                    yield from self._of_run(run, humans, by_humans)
+                    own = self._without_examples(run)
+                    fits = (humans, by_humans) if own is self else own._by_humans()
+                    yield from own._of_run(run, *fits)
+
+    def _without_examples(self, run: str) -> "Analysis":
+        own = copy.copy(self)
+        for one in self.coded.values():
+            own._corpus = one.parts[0].counted(run, own._corpus)
+        return own if len(own._corpus) < len(self._corpus) else self
 
     def _by_humans(self) -> tuple[_Outcome, regression.Regression | None]:
         texts = self._corpus[self._in_sample]
@@ -172,9 +186,25 @@ class Analysis:
                 documents = self._documents(self._corpus)
                 corrected.fit = by_humans.corrected(data, self._in_sample, documents)
                 corrected.note = join_notes(humans.note, lacking)
+                del data
+                if finer := self._with_probabilities(run, values, used, by_humans):
+                    corrected.finer = finer.margin < corrected.fit.margin
+                    corrected.fit = corrected.fit.or_narrower(finer, corrected.finer)
         yield from self._rows(run, "model", model, against=corrected.fit)
         if len(self._codings.rated):
             yield from self._rows(run, "corrected", corrected, humans=humans.fit)
+
+    def _with_probabilities(
+        self, run: str, values: Mapping[str, Values], used: Bools, by_humans: regression.Regression
+    ) -> Fit | None:
+        """Any stand-in for the answers keeps the correction valid. A finer one may narrow it."""
+        likely = {name: one.likely[run] for name, one in self.coded.items() if run in one.likely}
+        # A formula can be in order for answers, and not for what lies between them.
+        with suppress(_Undefined, UserError):
+            if likely:
+                data = self._data({**values, **likely}, self._corpus, used)
+                return by_humans.corrected(data, self._in_sample, self._documents(self._corpus))
+        return None
 
     def _data(self, values: Mapping[str, Values], texts: Ints, used: Bools) -> Data:
         terms = len(self._columns.names)
@@ -270,6 +300,8 @@ class Analysis:
                     "n_effective": min(worth, outcome.units),
                     "model_weight": float(fit.trust[at]),
                 }
+            if outcome.finer is not None and outcome.finer[at]:
+                row["note"] = join_notes(str(row["note"]), WITH_PROBABILITIES)
             if fit and against:
                 row["misleading"] = misleading(_ends(fit)[at].tolist(), _ends(against)[at].tolist())
             yield row

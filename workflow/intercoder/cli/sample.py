@@ -10,6 +10,7 @@ from intercoder.errors import Problems, UserError
 from intercoder.files import read_csv
 
 if TYPE_CHECKING:
+    from intercoder.humans.uncertain import Doubts
     from intercoder.steps.staging import Facts, Stage
     from intercoder.study.config import Config
 
@@ -41,6 +42,10 @@ def sample(
         bool,
         typer.Option("--recode", help="Hand the pilot out again, for a further round of training."),
     ] = False,
+    uncertain: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="Draw more often where this run is unsure."),
+    ] = None,
 ) -> None:
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
     from intercoder.humans.hand_out import Wishes, hand_out
@@ -50,8 +55,9 @@ def sample(
 
     if coders and config_file and not config_file.suffix and not config_file.exists():
         raise UserError(f"--coders: put commas between the names: {coders[-1]},{config_file}")
-    wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed, recode=recode)
     config, problems = load_config(config_file), Problems()
+    doubts = _doubts(config, uncertain) if uncertain else None
+    wishes = Wishes(size, coders or [], overlap, pilot, by, equal, seed, recode, doubts)
     with scratch_stage() as stage:
         corpus = stage_corpus(config, stage, problems)
         returned = _last_round(config, corpus, stage, problems) if recode else 0
@@ -62,6 +68,24 @@ def sample(
         if numbering := numbering_of(config, stage):
             numbering.save()
     console.say("\n".join([*(f"Warning: {one}" for one in problems.warnings), *lines]))
+
+
+def _doubts(config: "Config", run: str) -> "Doubts":
+    from intercoder.analysis.doubt import squared_errors
+    from intercoder.formats.names import did_you_mean
+    from intercoder.humans.uncertain import Doubts
+    from intercoder.steps.last_results import last_results
+
+    if run not in config.runs:
+        raise UserError(
+            f'--uncertain: the config has no run "{run}".{did_you_mean(run, config.runs)}'
+        )
+    codings = last_results(config).codings
+    if run not in codings.runs:
+        raise UserError(f"--uncertain: the run {run} has no answers yet. Run `intercoder run`.")
+    stated, observed = (one.tolist() for one in squared_errors(codings, run))
+    errors = zip(stated, observed, strict=True)
+    return Doubts(run, dict(zip(codings.text_ids, errors, strict=True)))
 
 
 def _last_round(config: "Config", corpus: "Facts", stage: "Stage", problems: Problems) -> int:

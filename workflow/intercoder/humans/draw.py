@@ -9,10 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from intercoder.errors import UserError
-from intercoder.humans.sample import Drawn, Sample, Sheet, Stratum, units_by_document
-
-# The texts of each thing that can be drawn: a document, or a text alone.
-Lots = Mapping[str, list[str]]
+from intercoder.humans.sample import Drawn, Lots, Sample, Sheet, Stratum, units_by_document
+from intercoder.humans.uncertain import Doubts, with_extras, with_levels
 
 
 def grow(
@@ -21,6 +19,7 @@ def grow(
     size: int,
     pilot: int | None,
     documents: Mapping[str, str] | None = None,
+    doubts: Doubts | None = None,
 ) -> Sample:
     """`frame` holds each text's stratum. `size` and `pilot` are totals; nothing is redrawn.
 
@@ -47,6 +46,17 @@ def grow(
     strata = sample.strata + (_new_strata(sample, frame, lots, whole) if wanted else [])
     sample = sample.model_copy(update={"strata": strata})
     to_pilot = _pilot_texts_wanted(sample, wanted, pilot, slack)
+    is_split = sample.is_split or pilot is not None
+    if is_split and to_pilot > 0 and sample.uncertain:
+        raise UserError("--pilot: the pilot cannot grow once texts were drawn with --uncertain.")
+    if doubts and is_split and 0 < to_pilot < wanted:
+        # The pilot is drawn evenly.
+        sample = grow(sample, frame, len(sample.texts) + to_pilot, pilot, documents)
+        return grow(sample, frame, size, None, documents, doubts)
+    if doubts and (not wanted or (is_split and to_pilot > 0)):
+        raise UserError("--uncertain: there is nothing to draw beyond the pilot. Raise --size.")
+    sample = sample.model_copy(update={"is_split": is_split})
+    sample = with_levels(sample, lots, doubts) if doubts else sample
     draws = list(_draws(sample, lots, wanted))
     # Estimates on the test part need a text from every stratum, so those are the pilot's last pick.
     covered = {text.stratum for text in sample.texts if text.part == "test"}
@@ -60,8 +70,8 @@ def grow(
         for lot, stratum in draws
         for text in lots[lot]
     ]
-    is_split = sample.is_split or pilot is not None
-    return sample.model_copy(update={"texts": sample.texts + new, "is_split": is_split})
+    sample = sample.model_copy(update={"texts": sample.texts + new})
+    return with_extras(sample, lots, lottery(sample.seed, "draw")) if sample.uncertain else sample
 
 
 def deal(sample: Sample) -> Sample:
@@ -128,7 +138,9 @@ def _pilot_texts_wanted(sample: Sample, new: int, pilot: int | None, slack: int)
 def _draws(sample: Sample, lots: Lots, wanted: int) -> Iterator[tuple[str, int]]:
     """One lot from each stratum, then always from the one furthest behind (Sainte-Laguë)."""
     taken = {text.drawn_as for text in sample.texts}
-    counts = Counter(text.stratum for text in sample.texts if text.drawn_as in lots)
+    # An even pilot must not use up the share of the texts that a run is sure of.
+    apart = "pilot" if sample.uncertain and sample.is_split else ""
+    counts = Counter(t.stratum for t in sample.texts if t.drawn_as in lots and t.part != apart)
     present = [[lot for lot in one.documents or one.texts if lot in lots] for one in sample.strata]
     sizes = [sum(len(lots[lot]) for lot in own) for own in present]
     order = lottery(sample.seed, "draw")
@@ -144,9 +156,15 @@ def _draws(sample: Sample, lots: Lots, wanted: int) -> Iterator[tuple[str, int]]
             "Draw more, or stratify by a column with fewer values."
         )
 
+    origins = [one.origin if one.level else at for at, one in enumerate(sample.strata)]
+    claims = [size * one.rate for size, one in zip(sizes, sample.strata, strict=True)]
+    totals: defaultdict[int, float] = defaultdict(float)
+    for origin, claim in zip(origins, claims, strict=True):
+        totals[origin] += claim
+
     def turn(at: int) -> tuple[float, int, int]:
-        behind = counts[at] if sample.equal or not counts[at] else (counts[at] + 0.5) / sizes[at]
-        return behind, -sizes[at], at
+        claim = claims[at] / totals[origins[at]] if sample.equal else claims[at]
+        return counts[at] and (counts[at] + 0.5) / claim, -sizes[at], at
 
     queue = sorted(turn(at) for at, own in enumerate(left) if own and wanted)
     while queue and (wanted > 0 or not counts[queue[0][-1]]):

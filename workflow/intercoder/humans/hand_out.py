@@ -12,6 +12,7 @@ from intercoder.humans.overview import describe_sample, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.sheets import write_sheet
 from intercoder.humans.training import with_next_round
+from intercoder.humans.uncertain import Doubts
 from intercoder.study.config import Config
 from intercoder.study.unit import Unit
 
@@ -28,6 +29,7 @@ class Wishes:
     equal: bool = False
     seed: int | None = None
     recode: bool = False
+    doubts: Doubts | None = None
 
 
 def hand_out(
@@ -91,7 +93,9 @@ def _settled(before: Sample | None, wishes: Wishes, columns: list[str], config: 
             raise UserError("--equal needs strata. Name their column with --by.")
         seed = config.seed if wishes.seed is None else wishes.seed
         return Sample(seed=seed, by=by, equal=wishes.equal, coders=coders)
-    for flag, given in (("by", by), ("seed", wishes.seed), ("equal", wishes.equal or None)):
+    fixed = {"by": by, "seed": wishes.seed, "equal": wishes.equal or None}
+    fixed["uncertain"] = wishes.doubts.run if wishes.doubts and before.uncertain else None
+    for flag, given in fixed.items():
         if given is not None and given != getattr(before, flag):
             raise UserError(
                 f"--{flag}: the sample in {config.sample} was drawn otherwise. Leave the flag out "
@@ -107,7 +111,7 @@ def _drawn(
     pilot = None if wishes.pilot is None else round(size * _share("--pilot", wishes.pilot, size))
     if wishes.overlap is not None:
         sample = sample.model_copy(update={"overlap": _share("--overlap", wishes.overlap, size)})
-    return deal(grow(sample, frame, size, pilot, documents))
+    return deal(grow(sample, frame, size, pilot, documents, wishes.doubts))
 
 
 def _share(flag: str, typed: str, size: int) -> float:

@@ -81,11 +81,20 @@ def from_sample(
             probabilities[text.id],
             str(text.stratum),
             text.part * sample.is_split,
-            sample.strata[text.stratum].value,
+            sample.strata[text.stratum].label,
         )
         for text in sample.texts
         if text.id in frame
     )
+
+
+def strata_of(sample: Sample, texts: Iterable[str]) -> dict[str, list[object]]:
+    """The labels of the strata, and each text's position among them, or -1."""
+    place = {text: at for at, one in enumerate(sample.strata) for text in one.texts}
+    return {
+        "labels": [one.label for one in sample.strata],
+        "of_texts": [place.get(text, -1) for text in texts],
+    }
 
 
 def without_picked(rows: list[Inclusion], picked: Set[str], done: Set[str]) -> list[Inclusion]:

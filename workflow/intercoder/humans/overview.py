@@ -41,6 +41,7 @@ def sample_summary(sample: Sample, figures_on: str) -> dict[str, Any]:
     return {
         "size": len(sample.texts),
         "documents": sample.documents,
+        **_uncertain(sample),
         "seed": sample.seed,
         "strata": sample.by,
         "equal_strata": sample.equal,
@@ -52,8 +53,30 @@ def sample_summary(sample: Sample, figures_on: str) -> dict[str, Any]:
     }
 
 
+def _uncertain(sample: Sample) -> dict[str, Any]:
+    """Chances are those of the texts outside a pilot."""
+    if not sample.uncertain:
+        return {}
+    pilot = Counter(t.stratum for t in sample.texts if sample.is_split and t.part == "pilot")
+    drawn = Counter(text.stratum for text in sample.texts) - pilot
+    chances = [n / (len(sample.strata[at].texts) - pilot[at]) for at, n in drawn.items()]
+    facts = {
+        "run": sample.uncertain,
+        "levels": len({one.level for one in sample.strata} - {0}),
+        "extra": len(sample.extras),
+        "lowest": round(min(chances, default=0), 6),
+        "highest": round(max(chances, default=0), 6),
+    }
+    return {"uncertain": facts}
+
+
 def describe_sample(facts: dict[str, Any]) -> str:
     strata = f'stratified by "{facts["strata"]}"' if facts["strata"] else "at random"
+    if unsure := facts.get("uncertain"):
+        strata += (
+            f", more often where {unsure['run']} is unsure ({unsure['extra']:,} extra texts count "
+            "for the estimates alone)"
+        )
     split = f"; pilot {facts['pilot']:,}, test {facts['test']:,}"
     documents = facts.get("documents")
     whole = f" in {count_of(documents, 'whole document')}" if documents else ""

@@ -14,6 +14,9 @@ from intercoder.files import spreadsheet_safe, write_csv, write_json
 from intercoder.formats.documents import Strict
 from intercoder.formats.folders import files_in
 
+# The texts of each thing that can be drawn: a document, or a text alone.
+Lots = Mapping[str, list[str]]
+
 
 class Stratum(Strict):
     """Texts that had an equal chance. Those added to the corpus later get strata of their own."""
@@ -22,6 +25,15 @@ class Stratum(Strict):
     texts: list[str]
     # Where whole documents are drawn: those that the texts are parts of.
     documents: list[str] = []
+    # Where a run's doubt divides a stratum: the level, from 1 for the surest, its relative chance,
+    # and the position of that stratum's first level.
+    level: int = 0
+    rate: float = 1
+    origin: int = 0
+
+    @property
+    def label(self) -> str:
+        return ", ".join(filter(None, [self.value, f"doubt {self.level}" * bool(self.level)]))
 
 
 class Drawn(Strict):
@@ -32,6 +44,8 @@ class Drawn(Strict):
     coders: list[str] = []
     # Where whole documents are drawn: the one that it was drawn with.
     document: str = ""
+    # Drawn only because a run was unsure of it. It then counts in no figure of agreement.
+    extra: bool = False
 
     @property
     def drawn_as(self) -> str:
@@ -50,6 +64,8 @@ class Sample(Strict):
     seed: int
     by: str | None = None
     equal: bool = False
+    # The run whose doubts guide the draw.
+    uncertain: str | None = None
     # Without a split, every text counts as pilot.
     is_split: bool = False
     # The share of texts that every coder gets.
@@ -76,6 +92,26 @@ class Sample(Strict):
     def documents(self) -> int:
         """How many whole documents were drawn. 0 if texts were drawn one by one."""
         return len({text.document for text in self.texts} - {""})
+
+    @property
+    def extras(self) -> set[str]:
+        return {text.id for text in self.texts if text.extra}
+
+    def with_strata(self, strata: list[Stratum]) -> Self:
+        """The same texts, divided in another way."""
+        place = {text: at for at, one in enumerate(strata) for text in one.texts}
+        texts = [text.model_copy(update={"stratum": place[text.id]}) for text in self.texts]
+        return self.model_copy(update={"strata": strata, "texts": texts})
+
+    def without_levels(self) -> Self:
+        """With the strata that an even pilot was drawn from."""
+        strata: dict[int, Stratum] = {}
+        for at, one in enumerate(self.strata):
+            whole = Stratum(value=one.value, texts=[])
+            whole = strata.setdefault(one.origin if one.level else at, whole)
+            whole.texts.extend(one.texts)
+            whole.documents.extend(one.documents)
+        return self.with_strata(list(strata.values()))
 
     def with_units(self, documents: Mapping[str, str]) -> Self:
         """With the units that each document has now, since editing a text can renumber them."""
@@ -154,7 +190,7 @@ class SampleFolder:
         rows = (
             (
                 spreadsheet_safe(text.id),
-                spreadsheet_safe(sample.strata[text.stratum].value),
+                spreadsheet_safe(sample.strata[text.stratum].label),
                 probabilities.get(text.id, ""),
                 text.part if sample.is_split else "",
                 "|".join(text.coders),

@@ -16,9 +16,8 @@ from intercoder.analysis.quantities import quantities
 from intercoder.analysis.variables import headline, reference
 from intercoder.files import spreadsheet_safe
 from intercoder.formats.exports import Column, unused
-from intercoder.humans.design import design_of
-from intercoder.humans.inclusion import Inclusion
-from intercoder.stats.resampling import Floats, Ints
+from intercoder.humans.design import PARTS, Placement
+from intercoder.stats.resampling import Bools, Floats, Ints
 from intercoder.stats.scales import MISSING, Variable
 from intercoder.study.answers import encode_answer
 
@@ -35,7 +34,7 @@ Metadata = Mapping[str, list[str]]
 
 
 def export_columns(
-    codings: Codings, metadata: Metadata, sample: Sequence[Inclusion] = ()
+    codings: Codings, metadata: Metadata, sample: Placement | None = None
 ) -> list[Column]:
     """A row per text."""
     columns = [Column("text_id", "Text", codings.text_ids), *_of_metadata(metadata)]
@@ -49,12 +48,13 @@ def export_columns(
             failed += item.runs[run][:, 0] == MISSING
         columns.append(_numeric(f"{run}_failed", f"{run}: questions without an answer", failed))
     columns += _of_coders(codings)
-    columns += _of_sample(codings, sample)
+    if sample:
+        columns += _of_sample(sample, _is_rated(codings), np.flatnonzero(codings.has_content))
     return list(_named_apart(columns))
 
 
 def document_columns(
-    codings: Codings, metadata: Metadata, ids: Sequence[str], sample: Sequence[Inclusion] = ()
+    codings: Codings, metadata: Metadata, ids: Sequence[str], sample: Placement | None = None
 ) -> list[Column]:
     """A row per document. `ids` gives each unit's."""
     documents = Documents(codings)
@@ -82,7 +82,12 @@ def document_columns(
         failed = [item.runs[run][:, 0] == MISSING for item in codings.questions if run in item.runs]
         total = documents.total(np.sum(failed or [np.zeros(len(ids))], axis=0))
         columns.append(_numeric(f"{run}_failed", f"{run}: answers that are missing", total))
-    return list(_named_apart([*columns, *if_constant(_of_sample(codings, sample))]))
+    if sample:
+        design = documents.design(sample.design)
+        own = Placement(design, sample.part[first], sample.stratum[first], sample.labels)
+        is_rated = documents.total(_is_rated(codings)) == documents.sizes
+        columns += _of_sample(own, is_rated, np.arange(len(first)))
+    return list(_named_apart(columns))
 
 
 def coder_rows(codings: Codings) -> Iterator[tuple[str, ...]]:
@@ -113,31 +118,33 @@ def _of_coders(codings: Codings) -> Iterator[Column]:
         yield from _of_rater(item, coder, codes)
 
 
-def _of_sample(codings: Codings, sample: Sequence[Inclusion]) -> Iterator[Column]:
-    """The probabilities that the estimates use. R's dsl wants one for the uncoded texts too."""
-    design = design_of(sample, codings.text_ids)
-    if design is None:
-        return
-    by_id = {row.text_id: row for row in sample}
-    rows = [by_id.get(text) for text in codings.text_ids]
-    yield Column("part", "Part of the sample", [row.part if row else "" for row in rows])
-    yield Column("stratum", "Stratum", [row.label if row else "" for row in rows])
-    is_rated = np.zeros(len(rows), dtype=bool)
+def _is_rated(codings: Codings) -> Bools:
+    is_rated = np.zeros(len(codings.text_ids), dtype=bool)
     is_rated[codings.rated] = True
-    counts, corpus = weighting(design, is_rated), np.flatnonzero(codings.has_content)
-    probability, weights = np.full((2, len(rows)), np.nan)
+    return is_rated
+
+
+def _of_sample(sample: Placement, is_rated: Bools, corpus: Ints) -> Iterator[Column]:
+    """The probabilities that the estimates use. R's dsl wants one for the uncoded texts too."""
+    for name, label, cells, codes in (
+        ("part", "Part of the sample", PARTS, sample.part),
+        ("stratum", "Stratum", sample.labels, sample.stratum),
+    ):
+        yield Column(name, label, np.array([*cells, ""], dtype=object)[codes].tolist())
+    counts = weighting(sample.design, is_rated)
+    probability, weights = np.full((2, len(is_rated)), np.nan)
     if not counts.obstacle:
         coded = corpus[counts.coded[corpus]]
         weights[coded] = counts.weights(corpus)
-        strata = np.array([row.stratum if row else "" for row in rows], dtype=object)
         # The pilot's probability of 1 is its own, so the lowest is that of the stratum.
-        of_stratum = pd.Series(1 / counts.inverse(coded)).groupby(strata[coded]).min()
-        probability[:] = of_stratum.reindex(strata)
+        of_stratum = np.full(len(sample.labels) + 1, np.nan)
+        np.fmin.at(of_stratum, sample.stratum[coded], 1 / counts.inverse(coded))
+        probability[corpus] = of_stratum[sample.stratum[corpus]]
         probability[coded] = 1 / counts.inverse(coded)
     labelled = _numeric("in_sample", "Human-coded as part of the sample", 1.0 * counts.coded)
     yield replace(labelled, value_labels=_NO_YES)
     yield _numeric("inclusion_probability", "Probability of being human-coded", probability)
-    yield _numeric("weight", "Texts of the corpus that this one stands for", weights)
+    yield _numeric("weight", "How many of the corpus this one stands for", weights)
 
 
 def _of_humans(item: QuestionCodings, texts: int) -> Iterator[Column]:

@@ -27,13 +27,13 @@ def read_codings(
     files: Files | Mapping[str, Path],
     answers: Mapping[str, Path],
     *,
-    with_pilot: bool = False,
+    for_estimates: bool = False,
 ) -> Codings:
-    """Validation leaves the pilot out once the test part is open. Estimates are `with_pilot`."""
+    """Estimates also rest on ratings that would skew the figures of agreement."""
 
     def people(name: str) -> pd.DataFrame:
-        pilot = files.get(f"pilot_{name}") if with_pilot else None
-        return pd.concat([_read(files[name]), _read(pilot)]) if pilot else _read(files[name])
+        further = files.get(f"further_{name}") if for_estimates else None
+        return pd.concat([_read(files[name]), _read(further)]) if further else _read(files[name])
 
     ratings = people("ratings")
     codings = build_codings(

@@ -18,7 +18,7 @@ from intercoder.study.study import Study
 FORMAT = 1
 _FACTS = "recorded.json"
 _TABLES = ("ratings", "gold", "inclusion")
-_IF_PRESENT = ("units", "pilot_ratings", "pilot_gold")
+_IF_PRESENT = ("units", "further_ratings", "further_gold")
 # What happened to the study, by the name of each staged file. The first release recorded none.
 _PAST = {name: f"past/{name}.json" for name in ("fieldwork", "past", "revisions")}
 _PAST["rounds"] = "past/rounds.csv"

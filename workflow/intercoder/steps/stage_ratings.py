@@ -10,7 +10,7 @@ from pathlib import Path
 
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems, count_of
-from intercoder.files import pretty_json
+from intercoder.files import json_line, pretty_json
 from intercoder.humans import inclusion
 from intercoder.humans.decisions import Decisions
 from intercoder.humans.overview import overview_lines, sample_summary
@@ -106,12 +106,15 @@ def _read(
         facts["outside"] = 0 if config.split == "test" else len(outside)
         facts["test_rated_elsewhere"] = _test_texts_seen(sample, known, problems)
     left_out = _left_out(sample, rated, config, problems)
-    stage_fieldwork(stage, humans, decisions, left_out, sample, known, problems)
-    # Once the test part is open, the pilot's codes count for the estimates, and only for those.
-    pilot = sample.part("pilot") & left_out if sample and corpus else set()
-    for name, given in (("pilot_ratings", humans), ("pilot_gold", gold)) if pilot else ():
-        stage.table(name, RATING_COLUMNS, _rating_rows(given.without(rated - pilot)))
-    humans, gold = humans.without(left_out), gold.without(left_out)
+    extras = sample.extras if sample else set()
+    unjudged = left_out | extras
+    stage_fieldwork(stage, humans, decisions, unjudged, sample, known, problems)
+    # An opened test part's pilot, and texts drawn for a run's doubts, count for the estimates only.
+    sampled = {text.id for text in sample.texts} if sample and corpus else set()
+    further = (rated & unjudged & sampled) - hidden
+    for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
+        stage.table(name, RATING_COLUMNS, _rating_rows(given.without(rated - further)))
+    humans, gold = humans.without(unjudged), gold.without(unjudged)
     stage.table("ratings", RATING_COLUMNS, _rating_rows(humans))
     stage.table("gold", RATING_COLUMNS, _rating_rows(gold))
     stage_split(stage, facts, hidden)
@@ -129,7 +132,9 @@ def _read(
         )
     elif sample and corpus:
         frame = metadata.keys() - set(corpus["empty"])
-        design = inclusion.from_sample(sample, frame, rated - left_out | pilot, config, problems)
+        sample = sample.without_levels() if hidden and not extras - hidden else sample
+        stage.write("strata", json_line(inclusion.strata_of(sample, metadata)))
+        design = inclusion.from_sample(sample, frame, rated - left_out | further, config, problems)
         design = inclusion.without_picked(design, chosen, rated | left_out)
     stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]

@@ -4,9 +4,9 @@ import itertools
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.analysis.figures import Row
-from intercoder.files import spreadsheet_safe, write_csv
+from intercoder.files import read_json, spreadsheet_safe, write_csv
 from intercoder.formats.exports import write_exports
-from intercoder.humans.design import design_of
+from intercoder.humans.design import placement_of
 from intercoder.humans.inclusion import read_inclusion
 from intercoder.report.export_columns import (
     CODER_COLUMNS,
@@ -44,13 +44,16 @@ def write_reliability(job: Job) -> None:
 @step
 def write_estimates(job: Job) -> None:
     config, files = job.study.config, job.input
-    codings = read_codings(job.study, files, answer_files(job), with_pilot=True)
-    metadata, sample = read_columns(files["metadata"]), read_inclusion(files["inclusion"])
+    codings = read_codings(job.study, files, answer_files(job), for_estimates=True)
+    metadata, strata = read_columns(files["metadata"]), files.get("strata")
+    sample = placement_of(
+        read_inclusion(files["inclusion"]), codings.text_ids, read_json(strata) if strata else None
+    )
     evaluation = evaluate(
         codings,
         seed=config.seed,
         groups={name: metadata[name] for name in config.estimates.by},
-        design=design_of(sample, codings.text_ids),
+        design=sample.design if sample else None,
         formulas=config.regressions,
         metadata=metadata,
         references=config.estimates.reference,
