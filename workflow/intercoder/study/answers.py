@@ -18,6 +18,8 @@ OK = "ok"
 NOT_APPLICABLE = "not_applicable"
 # A unit that the run's prompt shows as an example, and that is therefore not coded.
 EXAMPLE = "example"
+# Neither valid nor missing.
+NOT_ASKED = (NOT_APPLICABLE, EXAMPLE)
 
 
 class AnswerRow(NamedTuple):
@@ -39,7 +41,7 @@ class AnswerRow(NamedTuple):
     request: str = ""
     # How many quoted passages are not in the text. Their words are in `unmatched`.
     invented: str = ""
-    # JSON: {"source": how they were had, "options": {option id: probability}}, where a run asks.
+    # JSON: [{option id: probability}, how they were had], in the first repeat of a run that asks.
     probabilities: str = ""
 
 
