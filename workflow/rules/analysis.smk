@@ -10,6 +10,7 @@ RELIABILITY_TABLES = [
     "ranking",
     "differences",
     "changed_answers",
+    *(["calibration", "confidence"] if WITH_PROBABILITIES else []),
 ]
 ESTIMATE_TABLES = [
     "estimates",
@@ -75,7 +76,7 @@ rule reliability:
 rule estimates:
     input:
         **CODINGS,
-        **staged("inclusion", "pilot_ratings", "pilot_gold"),
+        **staged("inclusion", "further_ratings", "further_gold", "strata"),
         answers=ANSWERS,
     output:
         tables=[
