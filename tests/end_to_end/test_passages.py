@@ -59,12 +59,20 @@ def study(tmp_path_factory):
         marks += [(id_, "", "", "") for id_, text in TEXTS.items() if "„" not in text]
         for coder in ("anna", "ben", "cem"):
             read = [row for row in marks if row[0] < "t40"]
-            study.write(f"ratings/{coder}.csv", table(("text_id", "option_id", "start", "end"), *read))
-        study.write("earlier.csv", table(("text_id", "option_id", "start", "end"), ("t00", "speech", 0, 6)))
+            study.write(
+                f"ratings/{coder}.csv", table(("text_id", "option_id", "start", "end"), *read)
+            )
+        study.write(
+            "earlier.csv", table(("text_id", "option_id", "start", "end"), ("t00", "speech", 0, 6))
+        )
         study.config["runs"]["earlier"] = {"ratings": "earlier.csv"}
         regressions = {"r": {"formula": "ev_speech ~ 1"}}
         study.configure(
-            texts="texts.csv", ratings="ratings", resamples=50, exports="csv", regressions=regressions
+            texts="texts.csv",
+            ratings="ratings",
+            resamples=50,
+            exports="csv",
+            regressions=regressions,
         )
         code_texts(study, *UP_TO_REPORT, "list_passages")
     return study

@@ -15,7 +15,9 @@ from intercoder.study.unit import Unit
 HOSTED = RunConfig(model="m", base_url="http://127.0.0.1:1/v1", window_chars=500)
 SPEECH = re.compile("«[^«»]+»")
 WORDS = st.lists(
-    st.sampled_from(["café", "cafe\u0301", "👩‍👩‍👧", "😀", "řekl", "中文", "\r\n", "no.", "a\u00a0b"]),
+    st.sampled_from(
+        ["café", "cafe\u0301", "👩‍👩‍👧", "😀", "řekl", "中文", "\r\n", "no.", "a\u00a0b"]
+    ),
     max_size=12,
 ).map(" ".join)
 
@@ -42,9 +44,7 @@ def speech_in(text):
 
 @given(st.lists(st.tuples(WORDS, WORDS), max_size=25))
 def test_every_passage_of_a_long_text_is_found_once_at_its_offsets(parts):
-    text = "".join(
-        f"{lead} «{number} {said[:40]}» " for number, (lead, said) in enumerate(parts)
-    )
+    text = "".join(f"{lead} «{number} {said[:40]}» " for number, (lead, said) in enumerate(parts))
     assert marked(f"Start. {text}", quoting).answer.spans == speech_in(f"Start. {text}")
 
 

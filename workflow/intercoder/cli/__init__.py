@@ -12,6 +12,7 @@ from intercoder.cli import (
     check,
     export,
     import_logs,
+    improve,
     init,
     plan,
     reliability,
@@ -37,6 +38,7 @@ app.command()(adjudicate.adjudicate)
 app.command()(serve.serve)
 app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
 app.command()(reliability.reliability)
+app.command()(improve.improve)
 app.command()(archive.archive)
 app.command()(export.export)
 app.command("import")(import_logs.import_logs)

@@ -60,15 +60,22 @@ def changes(earlier: Configuration, later: Configuration) -> list[str]:
 
 
 def record(
-    cache: Path, name: str, run: Run, outcome: dict[str, Any] | None = None, answers: str = ""
+    cache: Path,
+    name: str,
+    run: Run,
+    outcome: dict[str, Any] | None = None,
+    answers: str = "",
+    proposal: dict[str, Any] | None = None,
 ) -> dict[str, Any] | None:
     """Returns the record if it could not be stored, as in a read-only cache.
 
-    `answers` is the digest of those of a run from a file.
+    `answers` is the digest of those of a run from a file. `proposal` tells of the search by
+    `intercoder improve` that the wording comes from.
     """
     now = datetime.datetime.now(datetime.UTC).isoformat()
     about = {"format": FORMAT, "time": now, "run": name, "answers": answers}
     one = about | {"configuration": configuration(name, run), "outcome": outcome}
+    one |= {"proposal": proposal} if proposal else {}
     try:
         store(cache, one)
     except OSError as error:

@@ -4,8 +4,9 @@ The search is GEPA's (Agrawal et al., 2025). What it finds fits the texts that i
 only the held-out half can show a gain.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import gepa
@@ -41,7 +42,7 @@ class Models(Protocol):
         self, run: Run, question: Question, cases: Sequence[Case], number: int
     ) -> Proposal: ...
 
-    def record(self, candidate: Run, question: Question) -> None:
+    def record(self, candidate: Run, search: "Finding") -> None:
         """Called once for each wording, before it is first used."""
 
 
@@ -99,9 +100,11 @@ def improve(
         learned, held_out = own[question.id]
         finding = Finding(question, len(learned.units), len(held_out.units), reasons[question.id])
         if not finding.skipped:
-            search = _Search(run, question, learned, models)
+            search = _Search(run, question, learned, models, partial(models.record, search=finding))
             finalists = search.finalists(rounds, seed)
-            compared = [search.compare(one, held_out, searches * len(finalists)) for one in finalists]
+            compared = [
+                search.compare(one, held_out, searches * len(finalists)) for one in finalists
+            ]
             finding = replace(
                 finding,
                 disagreements=search.disagreements,
@@ -133,6 +136,7 @@ class _Search:
     question: Question
     pilot: Pilot
     models: Models
+    record: Callable[[Run], None]
     tried: list[Definitions] = field(default_factory=list)
     disagreements: int = 0
     unusable: int = 0
@@ -198,7 +202,7 @@ class _Search:
         run = self.candidate(candidate)
         if candidate not in [definitions_of(self.question), *self.tried]:
             self.tried.append(candidate)
-            self.models.record(run, self.question)
+            self.record(run)
         # gepa fills its last batch up with units that it holds already.
         part = self.pilot.part(list({unit.id: unit for unit in batch}.values()))
         found = part.cases(self.question, self.models.code(run, part.units))

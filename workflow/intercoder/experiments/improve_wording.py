@@ -12,7 +12,9 @@ DESCRIPTION = ""
 
 
 def definitions_of(question: Question) -> Definitions:
-    return {DESCRIPTION: question.description} | {one.id: one.description for one in question.options}
+    return {DESCRIPTION: question.description} | {
+        one.id: one.description for one in question.options
+    }
 
 
 def reworded(codebook: Codebook, question_id: str, definitions: Definitions) -> Codebook:

@@ -93,7 +93,7 @@ def document_columns(
 def coder_rows(codings: Codings) -> Iterator[tuple[str, ...]]:
     """Every answer of every coder, under CODER_COLUMNS."""
     for item in codings.questions:
-        cells = [item.question.kind.published(encode_answer(value)) for value in item.values]
+        cells = list(map(encode_answer, item.values))
         for text, coder in zip(*np.nonzero(item.humans >= 0), strict=True):
             where = codings.text_ids[item.rated[text]], codings.coders[coder], item.question.id
             yield tuple(map(spreadsheet_safe, (*where, cells[item.humans[text, coder]])))

@@ -48,7 +48,7 @@ def stage_examples(study: Study, stage: Stage, problems: Problems) -> Study:
     chosen, units, pilot = _read(config.chosen_examples), {}, []
     if not config.recorded:
         votes = _votes(stage, "ratings"), _votes(stage, "gold")
-        units = _unsealed({*chosen, *votes[0], *votes[1]}, config.sample, stage)
+        units = unsealed_units({*chosen, *votes[0], *votes[1]}, config.sample, stage)
         pilot = [
             Candidate(unit, *settled_answers(study.questions, *(one.get(id_, {}) for one in votes)))
             for id_, unit in units.items()
@@ -93,7 +93,7 @@ def _votes(stage: Stage, name: str) -> dict[str, Votes]:
     return votes
 
 
-def _unsealed(ids: set[str], folder: Path, stage: Stage) -> dict[str, Unit]:
+def unsealed_units(ids: set[str], folder: Path, stage: Stage) -> dict[str, Unit]:
     """Without any that shares a document or its text with the test part, open or not."""
     sample = SampleFolder(folder).read()
     drawn = [one for one in sample.texts if one.part == "test"] if sample else []

@@ -19,6 +19,7 @@ from intercoder.models.tickets import held_in_batches
 from intercoder.models.usage import ESTIMATE, RequestRow
 from intercoder.steps.activity import Activity, read_activity, record_activity
 from intercoder.steps.job import Job
+from intercoder.study.config import Config
 from intercoder.study.model_config import ModelConfig
 
 
@@ -64,13 +65,9 @@ class ModelAccess:
     def client(self, name: str, model: ModelConfig, halted: str | None = None) -> Client:
         """`name` is how the summary calls this model: a run's name, for one."""
         config = self._config
-        limits = {
-            key: min(filter(None, (getattr(model, key), getattr(config, key))), default=None)
-            for key in ("requests_per_minute", "tokens_per_minute")
-        }
         earlier_halt = next((a.halted for a in self._earlier if a.name == name and a.halted), None)
         self._clients[name] = Client(
-            model.model_copy(update=limits),
+            within_limits(model, config),
             self.cache,
             budget=self._budget(name, model),
             halted=OFFLINE if config.offline else earlier_halt or halted,
@@ -143,6 +140,15 @@ class ModelAccess:
                 False,
             )
         )
+
+
+def within_limits(model: ModelConfig, config: Config) -> ModelConfig:
+    """With the stricter of its own limits on requests and tokens, and the study's."""
+    limits = {
+        key: min(filter(None, (getattr(model, key), getattr(config, key))), default=None)
+        for key in ("requests_per_minute", "tokens_per_minute")
+    }
+    return model.model_copy(update=limits)
 
 
 def next_turn(receipt: Path) -> int:

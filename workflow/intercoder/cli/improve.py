@@ -1,0 +1,34 @@
+"""`intercoder improve`: proposes a reworded codebook from the pilot."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from intercoder.cli.config_file import ConfigArgument, load_config
+
+
+def improve(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The run that is to code better.")],
+    config_file: ConfigArgument = None,
+    question: Annotated[
+        list[str] | None, typer.Option(help="Reword only this question. Can be repeated.")
+    ] = None,
+    rounds: Annotated[
+        int, typer.Option(min=1, max=100, help="The most wordings to try for a question.")
+    ] = 6,
+    proposer: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="The run whose model writes them; RUN's own by default."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(help="The new codebook's file; beside the present one by default."),
+    ] = None,
+) -> None:
+    """Have a model reword definitions where it disagrees with the pilot's coders, and test them."""
+    from intercoder.steps.improve import Wishes, improve_codebook
+
+    improve_codebook(
+        load_config(config_file), Wishes(run, question or [], rounds, proposer, output)
+    )
