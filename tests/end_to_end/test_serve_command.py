@@ -3,15 +3,26 @@
 import contextlib
 import re
 import signal
-import zipfile
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
+from intercoder.archive.inputs import copy_inputs
+from intercoder.cli import app
+from intercoder.cli.serve import load_fieldwork
+from intercoder.humans.sample import SampleFolder
+from intercoder.humans.serve.links import LEAD
+from intercoder.steps.staging import Stage
+from intercoder.study.answers import read_answers
 from intercoder.study.codebook import Question
+from intercoder.study.config import read_config
 from support.coding_page import (
     EVERY_TYPE,
+    TOPIC,
     Client,
+    Server,
     at_unit,
     chromium,
     drag_over,
@@ -20,8 +31,11 @@ from support.coding_page import (
     visiting,
 )
 from support.saved_tables import as_csv, fill
+from support.similarity import fill_store
 from support.study import Study
+from support.workflow import code_texts, planned
 
+CONFIG = Path("config/config.yaml")
 pytestmark = pytest.mark.slow
 TEXTS = {f"t{n}": f"😀 The mayor failed in year {n}. We need a new plan." for n in range(4)}
 # topic, sector, tone, voices, people, gist, and the words that blame
@@ -46,28 +60,27 @@ KEYS = {
 }
 
 
-def sampled(folder):
+def command(study, *arguments):
+    with contextlib.chdir(study.folder):
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).output
+
+
+def sampled(folder, texts=TEXTS, questions=EVERY_TYPE, **settings):
     study = Study(folder)
-    study.write("texts.csv", as_csv([("id", "text"), *TEXTS.items()]))
-    study.write("codebook.yaml", {"questions": EVERY_TYPE})
-    study.configure(texts="texts.csv", codebook="codebook.yaml", resamples=0, exports=["csv"])
-    study.command("sample", "--size", 4, "--coders", "anna,ben")
+    study.write("texts.csv", as_csv([("id", "text"), *texts.items()]))
+    study.write("codebook.yaml", {"questions": questions})
+    study.configure(texts="texts.csv", codebook="codebook.yaml", resamples=0, **settings)
+    command(study, "sample", "--size", "4", "--coders", "anna,ben")
     return study
 
 
 @contextlib.contextmanager
-def serving(study):
-    """Yields the process and the links. After those, it must print nothing."""
-    with study.start("serve", "--port", 0) as process:
-        try:
-            printed = ""
-            while "Ctrl+C" not in printed:
-                printed += (line := process.stdout.readline())
-                assert line, printed
-            yield process, dict(re.findall(r"(\w+) +(http://127\.0\.0\.1:\d+/\S*#\w+)", printed))
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert process.stdout.read() == ""
+def in_thread(study):
+    with contextlib.chdir(study.folder):
+        config = read_config(CONFIG)
+        sample = SampleFolder(config.sample).read()
+        with Server(load_fieldwork(config, sample, Stage(Path(".snakemake/page")))) as site:
+            yield site
 
 
 def code_on_the_page(page, codes):
@@ -116,7 +129,7 @@ def type_into_sheets(study):
     folder = study.folder / "resources/sample"
     for sheet in (folder / "sheets").iterdir():
         fill(sheet, cells)
-    study.command("adjudicate")
+    command(study, "adjudicate")
     fill(
         folder / "adjudication/round1.xlsx",
         lambda row: {"decision": as_typed("ben", row["text_id"])[row["question_id"].lower()]},
@@ -126,18 +139,22 @@ def type_into_sheets(study):
 
 
 def test_the_page_gives_the_same_figures_as_sheets(tmp_path):
-    on_page, in_sheets = sampled(tmp_path / "page"), sampled(tmp_path / "sheets")
-    with chromium() as browser, serving(on_page) as (_, links):
+    settings = {"exports": ["csv"], "open_answers": {"language": "en"}}
+    on_page, in_sheets = (sampled(tmp_path / name, **settings) for name in ("page", "sheets"))
+    with chromium() as browser, in_thread(on_page) as site:
         for coder, codes in CODES.items():
-            with visiting(browser, links[coder]) as page:
+            with visiting(browser, site.link(coder)) as page:
                 code_on_the_page(page, codes)
-        with visiting(browser, links["lead"]) as page:
+        with visiting(browser, site.link(LEAD, "lead")) as page:
             expect(page.get_by_text("disagree on 6 answers")).to_be_visible()
             alphas = page.locator("td[data-heading$=alpha]").all_inner_texts()
             adjudicate_on_the_page(page)
     type_into_sheets(in_sheets)
+    gists = [answers[5] for codes in CODES.values() for answers in codes.values()]
     for study in (on_page, in_sheets):
-        study.run("--until", "reliability", "estimates", "exports")
+        degrees = {gist: {"degrees": 10 * at} for at, gist in enumerate(gists)}
+        fill_store(study.folder / "resources/responses", degrees)
+        code_texts(study, "reliability", "estimates")
     for table in ("reliability.csv", "estimates.csv", "exports/coded.csv"):
         assert on_page.rows(table) == in_sheets.rows(table) != []
     decided = on_page.rows("exports/coded.csv", text_id="t1")[0]
@@ -155,24 +172,40 @@ def client_of(link):
     return Client(int(port), token)
 
 
-def test_answers_outlast_a_kill_and_reach_the_archive_but_no_token_does(tmp_path):
-    study = sampled(tmp_path)
-    with serving(study) as (process, links):
-        anna = client_of(links["anna"])
-        anna.answer("t0", topic="eco")
-        assert anna.token not in study.command("serve", "--renew", "anna")
-        assert anna.request("GET", "/api/work")[0] == 401
-        client_of(links["ben"]).answer("t0", topic="hea")
-        process.kill()
-    with serving(study) as (_, later):
-        assert client_of(later["anna"]).unit("t0")["saved"]["answers"] == {"topic": "eco"}
-        assert client_of(later["ben"]).token == client_of(links["ben"]).token
-    study.run()
-    study.command("archive", "study.zip")
-    with zipfile.ZipFile(tmp_path / "study.zip") as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
-    assert sum(name.endswith(".page.jsonl") for name in files) == 2
-    files |= {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    tokens = [client_of(link).token.encode() for link in later.values()]
-    holding = [name for name, content in files.items() if any(one in content for one in tokens)]
+def test_answers_outlast_a_kill_and_an_edit_and_are_archived_but_no_token_is(tmp_path):
+    texts = {"a": "Prices rose. Wards are full.", "b": "It rained. Buses ran."}
+    study = sampled(tmp_path, texts, [TOPIC], units={"split": "sentence", "context": 1})
+    with study.start("serve", "--port", 0) as process:
+        try:
+            printed = ""
+            while "Ctrl+C" not in printed:
+                printed += (line := process.stdout.readline())
+                assert line, printed
+            links = dict(re.findall(r"(\w+) +(http://127\.0\.0\.1:\d+/\S*#\w+)", printed))
+            anna, ben = client_of(links["anna"]), client_of(links["ben"])
+            shown = anna.get(f"text?key={anna.unit('a#2')['key']}")
+            assert shown == {"before": "Prices rose. ", "text": "Wards are full.", "after": ""}
+            anna.answer("a#2", topic="hea")
+            assert anna.token not in command(study, "serve", "--renew", "anna")
+            assert anna.request("GET", "/api/work")[0] == 401
+            ben.answer("a#1", topic="eco")
+        finally:
+            process.send_signal(signal.SIGKILL)
+        assert process.stdout.read() == ""
+
+    study.write("texts.csv", as_csv([("id", "text"), ("a", f"New. {texts['a']}"), ("b", "Gone.")]))
+    with in_thread(study) as site:
+        assert site.tokens["ben"] == ben.token
+        assert site.client("anna").unit("a#3")["saved"]["answers"] == {"topic": "hea"}
+        assert site.client("anna").unit("a#2")["saved"]["answers"] == {}
+        copy_inputs(read_config(CONFIG), tmp_path / "archive")
+    rows = read_answers(tmp_path / planned(study).staged["ratings"])
+    assert [(row.coder, row.text_id, row.answer) for row in rows] == [
+        ("anna", "a#3", "hea"),
+        ("ben", "a#2", "eco"),
+    ]
+    assert len(list((tmp_path / "archive").rglob("*.page.jsonl"))) == 2
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    tokens = [token.encode() for token in (anna.token, *site.tokens.values())]
+    holding = [path for path, content in files.items() if any(one in content for one in tokens)]
     assert holding == [tmp_path / "resources/sample/.serve/links.json"]

@@ -44,7 +44,7 @@ function agreement({ agreement: rows, is_split }) {
     number(one.units),
   ];
   return section(is_split ? "Agreement on the pilot" : "Agreement",
-    table(["Question", "Krippendorff’s alpha", "Same answer", "Units compared"], rows.map(row)),
+    table(["Question", "Krippendorff’s alpha", "Percent agreement", "Units compared"], rows.map(row)),
     explain("These figures move while coding goes on. Report those of “intercoder run”, which have intervals."));
 }
 

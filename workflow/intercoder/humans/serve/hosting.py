@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -63,6 +64,8 @@ def link_lines(tokens: Mapping[str, str], address: Address) -> Iterator[str]:
 async def serve_until_stopped(app: web.Application, listening: socket.socket) -> None:
     # The report of a malformed request would quote it, perhaps with its token.
     logging.getLogger("aiohttp.server").addFilter(_is_about_our_code)
+    # The lead's figures are computed in a thread, which a save must not wait for at each step.
+    sys.setswitchinterval(0.0005)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=5, auto_decompress=False)
     await runner.setup()
     stopped = asyncio.Event()
