@@ -47,8 +47,12 @@ def edited(tmp_path_factory):
 
 
 def test_the_model_is_told_of_the_marks_where_there_are_any(edited):
-    told = {last_message(one): "between <code_this>" in str(one["messages"][0]) for one in edited[1]}
-    assert told["<text>\nBus 1 is late. <code_this>Bus 2 is late.</code_this> Bus 3 is late.\n</text>"]
+    told = {
+        last_message(one): "between <code_this>" in str(one["messages"][0]) for one in edited[1]
+    }
+    assert told[
+        "<text>\nBus 1 is late. <code_this>Bus 2 is late.</code_this> Bus 3 is late.\n</text>"
+    ]
     assert not told["<text>\nAlone.\n</text>"]
 
 
@@ -91,7 +95,9 @@ def test_the_export_holds_whole_texts_and_can_be_a_study_itself(edited, monkeypa
     project = read_project(path)
     (positive,) = (code.key for code in project.codes[0].children if code.name == "pos")
     source = project.sources[0]
-    assert {(c.user, source.text[c.start : c.end]) for c in source.codings if c.code == positive} == {
+    assert {
+        (c.user, source.text[c.start : c.end]) for c in source.codings if c.code == positive
+    } == {
         ("anna", "Bus 7 is late."),
         ("m (model)", "Bus 7 is late."),
     }

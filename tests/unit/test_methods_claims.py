@@ -1,0 +1,361 @@
+"""Over random designs and histories, the methods text says what happened and nothing else.
+
+The expected sentences are counted here, from notes of what was typed into which workbook.
+INTERCODER_HISTORIES=200 tries more histories.
+"""
+
+import datetime
+import os
+import re
+from collections import Counter
+from types import SimpleNamespace
+
+import krippendorff
+import numpy as np
+import pytest
+
+from support.fieldwork import OPTIONS, Fieldwork
+
+HISTORIES = int(os.environ.get("INTERCODER_HISTORIES", 6))
+
+
+def listed(items):
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def plain(sentence):
+    """Singular and plural read the same."""
+    sentence = re.sub(r"\b(was|is)\b", lambda m: {"was": "were", "is": "are"}[m[1]], sentence)
+    nouns = "text|coder|answer|rating|decision|configuration|version"
+    return re.sub(rf"\b({nouns})s\b", r"\1", sentence).replace("\N{MINUS SIGN}", "-")
+
+
+def sentences(methods):
+    prose = re.sub(r"\*\*\[TO DO.*?\]\*\*|^#.*", "", methods.split("## Validation")[0], flags=re.M)
+    return Counter(plain(one.strip()) for one in re.split(r"(?<=\.)\s", prose) if one.strip())
+
+
+def alpha(answers, question):
+    """`answers` is by coder, text and question."""
+    own = {key[:2]: one for key, one in answers.items() if key[2] == question}
+    coders, texts = ({key[at] for key in own} for at in (0, 1))
+    codes = {option: at for at, option in enumerate(OPTIONS[question])}
+    table = [[codes.get(own.get((c, t)), np.nan) for t in texts] for c in coders]
+    shared = [t for t in texts if sum((c, t) in own for c in coders) > 1]
+    if len({one for (_, text), one in own.items() if text in shared}) < 2 or len(shared) < 2:
+        return None, len(shared)
+    return krippendorff.alpha(table, level_of_measurement="nominal"), len(shared)
+
+
+def mean_alpha(answers):
+    values = [value for q in OPTIONS if (value := alpha(answers, q)[0]) is not None]
+    return np.mean(values) if values else None
+
+
+def shown(value):
+    return "undefined" if value is None else f"{value:z.2f}"
+
+
+def look_at(work):
+    """What the inputs hold now."""
+    test = {text for text, row in work.drawn.items() if row["part"] == "test"}
+    split = work.split if test else ""
+    sealed = test if split == "pilot" else set()
+    counted = test if split == "test" else work.drawn.keys() - sealed
+    typed = {
+        (one.coder, *key, one.round): (answer, one.wording)
+        for one in sorted(work.workbooks.values(), key=lambda one: one.round)
+        for key, answer in one.answers.items()
+        if key[0] not in sealed
+    }
+    latest = {key[:3]: (work.today(one), wording, key[3]) for key, (one, wording) in typed.items()}
+    every = {key: one for key, (one, _, _) in latest.items()}
+    answers = {key: one for key, one in every.items() if key[1] in counted}
+    gold, aside = {}, set()
+    for (text, question), decisions in work.decisions.items():
+        for decision, seen in decisions if text in counted else ():
+            now = {coder: every.get((coder, text, question)) for coder in seen}
+            allowed = {c: (None, work.today(one), work.today(decision)) for c, one in seen.items()}
+            if all(now[coder] in allowed[coder] for coder in seen):
+                gold[text, question] = work.today(decision)
+            else:
+                aside.add((text, question))
+    model = {key: work.today(one) for key, one in work.model.items()}
+    return SimpleNamespace(
+        **{"test": test, "split": split, "sealed": sealed, "counted": counted, "latest": latest},
+        **{"answers": answers, "gold": gold, "aside": aside - gold.keys(), "model": model},
+        typed={key: one for key, (one, _) in typed.items()},
+        rated={text for _, text, _ in answers} | {text for text, _ in gold},
+        size=len(work.drawn),
+        wording=work.wording,
+        # What makes the run another one.
+        version=work.wording if work.url else frozenset(model.items()),
+    )
+
+
+def material(work, now):
+    yield f"The corpus holds {len(work.ids)} texts."
+    if work.empty:
+        yield f"Of the texts, {len(work.empty)} were empty and left out."
+    yield "The codebook has 2 questions: Tone (nominal), Scope (nominal)."
+    if work.is_merged:
+        ratings = list(now.typed.values()).count("mix")
+        yield f'In Tone, the option "Mix" was merged into "Pos", for which its {ratings} earlier ratings counted.'
+
+
+def sampling(work, now, earlier, design):
+    kind = f"a simple random sample of {now.size} texts"
+    if design["by"]:
+        how = "in proportion to the strata's sizes and with at least one from each"
+        if design["equal"]:
+            how = "with as many from each stratum as from any other, as far as it had them"
+        kind = f"a random sample of {now.size} texts, stratified by outlet, {how}"
+    yield f"We drew {kind} (seed {design['seed']})."
+    several = sum("|" in row["coders"] for row in work.drawn.values())
+    alone = f" and {now.size - several}, by design, to one" * (several < now.size)
+    yield f"Of the texts, {several} went to several coders{alone}."
+    if earlier and earlier[0].size < now.size:
+        yield f"The sample had {earlier[0].size} texts when results were first computed, and grew afterwards."
+    if now.split:
+        yield (
+            f"The sample was split into a pilot part ({now.size - len(now.test)} texts) and a "
+            f"test part ({len(now.test)})."
+        )
+        yield (
+            "The figures of agreement are on "
+            + {
+                "pilot": "the pilot part only; the test part is not in them.",
+                "test": "the test part.",
+                "all": "both parts, so they include the pilot, which was set aside for revising the wording.",
+            }[now.split]
+        )
+    if any(look.rated & now.test for look in [*earlier, now]):
+        day = datetime.datetime.now(datetime.UTC).date()
+        yield f"Results on the test part were first computed on {day}."
+
+
+def coders(work, now):
+    pairs = {(coder, text) for coder, text, _ in now.answers}
+    names, sizes = {c for c, _ in pairs}, Counter(Counter(t for _, t in pairs).values())
+    if not pairs:
+        yield "No coder's rating is in the figures yet."
+        return
+    if set(sizes) == {len(names)}:
+        yield f"The figures below rest on {sizes.total()} texts rated by {len(names)} coders."
+    else:
+        most, *others = sorted(sizes, reverse=True)
+        parts = [
+            f"{sizes[most]} were rated by {most} of them",
+            *(f"{sizes[n]} by {n}" for n in others),
+        ]
+        yield f"The figures below rest on {sizes.total()} texts and {len(names)} coders: {listed(parts)}."
+    if set(sizes) == {1}:
+        yield "No text had two coders, so their agreement could not be measured."
+    elif sizes[1]:
+        yield f"Agreement among the coders is measured on the {sizes.total() - sizes[1]} texts with more than one."
+    dealt = {(c, text) for text in now.counted for c in work.drawn[text]["coders"].split("|")}
+    if dealt - pairs:
+        yield (
+            f"Of the {len(dealt)} assignments of a text to a coder, {len(dealt - pairs)} had no "
+            "rating at the time of the analysis."
+        )
+
+
+def training(work, now):
+    pilot = {key: work.today(one) for key, one in now.typed.items() if key[1] not in now.test}
+    if len(numbers := sorted({key[3] for key in pilot})) > 1:
+        alphas = []
+        for number in numbers:
+            own = {key[:3]: one for key, one in pilot.items() if key[3] == number}
+            texts = max(alpha(own, question)[1] for question in OPTIONS)
+            alphas.append(f"{shown(mean_alpha(own))} in round {number} ({texts} texts)")
+        who = "The pilot was coded" if now.test else "The coders worked"
+        yield f"{who} in {len(numbers)} rounds."
+        merged = ", with today's options," * work.is_merged
+        yield f"The coders' alpha (mean over questions){merged} was {listed(alphas)}."
+    times = Counter((c, text) for c, text, _ in {(c, text, n) for c, text, _, n in now.typed})
+    if again := {text for (_, text), count in times.items() if count > 1}:
+        yield f"In all, {len(again)} texts were coded again."
+        yield (
+            "Each coder's latest answer counts, and since the coders had seen these before, they "
+            "may agree more on them than on fresh ones."
+        )
+        last = {text: max(key[3] for key in now.typed if key[1] == text) for text in again}
+        if old := sum(one[2] < last.get(key[1], 0) for key, one in now.latest.items()):
+            yield f"On these, {old} answers were not given again in the last round, and are taken from an earlier one."
+    if other := sum(key[2] == "tone" and now.latest[key][1] != now.wording for key in now.answers):
+        which = "the one that the run m had" if work.url else "the one reported here"
+        yield (
+            f"The coders gave {other} of their {len(now.answers)} answers under another version of "
+            f"the codebook than {which}; it differed in Tone."
+        )
+
+
+def adjudication(now):
+    fates = Counter()
+    for unit, decision in now.gold.items():
+        votes = Counter(one for key, one in now.answers.items() if key[1:] == unit)
+        top = [one for one, count in votes.items() if count == max(votes.values())]
+        fates["none" if not top else "tie" if top[1:] else top == [decision]] += 1
+    words = {
+        True: "confirmed the coders' majority",
+        False: "replaced the majority" if fates[True] else "replaced the coders' majority",
+        "tie": "settled a tie",
+        "none": "had no vote to compare with",
+    }
+    if now.gold and now.answers:
+        told = listed([f"{fates[fate]} {one}" for fate, one in words.items() if fates[fate]])
+        yield f"For {len(now.gold)} answers, the reference is an adjudicator's decision: {told}."
+        yield "Agreement with and among the coders uses their own codes."
+    if now.aside:
+        yield f"We set aside {len(now.aside)} decisions of the adjudicator, because coders had changed their answers since."
+
+
+def edits(work, now, earlier):
+    def seen(look):
+        return {key: one for key, one in look.typed.items() if key[1] not in now.sealed}
+
+    present = {key[0] for key in now.typed}
+    lost = [look for look in earlier if {key[0] for key in seen(look)} - present]
+    if lost:
+        gone = {key[0] for look in lost for key in seen(look)} - present
+        yield f"After results had been computed, the ratings of {len(gone)} further coders were removed."
+        if (value := mean_alpha(lost[-1].answers)) is not None:
+            yield (
+                f"In the last analysis before that, the coders' alpha was {shown(value)} (mean "
+                f"over questions, {len(lost[-1].rated)} texts)."
+            )
+    first = next((own for look in earlier if (own := {key[0] for key in seen(look)})), present)
+    if present - first:
+        yield f"The ratings of {len(present - first)} coders came in after the first analysis."
+    then = {pair for look in earlier for pair in seen(look).items() if pair[0][0] in present}
+    fates = {
+        "removed": {key for key, _ in then if key not in now.typed},
+        "changed": {
+            key for key, one in then if work.today(now.typed.get(key, one)) != work.today(one)
+        },
+    }
+    if told := [f"{len(keys)} were later {fate}" for fate, keys in fates.items() if keys]:
+        yield f"Of the coders' answers in earlier analyses, {listed(told)}."
+
+
+def model(work, now, looks):
+    if work.url:
+        yield f"The run m used test-model, through {work.url}, , with default parameters."
+        yield "Each text and question had a request of its own."
+        yield "Replies were requested as JSON under a strict schema and validated against the codebook."
+        yield "An unusable reply was requested again up to 1 time."
+    else:
+        yield "The answers of the run m were made elsewhere and read from a file."
+    failed = Counter(
+        "invalid" if work.url and key[0] not in work.empty else "empty"
+        for key in work.truth.keys() - now.model.keys()
+    )
+    kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(failed.items()))
+    yield (
+        f"We treated {failed.total()} of {len(work.truth)} answers as missing ({kinds})."
+        if failed
+        else f"All {len(work.truth)} answers were valid."
+    )
+    yield (
+        f"In all, we ran {len({(one.version, one.wording) for one in looks})} configurations of "
+        f"model, prompt and codebook, with {len({one.wording for one in looks})} versions of the "
+        "codebook, and report 1 here."
+    )
+    if (compared := len({one.version for one in looks if one.rated & now.rated})) > 1:
+        yield f"On texts that the figures below rest on, {compared} configurations were compared with the human codes."
+    final = [one.version for one in looks].index(now.version)
+    if before := [one for one in looks[:final] if one.rated & now.rated]:
+        texts = len({text for one in before for text in one.rated & now.rated})
+        changes = ['the question "tone"'] * (before[0].wording != now.wording)
+        changes += ["the file of answers"] * (
+            not work.url and before[0].wording[1] == now.wording[1]
+        )
+        yield f"We changed the run m ({listed(changes)}) after seeing results on {texts} of the texts that its figures rest on."
+        yield "It was thus tuned with knowledge of them, so its figures are no independent test and may be too favourable."
+    elif now.split == "test" and any(one.rated & now.test for one in looks):
+        yield "By the record, m had its final form before any model's results on the test part were computed."
+
+
+def act(work, left):
+    """One thing that researchers do between two runs. `left` holds the coders who have left."""
+    choose, filled = work.random.choice, [one for one in work.workbooks.values() if one.answers]
+    has_test = any(row["part"] == "test" for row in work.drawn.values())
+
+    def hand_out(**flags):
+        work.code([one for one in work.sample(**flags) if one.coder not in left], choose([1, 0.6]))
+
+    def drop():
+        left.add(coder := choose(filled).coder)
+        work.drop(coder)
+
+    def edit():
+        for one in work.random.sample(filled, min(2, len(filled))):
+            keys = work.random.sample(sorted(one.answers), min(8, len(one.answers)))
+            work.enter(one, {key: choose(["", *[work.guess(*key, right=0)] * 3]) for key in keys})
+
+    def recode():
+        returned = {one.round for one in filled if one.answers.keys() & pilot}
+        if max(returned, default=0) == max(one.round for one in work.workbooks.values()):
+            hand_out(recode=True)
+
+    pilot = {key for key in work.truth if work.drawn.get(key[0], {}).get("part") != "test"}
+    blank = [one for one in work.workbooks.values() if not one.answers and one.coder not in left]
+    acts = [work.reword, work.merge_option, work.adjudicate, work.adjudicate, edit, edit, recode]
+    acts += [lambda: hand_out(size=len(work.drawn) + 4), lambda: work.code(blank)]
+    acts += [drop] * (len({one.coder for one in filled}) > 2) + [work.answer_anew] * (not work.url)
+    acts += [lambda: work.set_split(choose(["test", "test", "all", "pilot"]))] * 2 * has_test
+    choose(acts)()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(HISTORIES))
+def test_every_sentence_equals_a_count_from_the_inputs(in_tmp, server, seed):
+    work = Fieldwork(in_tmp, server.url if seed % 2 else None, texts=56, empty=seed % 3, seed=seed)
+    choose = work.random.choice
+    design = {
+        "seed": choose([1, 7]),
+        **choose(
+            [
+                {"by": by, "equal": equal}
+                for by, equal in ((None, False), ("outlet", False), ("outlet", True))
+            ]
+        ),
+    }
+    workbooks = work.sample(
+        size=choose([16, 21]),
+        coders=[choose("2334")],
+        overlap=choose([None, "50%", "50%", "30%"]),
+        pilot=choose([None, "9", "9", "12"]),
+        **design,
+    )
+    work.code(workbooks[choose([0, 0, 1]) :], share=choose([1, 1, 0.7]))
+    looks, left = [], set()
+    for _ in range(4):
+        work.analyse()
+        earlier, now = [one for one in looks if one.rated], look_at(work)
+        looks.append(now)
+        expected = [
+            *(*material(work, now), *sampling(work, now, earlier, design), *coders(work, now)),
+            *(*training(work, now), *adjudication(now), *edits(work, now, earlier)),
+            *model(work, now, looks),
+        ]
+        found, expected = sentences(work.methods), Counter(map(plain, expected))
+        assert (list(found - expected), list(expected - found)) == ([], [])
+        check_table(work.methods, now)
+        for _ in range(3):
+            act(work, left)
+
+
+def check_table(methods, now):
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in methods.splitlines()]
+    of_coders = {row[0].lower(): row[2:5] for row in rows if row[1:2] == ["Human coders"]}
+    of_run = [row[3:5] for row in rows if row[1:2] == ["m"]]
+    for question, cells in of_coders.items():
+        value, texts = alpha(now.answers, question)
+        assert list(map(plain, cells)) == [shown(value), str(texts), ""]
+    assert len(of_run) == len(OPTIONS) or not now.answers
+    for question, cells in zip(OPTIONS, of_run if now.answers else (), strict=False):
+        rated = {key[1:] for key in now.answers if key[2] == question}
+        assert cells == [str(len(rated & now.model.keys())), str(len(rated - now.model.keys()))]
