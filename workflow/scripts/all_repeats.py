@@ -1,3 +1,3 @@
-from intercoder.steps.merge import write_repeats
+from intercoder.workers import run_step
 
-write_repeats(snakemake)
+run_step("intercoder.steps.merge:write_repeats", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.question_steps import answer_questions
+from intercoder.workers import run_step
 
-answer_questions(snakemake)
+run_step("intercoder.steps.question_steps:answer_questions", snakemake)

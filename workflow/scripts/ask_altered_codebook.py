@@ -1,3 +1,3 @@
-from intercoder.steps.codebook_audit import ask_altered
+from intercoder.workers import run_step
 
-ask_altered(snakemake)
+run_step("intercoder.steps.codebook_audit:ask_altered", snakemake)

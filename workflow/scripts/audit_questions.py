@@ -1,3 +1,3 @@
-from intercoder.steps.question_steps import audit_questions
+from intercoder.workers import run_step
 
-audit_questions(snakemake)
+run_step("intercoder.steps.question_steps:audit_questions", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.codebook_audit import write_codebook_audit
+from intercoder.workers import run_step
 
-write_codebook_audit(snakemake)
+run_step("intercoder.steps.codebook_audit:write_codebook_audit", snakemake)

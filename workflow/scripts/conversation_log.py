@@ -1,3 +1,3 @@
-from intercoder.steps.run_files import write_conversations
+from intercoder.workers import run_step
 
-write_conversations(snakemake)
+run_step("intercoder.steps.run_files:write_conversations", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.run_files import copy_ratings
+from intercoder.workers import run_step
 
-copy_ratings(snakemake)
+run_step("intercoder.steps.run_files:copy_ratings", snakemake)

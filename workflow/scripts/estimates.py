@@ -1,3 +1,3 @@
-from intercoder.steps.statistics import write_estimates
+from intercoder.workers import run_step
 
-write_estimates(snakemake)
+run_step("intercoder.steps.statistics:write_estimates", snakemake)

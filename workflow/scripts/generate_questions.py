@@ -1,3 +1,3 @@
-from intercoder.steps.question_steps import generate_questions
+from intercoder.workers import run_step
 
-generate_questions(snakemake)
+run_step("intercoder.steps.question_steps:generate_questions", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.question_steps import write_leaderboard
+from intercoder.workers import run_step
 
-write_leaderboard(snakemake)
+run_step("intercoder.steps.question_steps:write_leaderboard", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.merge import merge_answers
+from intercoder.workers import run_step
 
-merge_answers(snakemake)
+run_step("intercoder.steps.merge:merge_answers", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.merged import merge_ratings
+from intercoder.workers import run_step
 
-merge_ratings(snakemake)
+run_step("intercoder.steps.merged:merge_ratings", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.methods import write_methods
+from intercoder.workers import run_step
 
-write_methods(snakemake)
+run_step("intercoder.steps.methods:write_methods", snakemake)

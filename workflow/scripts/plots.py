@@ -1,3 +1,3 @@
-from intercoder.steps.plots import draw_plots
+from intercoder.workers import run_step
 
-draw_plots(snakemake)
+run_step("intercoder.steps.plots:draw_plots", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.query import query_shard
+from intercoder.workers import run_step
 
-query_shard(snakemake)
+run_step("intercoder.steps.query:query_shard", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.plots import draw_question_plots
+from intercoder.workers import run_step
 
-draw_question_plots(snakemake)
+run_step("intercoder.steps.plots:draw_question_plots", snakemake)

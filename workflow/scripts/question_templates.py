@@ -1,3 +1,3 @@
-from intercoder.steps.question_steps import make_templates
+from intercoder.workers import run_step
 
-make_templates(snakemake)
+run_step("intercoder.steps.question_steps:make_templates", snakemake)

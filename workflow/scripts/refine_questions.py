@@ -1,3 +1,3 @@
-from intercoder.steps.question_steps import refine_questions
+from intercoder.workers import run_step
 
-refine_questions(snakemake)
+run_step("intercoder.steps.question_steps:refine_questions", snakemake)

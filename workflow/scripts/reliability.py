@@ -1,3 +1,3 @@
-from intercoder.steps.statistics import write_reliability
+from intercoder.workers import run_step
 
-write_reliability(snakemake)
+run_step("intercoder.steps.statistics:write_reliability", snakemake)

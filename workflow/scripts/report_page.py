@@ -1,3 +1,3 @@
-from intercoder.steps.page import write_report
+from intercoder.workers import run_step
 
-write_report(snakemake)
+run_step("intercoder.steps.page:write_report", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.batches import run_batches
+from intercoder.workers import run_step
 
-run_batches(snakemake)
+run_step("intercoder.steps.batches:run_batches", snakemake)

@@ -1,3 +1,3 @@
-from intercoder.steps.open_scores import score_open_answers
+from intercoder.workers import run_step
 
-score_open_answers(snakemake)
+run_step("intercoder.steps.open_scores:score_open_answers", snakemake)

@@ -9,7 +9,7 @@ import sys
 from collections import deque
 from pathlib import Path
 
-from intercoder import console
+from intercoder import console, workers
 from intercoder.errors import INTERRUPTED, UserError
 from intercoder.files import digest, write_json
 from intercoder.shipped import PROFILES, SNAKEFILE
@@ -50,6 +50,7 @@ def launch(
         ownership.forget_owners()
     elif standby:
         ownership.take_folder()
+        workers.start()
     plan = prepare(config)
     if level != "ERROR":
         plan.warn()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from intercoder import console
+from intercoder import console, workers
 from intercoder.errors import UserError, describe
 from intercoder.steps import ownership
 from intercoder.steps.outdated import clear_outdated
@@ -21,6 +21,7 @@ def plan_for(config: Mapping[str, Any], source: object) -> Plan:
     from intercoder.steps.prepare import prepare
     from intercoder.study.config import Config
 
+    workers.start()
     try:
         plan = prepare(validate(Config, dict(config), source))
         plan.hand_over(config)
