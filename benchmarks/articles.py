@@ -44,7 +44,8 @@ if __name__ == "__main__":
             assert server.take()["requests"] == 1000
             seconds[plain, checkout].append(measured.seconds)
     for (plain, checkout), found in seconds.items():
-        command, each = "snakemake" if plain else "intercoder run", [f"{s:.1f}" for s in found]
+        command = "snakemake" if plain else "intercoder run"
+        each = ", ".join(f"{one:.1f}" for one in found)
         print(
-            f"{checkout}, {command}: median {statistics.median(found):.1f} s of {', '.join(each)}"
+            f"{checkout}, {command}: median {statistics.median(found):.1f} s of {each}"
         )

@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import Any
 
 _FOLDER = "INTERCODER_WORKERS"
+_KILLED = "Intercoder: A step was killed, perhaps for lack of memory. Every response is stored."
 _FOR_ASKING = "snakemake.iocontainers intercoder.steps.query intercoder.models.hosted"
 # Loaded while the models are asked. Large libraries stand alone, so that no job waits for long.
 _FOR_RESULTS = """intercoder.steps.merge scipy.special pandas intercoder.steps.statistics matplotlib

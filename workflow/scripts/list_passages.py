@@ -1,3 +1,3 @@
-from intercoder.steps.passages import list_passages
+from intercoder.workers import run_step
 
-list_passages(snakemake)
+run_step("intercoder.steps.passages:list_passages", snakemake)

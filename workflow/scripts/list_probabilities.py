@@ -1,3 +1,3 @@
-from intercoder.steps.merge import write_probabilities
+from intercoder.workers import run_step
 
-write_probabilities(snakemake)
+run_step("intercoder.steps.merge:write_probabilities", snakemake)

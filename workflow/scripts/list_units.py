@@ -1,3 +1,3 @@
-from intercoder.steps.units import list_units
+from intercoder.workers import run_step
 
-list_units(snakemake)
+run_step("intercoder.steps.units:list_units", snakemake)
