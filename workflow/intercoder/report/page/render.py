@@ -14,6 +14,7 @@ from intercoder.report.page.filters import FILTERS
 from intercoder.report.page.folders import model_name, without_folders
 from intercoder.report.page.page import Page
 from intercoder.report.page.sections import in_order
+from intercoder.report.regressions import METHODS
 from intercoder.report.results import VERDICTS, describe_answers
 from intercoder.shipped import TEMPLATES
 
@@ -62,6 +63,7 @@ def _environment(page: Page) -> jinja2.Environment:
         option_name=lambda question, option: names.get((question, option), option),
         cell_view=cell_view,
         span_of=span_of,
+        METHODS=METHODS,
         VERDICTS=VERDICTS,
         TENTATIVE=TENTATIVE,
         RELIABLE=RELIABLE,

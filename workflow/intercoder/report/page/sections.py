@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from intercoder.report.page import (
+    agreement,
     browser,
     codebook_audit,
     findings,
@@ -20,7 +21,8 @@ from intercoder.report.page.page import Page
 # The template's own variables, or None where the study has nothing for this section.
 Context = Callable[[Page], dict[str, Any] | None]
 
-FINDINGS, VALIDATION, QUESTION_SET, RECORD = "Results", "Validation", "Question set", "Record"
+FINDINGS, VALIDATION, CODERS = "Results", "Validation", "Coders"
+QUESTION_SET, RECORD = "Question set", "Record"
 
 
 class Section(NamedTuple):
@@ -38,14 +40,6 @@ def with_rows(table: str) -> Context:
     return where(lambda page: page.results.rows(table))
 
 
-def _has_rivals(page: Page) -> bool:
-    return len(page.results.rows("ranking", question_id="")) > 1
-
-
-def _has_rated_options(page: Page) -> bool:
-    return bool(page.study.coders) and any(question.options for question in page.study.questions)
-
-
 SECTIONS = [
     Section("estimates", "Findings", FINDINGS, findings.context),
     Section("regressions", "Regressions", FINDINGS, regressions.context),
@@ -54,16 +48,16 @@ SECTIONS = [
     Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
     Section("rewording", "Last change", VALIDATION, rewording.context),
     Section("passages", "Passages", VALIDATION, passages.context),
-    Section("ranking", "Ranking", VALIDATION, where(_has_rivals)),
-    Section("options", "Options", VALIDATION, where(_has_rated_options)),
-    Section("confusion", "Confusion", VALIDATION, with_rows("confusion")),
-    Section("calibration", "Sureness", VALIDATION, with_rows("calibration")),
+    Section("ranking", "Ranking", VALIDATION, agreement.ranking),
+    Section("options", "Options", VALIDATION, agreement.options),
+    Section("confusion", "Confusion", VALIDATION, agreement.confusion),
+    Section("calibration", "Calibration", VALIDATION, with_rows("calibration")),
     Section("model_errors", "Uneven errors", VALIDATION, with_rows("model_errors")),
     Section("open_answers", "Open answers", VALIDATION, open_answers.context),
-    Section("coders", "Coders", VALIDATION, with_rows("leave_one_out")),
-    Section("rounds", "Training", VALIDATION, training.rounds),
-    Section("notes", "Notes", VALIDATION, training.notes),
     Section("codebook_audit", "Audit", VALIDATION, codebook_audit.context),
+    Section("coders", "Outliers", CODERS, agreement.coders),
+    Section("rounds", "Training", CODERS, training.rounds),
+    Section("notes", "Notes", CODERS, training.notes),
     Section("set_audit", "Audit", QUESTION_SET, question_set.with_table("audit")),
     Section("set_refinement", "Repairs", QUESTION_SET, question_set.with_table("refinement")),
     Section("set_flagged", "Flagged", QUESTION_SET, question_set.with_table("audit")),
@@ -82,4 +76,4 @@ def in_order(page: Page) -> list[Section]:
     adds_texts = codings and codings.runs and len(codings.rated) < codings.has_content.sum()
     if adds_texts or config.estimates.by or config.regressions:
         return SECTIONS
-    return sorted(SECTIONS, key=lambda section: section.part != VALIDATION)
+    return sorted(SECTIONS, key=lambda section: section.part not in (VALIDATION, CODERS))

@@ -6,10 +6,9 @@ from matplotlib.figure import Figure
 
 from intercoder.report.findings import findings
 from intercoder.report.plots.forest import Point, Series, forest
+from intercoder.report.regressions import METHODS
 from intercoder.report.results import Results
 from intercoder.study.study import Study
-
-_BASIS = {"corrected": "corrected", "humans": "coders alone", "model": "uncorrected"}
 
 
 def group_differences(results: Results, study: Study) -> Iterator[tuple[str, Figure]]:
@@ -23,7 +22,8 @@ def group_differences(results: Results, study: Study) -> Iterator[tuple[str, Fig
             for at, row in enumerate(comparison.differences):
                 labels[at] = ": ".join(filter(None, [names.get(row["option_id"]), row["group"]]))
                 points[at] = Point.of(row, "difference", "ci_low", "ci_high")
-            title = f"{question.name}, by {comparison.column} ({_BASIS[finding.source.method]})"
+            basis = METHODS[finding.source.method].lower()
+            title = f"{question.name}, by {comparison.column} ({basis})"
             unit = " in percentage points" if names else ""
             axis = f'Difference from "{comparison.reference}"{unit}, with 95% interval'
             yield (

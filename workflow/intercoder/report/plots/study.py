@@ -10,6 +10,7 @@ from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.regressions import coefficient_plots, trend_plots
+from intercoder.report.regressions import METHODS
 from intercoder.report.results import Results, grouped
 from intercoder.study.codebook import Question
 from intercoder.study.study import Study
@@ -18,7 +19,6 @@ Rows = list[dict[str, str]]
 Named = Iterator[tuple[str, Figure]]
 
 _ALPHA_AXIS = f"Krippendorff's alpha with 95% interval (lines at {TENTATIVE} and {RELIABLE})"
-_METHODS = {"humans": "Humans alone", "model": "Model alone", "corrected": "Corrected"}
 
 
 def plots_of(topic: str, study: Study, results: Results) -> Named:
@@ -192,13 +192,14 @@ class _Plots:
         position = {key: number for number, key in enumerate(names)}
         rows = sorted(rows, key=lambda row: position[row["question_id"], row["option_id"]])
         labels: dict[object, str] = {}
-        points: dict[str, dict[object, Point]] = {method: {} for method in _METHODS}
+        points: dict[str, dict[object, Point]] = {method: {} for method in METHODS}
         for row in rows:
             key = (row["question_id"], row["option_id"])
-            labels[*key, row["group"]] = ": ".join(filter(None, [row["group"], names[key]]))
+            labels[*key, row["group"]] = ": ".join(filter(None, [names[key], row["group"]]))
             points[row["method"]][*key, row["group"]] = Point.of(
                 row, "estimate", "ci_low", "ci_high"
             )
-        series = [Series(_METHODS[m], found, m == "humans") for m, found in points.items() if found]
-        title = f"{what}: {run or 'human coders'}"
+        series = [Series(METHODS[m], found, m == "humans") for m, found in points.items() if found]
+        by = f", by {rows[0]['group_by']}" * bool(rows[0]["group_by"])
+        title = f"{what}{by}: {run or 'human coders'}"
         return forest(labels, series, title, f"{what}, with 95% interval")

@@ -1,0 +1,51 @@
+"""The sections that look for the causes of disagreement, each with the row that it leads with."""
+
+from typing import Any
+
+from intercoder.analysis.metrics import ALPHA
+from intercoder.report.page.page import Page
+
+
+def ranking(page: Page) -> dict[str, Any] | None:
+    rows = page.results.rows("ranking", question_id="")
+    if len(rows) < 2:
+        return None
+    runs = page.study.runs
+    differences = [
+        row for row in page.results.rows("differences", question_id="") if row["other_run"] in runs
+    ]
+    ranked = [row for row in rows if row["value"]]
+    top = {row["run"] for row in ranked[:2]}
+    lead = next((row for row in differences if {row["run"], row["other_run"]} == top), None)
+    return {"rows": rows, "ranked": ranked, "lead": lead, "differences": differences}
+
+
+def options(page: Page) -> dict[str, Any] | None:
+    """The weakest option among the coders, and that of the first run."""
+    if not page.study.coders or not any(one.options for one in page.study.questions):
+        return None
+    weakest = []
+    for run in ["", *page.study.runs][:2]:
+        comparison = "model_vs_humans" if run else "humans"
+        rows = page.results.rows("reliability", run=run, comparison=comparison, metric=ALPHA)
+        if defined := [row for row in rows if row["option_id"] and row["value"]]:
+            weakest.append(min(defined, key=lambda row: float(row["value"])))
+    return {"weakest": weakest}
+
+
+def confusion(page: Page) -> dict[str, Any] | None:
+    rows = page.results.rows("confusion")
+    if not rows:
+        return None
+    own = [row for row in rows if row["run"] == rows[0]["run"] and int(row["count"])]
+    mistakes = [row for row in own if row["reference"] != row["model"]]
+    commonest = max(mistakes, key=lambda row: int(row["count"]), default=None)
+    return {"rows": rows, "is_compared": bool(own), "commonest": commonest}
+
+
+def coders(page: Page) -> dict[str, Any] | None:
+    rows = page.results.rows("leave_one_out", question_id="")
+    tested = [row for row in rows if row["change_ci_low"]]
+    straying = [row for row in tested if float(row["change_ci_low"]) > 0]
+    straying.sort(key=lambda row: -float(row["change"]))
+    return {"rows": rows, "tested": tested, "straying": straying} if rows else None
