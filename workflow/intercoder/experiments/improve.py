@@ -18,6 +18,7 @@ from intercoder import console
 from intercoder.experiments.improve_pilot import Case, Pilot
 from intercoder.experiments.improve_proposals import Proposal
 from intercoder.experiments.improve_wording import Definitions, definitions_of, reworded
+from intercoder.stats.resampling import Floats
 from intercoder.study.answers import OK, AnswerRow
 from intercoder.study.codebook import Question
 from intercoder.study.study import Run
@@ -101,14 +102,11 @@ def improve(
         finding = Finding(question, len(learned.units), len(held_out.units), reasons[question.id])
         if not finding.skipped:
             search = _Search(run, question, learned, models, partial(models.record, search=finding))
-            finalists = search.finalists(rounds, seed)
-            compared = [
-                search.compare(one, held_out, searches * len(finalists)) for one in finalists
-            ]
+            compared = search.compare(search.finalists(rounds, seed), held_out, searches)
             finding = replace(
                 finding,
                 disagreements=search.disagreements,
-                tried=len(search.tried),
+                tried=search.tried,
                 unusable=search.unusable,
                 best=max(compared, key=lambda one: (one.is_gain, one.alpha or 0), default=None),
             )
@@ -137,11 +135,16 @@ class _Search:
     pilot: Pilot
     models: Models
     record: Callable[[Run], None]
-    tried: list[Definitions] = field(default_factory=list)
     disagreements: int = 0
     unusable: int = 0
+    # By wording and unit.
+    _cases: dict[tuple[str, ...], dict[str, Case]] = field(default_factory=dict)
     _round: int = 0
     _failure: Exception | None = None
+
+    @property
+    def tried(self) -> int:
+        return len(self._cases) - 1
 
     def candidate(self, definitions: Definitions) -> Run:
         codebook = reworded(self.run.codebook, self.question.id, definitions)
@@ -179,35 +182,44 @@ class _Search:
         better = {tuple(one.values()): one for score, one in ranked if score > scores[0]}
         return list(better.values())[:FINALISTS]
 
-    def compare(self, definitions: Definitions, held_out: Pilot, comparisons: int) -> Comparison:
-        runs, asked = (self.run, self.candidate(definitions)), self.run.codebook.questions
-        answers = [self.models.code(run, held_out.units) for run in runs]
-        old, new = ([case.score for case in held_out.cases(self.question, one)] for one in answers)
-        before, after = (held_out.alphas(asked, one) for one in answers)
-        gains = np.subtract(new, old)
-        p_value = chance_of_gain(gains, [unit.document for unit in held_out.units])
-        return Comparison(
-            definitions,
-            before.get(self.question.id),
-            after.get(self.question.id),
-            int((gains > 0).sum()),
-            int((gains < 0).sum()),
-            min(1.0, p_value * comparisons),
-            _rises(before.get(""), after.get("")),
-        )
+    def compare(
+        self, finalists: list[Definitions], held_out: Pilot, searches: int
+    ) -> Iterator[Comparison]:
+        def measure(run: Run) -> tuple[list[float], dict[str, float | None]]:
+            answers = self.models.code(run, held_out.units)
+            scores = [case.score for case in held_out.cases(self.question, answers)]
+            return scores, held_out.alphas(run.codebook.questions, answers)
+
+        if not finalists:
+            return
+        old, before = measure(self.run)
+        for definitions in finalists:
+            new, after = measure(self.candidate(definitions))
+            gains = np.subtract(new, old)
+            chance = chance_of_gain(gains, [unit.document for unit in held_out.units])
+            yield Comparison(
+                definitions,
+                before.get(self.question.id),
+                after.get(self.question.id),
+                int((gains > 0).sum()),
+                int((gains < 0).sum()),
+                min(1.0, chance * searches * len(finalists)),
+                _rises(before.get(""), after.get("")),
+            )
 
     def evaluate(
         self, batch: list[Unit], candidate: Definitions, capture_traces: bool = False
     ) -> gepa.EvaluationBatch[Case, None]:
-        run = self.candidate(candidate)
-        if candidate not in [definitions_of(self.question), *self.tried]:
-            self.tried.append(candidate)
+        run, key = self.candidate(candidate), tuple(candidate.values())
+        # The first to be evaluated is the user's own.
+        if self._cases and key not in self._cases:
             self.record(run)
-        # gepa fills its last batch up with units that it holds already.
-        part = self.pilot.part(list({unit.id: unit for unit in batch}.values()))
-        found = part.cases(self.question, self.models.code(run, part.units))
-        by_id = {case.unit.id: case for case in found}
-        cases = [by_id[unit.id] for unit in batch]
+        known = self._cases.setdefault(key, {})
+        if new := {unit.id: unit for unit in batch if unit.id not in known}:
+            part = self.pilot.part(list(new.values()))
+            found = part.cases(self.question, self.models.code(run, part.units))
+            known |= {case.unit.id: case for case in found}
+        cases = [known[unit.id] for unit in batch]
         return gepa.EvaluationBatch([None] * len(cases), [case.score for case in cases], cases)
 
     def make_reflective_dataset(
@@ -216,6 +228,7 @@ class _Search:
         eval_batch: gepa.EvaluationBatch[Case, None],
         components_to_update: list[str],
     ) -> dict[str, list[dict[str, Case]]]:
+        # gepa fills its last batch up with units that it holds already.
         cases = {case.unit.id: case for case in eval_batch.trajectories or ()}
         return {"cases": [{"case": case} for case in cases.values()]}
 
@@ -239,7 +252,7 @@ class _Search:
         """gepa's own account of the search is not for users."""
 
 
-def chance_of_gain(gains: Sequence[float] | np.ndarray, documents: Sequence[str]) -> float:
+def chance_of_gain(gains: Floats, documents: Sequence[str]) -> float:
     """Of a total this high, if each document's gain could as well have been a loss."""
     totals = pd.Series(gains).groupby(np.array(documents)).sum().round(9).to_numpy()
     totals = totals[totals != 0]
