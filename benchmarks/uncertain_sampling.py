@@ -22,6 +22,7 @@ from intercoder.analysis.design import Design
 from intercoder.analysis.estimator import Estimator
 from intercoder.analysis.quantities import Quantity
 from intercoder.stats.allocation import levels_and_rates
+from intercoder.stats.recalibration import recalibrated
 from intercoder.stats.regression import Data, NoFit, Regression
 
 TEXTS, PILOT, LEAST_COVERAGE = 5000, 50, 0.935
@@ -30,7 +31,7 @@ random = np.random.default_rng(2026)
 
 
 def simulated(size, base, skill, stated):
-    """The model sees the truth through noise, and `stated` turns its right log odds into its own."""
+    """The model sees the truth through noise. `stated` distorts its log odds."""
     x = np.column_stack([np.ones(size), random.random(size) < 0.4, random.standard_normal(size)])
     real = random.random(size) < special.expit(x @ [base, 0.6, 0.3])
     seen = skill * (real - 0.5) + random.standard_normal(size)
@@ -45,13 +46,13 @@ def politeness(folder):
     return x, data.human.to_numpy(float), data.llm.to_numpy(float), likely
 
 
-def draw(real, likely, coded, is_uncertain):
+def draw(real, answers, likely, coded, is_uncertain):
     """The texts come in random order, so the first of a stratum are a random sample of it."""
     pilot = np.arange(TEXTS) < PILOT
     levels, rates = np.zeros(TEXTS, dtype=int), np.ones(1)
     if is_uncertain:
-        observed = np.where(pilot, (likely - real) ** 2, np.nan)
-        levels, rates = levels_and_rates(likely * (1 - likely), observed)
+        chance = recalibrated(np.where(pilot, real, np.nan), answers, likely)
+        levels, rates = levels_and_rates(chance * (1 - chance))
     chosen = pilot.copy()
     for level, rate in enumerate(rates):
         count = round((coded - PILOT) * rate * np.mean(levels == level))
@@ -64,12 +65,13 @@ def study(population, coded, is_uncertain):
     """Each figure's interval by the humans alone, with answers, and with probabilities too."""
     rows = random.integers(len(population[1]), size=TEXTS)
     x, real, answers, likely = (one[rows] for one in population)
-    design, every = draw(real, likely, coded, is_uncertain), np.arange(TEXTS)
+    design, every = draw(real, answers, likely, coded, is_uncertain), np.arange(TEXTS)
     human = np.where(design.stratum >= 0, real, np.nan)
     models = {"answers": answers, "probabilities": answers}
     failed = dict.fromkeys(models, np.zeros(TEXTS, dtype=bool))
     quantity = Quantity("", "", True, human, models, failed, likely={"probabilities": likely})
-    estimator = Estimator(quantity, design, None)
+    estimator = Estimator(quantity.recalibrated(None), design, None)
+    likely = estimator.quantity.likely["probabilities"]
     shares = [estimator.estimate("", "humans", every)]
     shares += [estimator.estimate(run, "corrected", every) for run in models]
     sample = np.flatnonzero(design.stratum >= 0)

@@ -21,6 +21,7 @@ from intercoder.humans.sample import Sample
 from intercoder.stats import proportions
 from intercoder.stats.alt_test import p_value
 from intercoder.stats.evenness import benjamini_hochberg, p_value_of_even_errors
+from intercoder.study.analysis_config import Regression
 from intercoder.study.codebook import Codebook
 from support.simulated import CODEBOOK, corpus, ratings_of
 
@@ -132,13 +133,19 @@ def test_a_run_made_only_on_the_sample_corrects_nothing():
     assert row.estimate is None or np.isnan(row.estimate)
 
 
-def test_an_example_in_the_prompt_is_neither_an_answer_nor_a_failure():
-    texts = corpus(100, coded=50)
+def test_an_example_in_the_prompt_counts_in_no_figure_of_its_run():
+    texts = corpus(200, coded=80)
     codings = codings_of(texts)
     codings.questions[0].runs["gpt"][:10] = EXAMPLE
-    (row,) = of_yes(evaluate(codings).estimates(), "model").itertuples()
-    assert row.n_missing == 0
-    assert row.estimate == pytest.approx((texts.gpt_frame[10:] == "yes").mean(), abs=1e-6)
+
+    def of_run(codings, texts):
+        formulas = {"a": Regression(formula="frame_yes ~ age")}
+        found = evaluate(codings, formulas=formulas, metadata={"age": texts.age.to_numpy()})
+        rows = [*found.estimates().rows, *found.regressions().rows]
+        return [row for row in rows if row["run"] and row.get("question_id") != "tone"]
+
+    assert of_run(codings, texts) == of_run(codings_of(texts[10:]), texts[10:])
+    assert of_yes(evaluate(codings).estimates(), "humans").n_human.tolist() == [80]
 
 
 def test_any_count_and_share_per_document():

@@ -98,4 +98,6 @@ def test_exports_repeat_byte_for_byte_and_unwanted_ones_go(study, monkeypatch):
     assert {path: path.read_bytes() for path in EXPORTS.iterdir()} == before
     study.configure(exports="csv")
     export()
-    assert sorted(path.name for path in EXPORTS.iterdir()) == ["coded.csv", "variables.csv"]
+    assert sorted(path.name for path in EXPORTS.iterdir()) == [
+        *("coded.csv", "coder_answers.csv", "variables.csv")
+    ]

@@ -102,7 +102,9 @@ def document_rows(
             counts = weighting(design, ~np.isnan(quantity.human))
             human = np.where(counts.coded, quantity.human, np.nan)
             counted = replace(quantity, human=human, obstacle=quantity.obstacle or counts.obstacle)
-            for name, summary in documents.summaries(counted).items():
+            for name, summary in documents.summaries(
+                counted.recalibrated(codings.documents)
+            ).items():
                 estimator = Estimator(summary, drawn, None)
                 methods = estimator.methods(bool(len(codings.rated)))
                 for (run, method), column in itertools.product(methods, members):

@@ -1,29 +1,30 @@
-"""How unsure a run is of each text, and how wrong it was where people have coded."""
+"""How far a run's answers to each text can be trusted, as far as the pilot shows."""
 
 import numpy as np
 
 from intercoder.analysis.codings import Codings
+from intercoder.analysis.design import Design
 from intercoder.analysis.quantities import quantities
 from intercoder.errors import UserError
-from intercoder.stats.resampling import Floats, ratio
+from intercoder.stats.recalibration import recalibrated
+from intercoder.stats.resampling import Floats
 
 
-def squared_errors(codings: Codings, run: str) -> tuple[Floats, Floats]:
-    """Expected and observed, as means over the options. NaN where nothing was observed."""
-    stated, observed, seen = np.zeros((3, len(codings.text_ids)))
-    options = 0
-    for item in (item for item in codings.questions if run in item.probabilities):
-        for quantity in quantities(item, len(stated)):
-            # Of a text on which it failed, the run knows nothing.
-            likely = np.nan_to_num(quantity.likely[run], nan=0.5)
-            stated += likely * (1 - likely)
-            errors = (quantity.likely[run] - quantity.human) ** 2
-            observed += np.nan_to_num(errors)
-            seen += ~np.isnan(errors)
-            options += 1
-    if not options:
+def expected_errors(codings: Codings, run: str, design: Design | None) -> Floats:
+    """Squared, and summed over the options."""
+    items = [item for item in codings.questions if run in item.probabilities]
+    if not items:
         raise UserError(
             f"--uncertain: the run {run} has no probabilities. Give it `probabilities: true`, and "
             "run the study."
         )
-    return stated / options, ratio(observed, seen)
+    errors = np.zeros(len(codings.text_ids))
+    for quantity in (one for item in items for one in quantities(item, len(errors))):
+        human = quantity.human
+        if design and design.pilot is not None:
+            # Even once it is open, the test part must not shape its own draw.
+            human = np.where(design.pilot, human, np.nan)
+        chance = recalibrated(human, quantity.models[run], quantity.likely[run])
+        # Of a text on which it failed, the run knows nothing.
+        errors += np.nan_to_num(chance * (1 - chance), nan=0.25)
+    return errors

@@ -91,7 +91,7 @@ def trend_rows(codings: Codings, groups: Sequence[Groups], design: Design | None
 def estimators(codings: Codings, design: Design | None) -> Iterator[Estimator]:
     for item in codings.questions:
         for quantity in quantities(item, len(codings.text_ids)):
-            yield Estimator(quantity, design, codings.documents)
+            yield Estimator(quantity.recalibrated(codings.documents), design, codings.documents)
 
 
 def key_of(estimator: Estimator, run: str, method: str) -> Row:

@@ -115,7 +115,8 @@ def coded_values(
 ) -> CodedValues:
     question, option = one = variables.coded[name]
     item = next(item for item in codings.questions if item.question.id == question.id)
-    parts = list(quantities(item, len(codings.text_ids), option or None))
+    stated = quantities(item, len(codings.text_ids), option or None)
+    parts = [part.recalibrated(codings.documents) for part in stated]
     is_known = ~np.isnan(parts[0].human)
     if option:
         models = {run: Values(numbers) for run, numbers in parts[0].models.items()}

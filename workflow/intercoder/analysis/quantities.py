@@ -1,7 +1,7 @@
 """What is estimated: for each text, whether it is in a category, or its number."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from intercoder.analysis.codings import EXAMPLE, QuestionCodings
 from intercoder.analysis.comparisons import human_means
 from intercoder.analysis.filters import applies, voted_share
 from intercoder.analysis.variables import options
+from intercoder.stats.recalibration import cross_fitted
 from intercoder.stats.resampling import Bools, Floats, Ints
 from intercoder.stats.scales import MISSING, Variable
 
@@ -33,6 +34,13 @@ class Quantity:
     likely: dict[str, Floats] = field(default_factory=dict)
     # For the runs with examples in their prompt: those, which count in none of their figures.
     shown: dict[str, Bools] = field(default_factory=dict)
+
+    def recalibrated(self, documents: Ints | None) -> "Quantity":
+        likely = {
+            run: cross_fitted(self.human, self.models[run], stated, documents)
+            for run, stated in self.likely.items()
+        }
+        return replace(self, likely=likely)
 
     def counted(self, run: str, texts: Ints) -> Ints:
         return texts[~self.shown[run][texts]] if run in self.shown else texts

@@ -71,7 +71,7 @@ def sample(
 
 
 def _doubts(config: "Config", run: str) -> "Doubts":
-    from intercoder.analysis.doubt import squared_errors
+    from intercoder.analysis.doubt import expected_errors
     from intercoder.formats.names import did_you_mean
     from intercoder.humans.uncertain import Doubts
     from intercoder.steps.last_results import last_results
@@ -80,11 +80,10 @@ def _doubts(config: "Config", run: str) -> "Doubts":
         raise UserError(
             f'--uncertain: the config has no run "{run}".{did_you_mean(run, config.runs)}'
         )
-    codings = last_results(config).codings
+    codings, design = last_results(config)
     if run not in codings.runs:
         raise UserError(f"--uncertain: the run {run} has no answers yet. Run `intercoder run`.")
-    stated, observed = (one.tolist() for one in squared_errors(codings, run))
-    errors = zip(stated, observed, strict=True)
+    errors = expected_errors(codings, run, design).tolist()
     return Doubts(run, dict(zip(codings.text_ids, errors, strict=True)))
 
 

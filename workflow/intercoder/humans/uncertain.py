@@ -18,8 +18,8 @@ from intercoder.stats.allocation import levels_and_rates
 
 class Doubts(NamedTuple):
     run: str
-    # By text: the squared error that the run expects, and the one that it made, or NaN.
-    errors: Mapping[str, tuple[float, float]]
+    # By text: the squared error to expect of it.
+    errors: Mapping[str, float]
 
 
 def with_levels(sample: Sample, lots: Lots, doubts: Doubts) -> Sample:
@@ -31,15 +31,8 @@ def with_levels(sample: Sample, lots: Lots, doubts: Doubts) -> Sample:
     }
     if not (present := [lot for lot in place if lot in lots]):
         return sample
-    # The test part is sealed, and must not shape its own draw.
-    sealed = sample.part("test")
-    stated, observed = np.empty((2, len(present)))
-    for at, lot in enumerate(present):
-        own = [doubts.errors[text] for text in lots[lot]]
-        made = [error for _, error in own if error >= 0 and lots[lot][0] not in sealed]
-        stated[at] = sum(expected for expected, _ in own) / len(own)
-        observed[at] = sum(made) / len(made) if made else np.nan
-    levels, rates = levels_and_rates(stated, observed)
+    errors = [sum(map(doubts.errors.__getitem__, lots[lot])) / len(lots[lot]) for lot in present]
+    levels, rates = levels_and_rates(np.array(errors))
     if len(rates) == 1 and not sample.uncertain:
         raise UserError(f"--uncertain: the run {doubts.run} is equally sure of every text.")
     level_of = dict(zip(present, levels.tolist(), strict=True))
