@@ -48,7 +48,7 @@ def test_an_overconfident_model_is_recalibrated_without_a_texts_own_document():
     human = 1.0 * (random.random(5000) < special.expit(odds))
     given = 1.0 * (odds > 0), special.expit(2 * odds), documents
     found = cross_fitted(human, *given)
-    assert found == pytest.approx(special.expit(odds), abs=0.06)
+    assert np.abs(found - special.expit(odds)).mean() < 0.02
     human[:4] = 1 - human[:4]
     changed = cross_fitted(human, *given) != found
     assert changed[:8].tolist() == [False] * 4 + [True] * 4
