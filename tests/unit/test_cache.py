@@ -93,8 +93,8 @@ def test_many_responses_make_one_readable_file_with_one_codebook(tmp_path):
     assert segment.read_text().count(CODEBOOK) == 1
     assert len([json.loads(line) for line in segment.open()]) == 4001
     assert found(tmp_path, *texts) == texts
-    (index,) = tmp_path.rglob("index/*.json")
-    index.write_text(index.read_text().replace("1", "2"))
+    (index,) = tmp_path.rglob("index/*.bin")
+    index.write_bytes(index.read_bytes().replace(b"\x01", b"\x02"))
     assert found(tmp_path, *texts) == texts
 
 

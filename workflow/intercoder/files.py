@@ -15,6 +15,7 @@ from typing import Any, TextIO
 MAX_CELL_CHARACTERS = 20_000_000
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
@@ -66,12 +67,14 @@ def read_json(path: Path) -> Any:
 
 
 def json_line(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n"
+    return _COMPACT.encode(value) + "\n"
 
 
 def read_json_lines(path: Path) -> Iterator[Any]:
     with path.open("rb") as file:
-        yield from map(json.loads, file)
+        # One call for many lines takes a third of the time.
+        while lines := file.readlines(1 << 16):
+            yield from json.loads(b"[%b]" % b",".join(lines))
 
 
 def row_writer(file: TextIO) -> Any:
@@ -97,10 +100,15 @@ def write_csv(path: Path, header: Sequence[str] | None, rows: Iterable[Iterable[
 def read_csv(path: Path) -> Iterator[dict[str, str]]:
     """Rows of a table that Intercoder wrote. Users' tables go through formats.tables."""
     with path.open(encoding="utf-8", newline="") as file:
-        yield from csv.DictReader(file)
+        header = next(rows := csv.reader(file), [])
+        yield from (dict(zip(header, row, strict=False)) for row in rows if row)
 
 
 def spreadsheet_safe(text: str) -> str:
     """An apostrophe keeps a spreadsheet program from running a CSV cell as a formula."""
-    runs = text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text)
+    runs = (
+        text
+        and text.lstrip().startswith(("=", "+", "-", "@"))
+        and not _PLAIN_NUMBER.fullmatch(text)
+    )
     return "'" + text if runs else text

@@ -1,15 +1,9 @@
 """What a run's last change did: its answers now, against those that it gave before."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
-from intercoder.analysis import runs
-from intercoder.analysis.codings import Codings
-from intercoder.analysis.figures import Row
-from intercoder.analysis.reliability import reliability
 from intercoder.formats.documents import Strict
 from intercoder.humans.looks import Look, Marks, SeenRun
-from intercoder.stats.resampling import Resamples
 from intercoder.study.answers import OK, SEPARATOR, Answer, encode_answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.passages import Passages
@@ -59,21 +53,3 @@ def _as_today(question: Question, cell: str) -> str | None:
         question, Passages.from_cell(cell) if question.kind.is_span else given
     )
     return encode_answer(answer) if question.kind.is_set or answer in question.option_ids else None
-
-
-def comparison_rows(
-    codings: Codings, run: str, resamples: Resamples
-) -> tuple[list[Row], list[Row]]:
-    """Rows of differences.csv and of changed_answers.csv. `codings` has `before(run)` too."""
-    pair = [run, before(run)]
-    questions = [
-        replace(item, runs={name: item.runs[name][:, :1] for name in pair})
-        for item in codings.questions
-        if all(name in item.runs for name in pair)
-    ]
-    both = replace(codings, runs=pair, questions=questions)
-    figures = reliability(both, both.resamples(0, 0), 0)
-    return (
-        list(runs.difference_rows(both, figures, resamples)),
-        list(runs.change_rows(both, [(run, before(run))])),
-    )

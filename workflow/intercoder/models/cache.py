@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+import numpy as np
+
 from intercoder.errors import UserError
 from intercoder.models import segments
 from intercoder.models.first_seen import FirstSeen
@@ -72,15 +74,14 @@ class ResponseCache:
         """See what others have stored since."""
         self._segments = sorted(self._folder.glob(f"[!.]*{SEALED}"))
         self._first_seen = FirstSeen(self._used_responses)
-        # One sorted number per record, of its id, file and offset: a dict takes four times more.
-        self._places: list[int] = []
-        last_offsets = {}
-        for number, segment in enumerate(self._segments):
-            ids, offsets = segments.list_records(segment, self.damaged)
-            self._places += [i << 60 | number << 36 | o for i, o in zip(ids, offsets, strict=True)]
-            last_offsets[segment] = max(offsets, default=-1)
-        self._places.sort()
-        self._first_seen.note(last_offsets)
+        listings = [segments.list_records(one, self.damaged) for one in self._segments]
+        # Arrays, since every job of a large study lists millions of records.
+        records = np.concatenate([np.empty((0, 2), np.int64), *listings])
+        files = np.repeat(np.arange(len(listings)), list(map(len, listings)))
+        order = np.argsort(records[:, 0], kind="stable")
+        self._ids, self._places = records[order, 0].data, (files << 36 | records[:, 1])[order].data
+        last_offsets = (int(listing[:, 1].max(initial=-1)) for listing in listings)
+        self._first_seen.note(dict(zip(self._segments, last_offsets, strict=True)))
 
     def __enter__(self) -> Self:
         return self
@@ -166,10 +167,10 @@ class ResponseCache:
                 yield record
 
     def _candidates(self, record_id: str) -> Iterator[tuple[Path, int]]:
-        first = short_id(record_id) << 60
-        start, end = (bisect.bisect_left(self._places, first + (n << 60)) for n in (0, 1))
-        for place in self._places[start:end]:
-            segment, offset = divmod(place % (1 << 60), 1 << 36)
+        wanted = short_id(record_id)
+        start = bisect.bisect_left(self._ids, wanted)
+        for place in self._places[start : bisect.bisect_right(self._ids, wanted, start)]:
+            segment, offset = divmod(place, 1 << 36)
             yield self._segments[segment], offset
         for writer in self._written:
             if record_id in writer.offsets:
@@ -207,7 +208,7 @@ def _stored_request(request: Request, parts: dict[str, str]) -> dict[str, Any]:
             for role, pieces, images in request.messages
         ],
         "params": request.params,
-        "response_format": stored(json.dumps(request.response_format, ensure_ascii=False)),
+        "response_format": stored(request.format_json),
         "choices": request.choices,
         "repeat": request.repeat,
         "attempt": request.attempt,

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from intercoder.prompts.message import Message
@@ -51,6 +51,10 @@ class Request:
         return hashlib.sha256(json.dumps(decisive, separators=(",", ":")).encode()).hexdigest()
 
     @cached_property
+    def format_json(self) -> str:
+        return json.dumps(self.response_format, ensure_ascii=False)
+
+    @cached_property
     def estimated_tokens(self) -> int:
         size = sum(len(message.content.encode(errors="replace")) for message in self.messages)
         images = sum(len(message.images) for message in self.messages)
@@ -61,7 +65,7 @@ class Request:
         messages = [{"role": m.role, "content": _content(m)} for m in self.messages]
         body = {"model": self.model, "messages": messages, **self.params}
         if self.response_format:
-            body["response_format"] = sendable(self.response_format)
+            body["response_format"] = _sendable(self.format_json)
         if mark_prefix:
             body.setdefault("prompt_cache_options", {"mode": "explicit"})
             if len(messages) > 1 and not self.messages[-2].images:
@@ -70,6 +74,11 @@ class Request:
                     shared | {"prompt_cache_breakpoint": {"mode": "explicit"}}
                 ]
         return body
+
+
+@lru_cache(256)
+def _sendable(format_json: str) -> Any:
+    return sendable(json.loads(format_json))
 
 
 def _content(message: Message) -> Any:

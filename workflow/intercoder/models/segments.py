@@ -10,7 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from intercoder.files import json_line, read_json, write_text
+import numpy as np
+from numpy.typing import NDArray
+
+from intercoder.files import json_line, replacing
 
 OPEN = ".open.jsonl"
 SEALED = ".jsonl"
@@ -21,8 +24,9 @@ _START = re.compile(rb'\{"id":"([0-9a-f]{64})"')
 _CHECK = b',"check":"%08x"}\n'
 _CHECK_LENGTH = len(_CHECK % 0)
 
-# The first 60 bits of a record's id, and the record's offset.
-Listing = tuple[list[int], list[int]]
+# A row per record, in order: the first 60 bits of its id, and its offset.
+Listing = NDArray[np.int64]
+_INDEX_NUMBER = np.dtype("<i8")
 
 
 def short_id(record_id: str | bytes) -> int:
@@ -70,9 +74,8 @@ class SegmentWriter:
             self.path.unlink()
             return
         self.path = self.path.rename(sealed_name(self.path))
-        ids = sorted(self.offsets)
-        listing = list(map(short_id, ids)), [self.offsets[one] for one in ids]
-        _save_index(self.path, self.size, listing)
+        rows = [(short_id(record_id), offset) for record_id, offset in self.offsets.items()]
+        _save_index(self.path, self.size, _listing(rows))
 
 
 def sealed_name(path: Path) -> Path:
@@ -86,37 +89,44 @@ def current_name(path: Path) -> Path:
 
 def list_records(path: Path, damaged: list[str]) -> Listing:
     """Where each record starts. Damaged lines are left out, and added to `damaged`."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        index = read_json(_index_path(path))
-        ids, offsets = index["listing"]
-        if (index["bytes"], index["check"]) == (path.stat().st_size, sum(ids) + sum(offsets)):
-            return ids, offsets
-    listing: Listing = ([], [])
+    with suppress(OSError):
+        index = _index_path(path).read_bytes()
+        if index[:8] == _seal_of(index[8:], path.stat().st_size):
+            return np.frombuffer(index, _INDEX_NUMBER, offset=8).reshape(-1, 2)
+    rows = []
     size, known_damage = 0, len(damaged)
     with current_name(path).open("rb") as file:
         for number, line in enumerate(file, 1):
             # A record whose neighbour lost its line end starts within the line.
             found = next((m for m in _START.finditer(line) if is_whole(line[m.start() :])), None)
             if found:
-                listing[0].append(short_id(found[1]))
-                listing[1].append(size + found.start())
+                rows.append((short_id(found[1]), size + found.start()))
             # An unfinished last line is a write in progress, or one that a kill cut short.
             is_finished = line.endswith(b"\n") or not path.name.endswith(OPEN)
             if (not found or found.start()) and line.strip() and is_finished:
                 damaged.append(f"{path}, line {number}")
             size += len(line)
+    listing = _listing(rows)
     if len(damaged) == known_damage:
         _save_index(path, size, listing)
     return listing
 
 
+def _listing(rows: list[tuple[int, int]]) -> Listing:
+    return np.array(sorted(rows), _INDEX_NUMBER).reshape(-1, 2)
+
+
 def _index_path(segment: Path) -> Path:
-    return segment.parent / "index" / f"{segment.stem}.json"
+    return segment.parent / "index" / f"{segment.stem}.bin"
+
+
+def _seal_of(listing: bytes, segment_size: int) -> bytes:
+    """It no longer fits once the index is damaged, or its file has grown."""
+    return (zlib.crc32(listing) ^ segment_size << 24).to_bytes(8)
 
 
 def _save_index(segment: Path, size: int, listing: Listing) -> None:
     if size >= _INDEX_FROM_BYTES:
         # An index only saves time, so a read-only or full disk is no reason to stop.
-        with suppress(OSError):
-            index = {"bytes": size, "check": sum(map(sum, listing)), "listing": listing}
-            write_text(_index_path(segment), json_line(index))
+        with suppress(OSError), replacing(_index_path(segment)) as file:
+            file.buffer.write(_seal_of(listing.tobytes(), size) + listing.tobytes())

@@ -5,8 +5,8 @@ from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -93,7 +93,7 @@ def _draw(among: int, size: int, count: int, seed: int) -> NDArray[np.uint8]:
 
 def student(degrees: float) -> float:
     """How many standard errors an interval reaches to each side."""
-    return float(special.stdtrit(degrees, (1 + CONFIDENCE) / 2))
+    return float(scipy.special.stdtrit(degrees, (1 + CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from intercoder import console
 from intercoder.analysis.codings import Codings, build_codings
 from intercoder.analysis.figures import Row
 from intercoder.errors import describe
-from intercoder.experiments.rewording import before, comparison_rows
+from intercoder.experiments.rewording import before
+from intercoder.experiments.rewording_figures import comparison_rows
 from intercoder.files import write_csv
 from intercoder.humans import rounds
 from intercoder.report.results import Results

@@ -1,0 +1,28 @@
+"""The paired difference between a run and its previous version, and the answers that changed."""
+
+from dataclasses import replace
+
+from intercoder.analysis import runs
+from intercoder.analysis.codings import Codings
+from intercoder.analysis.figures import Row
+from intercoder.analysis.reliability import reliability
+from intercoder.experiments.rewording import before
+from intercoder.stats.resampling import Resamples
+
+
+def comparison_rows(
+    codings: Codings, run: str, resamples: Resamples
+) -> tuple[list[Row], list[Row]]:
+    """Rows of differences.csv and of changed_answers.csv. `codings` has `before(run)` too."""
+    pair = [run, before(run)]
+    questions = [
+        replace(item, runs={name: item.runs[name][:, :1] for name in pair})
+        for item in codings.questions
+        if all(name in item.runs for name in pair)
+    ]
+    both = replace(codings, runs=pair, questions=questions)
+    figures = reliability(both, both.resamples(0, 0), 0)
+    return (
+        list(runs.difference_rows(both, figures, resamples)),
+        list(runs.change_rows(both, [(run, before(run))])),
+    )
