@@ -46,6 +46,4 @@ if __name__ == "__main__":
     for (plain, checkout), found in seconds.items():
         command = "snakemake" if plain else "intercoder run"
         each = ", ".join(f"{one:.1f}" for one in found)
-        print(
-            f"{checkout}, {command}: median {statistics.median(found):.1f} s of {each}"
-        )
+        print(f"{checkout}, {command}: median {statistics.median(found):.1f} s of {each}")

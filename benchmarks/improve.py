@@ -16,7 +16,6 @@ from intercoder.steps.improve import Wishes, improve_codebook
 from intercoder.study.config import read_config
 from support.improving import follows_rule, gains, makes_noise
 from support.study import SHARED, Study
-from support.workflow import code_texts
 
 QUESTIONS = {
     "babe": {

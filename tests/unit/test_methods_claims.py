@@ -5,6 +5,7 @@ INTERCODER_HISTORIES=200 tries more histories.
 """
 
 import datetime
+import itertools
 import os
 import re
 from collections import Counter
@@ -114,7 +115,7 @@ def sampling(work, now, earlier, design):
     yield f"We drew {kind} (seed {design['seed']})."
     several = sum("|" in row["coders"] for row in work.drawn.values())
     alone = f" and {now.size - several}, by design, to one" * (several < now.size)
-    yield f"Of the texts, {several} went to several coders{alone}."
+    yield f"Of the sampled texts, {several} went to several coders{alone}."
     if earlier and earlier[0].size < now.size:
         yield f"The sample had {earlier[0].size} texts when results were first computed, and grew afterwards."
     if now.split:
@@ -265,8 +266,9 @@ def model(work, now, looks):
     )
     if (compared := len({one.version for one in looks if one.rated & now.rated})) > 1:
         yield f"On texts that the figures below rest on, {compared} configurations were compared with the human codes."
-    final = [one.version for one in looks].index(now.version)
-    if before := [one for one in looks[:final] if one.rated & now.rated]:
+        yield "Choosing among them can make the reported figures too favourable."
+    seen = [one for one in looks if one.rated & now.rated]
+    if before := list(itertools.takewhile(lambda one: one.version != now.version, seen)):
         texts = len({text for one in before for text in one.rated & now.rated})
         changes = ['the question "tone"'] * (before[0].wording != now.wording)
         changes += ["the file of answers"] * (
@@ -274,7 +276,7 @@ def model(work, now, looks):
         )
         yield f"We changed the run m ({listed(changes)}) after seeing results on {texts} of the texts that its figures rest on."
         yield "It was thus tuned with knowledge of them, so its figures are no independent test and may be too favourable."
-    elif now.split == "test" and any(one.rated & now.test for one in looks):
+    elif now.split == "test" and compared < 2 and any(one.rated & now.test for one in looks):
         yield "By the record, m had its final form before any model's results on the test part were computed."
 
 

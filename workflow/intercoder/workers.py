@@ -35,9 +35,7 @@ def run_step(name: str, snakemake: Any) -> None:
                 for number in (signal.SIGINT, signal.SIGTERM):
                     signal.signal(number, lambda number, _: worker.send(bytes([number])))
                 status = worker.recv(1)
-                sys.exit(
-                    status[0] if status else "A step was killed, perhaps for lack of memory."
-                )
+                sys.exit(status[0] if status else "A step was killed, perhaps for lack of memory.")
     pkgutil.resolve_name(name)(snakemake)
 
 

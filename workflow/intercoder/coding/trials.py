@@ -21,8 +21,13 @@ class Trial:
     records: list[Record] = field(default_factory=list)
 
     @property
-    def first_tried(self) -> str:
-        return str(self.records[0]["time"])
+    def proposal(self) -> dict[str, Any]:
+        """What `intercoder improve` noted, if the wording is one of its candidates."""
+        return next((one["proposal"] for one in self.records if one.get("proposal")), {})
+
+    def wording_of(self, question_id: str) -> object:
+        questions = self.configuration["codebook"]["questions"]
+        return next((one for one in questions if one["id"] == question_id), None)
 
     def changes_since(self, earlier: "Trial") -> list[str]:
         found = tried.changes(earlier.configuration, self.configuration)

@@ -35,6 +35,19 @@ class Tuning(Strict):
     changes: list[str]
 
 
+class Search(Strict):
+    """`intercoder improve` at work on one question."""
+
+    question: str
+    # The model that wrote the candidates.
+    by: str
+    learned_from: int
+    held_out: int
+    candidates: int
+    # The runs that ask the question in a candidate's very words.
+    used_by: list[str]
+
+
 class Past(Strict):
     dropped: Dropped | None = None
     # Coders without a rating at the first look that had any.
@@ -53,6 +66,7 @@ class Past(Strict):
     # Configurations that were ever set against ratings of the figures' texts.
     compared: int = 0
     tuned: dict[str, Tuning] = {}
+    searches: list[Search] = []
 
 
 @dataclass(frozen=True)
@@ -94,6 +108,7 @@ def past_of(
             "grown_from": sizes[0] if sizes and sizes[0] < now.look.sample_size else None,
             "opened": min(on_test)[:10] if on_test else None,
             "compared": len(compared),
+            "searches": list(_searches(now, trials)),
             "tuned": {
                 name: tuning
                 for name in now.look.runs
@@ -131,6 +146,23 @@ def warnings_about(past: Past, figures_on: str) -> Iterator[str]:
             )
 
 
+def _searches(now: Present, trials: Sequence[Trial]) -> Iterator[Search]:
+    candidates: dict[tuple[str, str, int, int], list[object]] = {}
+    for trial in trials:
+        if (one := trial.proposal) and one["question"] in now.codebook.by_id:
+            key = one["question"], one["by"], one["learned_from"], one["held_out"]
+            candidates.setdefault(key, []).append(trial.wording_of(one["question"]))
+    for (question, by, learned_from, held_out), own in candidates.items():
+        yield Search(
+            question=question,
+            by=by,
+            learned_from=learned_from,
+            held_out=held_out,
+            candidates=len(own),
+            used_by=[name for name, run in now.trials.items() if run.wording_of(question) in own],
+        )
+
+
 class _Showing(NamedTuple):
     """Figures that were seen."""
 
@@ -166,16 +198,18 @@ def _showings_of_version_1(now: Present, trials: Sequence[Trial]) -> Iterator[_S
 
 def _key(trials: Sequence[Trial], run: SeenRun) -> str:
     trial = trial_of(trials, *run.trial)
-    return (trial and trial.answers) or run.version
+    return run.file or (trial and trial.answers) or run.configuration
 
 
 def _tuning(
     name: str, now: Present, showings: Sequence[_Showing], trials: Sequence[Trial]
 ) -> Tuning | None:
     own, wording = now.look.runs[name], now.wordings[name]
-    trial = trial_of(trials, *own.trial)
-    times = [trial.first_tried] if trial else []
-    times += [one.time for one in showings if own.version in (r.version for r in one.runs.values())]
+    # Going back to a version that was tried before these texts were seen is a choice too.
+    version = _key(trials, own)
+    times = [
+        one.time for one in showings if version in (_key(trials, r) for r in one.runs.values())
+    ]
     # The coders' agreement alone says nothing about a model, but it can prompt a rewording.
     before = sorted(
         (

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from intercoder.analysis.metrics import ALPHA
+from intercoder.analysis.passages import headline_metric
 from intercoder.coding import tried
 from intercoder.coding.trials import Trial, trials_in
 from intercoder.files import digest, file_digest
@@ -26,17 +28,21 @@ COLUMNS = [
     "ci_high",
     "n_units",
     "n_missing",
+    "proposed_by",
 ]
-_FIGURE = COLUMNS[-6:]
+_FIGURE = COLUMNS[-7:-1]
 
 
 def rows(
     study: Study, results: Results, ratings: Path, sample: dict[str, Any], given: Mapping[str, str]
 ) -> Iterator[list[object]]:
     """`given` has the digest of its answers for each run from a file."""
-    headline = results.rows(
-        "reliability", comparison="model_vs_humans", metric="krippendorff_alpha", option_id=""
-    )
+    metrics = {question.id: headline_metric(question) for question in study.questions}
+    headline = [
+        row
+        for row in results.rows("reliability", comparison="model_vs_humans", option_id="")
+        if row["metric"] == metrics.get(row["question_id"], ALPHA)
+    ]
     unstored = []
     current = set()
     for name, run in study.runs.items():
@@ -71,7 +77,9 @@ def _rows(trials: list[Trial], current: set[str]) -> Iterator[list[object]]:
     for number, trial in enumerate(trials, 1):
         own, configuration = trial.records, trial.configuration
         first, earlier = own[0], latest.get(own[0]["run"])
-        latest[first["run"]] = trial
+        proposer = trial.proposal.get("by", "")
+        if not proposer or any(one["outcome"] for one in own):
+            latest[first["run"]] = trial
         head = [
             number,
             first["time"][:10],
@@ -84,7 +92,7 @@ def _rows(trials: list[Trial], current: set[str]) -> Iterator[list[object]]:
             outcome = one["outcome"]
             is_current = digest([configuration, trial.answers, outcome]) in current
             if not outcome:
-                yield [*head, is_current, *[""] * (2 + len(_FIGURE))]
+                yield [*head, is_current, *[""] * (2 + len(_FIGURE)), proposer]
                 continue
             version = ratings.setdefault(outcome["ratings"], len(ratings) + 1)
             for figure in outcome["figures"]:
@@ -94,4 +102,5 @@ def _rows(trials: list[Trial], current: set[str]) -> Iterator[list[object]]:
                     version,
                     outcome["split"],
                     *(figure[key] for key in _FIGURE),
+                    proposer,
                 ]

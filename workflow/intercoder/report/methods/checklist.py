@@ -45,6 +45,9 @@ def checklist(record: StudyRecord, roles: Mapping[str, Set[str]]) -> list[Point]
     def identity(name: str, run: Run) -> Words:
         yield from (*model_coding.model(run, record.usage[name]), ". ")
 
+    def adaptation(name: str, run: Run) -> Words:
+        yield from (*_adaptation(name, run), *model_coding.examples(record, run))
+
     answers: dict[str, Iterable[str | Cite | Gap]] = {
         "A.1 What were language models used for?": _purpose(record),
         "A.2 How far did they work without a person?": _automation(record),
@@ -57,11 +60,15 @@ def checklist(record: StudyRecord, roles: Mapping[str, Set[str]]) -> list[Point]
         ),
         "B.3 With which settings?": each(_settings, "temperature, seed and other settings"),
         "B.4 Were they adapted in any way?": (
-            *each(_adaptation, "any fine-tuning, retrieval, tools or examples"),
+            *each(adaptation, "any fine-tuning, retrieval, tools or examples"),
             Gap("whether any of the models had been fine-tuned beforehand"),
         ),
         "B.5 Did they remember anything between requests?": each(_memory, "whether memory was on"),
-        "C.1 What were the prompts?": (*each(prompt, "the prompt"), *model_coding.tried(record)),
+        "C.1 What were the prompts?": (
+            *each(prompt, "the prompt"),
+            *model_coding.tried(record),
+            *model_coding.searches(record),
+        ),
         "C.2 Were there system instructions?": each(system, "any system instructions"),
         "D.1 How were personal or sensitive data handled?": (
             *each(_whereabouts, "where the texts were sent"),
@@ -87,13 +94,15 @@ def _purpose(record: StudyRecord) -> Words:
     yield f"To code a corpus of {record.count(corpus.units)} by a codebook: {names}. "
     if study.config.question_set:
         yield "They also worked on a set of multiple-choice questions. "
+    if writers := dict.fromkeys(one.by for one in record.past.searches):
+        yield f"Rewordings of the codebook were proposed by {listed(writers)}. "
     yield Gap("any other use, as in writing the codebook, the code or the paper")
 
 
 def _automation(record: StudyRecord) -> Words:
     yield "Within Intercoder, no person reviewed or edited a model's answers one by one. "
     if record.rated.coders:
-        yield f"People coded {record.count(record.rated.units)}, with which they were compared. "
+        yield f"The answers were compared with people's on {record.count(record.rated.units)}. "
 
 
 def _access(name: str, run: Run) -> Words:

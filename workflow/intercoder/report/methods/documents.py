@@ -8,21 +8,25 @@ import jinja2
 
 from intercoder.coding.prompter import Prompter
 from intercoder.prompts.message import Message, fill
+from intercoder.report.journal_table import as_latex, as_markdown, journal_table
 from intercoder.report.methods import markup, validation
 from intercoder.report.methods.checklist import checklist
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.sections import sections
 from intercoder.report.methods.words import Cite, Gap, Paragraph
+from intercoder.report.regressions import fitted
 from intercoder.shipped import TEMPLATES
 from intercoder.study.study import Study
 from intercoder.study.unit import Unit
 
 FOLDER = TEMPLATES / "methods"
 _CITED_AS = {
+    "agrawal2025": "Agrawal et al., 2025",
     "angelopoulos2023": "Angelopoulos et al., 2023",
     "calderon2025": "Calderon et al., 2025",
     "efron1987": "Efron, 1987",
     "egami2023": "Egami et al., 2023",
+    "gligoric2025": "Gligorić et al., 2025",
     "krippendorff2004": "Krippendorff, 2004",
     "krippendorff2018": "Krippendorff, 2018",
     "moelder2021": "Mölder et al., 2021",
@@ -43,13 +47,20 @@ class Documents(NamedTuple):
 def documents(record: StudyRecord) -> Documents:
     written, table = sections(record), validation.table(record)
     prompts = {} if record.study.config.recorded else dict(_prompts(record.study))
+    is_clustered = bool(record.corpus.documents)
+    regressions = [
+        journal_table(one, is_clustered=is_clustered)
+        for one in fitted(record.study, record.results)
+    ]
     environment = _environment()
 
     def render(name: str, spell: Spell, **extra: object) -> str:
         prose = {title: [_join(one, spell) for one in own] for title, own in written.items()}
         shown = [prompt for own in prompts.values() for prompt in own]
         template = environment.get_template(name)
-        return template.render(sections=prose, table=table, prompts=shown, **extra)
+        return template.render(
+            sections=prose, table=table, regressions=regressions, prompts=shown, **extra
+        )
 
     characters = markup.beyond_ascii(render("methods.tex.j2", _as_latex, characters=[]))
     roles = {
@@ -80,6 +91,7 @@ def _environment() -> jinja2.Environment:
         comment_end_string="#))",
     )
     environment.filters.update(latex=markup.latex, markdown=markup.markdown, fence=markup.fence_for)
+    environment.filters.update(latex_table=as_latex, markdown_table=as_markdown)
     return environment
 
 
@@ -115,6 +127,10 @@ _Prompt = tuple[str, tuple[Message, ...]]
 
 def _prompts(study: Study) -> Iterator[tuple[str, list[_Prompt]]]:
     """By run: each prompt with [TEXT] for a text, or the template where it works on the text."""
+    units = study.config.units
+    blank = Unit("", "[TEXT]")
+    if units and units.context:
+        blank = Unit("", "[TEXT]", before="[CONTEXT] ", after=" [CONTEXT]")
     for name, run in study.runs.items():
         if not run.settings.model:
             continue
@@ -123,7 +139,9 @@ def _prompts(study: Study) -> Iterator[tuple[str, list[_Prompt]]]:
             yield name, [(name, (Message("template", (run.template,)),))]
             continue
         own = []
-        for unit in prompter.prompts(Unit("", "[TEXT]")):
+        for unit in prompter.prompts(blank):
             names = ", ".join(run.codebook.by_id[one].name for one in unit.question_ids)
-            own += [(f"{name}: {names}", fill(prompt, "[TEXT]")) for prompt in unit.prompts]
+            own += [
+                (f"{name}: {names}", fill(prompt, prompter.shown(blank))) for prompt in unit.prompts
+            ]
         yield name, own

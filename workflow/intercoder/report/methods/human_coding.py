@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from intercoder.errors import count_of
 from intercoder.humans.wording import INSTRUCTIONS, Wording, wording_of
 from intercoder.report.methods.record import Draw, StudyRecord
-from intercoder.report.methods.words import Gap, Paragraph, Words, listed, were
+from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed, were
 from intercoder.report.results import with_interval
 
 _SIZES_LISTED = 4
@@ -33,7 +33,8 @@ def _sample(record: StudyRecord) -> Words:
         size = record.count(draw.size)
         size = f"{count_of(draw.documents, 'document')} with {size}" if draw.documents else size
         yield f"We drew {_kind(record, draw).format(size)} (seed {draw.seed}). "
-        yield f"Of the {record.noun}s, {draw.overlap:,} went to several coders"
+        yield from _doubts(record, draw)
+        yield f"Of the sampled {record.noun}s, {draw.overlap:,} went to several coders"
         alone = draw.size - draw.overlap
         yield f" and {alone:,}, by design, to one. " if alone else ". "
         if past.grown_from:
@@ -57,10 +58,31 @@ def _kind(record: StudyRecord, draw: Draw) -> str:
             else "in proportion to the strata's sizes and with at least one from each"
         )
         by = draw.by.replace("{", "{{").replace("}", "}}")
-        return f"a random sample of {{}}, stratified by {by}, {allocation}"
+        return f"a random sample of {{}}, stratified by {by}" + f", {allocation}" * (
+            not draw.doubts
+        )
+    if draw.doubts:
+        return "a random sample of {} with unequal probabilities"
     if record.fieldwork.is_drawn_in_stages:
         return "a random sample of {}, in which later additions to the corpus form their own strata"
     return "a simple random sample of {}"
+
+
+def _doubts(record: StudyRecord, draw: Draw) -> Words:
+    if not (doubts := draw.doubts):
+        return
+    beyond = "Beyond the pilot, it" if draw.pilot else "It"
+    yield f"{beyond} was drawn more often where the run {doubts.run} was unsure "
+    yield Cite("gligoric2025")
+    yield (
+        f", in {count_of(doubts.levels, 'level')} of doubt, with inclusion probabilities from "
+        f"{doubts.lowest:.3g} to {doubts.highest:.3g}. "
+    )
+    even = "a draw with as many from each stratum" if draw.equal else "an even draw"
+    yield (
+        f"Agreement is measured only on the {record.noun}s that {even} would have reached too; "
+        f"the other {doubts.extra:,} count for the estimates alone. "
+    )
 
 
 def _parts(record: StudyRecord, draw: Draw) -> Words:

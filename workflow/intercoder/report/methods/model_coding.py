@@ -5,12 +5,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from intercoder.errors import count_of
+from intercoder.prompts.schema import is_asked_by_option
 from intercoder.report.methods.record import StudyRecord
-from intercoder.report.methods.words import Gap, Paragraph, Words, listed
+from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed, were
+from intercoder.report.results import decimal
 from intercoder.study.answers import NOT_ASKED, OK
+from intercoder.study.probabilities import APPROXIMATE, LOGPROBS, REPEATS, SCORES
 from intercoder.study.study import Run
 
 _FORMS = {"schema": "JSON under a strict schema", "json": "JSON", "text": "plain text"}
+_SOURCES = {
+    LOGPROBS: "the server's log-probabilities",
+    APPROXIMATE: "incomplete log-probabilities",
+    SCORES: "the model's scores",
+    REPEATS: "the share of repeats that chose each option",
+}
 
 
 def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
@@ -18,6 +27,7 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
         yield list(_run(record, name))
     if record.study.runs:
         yield list(tried(record))
+        yield list(searches(record))
 
 
 def _run(record: StudyRecord, name: str) -> Words:
@@ -32,7 +42,11 @@ def _run(record: StudyRecord, name: str) -> Words:
     if len(run.codebook.questions) < len(record.study.questions):
         yield f"It was asked only {listed(one.name for one in run.codebook.questions)}. "
     yield from procedure(run, record.noun)
+    yield from examples(record, run)
     yield failures(usage)
+    yield from _probabilities(record, name)
+    if run.marks_passages and not run.settings.can.scores:
+        yield from _quotations(usage)
     if run.settings.evidence:
         yield (
             "The model was asked for a reason and a quotation before each answer; "
@@ -41,10 +55,45 @@ def _run(record: StudyRecord, name: str) -> Words:
         )
     if usage["cut"]:
         yield f"For {count_of(usage['cut'], 'answer')} the model saw only the start of the text. "
+    if cut := usage["requests_with_few_prompt_tokens"]:
+        yield f"By its count of tokens, the server probably cut {count_of(cut, 'prompt')} short. "
     if cost := usage["cost_usd"]:
         prices = "the prices that we entered" if run.settings.prices else "list prices"
         amount = f"USD {cost:,.2f}" if cost >= 0.01 else "less than USD 0.01"
         yield f"At {prices}, the {count_of(usage['requests'], 'request')} cost {amount}. "
+
+
+def examples(record: StudyRecord, run: Run) -> Words:
+    if run.examples:
+        source = "the pilot" if record.fieldwork.test else "the human-coded ones"
+        yield (
+            f"The prompt showed {record.count(len(run.examples))} from {source} as examples, with "
+            "the adjudicated or majority answers, chosen to cover the options evenly. The run did "
+            "not code these, and they count in none of its figures of agreement. "
+        )
+
+
+def _probabilities(record: StudyRecord, name: str) -> Words:
+    counts = record.usage[name].get("probabilities", {})
+    had = [f"{words} ({counts[key]:,})" for key, words in _SOURCES.items() if counts.get(key)]
+    if had:
+        yield f"The answers' probabilities come from {listed(had)}. "
+    if lacking := sum(count for key, count in counts.items() if key not in _SOURCES):
+        yield f"For {count_of(lacking, 'answer')}, no probabilities could be had. "
+    errors = [
+        f"{decimal(row['calibration_error'])} for {record.name_of(row['question_id'])}"
+        for row in record.results.rows("calibration", run=name)
+        if row["calibration_error"]
+    ]
+    if errors:
+        yield f"Their expected calibration error, over five bands, was {listed(errors)}. "
+
+
+def _quotations(usage: Mapping[str, Any]) -> Words:
+    yield f"In all, {count_of(usage.get('passages', 0), 'passage')} could be placed"
+    invented = usage.get("invented_passages", 0)
+    left = f"; {count_of(invented, 'quotation')} could not be found and {were(invented)} left out"
+    yield f"{left * bool(invented)}. "
 
 
 def model(run: Run, usage: Mapping[str, Any]) -> Words:
@@ -69,14 +118,24 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
     if settings.can.scores:
         yield from _scoring(run)
         return
-    grouped = settings.ask == "separately" and any(question.group for question in questions)
-    has_filter = any(question.ask_if for question in questions)
-    yield (
-        f"All questions {'under one filter ' * has_filter}were asked in one request per {noun}. "
-        if settings.ask == "together"
-        else f"Each {noun} and {'group of questions' if grouped else 'question'} had a request of "
-        "its own. "
-    )
+    marked = [question.name for question in questions if question.kind.is_span]
+    others = [question for question in questions if not question.kind.is_span]
+    if marked:
+        yield (
+            f"For {listed(marked)}, in requests of their own, the model quoted each passage with "
+            "its category. Quotations were located in the text regardless of case, spacing, "
+            f"hyphenation and quotation marks. A {noun} of more than {settings.window_chars:,} "
+            "characters was sent in overlapping windows. "
+        )
+    other = "other " * bool(marked)
+    if others and settings.ask == "together":
+        under = "under one filter " * any(question.ask_if for question in others)
+        yield f"All {other}questions {under}were asked in one request per {noun}. "
+    elif others:
+        asked = "group of questions" if any(question.group for question in others) else "question"
+        yield f"Each {noun} and {other}{asked} had a request of its own. "
+    if settings.asks_by_option and any(map(is_asked_by_option, questions)):
+        yield "Where several options can apply, the model said yes or no to each. "
     yield (
         f"Replies were requested as {_FORMS[settings.response_format]} and validated against the "
         "codebook. "
@@ -93,13 +152,18 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
 
 
 def _scoring(run: Run) -> Iterator[str]:
-    questions = run.codebook.questions
+    questions = [question for question in run.codebook.questions if not question.kind.is_span]
+    if marked := [question.name for question in run.codebook.questions if question.kind.is_span]:
+        yield (
+            f"For {listed(marked)}, the model scored yes against no for each sentence and "
+            "category, and neighbouring sentences of one category were joined into a passage. "
+        )
     scored = [question for question in questions if question.kind.choices()]
     if any(not question.kind.is_set for question in scored):
         yield "The model scored the likelihood of each option, and the most likely was its answer. "
     if any(question.kind.is_set for question in scored):
         yield "Where several options can apply, it scored yes against no for each of them. "
-    if scored and run.settings.calibrate:
+    if (scored or marked) and run.settings.calibrate:
         yield "The scores of the same prompt without a text were subtracted first. "
     if written := [question.name for question in questions if question not in scored]:
         yield f"It wrote its answers to {listed(written)}. "
@@ -132,6 +196,9 @@ def tried(record: StudyRecord) -> Words:
             f"On {record.noun}s that the figures below rest on, {past.compared:,} configurations "
             "were compared with the human codes. "
         )
+    is_chosen = past.compared > len(reported)
+    if is_chosen:
+        yield "Choosing among them can make the reported figures too favourable. "
     for name, tuning in past.tuned.items():
         seen = f"some or all of the {record.noun}s"
         if tuning.texts is not None:
@@ -145,9 +212,39 @@ def tried(record: StudyRecord) -> Words:
         )
     draw = record.draw
     fixed = [name for name in record.study.runs if name not in past.tuned]
-    if draw and draw.figures_on == "test" and past.opened and fixed:
+    if draw and draw.figures_on == "test" and past.opened and fixed and not is_chosen:
         yield (
             f"By the record, {listed(fixed)} had {'their' if fixed[1:] else 'its'} final form "
             "before any model's results on the test part were computed. "
         )
     yield Gap("why these were chosen, and any trials made outside Intercoder")
+
+
+def searches(record: StudyRecord) -> Words:
+    if not (made := record.past.searches):
+        return
+    part = "pilot" if record.fieldwork.test else "human-coded sample"
+    yield "We searched for better definitions with GEPA "
+    yield Cite("agrawal2025")
+    yield (
+        f". The {part} was halved at random, and a model reworded the definitions after reading a "
+        "run's disagreements with the coders on one half. A wording was offered only if it did "
+        "better on the other half, by a one-sided sign-flip test at 0.025 over all finalists. "
+    )
+    for one in made:
+        fate = "no run reported here uses one as it was proposed"
+        if one.used_by:
+            fate = f"one is used in {listed(one.used_by)}"
+        yield (
+            f"For {record.name_of(one.question)}, {one.by} proposed "
+            f"{count_of(one.candidates, 'wording')} from {record.count(one.learned_from)}, with "
+            f"{one.held_out:,} held out; {fate}. "
+        )
+    yield "These count among the configurations above. "
+    if record.fieldwork.test:
+        yield f"The search read no {record.noun} or rating of the test part. "
+    if any(one.used_by for one in made) and not (record.draw and record.draw.figures_on == "test"):
+        yield (
+            f"The figures below include the {record.noun}s that the wording was learned from, and "
+            "so may be too favourable. "
+        )

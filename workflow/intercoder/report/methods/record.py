@@ -32,6 +32,19 @@ class Corpus:
 
 
 @dataclass(frozen=True)
+class Doubts:
+    """A draw that went more often where a run is unsure."""
+
+    run: str
+    levels: int
+    # Units that an even draw would not have reached.
+    extra: int
+    # The range of the chances outside the pilot.
+    lowest: float
+    highest: float
+
+
+@dataclass(frozen=True)
 class Draw:
     size: int
     seed: int
@@ -47,6 +60,7 @@ class Draw:
     # Rated units that are not in the sample, and test units that were rated outside its sheets.
     outside: int = 0
     rated_elsewhere: int = 0
+    doubts: Doubts | None = None
 
     @classmethod
     def of(cls, facts: Mapping[str, Any]) -> Self | None:
@@ -57,6 +71,7 @@ class Draw:
             *(facts[key] for key in ("size", "seed", "strata", "equal_strata", "overlap")),
             *(facts["pilot"], facts["test"], facts["figures_on"] if facts["test"] else ""),
             *(facts.get(key, 0) for key in ("documents", "outside", "test_rated_elsewhere")),
+            Doubts(**facts["uncertain"]) if "uncertain" in facts else None,
         )
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from intercoder.analysis.estimator import WITH_PROBABILITIES
 from intercoder.errors import count_of
 from intercoder.report.methods.record import StudyRecord
+from intercoder.report.methods.validation import BY_PROBABILITIES
 from intercoder.report.methods.words import Cite, Paragraph, Words, listed, were
 from intercoder.report.regressions import Fitted, fitted, term_label
 from intercoder.report.results import Results
@@ -13,19 +15,20 @@ _MISLED = {"sign": "another sign", "significance": "another verdict at the 5% le
 
 
 def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
-    study, results, is_clustered = record.study, record.results, bool(record.corpus.documents)
+    study, results = record.study, record.results
     for one in fitted(study, results):
-        yield list(_regression(one, is_clustered))
+        yield list(_regression(one, record))
     yield list(_uneven_errors(study, results))
 
 
-def _regression(one: Fitted, is_clustered: bool) -> Words:
+def _regression(one: Fitted, record: StudyRecord) -> Words:
+    is_clustered = bool(record.corpus.documents)
     model = f"the {one.settings.family} regression {one.settings.formula}"
     if not (published := one.published):
         yield f"We specified {model}. {one.advice}"
         return
     first = published.rows[0]
-    texts, coded = (count_of(int(first[key]), "text") for key in ("n_units", "n_coded"))
+    texts, coded = (record.count(int(first[key])) for key in ("n_units", "n_coded"))
     if published.method == "humans" or "every text is human-coded" in first["note"]:
         yield f"We fitted {model} to the human codes of {coded}"
         yield ", weighted by their inclusion probabilities" * ("inclusion" in first["note"]) + ". "
@@ -37,10 +40,12 @@ def _regression(one: Fitted, is_clustered: bool) -> Words:
         yield Cite("angelopoulos2023")
         is_assumed = "random sample" in first["note"]
         yield (
-            ". This assumes that the human-coded texts are a random sample. "
+            f". This assumes that the human-coded {record.noun}s are a random sample. "
             if is_assumed
             else ". "
         )
+        if finer := sum(WITH_PROBABILITIES in row["note"] for row in published.rows):
+            yield f"Of its {count_of(len(published.rows), 'term')}, {finer:,} {BY_PROBABILITIES}"
         yield "We report the corrected coefficients. "
     documents = count_of(int(first["n_documents"]), "document")
     yield f"Standard errors are robust{f' and clustered by document ({documents})' * is_clustered}"

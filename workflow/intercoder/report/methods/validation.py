@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator
 
+from intercoder.analysis.estimator import WITH_PROBABILITIES
 from intercoder.analysis.passages import headline_metric
 from intercoder.errors import count_of
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed
 from intercoder.report.results import VERDICTS, Row, with_interval
+
+BY_PROBABILITIES = (
+    "used a run's probabilities in place of its answers, because that gave the narrower interval; "
+    "they were recalibrated on the human codes by cross-fitted Platt scaling. "
+)
 
 
 def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
@@ -128,11 +134,17 @@ def _correction(record: StudyRecord) -> Words:
         yield "The model's shares and means are not corrected for its errors, and so are biased. "
     if "the pilot counts with its human codes" in notes:
         yield "The pilot counts with its human codes, and the test part stands for the rest. "
-    if "the pilot stands in" in notes:
+    if corrected and record.draw and record.draw.figures_on == "pilot":
+        yield "They rest on the pilot's codes alone, so any tuning on those flatters the model. "
+    elif "the pilot stands in" in notes:
         yield (
             "Where a stratum has no rating in the test part, the pilot stands in for it, which "
             "flatters the model. "
         )
+    if finer := sum(WITH_PROBABILITIES in row["note"] for row in corrected):
+        yield f"Of {count_of(len(corrected), 'corrected figure')}, {finer:,} {BY_PROBABILITIES}"
+    if any(int(row["n_missing"]) for row in corrected):
+        yield "In the correction, a run's mean stood in for its missing answers. "
     wanted = record.results.rows("estimates", method="corrected")
     if corrected and (lacking := len(wanted) - len(corrected)):
         yield f"Of the {len(wanted):,} corrected figures, {lacking:,} could not be computed. "
