@@ -106,9 +106,6 @@ def read_csv(path: Path) -> Iterator[dict[str, str]]:
 
 def spreadsheet_safe(text: str) -> str:
     """An apostrophe keeps a spreadsheet program from running a CSV cell as a formula."""
-    runs = (
-        text
-        and text.lstrip().startswith(("=", "+", "-", "@"))
-        and not _PLAIN_NUMBER.fullmatch(text)
-    )
-    return "'" + text if runs else text
+    if not text.lstrip().startswith(("=", "+", "-", "@")):
+        return text
+    return text if _PLAIN_NUMBER.fullmatch(text) else "'" + text
