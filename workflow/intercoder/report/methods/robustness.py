@@ -1,0 +1,47 @@
+"""What the methods text says of the check of robustness."""
+
+from collections.abc import Iterator
+
+from intercoder.errors import count_of
+from intercoder.report.methods.record import StudyRecord
+from intercoder.report.methods.words import Cite, Paragraph, listed
+from intercoder.report.robustness import findings, varied
+
+_WAYS = {
+    "repeated": "with the same prompt",
+    "reversed_options": "with the options in reverse order",
+    "second_template": "with a second prompt template",
+}
+_OWN = {"codebook": "other wording of the codebook", "template": "template of our own"}
+_OWN_PLURAL = {"codebook": "other wordings of the codebook", "template": "templates of our own"}
+
+
+def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
+    results = record.results
+    if not (variants := {row["variant"] for row in varied(results)}):
+        return
+    kinds = [variant.partition(":")[0] for variant in variants]
+    ways = [words for kind, words in _WAYS.items() if kind in kinds]
+    ways += [
+        f"with {count_of(kinds.count(kind), words, _OWN_PLURAL[kind])}"
+        for kind, words in _OWN.items()
+        if kind in kinds
+    ]
+    count = max(int(row["n_units"]) + int(row["n_missing"]) for row in results.rows("robustness"))
+    count = max([count, *(int(row["n_recoded"]) for row in results.rows("specifications")[:1])])
+    texts = count_of(count, record.noun)
+    said: Paragraph = [
+        f"To check robustness, we had {texts} coded again {listed(ways)}"
+        + f", and compared the {len(record.study.runs)} runs on them" * ("run" in kinds)
+        if ways
+        else f"To check robustness, we compared the {len(record.study.runs)} runs on {texts}",
+        ". ",
+    ]
+    if count < record.study.text_count - record.corpus.empty:
+        said.append(
+            "These were any that people had coded and a random sample of the others, weighted to "
+            "the corpus. "
+        )
+    said += ["We computed every estimate under each variant, as a specification curve "]
+    said += [Cite("simonsohn2020"), ". "]
+    yield [*said, *(f"{sentence} " for sentence in findings(results, record.study.questions))]

@@ -1,0 +1,119 @@
+"""What the tables of robustness say, for the summary, the page, the plots and the methods."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from intercoder.errors import count_of
+from intercoder.report.regressions import term_label
+from intercoder.report.results import Results, Row
+from intercoder.study.question import QuestionFields
+
+_FINDING = ("kind", "question_id", "option_id", "group_by", "group", "reference", "regression")
+_IN_WORDS = {
+    "original": "as it is",
+    "repeated": "asked again",
+    "reversed_options": "options reversed",
+    "second_template": "second template",
+}
+
+
+class Curve(NamedTuple):
+    """One share, difference or coefficient under every variant of every run."""
+
+    title: str
+    kind: str
+    # Those with an estimate, from the lowest to the highest.
+    rows: list[Row]
+    undefined: list[Row]
+
+    @property
+    def method(self) -> str:
+        """The one to publish."""
+        return "corrected" if self.of("corrected") else "model"
+
+    @property
+    def is_tested(self) -> bool:
+        return any(row["conclusion"] for row in self.rows if row["variant"] != "original")
+
+    def of(self, method: str) -> list[Row]:
+        return [row for row in self.rows if row["method"] == method]
+
+    def holds(self, method: str) -> bool:
+        """Its sign, and whether its interval holds 0, are the same in all of these rows."""
+        ends = [[float(row[c]) for c in ("estimate", "ci_low", "ci_high")] for row in self.of(method)]
+        return len({(low > 0) - (high < 0) for _, low, high in ends}) <= 1
+
+
+def in_words(variant: str) -> str:
+    return _IN_WORDS.get(variant, variant.replace(":", " ", 1))
+
+
+def curves(results: Results, questions: Sequence[QuestionFields] = ()) -> list[Curve]:
+    """Coefficients first, without intercepts; then differences between groups; then shares."""
+    found: dict[tuple[str, ...], list[Row]] = {}
+    for row in results.rows("specifications"):
+        if row["term"] != "Intercept":
+            found.setdefault(tuple(row[key] for key in (*_FINDING, "term")), []).append(row)
+    made = [
+        Curve(
+            _title(rows[0], questions),
+            rows[0]["kind"],
+            sorted((r for r in rows if r["ci_low"]), key=lambda row: float(row["estimate"])),
+            [row for row in rows if not row["ci_low"]],
+        )
+        for rows in found.values()
+    ]
+    return sorted(made, key=lambda one: {"coefficient": 0, "difference": 1}.get(one.kind, 2))
+
+
+def most_changed(results: Results) -> Row | None:
+    rows = [row for row in varied(results) if row["changed_share"]]
+    return max(rows, key=lambda row: float(row["changed_share"]), default=None)
+
+
+def varied(results: Results) -> list[Row]:
+    return [row for row in results.rows("robustness") if row["variant"] != "original"]
+
+
+def findings(results: Results, questions: Sequence[QuestionFields] = ()) -> Iterator[str]:
+    """In sentences."""
+    names = {question.id: question.name for question in questions}
+    if worst := most_changed(results):
+        share, question = float(worst["changed_share"]), worst["question_id"]
+        where = f'"{names.get(question, question)}" in the run {worst["run"]}, {in_words(worst["variant"])}'
+        yield f"Up to {share:.1%} of a question's codes changed ({where})." if share else "No code changed."
+    if failed := sum(not row["changed_share"] for row in varied(results)):
+        yield f"For lack of usable answers, {count_of(failed, 'comparison')} could not be made."
+    elif not worst:
+        yield "There was nothing to compare: open answers are left out."
+    every = curves(results, questions)
+    for method, how in (("model", "from the model's codes alone"), ("corrected", "when corrected")):
+        shifts = [
+            abs(float(row["estimate"]) - float(one.of(method)[0]["estimate"]))
+            for one in every
+            if one.kind == "share"
+            for row in one.of(method)[1:]
+        ]
+        if shifts:
+            yield f"A share differed by up to {100 * max(shifts):.1f} percentage points {how}."
+    tested = [one for one in every if one.is_tested]
+    for method, how in (("model", "From the model's codes alone"), ("corrected", "When corrected")):
+        if own := [one for one in tested if len(one.of(method)) > 1]:
+            held = sum(one.holds(method) for one in own)
+            yield (
+                f"{how}, {held:,} of {len(own):,} coefficients and differences between groups led "
+                "to the same conclusion at the 5% level under every variant."
+            )
+    if undefined := sum(len(one.undefined) for one in every):
+        total = undefined + sum(len(one.rows) for one in every)
+        yield f"Of {count_of(total, 'estimate')}, {undefined:,} could not be made."
+
+
+def _title(row: Row, questions: Sequence[QuestionFields]) -> str:
+    if row["kind"] == "coefficient":
+        return f"{row['regression']}: {term_label(row['term']) or 'all terms'}"
+    question = next((one for one in questions if one.id == row["question_id"]), None)
+    options = {option.id: option.name for option in question.options} if question else {}
+    names = question.name if question else row["question_id"], options.get(row["option_id"], row["option_id"])
+    title = ": ".join(filter(None, names))
+    return f"{title}, {row['group']} minus {row['reference']}" if row["group_by"] else title

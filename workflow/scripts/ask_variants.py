@@ -1,0 +1,3 @@
+from intercoder.steps.variants import ask_variants
+
+ask_variants(snakemake)

@@ -1,0 +1,3 @@
+from intercoder.steps.robustness import write_robustness
+
+write_robustness(snakemake)
