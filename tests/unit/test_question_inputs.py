@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import Problems, UserError
-from intercoder.experiments.alterations import reordered
+from intercoder.experiments.variants import reordered
 from intercoder.files import read_json
 from intercoder.question_sets.items import LETTERS, Item
 from intercoder.question_sets.replies import read_choice

@@ -12,6 +12,7 @@ WITH_PROBABILITIES = [
 rule run_batches:
     input:
         texts=TEXTS,
+        variants=[],
     output:
         done=layout.of_run(RUN, "batches.json"),
     log:

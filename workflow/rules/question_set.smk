@@ -179,8 +179,10 @@ rule leaderboard:
 
 rule ask_altered_codebook:
     input:
-        **staged("ratings", "gold"),
-        texts=TEXTS,
+        texts=plan.staged.get("recoded/codebook_audit", []),
+        variants=lambda wildcards: plan.staged[
+            f"variants/codebook_audit_{wildcards.run}"
+        ],
         # The run comes first, so that the audit finds its responses in the cache.
         answers=layout.answers("{run}"),
     output:
@@ -198,12 +200,13 @@ rule ask_altered_codebook:
         mem_mb=if_local("codebook_audit_{run}", 16000, 4000),
         runtime=480,
     params:
-        uses=uses("ask_altered_codebook.py", "run/{run}", "cache", "on_error"),
+        uses=uses("ask_variants.py", "run/{run}", "cache", "on_error"),
         turn=turn_of("codebook_audit_{run}"),
+        purpose="codebook_audit",
     message:
         "Asking {wildcards.run} with less text, and with its options reordered."
     script:
-        "../scripts/ask_altered_codebook.py"
+        "../scripts/ask_variants.py"
 
 
 rule codebook_audit:

@@ -3,11 +3,11 @@
 from intercoder.report.page.folders import outside_paths
 
 HAS_CODEBOOK = "codebook" in plan.parts
-TABLES = [*rules.reliability.output, *rules.estimates.output.tables]
+TABLES = [*rules.reliability.output, *rules.estimates.output.tables, *ROBUSTNESS]
 # What the texts for the paper say of the study.
 DESCRIBED = [*STUDY, "text_count", "cache", "recorded", "seed", "resamples", "alt_test"]
 
-TOPICS = ["estimates"]
+TOPICS = ["estimates", "robustness"] if ROBUSTNESS else ["estimates"]
 if "ratings" in plan.parts:
     TOPICS += ["reliability", "accuracy"] if plan.runs else ["reliability"]
 
@@ -133,6 +133,7 @@ rule report_page:
             "question_set",
             "estimates",
             "regressions",
+            "robustness",
             *DESCRIBED,
         ),
         paths=lambda wildcards: outside_paths(SETTINGS),

@@ -59,7 +59,8 @@ rule ask_variants:
 rule robustness:
     input:
         **CODINGS,
-        **staged("inclusion", "pilot_ratings", "pilot_gold", "robustness_sample"),
+        **staged("inclusion", "further_ratings", "further_gold", "strata"),
+        **staged("robustness_sample"),
         answers=ANSWERS,
         variants=[
             (

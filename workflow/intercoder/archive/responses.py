@@ -17,11 +17,13 @@ from intercoder.steps.prepare import prepare
 from intercoder.steps.staging import scratch_stage
 from intercoder.study.config import Config
 
+_REQUESTS = ("requests.csv", "robustness_requests.csv")
+
 
 def copy_responses(config: Config, target: Path) -> int:
     """Returns their number."""
     layout, cache = Layout(config.results, config.run_folders), config.cache
-    tables = [layout.run(run) / "requests.csv" for run in config.runs]
+    tables = [layout.run(run) / name for run in config.runs for name in _REQUESTS]
     tables = [*filter(Path.exists, tables), *layout.question_set.glob("requests/*.csv")]
     keys = sorted({row["key"] for table in tables for row in read_csv(table)})
     with ResponseCache(cache, config.used_responses) as source, ResponseCache(target) as copy:

@@ -13,6 +13,7 @@ from intercoder.steps.prepare import prepare
 from intercoder.steps.recorded import record_study
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config, read_config
+from intercoder.study.robustness_config import Robustness
 from intercoder.study.study import Study
 
 RECORDED = Path("recorded")
@@ -60,6 +61,7 @@ def withhold_texts(full: Path, folder: Path) -> Config:
         update={"recorded": RECORDED, "runs": runs, "estimates": by_group}
         | {"codebook": codebooks[None], "questions": [], "encodings": {}}
         | {"texts": None, "ratings": [], "gold": [], "question_set": None}
+        | {"robustness": config.robustness and Robustness(texts=config.robustness.texts)}
         | {"audit_codebook": False, "conversation_log": False, "copy_ratings": "none"}
     )
 

@@ -64,7 +64,7 @@ class Coder:
         self._client = client
         self._prompter = Prompter(run)
         self._is_local = settings.can.is_embedded
-        self._examples = {example.text for example in run.examples}
+        self._examples = {example.text_id: example.text for example in run.examples}
         self._formats = {
             group[0].id: response_format(
                 settings.response_format,
@@ -96,6 +96,11 @@ class Coder:
             repeat=repeat,
         )
 
+    def _is_example(self, text: Unit) -> bool:
+        """A copy of one has its answer in the prompt too."""
+        shown = visible(text, self._run).marked(MODEL_MARKS)
+        return text.id in self._examples or shown in self._examples.values()
+
     def _with_shares_of_repeats(self, repeats: list[dict[str, _Outcome]]) -> dict[str, _Outcome]:
         """The first repeat, where the model itself gave no probabilities."""
         first = dict(repeats[0])
@@ -114,7 +119,7 @@ class Coder:
             return dict.fromkeys(
                 by_id, _Outcome(Parsed("empty", detail="the text is empty; not sent"))
             )
-        if self._examples and visible(text, self._run).marked(MODEL_MARKS) in self._examples:
+        if self._examples and self._is_example(text):
             shown = Parsed(EXAMPLE, detail="the prompt shows it as an example; not sent")
             return dict.fromkeys(by_id, _Outcome(shown))
         outcomes: dict[str, _Outcome] = {}

@@ -54,7 +54,7 @@ def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config)
     path = settings.codebook or path
     codebook = read_codebook(path, settings.questions or config.questions, config)
     for question in codebook.questions:
-        _require_same_meaning(question, shared, path)
+        require_same_meaning(question, shared, path)
     return load_run(settings, codebook, config.encoding_of(settings.template or ".j2"))
 
 
@@ -83,7 +83,7 @@ def with_model_digest(settings: M) -> M:
     return settings.model_copy(update={"model_digest": folder_digest(Path(settings.model))})
 
 
-def _require_same_meaning(question: Question, shared: Codebook, path: Path) -> None:
+def require_same_meaning(question: Question, shared: Codebook, path: Path) -> None:
     original = shared.by_id.get(question.id)
     if original is None:
         raise UserError(

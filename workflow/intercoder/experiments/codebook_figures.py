@@ -1,6 +1,6 @@
 """The rows of codebook_audit.csv: where a run's agreement with the humans comes from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from intercoder.analysis.comparisons import against_model
 from intercoder.analysis.figures import Figure, Row, join_notes, over_options
 from intercoder.analysis.metrics import ALPHA, alpha
 from intercoder.analysis.variables import headline
-from intercoder.experiments.alterations import CHANNEL, FULL, NO_TEXT, ROTATED, Condition, turns_of
+from intercoder.experiments.variants import CHANNEL, FULL, NO_TEXT, ROTATED, turns_of
 from intercoder.stats.resampling import Estimate, Ints, Resamples
 from intercoder.stats.scales import MISSING
 
@@ -25,29 +25,27 @@ CHANNEL_IS_ENOUGH = "the whole text is not shown to do better than this channel 
 _NOTABLE_CHANGE = 0.05
 
 
-def question_rows(
-    item: QuestionCodings, names: Mapping[Condition, str], resamples: Resamples
-) -> Iterator[Row]:
-    """`names` gives the name under which `item` holds each condition's answers."""
+def question_rows(item: QuestionCodings, resamples: Resamples) -> Iterator[Row]:
+    """`item` holds each variant's answers as a run's, under the variant's name."""
     if item.question.kind.is_text:
         yield {"condition": FULL, "note": "open questions are not audited"}
         return
-    answers = {condition: item.runs[name][item.rated] for condition, name in names.items()}
-    full = answers[Condition(FULL)]
-    for condition, codes in answers.items():
-        if condition.kind == ROTATED:
+    full, turned = item.runs[FULL][item.rated], []
+    for name, answers in item.runs.items():
+        (kind, _, label), codes = name.partition(":"), answers[item.rated]
+        if kind == ROTATED:
+            turned += [codes] * (int(label) <= turns_of(item.question))
             continue
-        where = {"condition": condition.kind, "channel": condition.channel}
-        for metric, figure in _with_humans(item, codes[:, 0], resamples).items():
+        where = {"condition": kind, "channel": label}
+        for metric, figure in with_humans(item, codes[:, 0], resamples).items():
             yield where | {"metric": metric} | figure.cells()
-        if condition.kind in (NO_TEXT, CHANNEL):
-            yield where | _loss(item, full[:, 0], codes[:, 0], condition, resamples)
-    turned = [codes for one, codes in answers.items() if 0 < one.turn <= turns_of(item.question)]
+        if kind in (NO_TEXT, CHANNEL):
+            yield where | _loss(item, full[:, 0], codes[:, 0], kind, resamples)
     if turned:
         yield from _order_rows(full, np.hstack(turned), resamples)
 
 
-def _with_humans(item: QuestionCodings, model: Ints, resamples: Resamples) -> dict[str, Figure]:
+def with_humans(item: QuestionCodings, model: Ints, resamples: Resamples) -> dict[str, Figure]:
     tables = [against_model(item, one, model, "model_vs_humans") for one in headline(item)]
     agreements = [
         Figure(t.agreement(resamples).agreement(), t.n_units, t.n_missing) for t in tables
@@ -58,9 +56,7 @@ def _with_humans(item: QuestionCodings, model: Ints, resamples: Resamples) -> di
     }
 
 
-def _loss(
-    item: QuestionCodings, full: Ints, reduced: Ints, condition: Condition, resamples: Resamples
-) -> Row:
+def _loss(item: QuestionCodings, full: Ints, reduced: Ints, kind: str, resamples: Resamples) -> Row:
     """Alpha with the whole text minus alpha with less, on the units that both answered.
 
     One answer for all texts has an alpha below 0, which even a coin would beat, so the second
@@ -72,12 +68,12 @@ def _loss(
         return {"metric": "alpha_lost", "n_units": 0, "n_missing": lacking, "note": note}
     worst = np.minimum(full, reduced)
     full, reduced = (np.where(worst >= 0, codes, worst) for codes in (full, reduced))
-    whole, less = (_with_humans(item, codes, resamples)[ALPHA] for codes in (full, reduced))
+    whole, less = (with_humans(item, codes, resamples)[ALPHA] for codes in (full, reduced))
     loss = replace(whole, estimate=whole.estimate.minus(Estimate(np.fmax(less.estimate.values, 0))))
     cells = {"metric": "alpha_lost"} | loss.cells()
     if loss.value is None or _is_above_zero(loss.estimate):
         return cells
-    if condition.kind == NO_TEXT:
+    if kind == NO_TEXT:
         return cells | {"flag": NOT_FROM_TEXT}
     return cells | {"note": join_notes(CHANNEL_IS_ENOUGH, str(cells["note"]))}
 

@@ -6,7 +6,7 @@ that one's document. This weights the sample to the corpus under any design of t
 and the intervals, which go by document, count each drawn text once.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -27,7 +27,16 @@ COLUMNS = [
     *("run", "variant", "question_id", "changed_share", "ci_low", "ci_high"),
     *("n_units", "n_changed", "n_missing", "alpha", "alpha_low", "alpha_high", "note"),
 ]
-FINDING = ("kind", "question_id", "option_id", "group_by", "group", "reference", "regression", "term")
+FINDING = (
+    "kind",
+    "question_id",
+    "option_id",
+    "group_by",
+    "group",
+    "reference",
+    "regression",
+    "term",
+)
 SPECIFICATION_COLUMNS = [
     *(*FINDING, "run", "variant", "method", "estimate", "ci_low", "ci_high"),
     *("shift", "conclusion", "n_recoded", "note"),
@@ -69,7 +78,9 @@ class Recoded:
             )
         documents = codings.documents
         if (at != np.arange(len(at))).any():
-            documents = np.unique(at if documents is None else documents[at], return_inverse=True)[1]
+            documents = np.unique(at if documents is None else documents[at], return_inverse=True)[
+                1
+            ]
         return replace(codings, questions=list(items.values()), documents=documents)
 
     def columns(self, columns: Mapping[str, Cells]) -> dict[str, Cells]:

@@ -45,7 +45,9 @@ class Variant(Strict):
         changed: dict[str, object] = {"codebook": self.codebook or run.codebook}
         if self.template is not None:
             settings["template"], changed["template"] = self.template_file, self.template
-        return run.model_copy(update=changed | {"settings": run.settings.model_copy(update=settings)})
+        return run.model_copy(
+            update=changed | {"settings": run.settings.model_copy(update=settings)}
+        )
 
     def shown(self, text: Unit) -> Unit:
         if self.kind not in (NO_TEXT, CHANNEL):

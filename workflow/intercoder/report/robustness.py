@@ -40,7 +40,9 @@ class Curve(NamedTuple):
 
     def holds(self, method: str) -> bool:
         """Its sign, and whether its interval holds 0, are the same in all of these rows."""
-        ends = [[float(row[c]) for c in ("estimate", "ci_low", "ci_high")] for row in self.of(method)]
+        ends = [
+            [float(row[c]) for c in ("estimate", "ci_low", "ci_high")] for row in self.of(method)
+        ]
         return len({(low > 0) - (high < 0) for _, low, high in ends}) <= 1
 
 
@@ -80,8 +82,13 @@ def findings(results: Results, questions: Sequence[QuestionFields] = ()) -> Iter
     names = {question.id: question.name for question in questions}
     if worst := most_changed(results):
         share, question = float(worst["changed_share"]), worst["question_id"]
-        where = f'"{names.get(question, question)}" in the run {worst["run"]}, {in_words(worst["variant"])}'
-        yield f"Up to {share:.1%} of a question's codes changed ({where})." if share else "No code changed."
+        where = f'"{names.get(question, question)}" in the run {worst["run"]}'
+        where += f", {in_words(worst['variant'])}"
+        yield (
+            f"Up to {share:.1%} of a question's codes changed ({where})."
+            if share
+            else "No code changed."
+        )
     if failed := sum(not row["changed_share"] for row in varied(results)):
         yield f"For lack of usable answers, {count_of(failed, 'comparison')} could not be made."
     elif not worst:
@@ -114,6 +121,9 @@ def _title(row: Row, questions: Sequence[QuestionFields]) -> str:
         return f"{row['regression']}: {term_label(row['term']) or 'all terms'}"
     question = next((one for one in questions if one.id == row["question_id"]), None)
     options = {option.id: option.name for option in question.options} if question else {}
-    names = question.name if question else row["question_id"], options.get(row["option_id"], row["option_id"])
+    names = (
+        question.name if question else row["question_id"],
+        options.get(row["option_id"], row["option_id"]),
+    )
     title = ": ".join(filter(None, names))
     return f"{title}, {row['group']} minus {row['reference']}" if row["group_by"] else title

@@ -26,6 +26,7 @@ from intercoder.models.tickets import Ticket, open_tickets
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import ModelAccess
+from intercoder.steps.stage_variants import ROBUSTNESS, Asking, read_variants
 
 _FRUITLESS_ROUNDS = 3
 _QUEUE_FULL = "token_limit_exceeded"
@@ -63,7 +64,9 @@ class _Batches:
         self._run = job.study.runs[job.run]
         self._settings = self._run.settings
         self._cache_folder = job.study.config.cache
-        self._client = access.client(job.run, self._settings)
+        self._variants = job.input.get("variants")
+        self._name = Asking(ROBUSTNESS, job.run).name if self._variants else job.run
+        self._client = access.client(self._name, self._settings)
         self._most_requests = self._settings.batch_max_requests
         self._one_at_a_time = False
         self._failure = "the batches ended without it"
@@ -83,11 +86,13 @@ class _Batches:
         self._client.halt(self._failure)
 
     async def _needed(self, spool: _Spool) -> _Spool:
-        texts = read_corpus(self._job.input.all("texts"))
-        async for surveyed in survey(self._run, texts, self._access.cache):
-            for request, reply in surveyed.asked:
-                if reply.status == "error":
-                    spool.add(request)
+        for variant in read_variants(self._variants) if self._variants else [None]:
+            run = variant.of(self._run) if variant else self._run
+            texts = read_corpus(self._job.input.all("texts"))
+            async for surveyed in survey(run, texts, self._access.cache):
+                for request, reply in surveyed.asked:
+                    if reply.status == "error":
+                        spool.add(request)
         return spool
 
     def _tickets(self, needed: _Spool) -> list[Ticket]:
@@ -221,5 +226,5 @@ class _Batches:
         self._most_requests = max(1, min(self._most_requests, len(ticket.keys) // 2))
 
     def _say(self, message: str) -> None:
-        console.say(f"{self._job.run}: {message}")
+        console.say(f"{self._name}: {message}")
         self._job.log(message)

@@ -10,14 +10,18 @@ from intercoder.coding import tried
 from intercoder.coding.forecast import Forecast
 from intercoder.coding.survey import Surveyed, survey
 from intercoder.errors import count_of
+from intercoder.experiments.variants import ask_under
 from intercoder.files import read_json
 from intercoder.models.cache import ResponseCache
 from intercoder.models.tickets import open_tickets
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.layout import Layout
 from intercoder.steps.question_forecast import forecast as forecast_question_set
+from intercoder.steps.stage_variants import ROBUSTNESS, askings, read_variants
 from intercoder.steps.staging import Stage
 from intercoder.study.study import Run, Study
+
+_FOLLOW_UPS = "Where options start with the same word, their probabilities may take more requests."
 
 
 @dataclass
@@ -66,14 +70,34 @@ def dry_run(study: Study, stage: Stage, results: Layout) -> Iterator[str]:
                     *_reasons(gaps, run, results.of_run(name, "last_tried.json")),
                     forecast.price(batch=run.settings.batch),
                     *_caveats(forecast, gaps, study.config.cache),
+                    *[_FOLLOW_UPS] * run.settings.asks_for_logprobs,
                 ]
                 yield from (f"  {line}" for line in lines)
+        yield from _variants(study, stage, cache, planned)
         if cache.damaged:
             yield (
                 "Damaged cache entries, to be asked again where needed: "
                 f"{'; '.join(cache.damaged[:3])}"
             )
         yield from forecast_question_set(study, stage, cache)
+
+
+def _variants(study: Study, stage: Stage, cache: ResponseCache, planned: set[str]) -> Iterator[str]:
+    """Requests in `planned` are in a forecast above."""
+    for asking in askings(study.config):
+        run, forecast = study.runs[asking.run], Forecast(study.runs[asking.run].settings, cache)
+        texts = list(read_corpus([stage.files[f"recoded/{asking.purpose}"]]))
+        variants = read_variants(stage.files[f"variants/{asking.job}"])
+        ask_under(variants, run, texts, forecast.client)
+        forecast.needed = {key: one for key, one in forecast.needed.items() if key not in planned}
+        planned |= forecast.needed.keys()
+        in_batches = run.settings.batch and asking.purpose == ROBUSTNESS
+        price = f" {forecast.price(batch=in_batches)}" if forecast.needed else ""
+        cached = count_of(len(forecast.cached), "request")
+        yield f"{asking.name}: {cached} cached, {len(forecast.needed):,} to send.{price}"
+        if asking.purpose == ROBUSTNESS:
+            names = ", ".join(variant.name for variant in variants)
+            yield f"  It recodes {count_of(len(texts), 'text')} under: {names}."
 
 
 async def _forecast(run: Run, stage: Stage, cache: ResponseCache) -> tuple[Forecast, _Gaps]:

@@ -86,7 +86,7 @@ def _read(path: Path) -> dict[str, _Chosen]:
 def _votes(stage: Stage, name: str) -> dict[str, Votes]:
     """By text. Once the test part is open, the pilot's ratings are staged apart."""
     votes: dict[str, Votes] = {}
-    for path in filter(None, map(stage.files.get, (name, f"pilot_{name}"))):
+    for path in filter(None, map(stage.files.get, (name, f"further_{name}"))):
         for row in read_answers(path):
             if row.status == OK:
                 votes.setdefault(row.text_id, {}).setdefault(row.question_id, []).append(row.answer)
@@ -96,7 +96,7 @@ def _votes(stage: Stage, name: str) -> dict[str, Votes]:
 def _unsealed(ids: set[str], folder: Path, stage: Stage) -> dict[str, Unit]:
     """Without any that shares a document or its text with the test part, open or not."""
     sample = SampleFolder(folder).read()
-    drawn = [one for one in sample.texts if one.part == "test"] if sample else []
+    drawn = [one for one in sample.texts if one.part != "pilot"] if sample else []
     test_ids, documents = {one.id for one in drawn}, {one.drawn_as for one in drawn}
     found, texts = [], set()
     for unit in read_corpus(stage.texts):

@@ -49,6 +49,9 @@ class Layout:
     def answers(self, run: str) -> Path:
         return self.of_run(run, "answers.csv")
 
+    def variants(self, run: str) -> Path:
+        return self.of_run(run, "variants")
+
     def receipt(self, job: str) -> Path:
         """A shard's job is named "<run>/<shard>"."""
         return self.work / "receipts" / f"{job}.json"

@@ -1,6 +1,7 @@
 """Gives a job its clients: one cache, the study's limits, and a record of what was used."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,6 +21,10 @@ from intercoder.models.usage import ESTIMATE, RequestRow
 from intercoder.steps.activity import Activity, read_activity, record_activity
 from intercoder.steps.job import Job
 from intercoder.study.model_config import ModelConfig
+
+# A batch run never falls back on direct requests, which cost twice as much.
+NOT_IN_A_BATCH = "no batch has answered it yet"
+_FOR_A_RUN = re.compile("^(codebook_audit|robustness)_")
 
 
 class ModelAccess:
@@ -114,7 +119,9 @@ class ModelAccess:
         return [size for (own, _), size in self._sizes.items() if own == name]
 
     def _of(self, name: str) -> list[Activity]:
-        return [activity for activity in self._earlier if activity.name == name]
+        """A run's audit and its variants draw on the run's own `max_cost`."""
+        payer = _FOR_A_RUN.sub("", name)
+        return [one for one in self._earlier if _FOR_A_RUN.sub("", one.name) == payer]
 
     def _budget(self, name: str, model: ModelConfig) -> Budget:
         """Clients without a limit of their own draw on the study's together."""

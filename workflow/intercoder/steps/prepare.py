@@ -67,13 +67,18 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
             _check_run(name, study, stage, problems)
     with problems.collecting():
         parts += stage_open_answers(study, stage, problems)
-    if config.question_set or config.audit_codebook or layout.question_set.exists():
+    if config.question_set or layout.question_set.exists():
         # Imported here, since it takes time that other studies need not spend.
         from intercoder.steps.stage_question_set import stage_question_set
 
         with problems.collecting():
             own_parts, jobs = stage_question_set(study, layout.question_set, stage, problems)
             parts, is_local = parts + own_parts, is_local | jobs
+    if (config.audit_codebook or config.robustness) and not problems.errors:
+        from intercoder.steps.stage_variants import stage_variants
+
+        with problems.collecting():
+            is_local |= stage_variants(study, stage, problems)
     problems.raise_errors()
     if study.codebook and not config.recorded:
         stage_originals(config, stage, problems)
@@ -111,6 +116,7 @@ def _parts(study: Study, texts: int) -> list[str]:
         "codebook": study.codebook,
         "ratings": study.coders,
         "regressions": config.regressions,
+        "codebook_audit": config.audit_codebook,
     }
     for name, run in study.runs.items():
         present[f"passages/{name}"] = run.marks_passages

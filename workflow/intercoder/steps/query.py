@@ -4,7 +4,7 @@ from intercoder.coding.coder import code
 from intercoder.files import write_csv
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.job import Job, step
-from intercoder.steps.model_access import ModelAccess
+from intercoder.steps.model_access import NOT_IN_A_BATCH, ModelAccess
 from intercoder.study.answers import AnswerRow
 
 
@@ -14,8 +14,7 @@ def query_shard(job: Job) -> None:
     with texts.open("rb") as file:
         total = sum(1 for _ in file)
     with ModelAccess(job) as access:
-        # A batch run never falls back on direct requests, which cost twice as much.
-        halted = "no batch has answered it yet" if run.settings.batch else None
+        halted = NOT_IN_A_BATCH if run.settings.batch else None
         client = access.client(job.run, run.settings, halted)
         label = f"Texts coded by {job.run}{job.params.shard_label}"
         rows = code(run, read_corpus([texts]), client, label, total)

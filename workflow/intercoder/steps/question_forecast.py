@@ -1,11 +1,10 @@
-"""What a question set and a codebook's audit would send, as far as the cache lets it be known."""
+"""What a question set would send, as far as the cache lets it be known."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from intercoder.coding.forecast import Forecast
 from intercoder.errors import count_of
-from intercoder.experiments.alterations import ROTATED, Condition, ask_under, conditions_of
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
 from intercoder.question_sets.final_set import Entry
@@ -14,7 +13,6 @@ from intercoder.question_sets.refine import INCOMPLETE
 from intercoder.question_sets.roles import OPEN, Roles
 from intercoder.question_sets.templates import with_distinct_names
 from intercoder.steps import question_store as store
-from intercoder.steps.codebook_audit import rated_texts
 from intercoder.steps.staging import Stage
 from intercoder.study.model_config import ModelConfig
 from intercoder.study.question_set_config import QuestionSet
@@ -34,14 +32,6 @@ def forecast(study: Study, stage: Stage, cache: ResponseCache) -> Iterator[str]:
         passages = store.PASSAGES.load(stage.files["passages"])
         phases = Phases(Roles(settings, connect), passages, config.seed, False)
         unknown = list(_walk(phases, stage.files, settings, config.cache))
-    for name in config.model_runs if config.audit_codebook else ():
-        texts = rated_texts(stage.texts, stage.files["ratings"], stage.files["gold"])
-        run, own = study.runs[name], f"codebook_audit_{name}"
-        ask_under(conditions_of(run, texts), run, texts, connect(own, run.settings))
-        # The run's own requests are in its own forecast.
-        ask_under([Condition(ROTATED, turn=0)], run, texts, connect("", run.settings))
-        for key in counts.pop("").needed:
-            counts[own].needed.pop(key, None)
     for name, one in counts.items():
         line = f"{count_of(len(one.cached), 'request')} cached, {len(one.needed):,} to send."
         yield f"{name}: {line} {one.price() if one.needed else ''}".strip()

@@ -51,12 +51,15 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
         if name in staged:
             write_text(folder / file, staged[name].read_bytes().decode())
     for run in study.runs:
-        rows = (
-            row._replace(detail="", reason="", quote="", unmatched="", request="")
-            for row in read_answers(layout.answers(run))
-        )
+        rows = (row.without_words() for row in read_answers(layout.answers(run)))
         write_csv(folder / "runs" / run / "answers.csv", AnswerRow._fields, rows)
         shutil.copyfile(layout.run(run) / "requests.csv", folder / "runs" / run / "requests.csv")
+        if study.config.robustness and run in study.config.model_runs:
+            shutil.copytree(
+                layout.variants(run),
+                folder / "runs" / run / "variants",
+                ignore=shutil.ignore_patterns(".*"),
+            )
 
 
 def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:

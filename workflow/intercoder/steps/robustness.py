@@ -15,7 +15,7 @@ from intercoder.experiments.variants import ORIGINAL
 from intercoder.files import read_json
 from intercoder.question_sets.tables import write_table
 from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, load_codings, read_codings
+from intercoder.steps.load_codings import answer_files, load_codings
 from intercoder.steps.statistics import evaluate_corpus
 from intercoder.steps.variants import variant_files
 
@@ -27,17 +27,16 @@ def write_robustness(job: Job) -> None:
     for run, own in answer_files(job).items():
         files = {ORIGINAL: own} | (variant_files(folders[run]) if run in folders else {})
         answers |= {key_of(run, variant): path for variant, path in files.items()}
-    everything = read_codings(job.study, job.input, answers, with_pilot=True)
-    recoded = Recoded.of(everything, read_json(job.input["robustness_sample"]))
+    whole, _ = evaluate_corpus(job, answers)
+    recoded = Recoded.of(whole.codings, read_json(job.input["robustness_sample"]))
 
     validated = recoded.codings(load_codings(job, answers))
     rows = change_rows(validated, recoded, config.resamples, config.seed)
     write_table(job.output.table("robustness"), rows, COLUMNS)
 
-    whole = evaluate_corpus(job, everything)
     evaluation = replace(
         whole,
-        codings=recoded.codings(everything),
+        codings=recoded.codings(whole.codings),
         groups=recoded.columns(whole.groups),
         metadata=recoded.columns(whole.metadata if whole.formulas else {}),
     )

@@ -1,4 +1,4 @@
-"""Checks and stages the inputs of a question set, and of a codebook's audit."""
+"""Checks and stages the inputs of a question set."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -34,11 +34,6 @@ def stage_question_set(
     config = study.config
     parts: list[str] = []
     jobs: dict[str, bool] = {}
-    if config.audit_codebook:
-        _check_codebook_audit(config, bool(study.coders), problems)
-        parts.append("codebook_audit")
-        for name, run in config.model_runs.items():
-            jobs[f"codebook_audit_{name}"] = run.can.is_embedded
     _protect_edited_sheet(config, results)
     if (settings := config.question_set) and (stage.texts or not config.texts):
         _stage_inputs(settings, config, stage, problems)
@@ -199,13 +194,6 @@ def _check_ids(
     for one in dict.fromkeys(ids):
         if one not in known and (items is not None or one.rpartition("_")[0] not in passages):
             problems.error(path, f'the set has no question "{one}". Correct or remove its rows.')
-
-
-def _check_codebook_audit(config: Config, has_coders: bool, problems: Problems) -> None:
-    if not config.model_runs or not has_coders:
-        problems.error("audit_codebook", "this needs `ratings`, and a run with a model. Add them.")
-    for name in (name for name, run in config.model_runs.items() if run.batch):
-        problems.warn("audit_codebook", f"{name} is audited by direct requests, at the full price.")
 
 
 def _protect_edited_sheet(config: Config, results: Path) -> None:

@@ -63,15 +63,19 @@ def stage_variants(study: Study, stage: Stage, problems: Problems) -> dict[str, 
     config, channels = study.config, []
     if config.audit_codebook:
         if not config.model_runs or not study.coders:
-            raise UserError("audit_codebook: this needs `ratings`, and a run with a model. Add them.")
+            raise UserError(
+                "audit_codebook: this needs `ratings`, and a run with a model. Add them."
+            )
         for name in (name for name, run in config.model_runs.items() if run.batch):
-            problems.warn("audit_codebook", f"{name} is audited by direct requests, at the full price.")
+            problems.warn(
+                "audit_codebook", f"{name} is audited by direct requests, at the full price."
+            )
         rated = _rated(stage, "ratings", "gold", only_answered=True)
         channels = _stage_texts(AUDIT, rated, stage, problems)["channels"]
     if config.robustness:
         if not config.model_runs and len(config.runs) < 2:
             raise UserError("robustness: this needs a run with a model, or two runs. Add one.")
-        rated = _rated(stage, "ratings", "gold", "pilot_ratings", "pilot_gold")
+        rated = _rated(stage, "ratings", "gold", "further_ratings", "further_gold")
         drawn = _drawn(config.robustness.texts, config.seed, rated, stage)
         stage.write("robustness_sample", pretty_json(drawn))
         _stage_texts(ROBUSTNESS, rated | set(drawn), stage, problems)
@@ -94,7 +98,9 @@ def _rated(stage: Stage, *names: str, only_answered: bool = False) -> set[str]:
 
 def _drawn(count: int, seed: int, rated: set[str], stage: Stage) -> list[str]:
     """The first in one random order, so that a larger sample holds the smaller one."""
-    left_out = rated | hidden_texts(stage.files["split"]) | set(read_json(stage.files["empty_texts"]))
+    left_out = (
+        rated | hidden_texts(stage.files["split"]) | set(read_json(stage.files["empty_texts"]))
+    )
     others = (text for text, _ in read_json_lines(stage.files["metadata"]) if text not in left_out)
     return heapq.nsmallest(count, others, key=lambda text: digest([ROBUSTNESS, seed, text]))
 

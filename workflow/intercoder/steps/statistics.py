@@ -1,12 +1,14 @@
 """The steps that write the tables of reliability and of estimates, and the exports."""
 
 import itertools
+from collections.abc import Mapping
+from pathlib import Path
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.analysis.figures import Row
 from intercoder.files import read_json, spreadsheet_safe, write_csv
 from intercoder.formats.exports import write_exports
-from intercoder.humans.design import placement_of
+from intercoder.humans.design import Placement, placement_of
 from intercoder.humans.inclusion import read_inclusion
 from intercoder.report.export_columns import (
     CODER_COLUMNS,
@@ -41,10 +43,10 @@ def write_reliability(job: Job) -> None:
     note_look(job)
 
 
-@step
-def write_estimates(job: Job) -> None:
+def evaluate_corpus(job: Job, answers: Mapping[str, Path]) -> tuple[Evaluation, Placement | None]:
+    """For estimates and regressions, with each text's place in the human sample."""
     config, files = job.study.config, job.input
-    codings = read_codings(job.study, files, answer_files(job), for_estimates=True)
+    codings = read_codings(job.study, files, answers, for_estimates=True)
     metadata, strata = read_columns(files["metadata"]), files.get("strata")
     sample = placement_of(
         read_inclusion(files["inclusion"]), codings.text_ids, read_json(strata) if strata else None
@@ -58,6 +60,13 @@ def write_estimates(job: Job) -> None:
         metadata=metadata,
         references=config.estimates.reference,
     )
+    return evaluation, sample
+
+
+@step
+def write_estimates(job: Job) -> None:
+    evaluation, sample = evaluate_corpus(job, answer_files(job))
+    codings, metadata, files = evaluation.codings, evaluation.metadata, job.input
     _write(job, evaluation)
     if journal := job.output.all("journal_tables"):
         found = fitted(job.study, Results(job.output.table("regressions").parent))

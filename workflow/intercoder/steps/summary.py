@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from intercoder.errors import count_of
 from intercoder.files import read_csv, read_json
-from intercoder.report.results import VERDICTS, describe_answers
+from intercoder.report.results import VERDICTS, Results, describe_answers
 from intercoder.steps.activity import Activity, read_activity
 from intercoder.steps.plan import Plan
 
@@ -22,6 +22,10 @@ def summary(plan: Plan) -> str:
             lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
     lines += describe_other_activity(activities, skip=set(plan.runs))
     lines += _headline(plan)
+    if (layout.results / "robustness.csv").exists():
+        from intercoder.report.robustness import findings
+
+        lines += ["Robustness:", *(f"  {line}" for line in findings(Results(layout.results)))]
     if layout.question_set.exists():
         # Imported here, since it takes time that other studies need not spend.
         from intercoder.question_sets.summary import describe

@@ -44,6 +44,10 @@ class AnswerRow(NamedTuple):
     # JSON: [{option id: probability}, how they were had], in the first repeat of a run that asks.
     probabilities: str = ""
 
+    def without_words(self) -> "AnswerRow":
+        """Without whatever may quote a text, an open answer aside."""
+        return self._replace(detail="", reason="", quote="", unmatched="", request="")
+
 
 # Ratings fill only these.
 RATING_COLUMNS = AnswerRow._fields[:5]

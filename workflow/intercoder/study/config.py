@@ -12,6 +12,7 @@ from intercoder.study.input_config import InputSettings
 from intercoder.study.model_config import NoneIsEmpty, RunConfig
 from intercoder.study.question_set_config import QuestionSetSettings
 from intercoder.study.rating_config import RatingSettings
+from intercoder.study.robustness_config import RobustnessOrSwitch
 from intercoder.study.similarity_config import SimilaritySettings
 
 RESERVED_RUN_NAMES = ("plots", "logs", "exports", "humans", "question_set", "input_ratings")
@@ -25,6 +26,7 @@ class Config(
     QuestionSetSettings, SimilaritySettings, AnalysisSettings, RatingSettings, InputSettings
 ):
     runs: Annotated[dict[str, RunConfig], NoneIsEmpty] = {}
+    robustness: RobustnessOrSwitch = None
     requests_per_minute: float | None = Field(default=None, gt=0)
     tokens_per_minute: float | None = Field(default=None, gt=0)
     max_cost: float | None = Field(default=None, ge=0)

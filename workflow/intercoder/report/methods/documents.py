@@ -27,6 +27,7 @@ _CITED_AS = {
     "krippendorff2018": "Krippendorff, 2018",
     "moelder2021": "Mölder et al., 2021",
     "newcombe1998": "Newcombe, 1998",
+    "simonsohn2020": "Simonsohn et al., 2020",
     "wilson1927": "Wilson, 1927",
 }
 

@@ -29,7 +29,7 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
     ]
     count = max(int(row["n_units"]) + int(row["n_missing"]) for row in results.rows("robustness"))
     count = max([count, *(int(row["n_recoded"]) for row in results.rows("specifications")[:1])])
-    texts = count_of(count, record.noun)
+    texts = record.count(count)
     said: Paragraph = [
         f"To check robustness, we had {texts} coded again {listed(ways)}"
         + f", and compared the {len(record.study.runs)} runs on them" * ("run" in kinds)
@@ -37,7 +37,7 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
         else f"To check robustness, we compared the {len(record.study.runs)} runs on {texts}",
         ". ",
     ]
-    if count < record.study.text_count - record.corpus.empty:
+    if count < record.corpus.units - record.corpus.empty:
         said.append(
             "These were any that people had coded and a random sample of the others, weighted to "
             "the corpus. "

@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from platform import python_version
 
-from intercoder.report.methods import human_coding, material, model_coding, regressions, validation
+from intercoder.report.methods import (
+    human_coding,
+    material,
+    model_coding,
+    regressions,
+    robustness,
+    validation,
+)
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph
 
@@ -27,6 +34,7 @@ SECTIONS: dict[str, list[Callable[[StudyRecord], Iterable[Paragraph]]]] = {
     "Model coding": [model_coding.paragraphs],
     "Validation": [validation.paragraphs],
     "Estimates": [validation.estimates, regressions.paragraphs],
+    "Robustness": [robustness.paragraphs],
     "Software and data": [_software],
 }
 

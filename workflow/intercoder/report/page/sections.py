@@ -13,6 +13,7 @@ from intercoder.report.page import (
     question_set,
     regressions,
     rewording,
+    robustness,
     training,
 )
 from intercoder.report.page.page import Page
@@ -51,6 +52,7 @@ SECTIONS = [
     Section("regressions", "Regressions", FINDINGS, regressions.context),
     Section("trends", "Trends", FINDINGS, regressions.trend_context),
     Section("documents", "Documents", FINDINGS, regressions.document_context),
+    Section("robustness", "Robustness", FINDINGS, robustness.context),
     Section("verdict", "Agreement", VALIDATION, where(lambda page: page.study.coders)),
     Section("rewording", "Last change", VALIDATION, rewording.context),
     Section("passages", "Passages", VALIDATION, passages.context),

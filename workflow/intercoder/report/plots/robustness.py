@@ -1,6 +1,7 @@
 """The share of codes that change under each variant, and the specification curves."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -54,7 +55,7 @@ def _curve(curve: Curve) -> Figure:
     labels = [label(words[column](value), 36, 1) for column, value in choices]
     top = title_height(title) + MARGIN
     below = top + _PANEL + 0.25
-    gaps = np.cumsum([0, *(a[0] != b[0] for a, b in zip(choices, choices[1:], strict=False))])
+    gaps = np.cumsum([0, *(a[0] != b[0] for a, b in pairwise(choices))])
     heights = below + _LINE * (np.arange(len(choices)) + gaps / 2)
     drawing = Drawing(_WIDTH, heights[-1] + _LINE + MARGIN, title)
     left, right = max(1.2, 2 * MARGIN + widest(labels)), _WIDTH - MARGIN

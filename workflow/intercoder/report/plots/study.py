@@ -10,6 +10,7 @@ from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.regressions import coefficient_plots, trend_plots
+from intercoder.report.plots.robustness import robustness_plots
 from intercoder.report.results import Results, grouped
 from intercoder.study.codebook import Question
 from intercoder.study.study import Study
@@ -27,6 +28,7 @@ def plots_of(topic: str, study: Study, results: Results) -> Named:
     parts = {
         "reliability": [own.reliability(), own.coders(), own.runs(), own.replacement()],
         "accuracy": [own.accuracy(), own.confusion()],
+        "robustness": [robustness_plots(results, study)],
         "estimates": [
             own.estimates(),
             group_differences(results, study),
