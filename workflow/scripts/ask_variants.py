@@ -1,3 +1,3 @@
-from intercoder.steps.variants import ask_variants
+from intercoder.workers import run_step
 
-ask_variants(snakemake)
+run_step("intercoder.steps.variants:ask_variants", snakemake)

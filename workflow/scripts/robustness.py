@@ -1,3 +1,3 @@
-from intercoder.steps.robustness import write_robustness
+from intercoder.workers import run_step
 
-write_robustness(snakemake)
+run_step("intercoder.steps.robustness:write_robustness", snakemake)

@@ -93,7 +93,7 @@ class Coder:
             fill(prompt, text),
             response_format=self._formats.get(first.id),
             choices=first.kind.choices() if self._is_local else None,
-            repeat=repeat,
+            repeat=self._run.first_repeat + repeat,
         )
 
     def _is_example(self, text: Unit) -> bool:

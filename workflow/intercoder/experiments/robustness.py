@@ -14,7 +14,7 @@ import numpy as np
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.evaluation import Evaluation
-from intercoder.analysis.figures import Row, join_notes, misleading, rounded
+from intercoder.analysis.figures import Row, join_notes, rounded
 from intercoder.analysis.groups import Cells
 from intercoder.analysis.metrics import ALPHA
 from intercoder.experiments.codebook_figures import with_humans
@@ -72,7 +72,7 @@ class Recoded:
             items[item.question.id] = replace(
                 item,
                 runs={run: codes[at] for run, codes in item.runs.items()},
-                probabilities={run: stated[at] for run, stated in item.probabilities.items()},
+                probabilities={key: item.probabilities[key][at] for key in _alike(item)},
                 parent=item.parent and items[item.parent.question.id],
                 passages=None,
             )
@@ -88,6 +88,12 @@ class Recoded:
 
     def count(self, texts: Ints) -> int:
         return len(np.unique(self.stand_ins[texts]))
+
+
+def _alike(item: QuestionCodings) -> list[str]:
+    """A run's probabilities count only if all its variants have them, or they alone would shift."""
+    lacking = {key.partition(_SEPARATOR)[0] for key in item.runs.keys() - item.probabilities.keys()}
+    return [key for key in item.probabilities if key.partition(_SEPARATOR)[0] not in lacking]
 
 
 def change_rows(codings: Codings, recoded: Recoded, resamples: int, seed: int) -> Iterator[Row]:
@@ -142,8 +148,8 @@ def specification_rows(evaluation: Evaluation, recoded: Recoded) -> Iterator[Row
         own, original = _ends(row), originals.get(finding(row))
         if own and original:
             row["shift"] = float(f"{own[0] - original[0]:.6g}")
-            if row["kind"] in ("difference", "coefficient"):
-                row["conclusion"] = misleading(own, original) or "same"
+        if own and row["kind"] in ("difference", "coefficient"):
+            row["conclusion"] = "above 0" if own[1] > 0 else "below 0" if own[2] < 0 else "unclear"
         yield row
 
 
@@ -151,7 +157,15 @@ def _findings(evaluation: Evaluation) -> Iterator[Row]:
     for row in evaluation.estimates().rows:
         if not row["group_by"]:
             yield row | {"kind": "share" if row["option_id"] else "mean"}
+    # Of two options that exclude each other, the second one's differences mirror the first one's.
+    mirrored = {
+        (one.id, one.option_ids[1])
+        for one in (item.question for item in evaluation.codings.questions)
+        if len(one.options) == 2 and not one.kind.is_set and not one.ask_if
+    }
     for row in evaluation.group_differences().rows:
+        if (row["question_id"], row["option_id"]) in mirrored:
+            continue
         unit = "in percentage points" * (row["scale"] == "points")
         note = join_notes(unit, str(row["note"]))
         yield row | {"kind": "difference", "estimate": row["difference"], "note": note}

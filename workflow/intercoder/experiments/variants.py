@@ -40,9 +40,10 @@ class Variant(Strict):
         return f"{self.kind}:{self.label}" if self.label else self.kind
 
     def of(self, run: Run) -> Run:
-        """Where it is asked twice, the first answer is the run's own and costs nothing."""
-        settings: dict[str, object] = {"repeats": 2 if self.kind in (FULL, REPEATED) else 1}
+        """The full text is asked twice, to show how many answers change for no reason."""
+        settings: dict[str, object] = {"repeats": 2 if self.kind == FULL else 1}
         changed: dict[str, object] = {"codebook": self.codebook or run.codebook}
+        changed["first_repeat"] = int(self.kind == REPEATED)
         if self.template is not None:
             settings["template"], changed["template"] = self.template_file, self.template
         return run.model_copy(
@@ -116,8 +117,6 @@ def ask_under(
     )
     rows: dict[str, list[AnswerRow]] = {one.name: [] for one in variants}
     for (variant, _), own in zip(tasks, coded, strict=True):
-        if variant.kind == REPEATED:
-            own = [row._replace(coder="0") for row in own if row.coder == "1"]
         rows[variant.name] += own
     return rows
 

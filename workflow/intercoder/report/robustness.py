@@ -33,17 +33,13 @@ class Curve(NamedTuple):
 
     @property
     def is_tested(self) -> bool:
-        return any(row["conclusion"] for row in self.rows if row["variant"] != "original")
+        return self.kind in ("difference", "coefficient")
 
     def of(self, method: str) -> list[Row]:
         return [row for row in self.rows if row["method"] == method]
 
     def holds(self, method: str) -> bool:
-        """Its sign, and whether its interval holds 0, are the same in all of these rows."""
-        ends = [
-            [float(row[c]) for c in ("estimate", "ci_low", "ci_high")] for row in self.of(method)
-        ]
-        return len({(low > 0) - (high < 0) for _, low, high in ends}) <= 1
+        return len({row["conclusion"] for row in self.of(method)}) <= 1
 
 
 def in_words(variant: str) -> str:

@@ -35,6 +35,8 @@ class Run(Strict):
     codebook: Codebook
     template: str = ""
     examples: list[Example] = []
+    # Above 0, its requests are those of a later repeat, and so are asked anew.
+    first_repeat: int = 0
 
     @property
     def marks_passages(self) -> bool:

@@ -38,10 +38,9 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
         ". ",
     ]
     if count < record.corpus.units - record.corpus.empty:
-        said.append(
-            "These were any that people had coded and a random sample of the others, weighted to "
-            "the corpus. "
-        )
-    said += ["We computed every estimate under each variant, as a specification curve "]
+        rated = "all that people had coded and " * bool(record.rated.units)
+        others = " of the others" * bool(rated)
+        said.append(f"These were {rated}a random sample{others}, weighted to the corpus. ")
+    said += ["We computed the estimates under each variant, as a specification curve "]
     said += [Cite("simonsohn2020"), ". "]
     yield [*said, *(f"{sentence} " for sentence in findings(results, record.study.questions))]
