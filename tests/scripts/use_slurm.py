@@ -44,7 +44,7 @@ with ChatServer() as server:
     assert all(KEY in path for path, _ in server.calls)
     assert tables(cluster) == tables(local)
     jobs = cluster_jobs()
-    assert jobs >= 10
+    assert jobs >= 8
     assert not [
         f
         for f in cluster.folder.rglob("*")
@@ -55,5 +55,5 @@ with ChatServer() as server:
         "--profile", "slurm", "--until", "query_model"
     )
     assert server.take_count() == 72
-    assert cluster_jobs() == jobs + 2, "only the two rendering jobs go to the cluster"
+    assert cluster_jobs() == jobs, "no job goes to the cluster"
 print(f"{len(tables(local))} tables from {jobs} SLURM jobs equal those of the local run.")
