@@ -45,6 +45,7 @@ _TEXT_FORMS = {
     "all_quoted": lambda rows: as_csv(rows, quoting=csv.QUOTE_ALL).encode(),
     "title": lambda rows: as_csv(_titled(rows)).encode(),
     "empty_rows_and_columns": lambda rows: as_csv(_gappy(rows)).encode(),
+    "from_a_chat": lambda rows: f"```csv\n{as_csv(rows)}```\n".encode(),
     "no_last_line_end": lambda rows: as_csv(rows).rstrip("\n").encode(),
 }
 FORMS = [*_TEXT_FORMS, "xlsx", "xlsx_title_and_gaps"]

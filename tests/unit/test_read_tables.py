@@ -126,6 +126,35 @@ def test_stata_labels_long_texts_and_short_floats():
     assert column("t.dta", "share") == ["0.1", "16777216"]
 
 
+def test_parquet_keeps_long_ids_and_gives_missing_values_as_empty(monkeypatch):
+    monkeypatch.setattr("intercoder.formats.parquet._ROWS_PER_BATCH", 2)
+    frame = pd.DataFrame(
+        {
+            "id": [1234567890123456789, 2, 3],
+            "text": ["Kůň\r\n😀", None, "b"],
+            "tone": pd.Categorical(["low", None, "high"]),
+            "share": pd.array([0.1, None, 2], dtype="float32"),
+            "day": [datetime.date(2024, 3, 1), None, None],
+            "tags": [["a", "b"], [], None],
+        },
+        index=[7, 3, 4],
+    )
+    frame.to_parquet("t.parquet")
+    table, header = table_with("t.parquet", "id")
+    assert header.row.cells == ["", *frame.columns]
+    assert {name: column("t.parquet", name) for name in frame.columns} == {
+        "id": ["1234567890123456789", "2", "3"],
+        "text": ["Kůň\n😀", "", "b"],
+        "tone": ["low", "", "high"],
+        "share": ["0.1", "", "2"],
+        "day": ["2024-03-01", "", ""],
+        "tags": ["a\nb", "", ""],
+    }
+    assert len(list(table.below(header.row))) == 3
+    with pytest.raises(UserError, match="cannot be read as Parquet"):
+        table_with(written("t.parquet", "id,text"), "id")
+
+
 @pytest.mark.parametrize(
     ("name", "program"), [("t.sav", "SPSS"), ("t.dta", "Stata"), ("t.rds", "R")]
 )

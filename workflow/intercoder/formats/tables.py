@@ -13,15 +13,24 @@ from intercoder.formats.data_files import DATA_SUFFIXES, Variable, read_data_fil
 from intercoder.formats.decoding import read_lines, whole_characters
 from intercoder.formats.delimited import BrokenRow, Cells, read_delimited
 from intercoder.formats.names import fold_header
+from intercoder.formats.parquet import PARQUET_SUFFIX, parquet_rows
 from intercoder.formats.qualtrics import survey_header
 from intercoder.formats.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 _TAB_SUFFIXES = (".tsv", ".tab")
 DELIMITED_SUFFIXES = (".csv", *_TAB_SUFFIXES, ".txt")
-TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *WORKBOOK_SUFFIXES, *JSON_LINES_SUFFIXES, *DATA_SUFFIXES)
+TABLE_SUFFIXES = (
+    *DELIMITED_SUFFIXES,
+    *WORKBOOK_SUFFIXES,
+    *JSON_LINES_SUFFIXES,
+    *DATA_SUFFIXES,
+    PARQUET_SUFFIX,
+)
 HEAD_ROWS = 30
 MAX_JSON_KEYS = 1000
+# The last line of a table that was copied from a chat.
+_CODE_FENCE = ["```"]
 
 T = TypeVar("T")
 
@@ -110,6 +119,8 @@ def read_tables(
         return [_recognised(_namings(table), recognise) for table in _worksheets(path)]
     if suffix in JSON_LINES_SUFFIXES:
         return [(table := _json_lines(path, encoding, keeps_list), recognise(table))]
+    if suffix == PARQUET_SUFFIX:
+        return [(table := _table(path, None, lambda: parquet_rows(path)), recognise(table))]
     if suffix in DATA_SUFFIXES:
         tables = (_data_set(path, *named) for named in read_data_file(path).items())
         return [(table, recognise(table)) for table in tables]
@@ -173,7 +184,7 @@ def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
     for number, cells in enumerate(rows, 1):
         while cells and not cells[-1].strip():
             cells.pop()
-        if cells:
+        if cells and cells != _CODE_FENCE:
             yield Row(number, cells)
 
 
