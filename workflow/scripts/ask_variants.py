@@ -1,0 +1,3 @@
+from intercoder.workers import run_step
+
+run_step("intercoder.steps.variants:ask_variants", snakemake)
