@@ -41,9 +41,11 @@ def context(page: Page) -> dict[str, Any] | None:
         return None
     measured = [trial for trial in trials if trial.about["ratings_version"]]
     latest = sorted(range(len(measured)), key=lambda at: (measured[at].is_current, at))
+    untaken = [t for t in trials if t.about["proposed_by"] and not t.about["ratings_version"]]
     return {
         "configurations": len(configurations),
-        "trials": trials,
+        "trials": [trial for trial in trials if trial.is_current or trial not in untaken],
+        "proposals": grouped((t.about for t in untaken if not t.is_current), "proposed_by"),
         "measured": measured,
         "columns": [measured[at] for at in sorted(latest[-MOST_COLUMNS:])],
     }

@@ -11,11 +11,13 @@ from intercoder.analysis.codings import NOT_APPLICABLE, Codings, QuestionCodings
 from intercoder.analysis.passages import PassageAgreement
 from intercoder.report.page.page import Page
 from intercoder.report.passage_tables import invented_quotations
+from intercoder.stats.resampling import Ints
 from intercoder.study.passages import Passages, Span, joined
 
 MOST_TEXTS = 200
 # For each question, counting a text once for each column that shows it.
 MOST_CHARACTERS = 1_000_000
+_MOST_RANKED = 20_000
 _INVENTED_SHOWN = 10
 _PARAGRAPH_END = re.compile(r"\n\s*")
 
@@ -53,7 +55,9 @@ def context(page: Page) -> dict[str, Any] | None:
 
 
 def _question(page: Page, codings: Codings, item: QuestionCodings) -> dict[str, Any]:
-    ranked = [one for one in _ranked(codings, item) if one.text_id not in page.hidden]
+    texts, people = _marked(item)
+    is_open = np.array([codings.text_ids[text] not in page.hidden for text in texts], dtype=bool)
+    ranked = _ranked(codings, item, texts[is_open][:_MOST_RANKED], people[is_open][:_MOST_RANKED])
     units = page.texts({one.text_id for one in ranked[:MOST_TEXTS]})
     shown, room = [], MOST_CHARACTERS
     for one in ranked[:MOST_TEXTS]:
@@ -65,16 +69,15 @@ def _question(page: Page, codings: Codings, item: QuestionCodings) -> dict[str, 
     return {
         "question": item.question,
         "texts": shown,
-        "text_count": len(ranked),
+        "text_count": int(is_open.sum()),
         "has_texts": bool(units),
         "runs": {run: _quotations(page, item, run) for run in item.runs},
     }
 
 
-def _ranked(codings: Codings, item: QuestionCodings) -> list[Shown]:
-    """The texts that people read, the most disputed first. Without any, those that a run marked."""
+def _marked(item: QuestionCodings) -> tuple[Ints, Ints]:
+    """The texts that people read, with their codes. Without any, those that a run marked."""
     people = np.column_stack([item.humans, item.gold])
-    names = [*codings.coders, "Gold standard", *item.runs]
     is_read = (people >= 0).any(axis=1)
     texts, people = item.rated[is_read], people[is_read]
     if not len(texts) and item.runs:
@@ -82,6 +85,12 @@ def _ranked(codings: Codings, item: QuestionCodings) -> list[Shown]:
         marking = [has_spans[np.maximum(codes[:, 0], -1)] for codes in item.runs.values()]
         texts = np.flatnonzero(np.any(marking, axis=0))
         people = np.full((len(texts), people.shape[1]), -1)
+    return texts, people
+
+
+def _ranked(codings: Codings, item: QuestionCodings, texts: Ints, people: Ints) -> list[Shown]:
+    """The most disputed first."""
+    names = [*codings.coders, "Gold standard", *item.runs]
     rows = np.column_stack([people, *(codes[texts, 0] for codes in item.runs.values())])
     _, fit = PassageAgreement(item).scoring
     ranked = []
