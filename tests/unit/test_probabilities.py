@@ -1,22 +1,30 @@
 """A run with `probabilities`, against a model whose probabilities are known."""
 
 import itertools
+import json
 import math
 
+import pandas as pd
 import pytest
 
+from intercoder.analysis.codings import COLUMNS, build_codings
+from intercoder.analysis.evaluation import evaluate
 from intercoder.coding.coder import code
 from intercoder.coding.probabilities import from_scores
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
+from intercoder.report.results import describe_answers
 from intercoder.shipped import TEMPLATES
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.model_config import RunConfig
-from intercoder.study.probabilities import decode_probabilities
+from intercoder.study.probabilities import Probabilities, decode_probabilities
 from intercoder.study.study import Run
 from intercoder.study.unit import Unit
+from support.batch_server import BatchServer
 from support.server import error
+from support.study import Study
 from support.token_model import token_model
+from support.workflow import code_texts
 
 NAMES = ["Neutral", "Very bad", "Very good", "Very good indeed"]
 TONE = {"id": "Tone", "options": NAMES}
@@ -110,3 +118,43 @@ def test_scores_become_probabilities():
     assert from_scores(Question(**TONE), scores).options == pytest.approx(TRUTH)
     found = from_scores(Question(**VOICES), [[0, math.log(3)], [-2, -2]])
     assert found == (pytest.approx({"Official": 0.25, "Resident": 0.5}), "scores")
+
+
+def test_calibration_and_agreement_where_the_model_is_surest():
+    # It says "a" to ten texts at 0.95 and is right on nine, and to ten at 0.6 and is right on four.
+    ids = [f"{n:02}" for n in range(20)]
+    truth = ["a"] * 9 + ["b"] + ["a"] * 4 + ["b"] * 6
+    humans = pd.DataFrame(dict(zip(COLUMNS, (ids, "q", "0", "ok", truth), strict=True)))
+    stated = [
+        Probabilities({"a": p, "b": 1 - p}, "scores").encode() for p in [0.95] * 10 + [0.6] * 10
+    ]
+    runs = {"m": humans.assign(answer="a", probabilities=stated)}
+    question = Question(id="q", options=["a", "b"])
+    figures = evaluate(build_codings([question], ids, ["0"], humans, humans[:0], runs), 20)
+    columns = ("probability_from", "mean_probability", "agreement", "calibration_error")
+    found = [[row[column] for column in columns] for row in figures.calibration().rows]
+    assert found == [[0, 0.775, 0.65, 0.125], [0.5, 0.6, 0.4, 0.2], [0.9, 0.95, 0.9, 0.05]]
+    surest = [(row["share_of_texts"], row["agreement"]) for row in figures.confidence().rows]
+    assert surest == [(0.5, 0.9), (1, 0.65)]
+
+
+@pytest.mark.slow
+def test_batches_give_the_table_and_a_server_without_logprobs_gets_a_line(tmp_path):
+    with BatchServer() as server:
+        gives = token_model(next_tokens)
+        server.script = lambda request: gives(
+            request | {"logprobs": request["model"] == "test-model"}
+        )
+        run = {"probabilities": True, "batch": True, "batch_poll_seconds": 0.01}
+        study = Study.small(tmp_path, server.url, 1, {"questions": [TONE]}, **run)
+        study.config["runs"]["mute"] = {
+            "model": "mute",
+            "base_url": server.url,
+            "probabilities": True,
+        }
+        code_texts(study.configure(), "list_probabilities")
+    rows = study.rows("m/probabilities.csv", text_id="t0.txt", source="log-probabilities")
+    assert {row["option_id"]: float(row["probability"]) for row in rows} == pytest.approx(TRUTH)
+    assert not study.rows("mute/probabilities.csv")
+    usage = json.loads((tmp_path / "results/mute/usage.json").read_bytes())
+    assert "the server gave no usable log-probabilities" in list(describe_answers(usage))[-1]

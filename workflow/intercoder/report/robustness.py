@@ -9,6 +9,7 @@ from intercoder.report.results import Results, Row
 from intercoder.study.question import QuestionFields
 
 _FINDING = ("kind", "question_id", "option_id", "group_by", "group", "reference", "regression")
+_TESTED = {"coefficient": "coefficients", "difference": "differences between groups"}
 _IN_WORDS = {
     "original": "as it is",
     "repeated": "asked again",
@@ -33,10 +34,14 @@ class Curve(NamedTuple):
 
     @property
     def is_tested(self) -> bool:
-        return self.kind in ("difference", "coefficient")
+        return self.kind in _TESTED
 
     def of(self, method: str) -> list[Row]:
         return [row for row in self.rows if row["method"] == method]
+
+    def spread(self, method: str) -> float:
+        rows = self.of(method)
+        return float(rows[-1]["estimate"]) - float(rows[0]["estimate"])
 
     def holds(self, method: str) -> bool:
         return len({row["conclusion"] for row in self.of(method)}) <= 1
@@ -90,22 +95,17 @@ def findings(results: Results, questions: Sequence[QuestionFields] = ()) -> Iter
     elif not worst:
         yield "There was nothing to compare: open answers are left out."
     every = curves(results, questions)
-    for method, how in (("model", "from the model's codes alone"), ("corrected", "when corrected")):
-        shifts = [
-            abs(float(row["estimate"]) - float(one.of(method)[0]["estimate"]))
-            for one in every
-            if one.kind == "share"
-            for row in one.of(method)[1:]
-        ]
-        if shifts:
-            yield f"A share differed by up to {100 * max(shifts):.1f} percentage points {how}."
-    tested = [one for one in every if one.is_tested]
-    for method, how in (("model", "From the model's codes alone"), ("corrected", "When corrected")):
-        if own := [one for one in tested if len(one.of(method)) > 1]:
-            held = sum(one.holds(method) for one in own)
+    for method, how in (("model", "By the model's codes alone"), ("corrected", "When corrected")):
+        varying = [one for one in every if len(one.of(method)) > 1]
+        if spreads := [one.spread(method) for one in varying if one.kind == "share"]:
+            yield f"{how}, a share varied by up to {100 * max(spreads):.1f} percentage points."
+        if tested := [one for one in varying if one.is_tested]:
+            kinds = [
+                words for kind, words in _TESTED.items() if any(t.kind == kind for t in tested)
+            ]
             yield (
-                f"{how}, {held:,} of {len(own):,} coefficients and differences between groups led "
-                "to the same conclusion at the 5% level under every variant."
+                f"{how}, {sum(one.holds(method) for one in tested):,} of {len(tested):,} "
+                f"{' and '.join(kinds)} led to the same conclusion at the 5% level throughout."
             )
     if undefined := sum(len(one.undefined) for one in every):
         total = undefined + sum(len(one.rows) for one in every)
