@@ -21,7 +21,7 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
 
 
 def estimates(record: StudyRecord) -> Iterator[Paragraph]:
-    yield [*_correction(record), *_intervals(record)]
+    yield [*_correction(record), *_counting(record), *_intervals(record)]
 
 
 def agreement(record: StudyRecord) -> Words:
@@ -150,6 +150,17 @@ def _correction(record: StudyRecord) -> Words:
         yield f"Of the {len(wanted):,} corrected figures, {lacking:,} could not be computed. "
     if any("inclusion probabilities" in row["note"] for row in _given(record, "humans")):
         yield "Estimates from the human codes alone are weighted by inclusion probabilities. "
+
+
+def _counting(record: StudyRecord) -> Words:
+    questions, of_humans = record.study.questions, _given(record, "humans")
+    if record.rated.coders > 1 and any(row["option_id"] for row in of_humans):
+        yield (
+            f"For shares, a {record.noun}'s human code is any gold answer or decision, and "
+            "otherwise the coders' majority; tied answers share it. "
+        )
+    if record.results.rows("estimates") and any(q.ask_if and q.options for q in questions):
+        yield f"A {record.noun} that a filter rules out counts as being in no category. "
 
 
 def _intervals(record: StudyRecord) -> Words:

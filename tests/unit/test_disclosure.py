@@ -1,0 +1,103 @@
+"""What is done after results were seen gets a warning, and a sentence in the methods text."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from intercoder.errors import UserError
+from support.fieldwork import SAMPLE, Fieldwork
+from support.saved_tables import sheet_rows
+from support.study import read_rows
+
+pytestmark = pytest.mark.slow
+SAYS_SO = "The methods section says so."
+
+
+def begun(folder, url=None, coders="anna,ben", **flags):
+    work = Fieldwork(folder, url, texts=20)
+    work.code(work.sample(size=12, coders=[coders], **flags))
+    assert SAYS_SO not in work.analyse()
+    return work
+
+
+def test_a_coder_who_is_removed_is_disclosed_until_the_sheet_is_back(in_tmp):
+    work = begun(in_tmp, coders="anna,ben,cleo")
+    wanted = {"comparison": "humans", "question_id": "", "metric": "krippendorff_alpha"}
+    alpha = f"{float(work.study.rows('reliability.csv', **wanted)[0]['value']):.2f}"
+    Path(SAMPLE / "sheets/cleo.xlsx").rename("cleo.xlsx")
+    shutil.rmtree("results")
+    warned = work.analyse()
+    assert (
+        f"""ratings of "cleo" were in earlier results, when the coders' alpha was {alpha}"""
+        in warned
+    )
+    assert "the ratings of 1 further coder were removed" in work.methods
+    assert f"alpha was {alpha}" in work.methods
+    Path("cleo.xlsx").rename(SAMPLE / "sheets/returned late.xlsx")
+    assert SAYS_SO not in work.analyse()
+    assert "removed" not in work.methods
+
+
+@pytest.mark.parametrize(("order", "texts"), [(["test", None], 8), ([None, "all"], 4)])
+def test_wording_tuned_on_the_texts_of_the_figures(in_tmp, server, order, texts):
+    work = begun(in_tmp, server.url, pilot="4")
+    for split in order:
+        work.set_split(split) if split else work.reword()
+        warned = work.analyse()
+    assert 'The run m was changed (the question "tone") after results on the texts' in warned
+    assert 'under another wording of "tone"' in warned
+    assert f"after seeing results on {texts} of the texts that its figures rest on" in work.methods
+    assert "under another version of the codebook than the one that the run m had" in work.methods
+
+
+def test_a_decision_is_set_aside_and_listed_again_when_the_coders_change_their_answers(in_tmp):
+    work = begun(in_tmp)
+    work.adjudicate()
+    unit, [(decision, shown)] = next(i for i in work.decisions.items() if i[0][1] == "tone")
+    others = sorted({"neg", "mix", "pos"} - {decision}, key=lambda one: one == shown["anna"])
+    for workbook, answer in zip(work.workbooks.values(), others, strict=True):
+        work.enter(workbook, {unit: answer})
+    assert f'set aside 1 decision, on "{unit[0]}"' in work.analyse()
+    assert "We set aside 1 decision" in work.methods
+    assert f"For {len(work.decisions) - 1} answers, the reference is" in work.methods
+    work.adjudicate()
+    assert [row["text_id"] for row in sheet_rows(SAMPLE / "adjudication/round2.xlsx")] == [unit[0]]
+    assert "set aside" not in work.analyse() + work.methods
+
+
+def test_a_replaced_file_of_answers_keeps_its_figure_and_a_rewording_does_not_change_it(in_tmp):
+    work = begun(in_tmp)
+    (first,) = read_rows("results/history.csv", question_id="tone")
+    work.answer_anew()
+    assert "The run m was changed (the file of answers)" in work.analyse()
+    before, after = read_rows("results/history.csv", question_id="tone")
+    assert before == first | {"is_current": "False"}
+    assert (after["configuration"], after["changed"]) == ("2", "the file of answers")
+    assert "We changed the run m (the file of answers)" in work.methods
+
+
+def test_trying_a_merge_and_taking_it_back_changes_no_rating(in_tmp):
+    work = begun(in_tmp)
+    codebook = Path("codebook.yaml").read_bytes()
+    work.merge_option()
+    work.analyse()
+    Path("codebook.yaml").write_bytes(codebook)
+    assert SAYS_SO not in work.analyse()
+    assert "later changed" not in work.methods
+
+
+def test_a_damaged_record_says_that_the_check_could_not_be_made(in_tmp):
+    work = begun(in_tmp)
+    for table in Path("resources/responses/history/tables").iterdir():
+        table.write_text("text_id\n")
+    work.drop("ben")
+    assert "1 earlier analysis are gone from the record" in work.analyse()
+    assert "since 1 earlier analysis could not be checked" in work.methods
+
+
+def test_the_pilot_is_handed_out_again_only_once_the_last_round_is_back(in_tmp):
+    work = Fieldwork(in_tmp, texts=8)
+    work.sample(size=4, coders=["anna"], pilot="2")
+    with pytest.raises(UserError, match="no rating of round 1 has come back"):
+        work.sample(recode=True)
