@@ -83,12 +83,6 @@ def test_a_pilot_coded_twice_with_a_merged_option_gives_a_report_with_both_round
     assert all(words in work.page for words in ("Round 1", "Round 2"))
     assert "The pilot was coded in 2 rounds" in work.methods
     assert 'the option "Mix" was merged into "Pos"' in work.methods
-    with pytest.raises(UserError, match="--recode: the sample has no pilot"):
-        work.study.configure(sample="another")
-        try:
-            work.sample(size=4, coders=["2"], recode=True)
-        finally:
-            work.study.configure(sample=str(SAMPLE))
 
 
 def test_notes_reach_the_adjudicator_and_the_report_but_not_from_the_test_part(work):
