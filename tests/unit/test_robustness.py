@@ -154,7 +154,7 @@ def test_batches_keep_within_the_runs_budget_and_out_of_the_test_part(tmp_path):
         SampleFolder(tmp_path / "resources/sample").write(sample, TEXTS)
         study.config["runs"]["m"]["max_cost"] = 0.1
         with pytest.raises(UserError, match="max_cost"):
-            run_workflow(study.configure(), "--until", "ask_variants")
+            run_workflow(study.configure(), "--until", "robustness")
         assert 40 < len(sent) <= 100
         run_workflow(study, "--until", "robustness")
         assert not server.requests
@@ -213,5 +213,4 @@ def test_intervals_hold_when_few_texts_are_recoded_and_people_coded_a_skewed_sam
             if row["option_id"] == "good":
                 true = {"corrected": 0.27, "model": 0.27 * 0.9 + 0.73 * 0.2}[row["method"]]
                 held[row["method"]].append(row["ci_low"] <= true <= row["ci_high"])
-    print({k: np.mean(v) for k, v in held.items()})
     assert all(0.9 <= np.mean(covered) < 1 for covered in held.values())
