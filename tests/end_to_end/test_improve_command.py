@@ -109,7 +109,8 @@ def test_no_rating_of_the_test_part_bears_on_a_request_even_once_it_is_open(sear
 
 def test_the_test_part_confirms_the_gain_and_the_record_has_the_search(searched):
     study, _, _ = searched
-    (record,) = tried.records_about(study.folder / "resources/responses", {"tone"}).values()
+    first, record = tried.records_about(study.folder / "resources/responses", {"tone"}).values()
+    assert "proposal" not in first
     assert record["proposal"] == {
         "by": "test-model",
         "question": "tone",

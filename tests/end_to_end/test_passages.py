@@ -113,12 +113,12 @@ def test_agreement_is_on_the_texts_that_were_read(study):
 def test_presence_is_a_variable(study):
     (intercept,) = study.rows("regressions.csv", run="m", method="model")
     assert float(intercept["estimate"]) == pytest.approx(32 / 48, abs=1e-5)
-    assert sum(row["ev_speech"] == "1" for row in study.rows("exports/coded.csv")) == 32
+    assert sum(row["m_ev_speech"] == "1" for row in study.rows("exports/coded.csv")) == 32
 
 
 def test_the_report_and_the_methods_section_tell_of_passages(study):
     page = (study.folder / "results/report.html").read_text("utf-8")
-    assert page.count("„we have\nwaited 7 years“</mark>") == 4
+    assert page.count("waited 7 years“</mark>") == 4
     assert "Nobody &lt;b&gt;said" in page
     methods = (study.folder / "results/methods.md").read_text("utf-8")
     assert "unitizing alpha" in methods

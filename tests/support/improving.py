@@ -76,5 +76,5 @@ def search(models, size, seed=1, rounds=6, per_document=1):
     return finding
 
 
-def gains(coder, seed, size, noise):
-    return search(Scripted(coder, seed, noise), size, seed).gain is not None
+def gains(coder, seed, size, noise, rounds=6):
+    return search(Scripted(coder, seed, noise), size, seed, rounds).gain is not None

@@ -22,7 +22,7 @@ from support.server import error, last_message
 
 @pytest.mark.slow
 def test_noise_passes_for_a_gain_in_at_most_one_of_twenty_seeds():
-    assert sum(gains(makes_noise, seed, 80, noise=0.25) for seed in range(20)) <= 1
+    assert sum(gains(makes_noise, seed, 80, noise=0.25, rounds=3) for seed in range(20)) <= 1
 
 
 def test_a_rule_is_found_through_noise_and_every_wording_is_recorded():

@@ -11,6 +11,7 @@ import yaml
 from intercoder import console
 from intercoder.coding import tried
 from intercoder.coding.coder import code
+from intercoder.coding.load_study import read_codebook
 from intercoder.coding.prompter import visible
 from intercoder.errors import UserError, count_of
 from intercoder.experiments.improve import Finding, improve
@@ -68,6 +69,7 @@ def improve_codebook(config: Config, wishes: Wishes) -> None:
         )
     if run.settings.batch:
         console.say("Each round needs the last one's answers, so requests are not sent in batches.")
+    tried.record(config.cache, wishes.run, run)
     with ResponseCache(config.cache, config.used_responses) as cache:
         models = _Models(study, wishes, cache)
         try:
@@ -77,7 +79,7 @@ def improve_codebook(config: Config, wishes: Wishes) -> None:
                 findings.append(finding)
         finally:
             console.say(models.spending())
-    console.say("\n".join(_conclude(findings, run, wishes.run, path)))
+    console.say("\n".join(_conclude(findings, config, wishes.run, path)))
 
 
 def _require_model(name: str, config: Config) -> None:
@@ -134,22 +136,28 @@ def _new_file(config: Config, wishes: Wishes) -> Path:
         if not is_free(path):
             raise UserError(f"--output: {path} or its list of changes exists. Name a new file.")
         return path
-    source = config.runs[wishes.run].codebook or config.codebook
-    assert source
+    source = _source(config, wishes.run)
     numbers = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
     paths = (source.with_name(f"{source.stem}_improved{number}.yaml") for number in numbers)
     return next(filter(is_free, paths))
 
 
-def _conclude(findings: Sequence[Finding], run: Run, name: str, path: Path) -> Iterator[str]:
-    codebook, lines = run.codebook, []
+def _source(config: Config, name: str) -> Path:
+    source = config.runs[name].codebook or config.codebook
+    assert source
+    return source
+
+
+def _conclude(findings: Sequence[Finding], config: Config, name: str, path: Path) -> Iterator[str]:
+    # With the questions that this run leaves out, so that the file can serve any run.
+    subset = config.runs[name].questions or config.questions
+    codebook, lines = read_codebook(_source(config, name), subset, config).whole, []
     for finding in findings:
         if finding.gain:
             codebook = reworded(codebook, finding.question.id, finding.gain)
             lines += changes(finding.question, finding.gain)
     if not lines:
-        searched = not all(finding.skipped for finding in findings)
-        if not searched:
+        if all(finding.skipped for finding in findings):
             raise UserError("No question could be searched, so no codebook was written.")
         yield "Nothing was gained, so no codebook was written. Keep your wording."
         return
@@ -161,9 +169,13 @@ def _conclude(findings: Sequence[Finding], run: Run, name: str, path: Path) -> I
     write_text(path.with_suffix(_CHANGES), "\n".join([*account, "", legend, *lines, ""]))
     yield from ("", legend, *lines, "")
     yield f"Wrote {path} and {path.with_suffix(_CHANGES).name}. Your codebook is unchanged."
+    keys = f"`codebook: {path}`"
+    if not all(map(codebook.lookup.get, subset)):
+        # Discourseer's codebooks name wordings, and the new file has only the questions.
+        keys += f" and `questions: [{', '.join(codebook.by_id)}]`"
     yield (
-        f"If the new definitions still say what you mean, add `codebook: {path}` to the run "
-        f"{name}. Then confirm the gain on the test part, with `split: test`."
+        f"If the new definitions still say what you mean, add {keys} to the run {name}. Then "
+        "confirm the gain on the test part, with `split: test`."
     )
 
 
