@@ -1,6 +1,6 @@
 """Probabilities from a real llama.cpp server, against the same model's own in transformers.
 
-pip install gguf; install llama.cpp, for example from conda-forge
+Install llama.cpp, for example from conda-forge
 python benchmarks/llama_probabilities.py PATH/TO/llama-server
 """
 
