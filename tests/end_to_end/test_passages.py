@@ -114,6 +114,12 @@ def test_presence_is_a_variable(study):
     (intercept,) = study.rows("regressions.csv", run="m", method="model")
     assert float(intercept["estimate"]) == pytest.approx(32 / 48, abs=1e-5)
     assert sum(row["m_ev_speech"] == "1" for row in study.rows("exports/coded.csv")) == 32
+    folder = study.folder / "results/m"
+    assert (folder / "model_ratings.csv").read_text().splitlines()[:2] == [
+        "t00,ev",
+        "t01,ev,speech",
+    ]
+    assert (folder / "model_ratings_spreadsheet.csv").read_text("utf-8").count(",1\n") == 32
 
 
 def test_the_report_and_the_methods_section_tell_of_passages(study):

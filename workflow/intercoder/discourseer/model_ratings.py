@@ -16,7 +16,7 @@ def rating_rows(answers: Iterable[AnswerRow], codebook: Codebook) -> Iterator[li
     for row in answers:
         if row.status == "ok":
             kind = codebook.by_id[row.question_id].kind
-            chosen = filter(None, row.answer.split(SEPARATOR))
+            chosen = filter(None, _cell(row, codebook).split(SEPARATOR))
             values = chosen if kind.is_set else [kind.published(row.answer)]
             yield [row.text_id, row.question_id, *values]
 
@@ -44,7 +44,7 @@ def spreadsheet_rows(answers: Iterable[AnswerRow], codebook: Codebook) -> Iterat
     ]
     yield from ([*map(spreadsheet_safe, row)] for row in rows)
     for text, own in itertools.groupby(answers, key=lambda row: row.text_id):
-        if given := {row.question_id: row.answer for row in own if row.status == "ok"}:
+        if given := {row.question_id: _cell(row, codebook) for row in own if row.status == "ok"}:
             cells = (cell(given.get(question.id), option) for question, option in columns)
             yield [*map(spreadsheet_safe, (text, *cells))]
 
@@ -75,3 +75,9 @@ def unmatched_responses(answers: Iterable[AnswerRow], codebook: Codebook) -> dic
             for question in codebook.questions
         }
     return report
+
+
+def _cell(row: AnswerRow, codebook: Codebook) -> str:
+    """These layouts have no place for offsets, so of passages they hold the options present."""
+    kind = codebook.by_id[row.question_id].kind
+    return kind.published(row.answer) if kind.is_span else row.answer
