@@ -102,7 +102,7 @@ def material(work, now):
     yield "The codebook has 2 questions: Tone (nominal), Scope (nominal)."
     if work.is_merged:
         ratings = list(now.typed.values()).count("mix")
-        yield f'In Tone, the option "Mix" was merged into "Pos", for which its {ratings} earlier ratings counted.'
+        yield f'In Tone, the option "Mix" was merged into "Pos", for which its {ratings} ratings counted.'
 
 
 def sampling(work, now, earlier, design):
@@ -225,7 +225,7 @@ def edits(work, now, earlier):
         if (value := mean_alpha(lost[-1].answers)) is not None:
             yield (
                 f"In the last analysis before that, the coders' alpha was {shown(value)} (mean "
-                f"over questions, {len(lost[-1].rated)} texts)."
+                f"over questions; {len(lost[-1].rated)} texts had ratings)."
             )
     first = next((own for look in earlier if (own := {key[0] for key in seen(look)})), present)
     if present - first:

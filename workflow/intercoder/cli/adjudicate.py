@@ -45,7 +45,7 @@ def adjudicate(
         listed = set(already_listed(folder, humans, study.codebook, config))
         new = [unit for unit in undecided if (unit.text_id, unit.question.id) not in listed]
         wanted = {unit.text_id for unit in new}
-        texts = {text.id: text.text for text in read_corpus(stage.texts) if text.id in wanted}
+        texts = {text.id: text for text in read_corpus(stage.texts) if text.id in wanted}
         if hidden_texts(stage.files["split"]):
             console.say("The test part is left out; --test includes it.")
     if waiting := len(undecided) - len(new):

@@ -9,12 +9,13 @@ from intercoder.formats.spreadsheets import new_workbook, write_cells
 from intercoder.formats.tables import TABLE_SUFFIXES, find_header, read_tables
 from intercoder.humans.decisions import CODER_HEADING, LISTED, NOT_ASKED, changed_since, shown_in
 from intercoder.humans.disputes import Dispute
-from intercoder.humans.form import TEXT_WIDTH, Form, option_labels
+from intercoder.humans.form import TEXT_WIDTH, Form, how_to_read_units, option_labels
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
 from intercoder.study.rating_layouts import DECISION
 from intercoder.study.ratings import Ratings
+from intercoder.study.unit import CODER_MARKS, Unit
 
 _HOW_TO = (
     'Each row of "Adjudication" is a question on which the coders disagree. Enter the right '
@@ -44,7 +45,7 @@ def already_listed(
 
 
 def write_adjudication(
-    path: Path, units: Sequence[Dispute], codebook: Codebook, texts: Mapping[str, str]
+    path: Path, units: Sequence[Dispute], codebook: Codebook, texts: Mapping[str, Unit]
 ) -> None:
     coders = sorted({coder for unit in units for coder in unit.answers})
     widths = {"text_id": 16, "text": TEXT_WIDTH if texts else 6, "whole text": 10}
@@ -54,11 +55,13 @@ def write_adjudication(
     decision = len(widths)
     widths |= {DECISION: 28, "notes": 30}
     with new_workbook(path) as workbook:
-        form = Form(workbook, "Adjudication", codebook, _HOW_TO)
+        form = Form(
+            workbook, "Adjudication", codebook, [*_HOW_TO, *how_to_read_units(texts.values())]
+        )
         form.write_header([(name, width, form.plain) for name, width in widths.items()], frozen=2)
         for row, (text, question, answers, notes) in enumerate(units, 1):
             write_cells(form.sheet, row, [text], form.plain)
-            form.write_text(row, 1, text, texts.get(text, ""))
+            form.write_text(row, 1, text, texts[text].marked(CODER_MARKS) if text in texts else "")
             given = [answers.get(coder) for coder in coders]
             given += ["\n".join(f"{coder}: {note}" for coder, note in notes.items())] * has_notes
             write_cells(form.sheet, row, [label(question.name, question.id), *given], form.plain, 3)

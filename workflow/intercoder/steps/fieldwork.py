@@ -31,6 +31,8 @@ def stage_fieldwork(
     config, codebook = known.config, known.codebook
     sheets = SampleFolder(config.sample).sheets
     humans = humans.without(left_out if config.split == "pilot" else ())
+    if sample and config.split == "test":
+        left_out = {*left_out, *sample.part("pilot")}
     had = wordings_had(humans, sheets, codebook)
     work = fieldwork.fieldwork_of(humans, left_out, codebook, sample, decisions, had)
     stage.write("fieldwork", work.model_dump_json())

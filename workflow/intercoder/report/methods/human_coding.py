@@ -244,7 +244,7 @@ def _changes(record: StudyRecord) -> Words:
             yield (
                 "In the last analysis before that, the coders' alpha was "
                 f"{with_interval({'value': str(dropped.alpha), 'ci_low': ''})} (mean over "
-                f"questions, {record.count(dropped.texts)}). "
+                f"questions; {record.count(dropped.texts)} had ratings). "
             )
         yield Gap("why these ratings were removed")
     if past.joined:

@@ -44,7 +44,7 @@ def _codebook(record: StudyRecord) -> Words:
                 f"{record.name_of(question.ask_if.question)} called for it. "
             )
     for former in record.fieldwork.former_options:
-        ratings = count_of(former.ratings, "earlier rating")
+        ratings = count_of(former.ratings, "rating")
         yield f'In {record.name_of(former.question)}, the option "{former.name}" was ' + (
             f'merged into "{former.into}", for which its {ratings} counted. '
             if former.into
