@@ -39,8 +39,7 @@ def adjudicate(
         corpus = stage_corpus(config, stage, problems)
         stage_ratings(study, study.codebook, corpus, stage, problems)
         problems.raise_errors()
-        humans = staged_ratings(stage.files["ratings"], study.codebook, stage.files["notes"])
-        gold = staged_ratings(stage.files["gold"], study.codebook)
+        humans, gold = (staged_ratings(stage, name, study.codebook) for name in ("ratings", "gold"))
         undecided = disputes(humans, gold, study.codebook)
         listed = set(already_listed(folder, humans, study.codebook, config))
         new = [unit for unit in undecided if (unit.text_id, unit.question.id) not in listed]

@@ -1,6 +1,7 @@
 """Matching names and numbers as people type them."""
 
 import difflib
+import functools
 import itertools
 import math
 import re
@@ -40,6 +41,8 @@ def fold(text: str) -> str:
     return plain_id(narrow(text)).casefold()
 
 
+# Every layout of ratings asks about the same cells.
+@functools.lru_cache(maxsize=1024)
 def fold_header(text: str) -> str:
     return re.sub(r"[ _-]+", "_", fold(text))
 

@@ -1,5 +1,6 @@
 """Stages how the human coding went: its rounds, notes, decisions and wordings."""
 
+import itertools
 from collections.abc import Set
 from pathlib import Path
 
@@ -55,10 +56,11 @@ def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:
     return model.model_validate_json(path.read_bytes()) if path else model()
 
 
-def staged_ratings(path: Path, codebook: Codebook, notes: Path | None = None) -> Ratings:
-    """The answers that count, read back."""
+def staged_ratings(stage: Stage, name: str, codebook: Codebook) -> Ratings:
+    """The "ratings" or "gold" answers that count for any figure, read back with the notes."""
     found = Ratings()
-    for row in read_answers(path):
+    paths = filter(None, map(stage.files.get, (name, f"further_{name}")))
+    for row in itertools.chain.from_iterable(map(read_answers, paths)):
         found.coders[row.coder], key = row.coder, (row.question_id, row.coder)
         if row.status == OK:
             answer = codebook.by_id[row.question_id].kind.decode(row.answer)
@@ -67,6 +69,6 @@ def staged_ratings(path: Path, codebook: Codebook, notes: Path | None = None) ->
             found.not_applicable.setdefault(key, set()).add(row.text_id)
     found.notes = [
         Note(row["text_id"], row["coder"], row["question_id"], int(row["round"]), row["note"])
-        for row in (read_csv(notes) if notes else ())
+        for row in read_csv(stage.files["notes"])
     ]
     return found
