@@ -1,6 +1,6 @@
 """Compares profiles, many pairs at once."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,11 @@ from intercoder.stats.resampling import Bools, Floats, Ints, ratio
 
 COMPONENTS = ("overlap", "semantic", "entity", "sentiment_gap")
 _PAIRS_AT_ONCE = 10_000
+# Below this cosine, texts that share no word are not worth the entailment model's time.
+RELATED = 0.3
+
+# For each premise and conclusion, the probabilities of entailment and of contradiction.
+Judge = Callable[[Sequence[tuple[str, str]]], Floats]
 
 
 class _Sets:
@@ -30,8 +35,8 @@ class _Sets:
 class Texts:
     """Profiles as arrays. A text is known by its position."""
 
-    def __init__(self, profiles: Sequence[Profile]) -> None:
-        self._profiles = profiles
+    def __init__(self, profiles: Sequence[Profile], judge: Judge | None = None) -> None:
+        self._profiles, self._judge = profiles, judge
         first_seen: dict[str, int] = {}
         self.identity = np.array(
             [first_seen.setdefault(one.text, len(first_seen)) for one in profiles], dtype=np.int64
@@ -48,6 +53,11 @@ class Texts:
         for row, one in zip(self.embeddings, profiles, strict=True):
             if one.embedding is not None:
                 row[:] = one.embedding / (np.linalg.norm(one.embedding) or 1)
+
+    def verdicts(self, premises: Ints, conclusions: Ints) -> Floats:
+        assert self._judge is not None
+        words = [one.text for one in self._profiles]
+        return self._judge([(words[a], words[b]) for a, b in zip(premises, conclusions, strict=True)])
 
     @cached_property
     def numbers(self) -> _Sets:
@@ -132,6 +142,25 @@ class Pairs:
         """0 where a sentiment is lacking. Rounded, since 0.8 − 0.5 is just over 0.3 in binary."""
         gap = np.abs(np.subtract(*self._sides(self._texts.sentiments)))
         return np.asarray(np.nan_to_num(gap).round(10))
+
+    @cached_property
+    def is_judged(self) -> Bools:
+        is_related = (self.semantic >= RELATED) | (self.overlap > 0)
+        return np.asarray(is_related & ~self.identical & ~self.has_empty)
+
+    @cached_property
+    def verdicts(self) -> Floats:
+        """By direction (first from the candidate to the reference), verdict and pair."""
+        references, candidates = (
+            side[self.is_judged] for side in np.broadcast_arrays(self._references, self._candidates)
+        )
+        judged = self._texts.verdicts(
+            np.append(candidates, references), np.append(references, candidates)
+        )
+        found = np.zeros((2, 2, *self.identical.shape))
+        found[:, 0, self.identical] = 1
+        found[:, :, self.is_judged] = judged.reshape(2, -1, 2).swapaxes(1, 2)
+        return found
 
     def features(self) -> dict[str, Floats]:
         """What a fitted scorer learns from. Saved scorers rely on these names and meanings."""

@@ -15,6 +15,8 @@ from intercoder.formats.names import excerpt
 _TOKENS_PER_BATCH = 2048
 # One more pass through a model costs about as much as this many tokens.
 _PADDING_PER_BATCH = 32
+# DeBERTa, the usual entailment model, works out its relative positions anew in each pass.
+_PADDING_PER_BATCH_OF_PAIRS = 200
 _USUAL_TOKEN_LIMIT = 512
 _HEADS = {
     "entity": "TokenClassification",
@@ -68,7 +70,9 @@ def entailments(name: str, pairs: Sequence[Sequence[str]]) -> list[list[float]]:
     def judge(batch: Sequence[Sequence[str]], **options: Any) -> Any:
         return classifier([{"text": one[0], "text_pair": one[1]} for one in batch], **options)
 
-    found = _in_batches(judge, classifier.tokenizer, pairs, top_k=None, truncation=True)
+    found = _in_batches(
+        judge, classifier.tokenizer, pairs, _PADDING_PER_BATCH_OF_PAIRS, top_k=None, truncation=True
+    )
     by_label = ({one["label"].lower(): float(one["score"]) for one in own} for own in found)
     return [[round(own[label], 6) for label in _VERDICTS] for own in by_label]
 
@@ -91,14 +95,14 @@ def label_positions(name: str, labels: Sequence[str]) -> dict[str, float]:
     return {label: (rank - low) / (high - low) for label, rank in ranks.items()}
 
 
-def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+def batches(lengths: Sequence[int], padding: int = _PADDING_PER_BATCH) -> Iterator[list[int]]:
     """Positions of texts of like length in tokens, since padding is wasted work."""
     batch: list[int] = []
     tokens = 0
     for number in sorted(range(len(lengths)), key=lengths.__getitem__):
         padded = lengths[number] * len(batch)
         is_full = padded + lengths[number] > _TOKENS_PER_BATCH
-        if batch and (is_full or padded - tokens > _PADDING_PER_BATCH):
+        if batch and (is_full or padded - tokens > padding):
             yield batch
             batch, tokens = [], 0
         batch.append(number)
@@ -108,13 +112,17 @@ def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
 
 
 def _in_batches(
-    model: Callable[..., Any], tokenizer: Any, texts: Sequence[Any], **options: Any
+    model: Callable[..., Any],
+    tokenizer: Any,
+    texts: Sequence[Any],
+    padding: int = _PADDING_PER_BATCH,
+    **options: Any,
 ) -> list[Any]:
     # A static embedding model pads nothing, and its tokenizer is of another kind.
     is_padded = isinstance(tokenizer, transformers.PreTrainedTokenizerBase)
     tokens = tokenizer(list(texts), truncation=True).input_ids if is_padded else texts
     by_number: dict[int, Any] = {}
-    for numbers in batches(list(map(len, tokens))):
+    for numbers in batches(list(map(len, tokens)), padding):
         results = model([texts[number] for number in numbers], batch_size=len(numbers), **options)
         by_number.update(zip(numbers, results, strict=True))
     return [by_number[number] for number in range(len(texts))]

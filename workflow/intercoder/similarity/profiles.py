@@ -48,7 +48,7 @@ def build_profiles(
     """Each text's profile, and notes on what they lack."""
     scored = {text: as_scored(text) for text in texts}
     distinct = sorted(set(scored.values()) - {""}, key=lambda text: (len(text), text))
-    outputs = {one.kind: _outputs(one, distinct, store, report) for one in sources_of(settings)}
+    outputs = {one.kind: outputs_of(one, distinct, store, report) for one in sources_of(settings)}
     profiles = {"": Profile("")}
     for text in distinct:
         words = outputs["words"][text]
@@ -76,7 +76,7 @@ def top_entities(entities: Iterable[Sequence[Any]], threshold: float) -> dict[st
     return top
 
 
-def _outputs(
+def outputs_of(
     source: Source, texts: list[str], store: Store | None, report: Callable[[str], None]
 ) -> dict[str, Any]:
     found = store.read(source, texts) if store else {}
