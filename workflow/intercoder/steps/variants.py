@@ -7,7 +7,7 @@ from intercoder.experiments.variants import ask_under
 from intercoder.files import read_json, write_csv, write_json
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.job import Job, step
-from intercoder.steps.model_access import NOT_IN_A_BATCH, ModelAccess, require_responses
+from intercoder.steps.model_access import NOT_IN_A_BATCH, ModelAccess
 from intercoder.steps.stage_variants import AUDIT, Asking, read_variants
 from intercoder.study.answers import AnswerRow
 
@@ -18,14 +18,11 @@ _NAMES = "variants.json"
 def ask_variants(job: Job) -> None:
     asking, run = Asking(job.params.purpose, job.run), job.study.runs[job.run]
     variants, texts = read_variants(job.input["variants"]), list(read_corpus([job.input["texts"]]))
-    is_audit = asking.purpose == AUDIT
     with ModelAccess(job) as access:
-        halted = NOT_IN_A_BATCH if run.settings.batch and not is_audit else None
+        halted = NOT_IN_A_BATCH if run.settings.batch and asking.purpose != AUDIT else None
         client = access.client(asking.name, run.settings, halted)
         coded = ask_under(variants, run, texts, client, f"Variants coded by {job.run}")
         access.write_receipt()
-    what = "audit" if is_audit else "check of robustness"
-    require_responses(job, f"The {what} of {job.run}", [job.output["receipt"]])
     write_variants(job.output["answers"], coded)
 
 
