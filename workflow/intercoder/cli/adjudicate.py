@@ -39,13 +39,12 @@ def adjudicate(
         corpus = stage_corpus(config, stage, problems)
         stage_ratings(study, study.codebook, corpus, stage, problems)
         problems.raise_errors()
-        humans = staged_ratings(stage.files["ratings"], study.codebook, stage.files["notes"])
-        gold = staged_ratings(stage.files["gold"], study.codebook)
+        humans, gold = (staged_ratings(stage, name, study.codebook) for name in ("ratings", "gold"))
         undecided = disputes(humans, gold, study.codebook)
         listed = set(already_listed(folder, humans, study.codebook, config))
         new = [unit for unit in undecided if (unit.text_id, unit.question.id) not in listed]
         wanted = {unit.text_id for unit in new}
-        texts = {text.id: text.text for text in read_corpus(stage.texts) if text.id in wanted}
+        texts = {text.id: text for text in read_corpus(stage.texts) if text.id in wanted}
         if hidden_texts(stage.files["split"]):
             console.say("The test part is left out; --test includes it.")
     if waiting := len(undecided) - len(new):
