@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -40,6 +41,7 @@ def fold(text: str) -> str:
     return plain_id(narrow(text)).casefold()
 
 
+@lru_cache(maxsize=4096)
 def fold_header(text: str) -> str:
     return re.sub(r"[ _-]+", "_", fold(text))
 

@@ -33,11 +33,18 @@ def readings_of(
     def is_companion(table: Table) -> bool:
         return fold(table.sheet or "") in COMPANIONS
 
-    tables = read_tables(
-        file, known.config.encoding_of(file), lambda table: surest(table, layouts, known)
-    )
-    if any(reading and not is_companion(table) for table, reading in tables):
+    def read(with_companions: bool) -> list[tuple[Table, Reading | None]]:
+        def recognise(table: Table) -> Reading | None:
+            is_tried = with_companions or not is_companion(table)
+            return surest(table, layouts, known) if is_tried else None
+
+        return read_tables(file, known.config.encoding_of(file), recognise)
+
+    tables = read(with_companions=False)
+    if any(reading for _, reading in tables):
         tables = [(table, reading) for table, reading in tables if not is_companion(table)]
+    elif any(is_companion(table) for table, _ in tables):
+        tables = read(with_companions=True)
     if any(reading and reading.sure >= Sure.NAMED for _, reading in tables):
         # Beside worksheets that name their questions, one that does not is somebody's summary.
         tables = [

@@ -1,6 +1,7 @@
 """What the heading of a column says: its question, and perhaps an option or a coder."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from intercoder.formats.names import Lookup, fold, id_in_label, narrow, tidy
@@ -28,6 +29,8 @@ def takes_several(question: Question) -> bool:
 class Headings:
     def __init__(self, codebook: Codebook) -> None:
         self._selected = codebook.by_id
+        # Every layout asks about the same headings.
+        self._meaning = lru_cache(maxsize=4096)(self._look_up)
         # The column of a question that is not selected must not pass for another's option.
         codebook = codebook.whole
         self._questions = codebook.lookup
@@ -71,7 +74,7 @@ class Headings:
     def _if_selected(self, found: Column | None) -> Column | None:
         return found if found and found.question in self._selected else None
 
-    def _meaning(self, heading: str) -> Column | None:
+    def _look_up(self, heading: str) -> Column | None:
         if len(heading) > _LONGEST:
             return None
         crowd = CROWD_ANSWER.fullmatch(heading.strip())
