@@ -1,12 +1,12 @@
 """Matching names and numbers as people type them."""
 
 import difflib
+import functools
 import itertools
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -41,7 +41,8 @@ def fold(text: str) -> str:
     return plain_id(narrow(text)).casefold()
 
 
-@lru_cache(maxsize=4096)
+# Every layout of ratings asks about the same cells.
+@functools.lru_cache(maxsize=1024)
 def fold_header(text: str) -> str:
     return re.sub(r"[ _-]+", "_", fold(text))
 
