@@ -47,7 +47,7 @@ rule ask_variants:
         mem_mb=if_local(RECODING, 16000, 4000),
         runtime=480,
     params:
-        uses=uses("ask_variants.py", THIS_RUN, "cache", "on_error"),
+        uses=uses("ask_variants.py", THIS_RUN, "cache"),
         turn=turn_of(RECODING),
         purpose="robustness",
     message:
@@ -62,6 +62,7 @@ rule robustness:
         **staged("inclusion", "further_ratings", "further_gold", "strata"),
         **staged("robustness_sample"),
         answers=ANSWERS,
+        receipts=[layout.receipt(f"{run}/robustness") for run in MODEL_RUNS],
         variants=[
             (
                 f"{SETTINGS['recorded']}/runs/{run}/variants"
@@ -88,7 +89,13 @@ rule robustness:
         runtime=120,
     params:
         uses=uses(
-            "robustness.py", *STUDY, "estimates", "regressions", "resamples", "seed"
+            "robustness.py",
+            *STUDY,
+            "estimates",
+            "regressions",
+            "resamples",
+            "seed",
+            "on_error",
         ),
     message:
         "Comparing the variants."

@@ -5,12 +5,14 @@ from intercoder.experiments.codebook_figures import COLUMNS, question_rows
 from intercoder.question_sets.tables import write_table
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import load_codings
+from intercoder.steps.model_access import require_responses
 from intercoder.steps.variants import variant_files
 
 
 @step
 def write_codebook_audit(job: Job) -> None:
     config = job.study.config
+    require_responses(job, "The audit", job.input.all("receipts"))
     rows: list[Row] = []
     for run, folder in zip(config.model_runs, job.input.all("altered"), strict=True):
         # Each variant's answers count as a run's.

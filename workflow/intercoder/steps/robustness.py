@@ -16,6 +16,7 @@ from intercoder.files import read_json
 from intercoder.question_sets.tables import write_table
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import answer_files, load_codings
+from intercoder.steps.model_access import require_responses
 from intercoder.steps.statistics import evaluate_corpus
 from intercoder.steps.variants import variant_files
 
@@ -23,6 +24,7 @@ from intercoder.steps.variants import variant_files
 @step
 def write_robustness(job: Job) -> None:
     config, answers = job.study.config, dict[str, Path]()
+    require_responses(job, "The check of robustness", job.input.all("receipts"))
     folders = dict(zip(config.model_runs, job.input.all("variants"), strict=True))
     for run, own in answer_files(job).items():
         files = {ORIGINAL: own} | (variant_files(folders[run]) if run in folders else {})
