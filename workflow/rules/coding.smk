@@ -11,7 +11,7 @@ WITH_PROBABILITIES = [
 
 rule run_batches:
     input:
-        texts=TEXTS,
+        texts=lambda wildcards: list(shards_of(wildcards).values()),
         variants=[],
     output:
         done=layout.of_run(RUN, "batches.json"),
@@ -26,7 +26,8 @@ rule run_batches:
     params:
         uses=uses("run_batches.py", THIS_RUN, "cache"),
         turns=lambda wildcards: [
-            plan.turns[f"{run_of(wildcards)}/{shard}"] for shard in plan.shards
+            plan.turns[f"{run_of(wildcards)}/{shard}"]
+            for shard in shards_of(wildcards)
         ],
     message:
         f"Sending the batches of {RUN_IN_MESSAGE}."
@@ -36,7 +37,7 @@ rule run_batches:
 
 rule query_model:
     input:
-        texts=lambda wildcards: plan.staged[f"texts/{wildcards.shard}"],
+        texts=lambda wildcards: shards_of(wildcards)[wildcards.shard],
         batches=branch(
             lambda wildcards: kind_of(wildcards) == "batch",
             then=rules.run_batches.output.done,

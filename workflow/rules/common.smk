@@ -16,6 +16,7 @@ MODEL_RUNS = plan.runs_of("openai", "batch", "local")
 ANSWERS = [layout.answers(run) for run in plan.runs]
 USAGE = [layout.run(run) / "usage.json" for run in plan.runs]
 TEXTS = [plan.staged[f"texts/{shard}"] for shard in plan.shards]
+RUN_SHARDS = {run: plan.shards_of(run) for run in plan.runs}
 
 # Hosted jobs take turns, each with the whole of `concurrency`, so that limits on requests,
 # tokens and cost hold for the study as a whole.
@@ -58,6 +59,10 @@ def kind_of(wildcards):
     return plan.runs[run_of(wildcards)]
 
 
+def shards_of(wildcards):
+    return RUN_SHARDS[run_of(wildcards)]
+
+
 def in_run_folders(runs, *names):
     return [layout.run(run) / name for run in runs for name in names]
 
@@ -75,13 +80,16 @@ def of_shards(path, given=None):
         run = run_of(wildcards)
         if kind_of(wildcards) == "file":
             return plan.staged.get(f"{given}/{run}", [])
-        return [str(path).format(run=run, shard=shard) for shard in plan.shards]
+        return [
+            str(path).format(run=run, shard=shard) for shard in shards_of(wildcards)
+        ]
 
     return files
 
 
 def shard_label(wildcards):
-    number, count = plan.shards.index(wildcards.shard) + 1, len(plan.shards)
+    shards = list(shards_of(wildcards))
+    number, count = shards.index(wildcards.shard) + 1, len(shards)
     return f", shard {number} of {count}" if count > 1 else ""
 
 

@@ -51,7 +51,7 @@ rule methods:
         given=[
             layout.answers(run)
             for run in plan.runs
-            if not SETTINGS["runs"][run]["model"]
+            if SETTINGS["runs"][run]["ratings"]
         ],
         tables=[*TABLES, *QUESTION_RESULTS],
         usage=USAGE,

@@ -10,6 +10,7 @@ from intercoder.files import read_csv
 from intercoder.models.cache import ResponseCache
 from intercoder.question_sets.example_vectors import ExampleVectors
 from intercoder.question_sets.templates import read_examples
+from intercoder.steps.classify import copy_fits
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
 from intercoder.steps.past import record_files
@@ -44,6 +45,7 @@ def copy_responses(config: Config, target: Path) -> int:
         copy_file(path, target / tried.FOLDER / path.name)
     with scratch_stage() as stage:
         prepare(config, stage)
+        copy_fits(study, stage, layout, target)
         for path in record_files(cache, stage.files):
             copy_file(path, target / path.relative_to(cache))
     return len(keys)

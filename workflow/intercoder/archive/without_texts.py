@@ -50,7 +50,7 @@ def withhold_texts(full: Path, folder: Path) -> Config:
             changed = {"template": RECORDED / "runs" / name / "template.txt"}
             write_text(folder / changed["template"], _withheld(run.template))
         else:
-            changed = {"ratings": RECORDED / "runs" / name / "answers.csv"}
+            changed = {} if run.teacher else {"ratings": RECORDED / "runs" / name / "answers.csv"}
         own = run.settings.codebook
         asked = {"codebook": own and codebooks[own], "questions": list(run.codebook.by_id)}
         runs[name] = run.settings.model_copy(update=changed | asked)

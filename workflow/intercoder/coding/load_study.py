@@ -1,6 +1,6 @@
 """Reads the codebooks and templates that a config names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ from intercoder.discourseer.prompt_schema import read_prompt_schema
 from intercoder.errors import Problems, UserError
 from intercoder.formats.decoding import DEFAULT_ENCODING, read_text
 from intercoder.formats.documents import read_document, validate
-from intercoder.formats.names import did_you_mean
+from intercoder.formats.names import did_you_mean, some_of
 from intercoder.formats.refi.project import REFI_SUFFIXES
 from intercoder.models.local import folder_digest
 from intercoder.shipped import TEMPLATES
@@ -47,7 +47,42 @@ def load_study(config: Config, problems: Problems) -> Study:
             for name, settings in config.runs.items():
                 with problems.collecting():
                     runs[name] = _load_run(settings, config.codebook, codebook, config)
+    if len(runs) == len(config.runs):
+        runs = {name: _as_taught(name, runs, problems) for name in runs}
     return Study(config=config, codebook=codebook, runs=runs)
+
+
+def _as_taught(name: str, runs: Mapping[str, Run], problems: Problems) -> Run:
+    """A classifier has those of its teacher's questions that can be learnt, in their wording."""
+    run, where = runs[name], f"runs > {name}"
+    if not run.settings.teacher:
+        return run
+    with problems.collecting():
+        offered = runs[run.settings.teacher].codebook.subset(run.settings.questions, where)
+        kept: list[str] = []
+        for one in offered.questions:
+            is_reached = not one.ask_if or one.ask_if.question in kept
+            kept += [one.id] * (is_reached and not one.kind.is_text and not one.kind.is_span)
+        if left := [id_ for id_ in offered.by_id if id_ not in kept]:
+            tell = problems.error if run.settings.questions or not kept else problems.warn
+            tell(
+                where,
+                f"a classifier cannot learn open answers or passages, so it does not "
+                f"answer {some_of(left)}. List the others in `questions`.",
+            )
+        run = run.model_copy(update={"codebook": offered.subset(kept, where)})
+    return run
+
+
+def with_teachers(runs: Mapping[str, Run]) -> dict[str, Run]:
+    """Each classifier gets its teacher as it is now, examples included."""
+    found = dict(runs)
+    for name, run in runs.items():
+        if teacher := run.settings.teacher:
+            is_asked = bool(runs[teacher].settings.model)
+            found[teacher] = runs[teacher].model_copy(update={"is_partial": is_asked})
+            found[name] = run.model_copy(update={"teacher": found[teacher]})
+    return found
 
 
 def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config) -> Run:
@@ -60,7 +95,7 @@ def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config)
 
 def load_run(settings: RunConfig, codebook: Codebook, encoding: str = DEFAULT_ENCODING) -> Run:
     if not settings.model:
-        return Run(settings=settings, codebook=codebook)
+        return Run(settings=with_model_digest(settings), codebook=codebook)
     template = settings.template or default_template(settings)
     is_prompt_schema = template.suffix.lower() == ".json"
     return Run(
@@ -78,9 +113,10 @@ def default_template(settings: RunConfig) -> Path:
 
 def with_model_digest(settings: M) -> M:
     """A model in a folder is known to the cache by its content, not by its path."""
-    if not settings.can.is_embedded or not Path(settings.model).is_dir():
+    name = settings.model or getattr(settings, "embedding_model", None)
+    if not settings.can.is_embedded or not name or not Path(name).is_dir():
         return settings
-    return settings.model_copy(update={"model_digest": folder_digest(Path(settings.model))})
+    return settings.model_copy(update={"model_digest": folder_digest(Path(name))})
 
 
 def require_same_meaning(question: Question, shared: Codebook, path: Path) -> None:

@@ -29,3 +29,9 @@ async def survey(run: Run, texts: Iterable[Unit], cache: ResponseCache) -> Async
     for text in texts:
         yield Surveyed(text, await coder.code(text), list(seen))
         seen.clear()
+
+
+async def answers_in_cache(
+    run: Run, units: Iterable[Unit], cache: ResponseCache
+) -> list[AnswerRow]:
+    return [row async for one in survey(run, units, cache) for row in one.answers]

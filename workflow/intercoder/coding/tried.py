@@ -45,6 +45,15 @@ def configuration(name: str, run: Run) -> Configuration:
         settings["model"] = f"sha256:{run.settings.model_digest}"
     if not run.settings.model:
         settings = {"model": f"answers from a file ({name})"}
+    if run.teacher:
+        own = run.settings
+        settings = {
+            "model": f"classifier taught by {own.teacher}",
+            "teacher": digest(configuration(str(own.teacher), run.teacher))[:20],
+            "training_texts": own.training_texts,
+            "embedding_model": own.model_digest or own.embedding_model,
+            "ask_teacher_below": own.ask_teacher_below,
+        }
     codebook = run.codebook.model_dump(mode="json", exclude_defaults=True)
     return {"settings": settings, "template": run.template, "codebook": codebook}
 

@@ -1,14 +1,17 @@
 """The steps that fit a classifier and let it code a shard, and what a dry run says of it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from intercoder.coding.classifier.answers import TRAINING_COLUMNS, classify, training_rows
+from intercoder.coding.asking import for_each
+from intercoder.coding.classifier.answers import TRAINING_COLUMNS, Doubt, classify, training_rows
 from intercoder.coding.classifier.saving import saving
 from intercoder.coding.classifier.store import Embeddings, fit_file, read_arrays, write_arrays
 from intercoder.coding.classifier.student import Lesson, Student
-from intercoder.coding.coder import code
+from intercoder.coding.coder import Coder
+from intercoder.coding.survey import answers_in_cache
 from intercoder.errors import count_of
 from intercoder.files import read_json, write_csv
 from intercoder.models.cache import ResponseCache
@@ -37,27 +40,32 @@ def train_classifier(job: Job) -> None:
 
 @step
 def classify_shard(job: Job) -> None:
-    run, texts = job.study.runs[job.run], [job.input["texts"]]
-    assert run.teacher
+    run, units = job.study.runs[job.run], list(read_corpus([job.input["texts"]]))
     student = Student(run, read_arrays(job.input["fit"]), job.study.config.cache)
-    # What the teacher's own run has answered is neither asked nor counted again.
-    known: dict[str, list[AnswerRow]] = defaultdict(list)
-    if answered := job.input.get("teacher"):
-        for row in read_answers(answered, {unit.id for unit in read_corpus(texts)}):
-            known[row.text_id].append(row)
     with ModelAccess(job) as access:
-        model = run.teacher.settings.model_copy(update={"max_cost": run.settings.max_cost})
-        client = access.client(job.run, model) if answered and model.model else None
-
-        def ask(teacher: Run, units: list[Unit]) -> Iterator[AnswerRow]:
-            yield from (row for unit in units for row in known.get(unit.id, ()))
-            if client and (new := [unit for unit in units if unit.id not in known]):
-                label = f"Texts that {job.run} passes to its teacher{job.params.shard_label}"
-                yield from code(teacher, new, client, label, len(new))
-
-        rows = list(classify(run, student, read_corpus(texts), ask))
+        rows = list(classify(run, student, units, partial(_ask, job, access)))
         access.write_receipt(is_shard=True)
     write_csv(job.output["answers"], AnswerRow._fields, rows)
+
+
+def _ask(job: Job, access: ModelAccess, doubts: list[Doubt]) -> Iterator[AnswerRow]:
+    """What the teacher's own run has answered is neither asked nor counted again."""
+    if not doubts:
+        return
+    asked = {(u.id, id_) for one in doubts for u in one.units for id_ in one.teacher.codebook.by_id}
+    known = list(read_answers(job.input["teacher"], {text for text, _ in asked}))
+    yield from (row for row in known if (row.text_id, row.question_id) in asked)
+    model, covered = doubts[0].teacher.settings, {row.text_id for row in known}
+    if not model.model:
+        return
+    if (limit := job.study.runs[job.run].settings.max_cost) is not None:
+        model = model.model_copy(update={"max_cost": limit})
+    client = access.client(job.run, model)
+    coders = [(Coder(doubt.teacher, client), doubt.units) for doubt in doubts]
+    work = [(coder, unit) for coder, own in coders for unit in own if unit.id not in covered]
+    label = f"Texts that {job.run} passes to its teacher{job.params.shard_label}"
+    for rows in for_each(work, lambda one: one[0].code(one[1]), [client], label, len(work)):
+        yield from rows
 
 
 def forecast(name: str, study: Study, stage: Stage, cache: ResponseCache) -> Iterator[str]:
@@ -73,10 +81,33 @@ def forecast(name: str, study: Study, stage: Stage, cache: ResponseCache) -> Ite
         yield from (f"  {line}" for line in saving(run, training, count, corpus, cache))
 
 
+def classified_from_cache(
+    name: str, run: Run, stage: Stage, cache: ResponseCache
+) -> Iterator[AnswerRow]:
+    """Nothing is asked or fitted, so there is none before the classifier has run as it is now."""
+    assert run.teacher
+
+    def told(teacher: Run, units: list[Unit]) -> Iterable[AnswerRow]:
+        if not teacher.settings.ratings:
+            return asyncio.run(answers_in_cache(teacher, units, cache))
+        rows = read_answers(stage.files[f"given/{run.settings.teacher}"], {u.id for u in units})
+        return (row for row in rows if row.question_id in teacher.codebook.by_id)
+
+    def ask(doubts: list[Doubt]) -> Iterator[AnswerRow]:
+        return (row for doubt in doubts for row in told(*doubt))
+
+    training = list(read_corpus([stage.files[f"training/{name}"]]))
+    lesson = Lesson(run, training, told(run.teacher, training))
+    if arrays := read_arrays(fit_file(cache.folder, lesson.key)):
+        student = Student(run, arrays, cache.folder)
+        for shard in stage.texts:
+            yield from classify(run, student, list(read_corpus([shard])), ask)
+
+
 def copy_fits(study: Study, stage: Stage, layout: Layout, target: Path) -> None:
     """Into another cache: the last run's classifiers, and the embeddings of the corpus."""
     for name, run in study.runs.items():
-        if run.teacher and (arrays := read_arrays(layout.of_run(name, "classifier.npz"))):
+        if run.settings.teacher and (arrays := read_arrays(layout.of_run(name, "classifier.npz"))):
             write_arrays(fit_file(target, str(arrays["key"])), arrays)
         for shard in stage.texts if run.settings.embedding_model else ():
             texts = [unit.text for unit in read_corpus([shard])]

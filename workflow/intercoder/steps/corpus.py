@@ -79,6 +79,11 @@ def find_units(shards: Iterable[Path], ids: Collection[str]) -> dict[str, Unit]:
     return found
 
 
+def unit_line(unit: Unit) -> str:
+    """As a shard holds it."""
+    return json_line({k: one for k, one in vars(unit).items() if one or k in ("text", "meta")})
+
+
 def _read_shard(path: Path) -> Iterator[Unit]:
     return map(_unit, read_json_lines(path))
 
@@ -141,8 +146,7 @@ def _split(config: Config, stage: Stage, problems: Problems) -> Facts:
 def _spooled(units: list[Unit], spool: IO[bytes]) -> _Spooled:
     first, start = units[0], spool.tell()
     for unit in units:
-        fields = {key: one for key, one in vars(unit).items() if one or key in ("text", "meta")}
-        spool.write(json_line(fields).encode(errors="backslashreplace"))
+        spool.write(unit_line(unit).encode(errors="backslashreplace"))
     parts = tuple((u.id, u.part_of, u.start, u.start + len(u.text)) for u in units if u.part_of)
     is_empty = not first.text.strip()
     return _Spooled(first.place[0], start, spool.tell() - start, first.meta, is_empty, parts)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,10 +16,12 @@ from intercoder.models.cache import ResponseCache
 from intercoder.models.tickets import open_tickets
 from intercoder.steps.corpus import read_corpus
 from intercoder.steps.layout import Layout
+from intercoder.steps.plan import shards_of
 from intercoder.steps.question_forecast import forecast as forecast_question_set
 from intercoder.steps.stage_variants import ROBUSTNESS, askings, read_variants
 from intercoder.steps.staging import Stage
 from intercoder.study.study import Run, Study
+from intercoder.study.unit import Unit
 
 _FOLLOW_UPS = "Where options start with the same word, their probabilities may take more requests."
 
@@ -57,7 +59,13 @@ def dry_run(study: Study, stage: Stage, results: Layout) -> Iterator[str]:
             if source := study.config.recorded or run.settings.ratings:
                 yield f"{name}: read from {source}; no requests."
                 continue
-            forecast, gaps = asyncio.run(_forecast(run, stage, cache))
+            if run.teacher:
+                from intercoder.steps.classify import forecast as forecast_classifier
+
+                yield from forecast_classifier(name, study, stage, cache)
+                continue
+            texts = read_corpus(shards_of(name, stage.files).values())
+            forecast, gaps = asyncio.run(_forecast(run, texts, cache))
             shared = [forecast.needed.pop(key) for key in planned & forecast.needed.keys()]
             planned |= forecast.needed.keys()
             yield (
@@ -100,9 +108,11 @@ def _variants(study: Study, stage: Stage, cache: ResponseCache, planned: set[str
             yield f"  It recodes {count_of(len(texts), 'text')} under: {names}."
 
 
-async def _forecast(run: Run, stage: Stage, cache: ResponseCache) -> tuple[Forecast, _Gaps]:
+async def _forecast(
+    run: Run, texts: Iterable[Unit], cache: ResponseCache
+) -> tuple[Forecast, _Gaps]:
     forecast, gaps = Forecast(run.settings, cache), _Gaps()
-    async for surveyed in survey(run, read_corpus(stage.texts), cache):
+    async for surveyed in survey(run, texts, cache):
         gaps.add(surveyed)
         for asked in surveyed.asked:
             forecast.note(*asked)

@@ -35,6 +35,9 @@ def read_codings(
         further = files.get(f"further_{name}") if for_estimates else None
         return pd.concat([_read(files[name]), _read(further)]) if further else _read(files[name])
 
+    if for_estimates:
+        # A classifier's teacher does not cover the corpus.
+        answers = {run: path for run, path in answers.items() if not study.runs[run].is_partial}
     ratings = people("ratings")
     codings = build_codings(
         study.questions,
@@ -48,7 +51,9 @@ def read_codings(
     return replace(
         codings,
         empty=frozenset(read_json(files["empty_texts"])),
-        given_runs=frozenset(name for name, run in study.runs.items() if not run.settings.model),
+        given_runs=frozenset(
+            n for n, r in study.runs.items() if r.settings.ratings or r.is_partial
+        ),
         documents=document_numbers(document_ids(units)) if units else None,
     )
 

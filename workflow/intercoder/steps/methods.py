@@ -18,7 +18,7 @@ from intercoder.steps.split import sample_facts
 @step
 def write_methods(job: Job) -> None:
     files, runs = job.input, job.study.runs
-    from_files = [name for name, run in runs.items() if not run.settings.model]
+    from_files = [name for name, run in runs.items() if run.settings.ratings]
     given = dict(zip(from_files, map(digest_of_answers, files.all("given")), strict=True))
     results, sample = Results(job.params.results), sample_facts(files["split"])
     trials = history.rows(job.study, results, files["ratings"], sample, given)

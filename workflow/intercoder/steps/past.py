@@ -60,7 +60,7 @@ def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
     own = {
         name: Trial(
             tried.configuration(name, run),
-            "" if run.settings.model else digest_of_answers(files[f"given/{name}"]),
+            digest_of_answers(files[f"given/{name}"]) if run.settings.ratings else "",
         )
         for name, run in study.runs.items()
     }

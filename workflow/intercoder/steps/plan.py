@@ -5,20 +5,21 @@ import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from intercoder import console
 from intercoder.files import digest, read_json, write_json, write_text
 from intercoder.steps.layout import Layout
 
 _HANDOVER = "INTERCODER_PLAN"
+P = TypeVar("P", str, Path)
 
 
 @dataclass(frozen=True)
 class Plan:
     # The fields of a Study.
     study: dict[str, Any]
-    # Each run's kind: "openai", "batch", "local" or "file".
+    # Each run's kind: "openai", "batch", "local", "classifier" or "file".
     runs: dict[str, str]
     shards: list[str]
     # The path of each staged file, by name.
@@ -44,6 +45,9 @@ class Plan:
     def runs_of(self, *kinds: str) -> list[str]:
         return [name for name, kind in self.runs.items() if kind in kinds]
 
+    def shards_of(self, run: str) -> dict[str, str]:
+        return shards_of(run, self.staged)
+
     def hand_over(self, config: Mapping[str, Any]) -> None:
         """Save the plan, so that processes started from this one need not read the corpus."""
         write_json(self.path, asdict(self))
@@ -68,6 +72,14 @@ class Plan:
     def warn(self) -> None:
         for warning in self.study["warnings"]:
             console.complain(f"Warning: {warning}")
+
+
+def shards_of(run: str, staged: Mapping[str, P]) -> dict[str, P]:
+    """The staged texts that a run codes, by shard. A classifier's teacher has one of its own."""
+    if own := staged.get(f"texts_of/{run}"):
+        return {"000": own}
+    names = sorted(name for name in staged if name.startswith("texts/"))
+    return {name.removeprefix("texts/"): staged[name] for name in names}
 
 
 def handed_over(config: Mapping[str, Any]) -> Plan | None:

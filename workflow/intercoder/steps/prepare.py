@@ -23,7 +23,7 @@ from intercoder.steps.open_answers import stage_open_answers
 from intercoder.steps.originals import stage_originals
 from intercoder.steps.outdated import restage_foreign_results
 from intercoder.steps.past import stage_past
-from intercoder.steps.plan import Plan
+from intercoder.steps.plan import Plan, shards_of
 from intercoder.steps.recorded import stage_recorded
 from intercoder.steps.stage_ratings import stage_ratings
 from intercoder.steps.staging import Facts, Stage, fingerprint
@@ -54,6 +54,10 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
     if not problems.errors:
         with problems.collecting():
             study = stage_examples(study, stage, problems)
+            if any(run.teacher for run in config.runs.values()):
+                from intercoder.steps.stage_classifiers import stage_classifiers
+
+                study = stage_classifiers(study, corpus, stage, problems)
     with problems.collecting():
         format_folder(config.cache)
     parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])
@@ -62,9 +66,11 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
     runs = {name: "file" if config.recorded else _kind(run) for name, run in study.runs.items()}
     is_local: dict[str, bool] = {}
     for name in (name for name, kind in runs.items() if kind != "file"):
-        is_local |= {f"{name}/{shard}": runs[name] == "local" for shard in corpus.get("shards", ())}
-        with problems.collecting():
-            _check_run(name, study, stage, problems)
+        run = study.runs[name]
+        is_local |= {f"{name}/{shard}": _holds_model(run) for shard in shards_of(name, stage.files)}
+        if run.settings.model:
+            with problems.collecting():
+                _check_run(name, study, stage, problems)
     with problems.collecting():
         parts += stage_open_answers(study, stage, problems)
     if config.question_set or layout.question_set.exists():
@@ -103,7 +109,15 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
 
 def _kind(run: Run) -> str:
     settings = run.settings
-    return "file" if not settings.model else "batch" if settings.batch else settings.provider
+    return "file" if settings.ratings else "batch" if settings.batch else settings.provider
+
+
+def _holds_model(run: Run) -> bool:
+    """Whether its jobs load a neural network."""
+    if not run.teacher:
+        return run.settings.can.is_embedded
+    asks_one = run.settings.ask_teacher_below and _holds_model(run.teacher)
+    return bool(run.settings.embedding_model or asks_one)
 
 
 def _parts(study: Study, texts: int) -> list[str]:

@@ -86,4 +86,7 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
 
 
 def _past_files(study: Study) -> dict[str, str]:
-    return _PAST | {f"before/{run}": f"runs/{run}/before.csv" for run in study.runs}
+    own = {"before": "before.csv", "training_size": "training_size.json"}
+    return _PAST | {
+        f"{name}/{run}": f"runs/{run}/{own[name]}" for name in own for run in study.runs
+    }

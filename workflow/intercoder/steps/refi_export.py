@@ -8,13 +8,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from intercoder.coding.survey import survey
+from intercoder.coding.survey import answers_in_cache
 from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.names import some_of
 from intercoder.formats.refi.project import PROJECT_SUFFIX
 from intercoder.formats.refi.write import is_our_project, write_project
 from intercoder.models.cache import ResponseCache
+from intercoder.steps.classify import classified_from_cache
 from intercoder.steps.corpus import read_corpus
+from intercoder.steps.plan import shards_of
 from intercoder.steps.prepare import prepare
 from intercoder.steps.split import hidden_texts
 from intercoder.steps.staging import Stage, scratch_stage
@@ -23,9 +25,8 @@ from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.passages import Passages
 from intercoder.study.refi_export import MODEL, REFERENCE, as_project
-from intercoder.study.study import Run, Study
+from intercoder.study.study import Study
 from intercoder.study.texts import read_texts
-from intercoder.study.unit import Unit
 
 
 def export_project(config: Config, output: Path) -> list[str]:
@@ -76,16 +77,15 @@ def _rows(study: Study, stage: Stage) -> Iterator[AnswerRow]:
     yield from (row._replace(coder=REFERENCE) for row in read_answers(stage.files["gold"]))
     with ResponseCache(study.config.cache, study.config.used_responses) as cache:
         for name, run in study.runs.items():
-            rows = (
-                asyncio.run(_from_cache(run, read_corpus(stage.texts), cache))
-                if run.settings.model
-                else read_answers(stage.files[f"given/{name}"])
-            )
+            units = read_corpus(shards_of(name, stage.files).values())
+            rows: Iterable[AnswerRow]
+            if run.teacher:
+                rows = classified_from_cache(name, run, stage, cache)
+            elif run.settings.model:
+                rows = asyncio.run(answers_in_cache(run, units, cache))
+            else:
+                rows = read_answers(stage.files[f"given/{name}"])
             yield from (row._replace(coder=name + MODEL) for row in rows if row.coder == "0")
-
-
-async def _from_cache(run: Run, units: Iterable[Unit], cache: ResponseCache) -> list[AnswerRow]:
-    return [row async for one in survey(run, units, cache) for row in one.answers]
 
 
 def _answers(

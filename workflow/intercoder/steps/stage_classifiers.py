@@ -16,13 +16,14 @@ from intercoder.study.answers import OK, read_answers
 from intercoder.study.study import Run, Study
 from intercoder.study.unit import Unit
 
+_READ = ("texts/", "judged", "given/")
 _FEWEST_TEXTS = 20
 # All that a teacher from a file has answered cost nothing more, but take time to learn from.
 _MOST_FROM_FILE = 20_000
 
 
 def stage_classifiers(study: Study, corpus: Facts, stage: Stage, problems: Problems) -> Study:
-    """Stages "training/<run>" and "texts_of/<teacher>". An archive without texts has neither."""
+    """Stages "training/<run>", "training_size/<run>" and "texts_of/<teacher>"."""
     config, runs = study.config, with_teachers(study.runs)
     students = {name: run for name, run in runs.items() if run.teacher}
     if not students:
@@ -33,14 +34,11 @@ def stage_classifiers(study: Study, corpus: Facts, stage: Stage, problems: Probl
         work = partial(_stage, students, corpus["count"], config.seed, stage, problems)
         stage.once("classifiers", fingerprint([], [names, wishes, config.seed]), problems, work)
     for name, run in students.items():
-        sizes = read_json(stage.files[f"training_size/{name}"])
-        runs[name] = run.model_copy(update={"training_size": sizes})
+        size = read_json(stage.files[f"training_size/{name}"])
+        runs[name] = run.model_copy(update={"training_size": size})
         if not config.recorded:
             _check(run, study)
     return study.model_copy(update={"runs": runs})
-
-
-_READ = ("texts/", "judged", "given/")
 
 
 def _stage(

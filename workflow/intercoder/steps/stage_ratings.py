@@ -98,6 +98,9 @@ def _read(
     if known.numbering:
         stage.write("unit_numbers", known.numbering.record)
 
+    drawn = [text.id for text in sample.texts] if sample else []
+    stage.write("judged", json_line(sorted(rated.union(drawn))))
+
     facts = sample_summary(sample, config.split) if sample else {}
     chosen: set[str] = set()
     if sample and (outside := rated - {text.id for text in sample.texts}):

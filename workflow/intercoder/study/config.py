@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from intercoder.formats.documents import read_document, validate
+from intercoder.formats.names import did_you_mean
 from intercoder.study.analysis_config import AnalysisSettings
 from intercoder.study.input_config import InputSettings
 from intercoder.study.model_config import NoneIsEmpty, RunConfig
@@ -59,6 +60,23 @@ class Config(
             raise ValueError("two run names differ only in letter case. Change one")
         return runs
 
+    @field_validator("runs")
+    @classmethod
+    def _have_their_teachers(cls, runs: dict[str, RunConfig]) -> dict[str, RunConfig]:
+        able = {name: run for name, run in runs.items() if not run.teacher}
+        for name, run in runs.items():
+            if run.teacher and run.teacher not in able:
+                raise ValueError(
+                    f'the teacher of "{name}" must be a run with `model` or `ratings`, and '
+                    f'"{run.teacher}" is none.{did_you_mean(run.teacher, able)}'.rstrip(".")
+                )
+            if run.teacher and run.ask_teacher_below and able[run.teacher].batch:
+                raise ValueError(
+                    f'"{name}" would ask "{run.teacher}" directly, at twice the price of a batch. '
+                    "Remove `ask_teacher_below` or `batch`; responses of earlier batches stay valid"
+                )
+        return runs
+
     @model_validator(mode="after")
     def _is_a_study(self) -> Self:
         codes_texts = self.runs or self.ratings
@@ -66,7 +84,8 @@ class Config(
             raise ValueError("there is nothing to do. Add `codebook` with `runs` or `ratings`")
         if codes_texts and self.codebook is None:
             raise ValueError("`codebook` is missing. Add it")
-        if self.texts is None and self.model_runs and not self.recorded:
+        needs_texts = any(not run.ratings for run in self.runs.values())
+        if self.texts is None and needs_texts and not self.recorded:
             raise ValueError("`texts` is missing. Add it")
         if not self.run_folders and len(self.runs) > 1:
             raise ValueError("`run_folders: false` works with one run only")

@@ -14,6 +14,8 @@ from intercoder.study.providers import PROVIDERS, Abilities
 from intercoder.study.question import Strings
 
 _SET_BY_INTERCODER = ("model", "messages", "response_format", "stream", "api_key")
+_OF_CLASSIFIER = {"teacher", "training_texts", "embedding_model", "ask_teacher_below"}
+_OF_ANY_RUN = {"provider", "questions", "probabilities", "max_cost", "model_digest"}
 
 
 def _empty_if_none(value: Any) -> Any:
@@ -98,9 +100,11 @@ class ModelConfig(Strict):
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
+        if self.can.learns and not isinstance(self, RunConfig):
+            raise ValueError("`provider: classifier` is only for `runs`")
         if not self.model and self._needs_model():
             raise ValueError("`model` is missing. Add it")
-        if self.can.is_embedded and self.base_url:
+        if self.can.is_embedded and self.base_url and not self.can.learns:
             raise ValueError(
                 "`provider: local` takes no `base_url`; a server is `provider: openai`"
             )
@@ -128,9 +132,19 @@ class RunConfig(ModelConfig):
     batch_poll_seconds: float = Field(default=60, gt=0)
     batch_max_requests: int = Field(default=50_000, ge=1)
     batch_max_bytes: int = Field(default=190_000_000, ge=1)
+    teacher: str | None = None
+    training_texts: int | None = Field(default=None, ge=20, le=100_000)
+    embedding_model: str | None = None
+    ask_teacher_below: float | None = Field(default=None, ge=0, le=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _classifier_gives_probabilities(cls, given: Any) -> Any:
+        has_teacher = isinstance(given, dict) and given.get("teacher")
+        return {**given, "probabilities": True} if has_teacher else given
 
     def _needs_model(self) -> bool:
-        return self.ratings is None
+        return self.ratings is None and not self.can.learns
 
     @property
     def asks_for_logprobs(self) -> bool:
@@ -143,6 +157,13 @@ class RunConfig(ModelConfig):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        changed = self.model_dump(exclude_defaults=True).keys()
+        if not self.can.learns and (keys := sorted(changed & _OF_CLASSIFIER)):
+            raise ValueError(f"`{keys[0]}` needs `provider: classifier`")
+        if self.can.learns and not self.teacher:
+            raise ValueError("`teacher` is missing. Name the run that it is to learn from")
+        if self.can.learns and (keys := sorted(changed - _OF_CLASSIFIER - _OF_ANY_RUN)):
+            raise ValueError(f"a classifier takes no `{keys[0]}`. Set it for its teacher instead")
         if self.ratings and self.model:
             raise ValueError("a run has either `model` or `ratings`. Remove one")
         if (self.batch and not self.can.batches) or (self.evidence and not self.can.schemas):

@@ -8,6 +8,7 @@ LOGPROBS = "log-probabilities"
 APPROXIMATE = "log-probabilities, approximate"
 SCORES = "scores"
 REPEATS = "repeats"
+CLASSIFIER = "classifier"
 # In `usage.json`, for valid answers without any.
 UNAVAILABLE = "none"
 

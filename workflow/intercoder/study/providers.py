@@ -18,6 +18,8 @@ class Abilities:
     logprobs: bool = False
     batches: bool = False
     images: bool = False
+    # It takes no prompt, but learns the answers of another run.
+    learns: bool = False
 
 
 PROVIDERS = {
@@ -25,4 +27,5 @@ PROVIDERS = {
         "hosted.HostedProvider", "hosted.j2", schemas=True, logprobs=True, batches=True, images=True
     ),
     "local": Abilities("local.LocalProvider", "local.j2", is_embedded=True, scores=True),
+    "classifier": Abilities("", "", is_embedded=True, learns=True),
 }

@@ -35,6 +35,11 @@ class Run(Strict):
     codebook: Codebook
     template: str = ""
     examples: list[Example] = []
+    # Of a classifier: the run that it learns from, and from how many texts.
+    teacher: "Run | None" = None
+    training_size: int = 0
+    # Of a teacher: it codes only the texts that are learnt from, and those that people code.
+    is_partial: bool = False
     # Above 0, its requests are those of a later repeat, and so are asked anew.
     first_repeat: int = 0
 

@@ -1,6 +1,5 @@
 """A classifier's guesses become a run's answers: under the filters, and with the teacher's help."""
 
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -12,15 +11,12 @@ from intercoder.study.codebook import Question
 from intercoder.study.study import Run
 from intercoder.study.unit import Unit
 
-# Gives the answers of the teacher, narrowed to some questions, on some units.
-Ask = Callable[[Run, list[Unit]], Iterable[AnswerRow]]
 FROM_TEACHER = "answered by the teacher"
 TRAINING_COLUMNS = (
     *("question_id", "n_texts", "commonest_share"),
     *("ask_teacher_below", "share_unsure", "agreement_on_rest"),
 )
 _THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-_UNITS_AT_ONCE = 2000
 
 
 class Doubt(NamedTuple):
@@ -30,26 +26,29 @@ class Doubt(NamedTuple):
     units: list[Unit]
 
 
-def classify(run: Run, student: Student, units: Iterable[Unit], ask: Ask) -> Iterator[AnswerRow]:
-    """In the order of the units, of which only a few are in memory at a time."""
+def classify(
+    run: Run,
+    student: Student,
+    units: Sequence[Unit],
+    ask: Callable[[list[Doubt]], Iterable[AnswerRow]],
+) -> Iterator[AnswerRow]:
+    """In the order of the units. `ask` gives the teacher's answers."""
     assert run.teacher
     # The teacher's prompt showed these with their human codes, so they cannot judge its student.
-    examples, units = {one.text_id for one in run.teacher.examples}, iter(units)
-    while batch := list(itertools.islice(units, _UNITS_AT_ONCE)):
-        coded = [unit for unit in batch if unit.text.strip() and unit.id not in examples]
-        guesses = dict(zip((unit.id for unit in coded), student.guesses(coded), strict=True))
-        told: dict[str, dict[str, AnswerRow]] = defaultdict(dict)
-        for doubt in doubts(run, coded, guesses):
-            for row in ask(*doubt):
-                if row.coder == "0" and row.question_id in doubt.teacher.codebook.by_id:
-                    told[row.text_id][row.question_id] = row
-        for unit in batch:
-            if unit.id in guesses:
-                yield from _rows(run, unit.id, guesses[unit.id], told.get(unit.id, {})).values()
-            else:
-                why = (EXAMPLE, "") if unit.id in examples else ("empty", "the text is empty")
-                for id_ in run.codebook.by_id:
-                    yield AnswerRow(unit.id, id_, "0", why[0], detail=why[1])
+    examples = {one.text_id for one in run.teacher.examples}
+    coded = [unit for unit in units if unit.text.strip() and unit.id not in examples]
+    guesses = student.guesses(coded)
+    told: dict[str, dict[str, AnswerRow]] = defaultdict(dict)
+    for row in ask(list(doubts(run, coded, guesses))):
+        if row.coder == "0":
+            told[row.text_id][row.question_id] = row
+    for unit in units:
+        if unit.id in guesses:
+            yield from _rows(run, unit.id, guesses[unit.id], told.get(unit.id, {})).values()
+        else:
+            status, detail = (EXAMPLE, "") if unit.id in examples else ("empty", "no text")
+            for id_ in run.codebook.by_id:
+                yield AnswerRow(unit.id, id_, "0", status, detail=detail)
 
 
 def doubts(
@@ -100,12 +99,12 @@ def _rows(
             parent, decode = rows[rule.question], run.codebook.by_id[rule.question].kind.decode
             if parent.status != OK or not rule.met_by(decode(parent.answer)):
                 status = NOT_APPLICABLE if parent.status == OK else parent.status
-                rows[question.id] = row._replace(status=status, detail=parent.detail * (status != NOT_APPLICABLE))
+                rows[question.id] = row._replace(status=status)
                 continue
         if theirs and theirs.status == OK:
             row = theirs._replace(detail=FROM_TEACHER, reason="", quote="", quote_found="")
         elif guess.answer is None:
-            row = row._replace(status="empty", detail="too few of the teacher's answers to learn it")
+            row = row._replace(status="empty", detail="too few answers to learn from")
         else:
             row = row._replace(
                 answer=encode_answer(guess.answer),
@@ -121,7 +120,7 @@ def training_rows(lesson: Lesson, student: Student) -> Iterator[tuple[object, ..
     guesses = student.guesses(lesson.units)
     for question in lesson.run.codebook.questions:
         if question.has_options:
-            yield from _agreement(question, lesson, [own[question.id] for own in guesses])
+            yield from _agreement(question, lesson, [own[question.id] for own in guesses.values()])
 
 
 def _agreement(
@@ -132,8 +131,8 @@ def _agreement(
         for answer, guess in zip(lesson.answers(question), guesses, strict=True)
         if answer is not None and guess.answer is not None
     ]
+    commonest = max(Counter(answer for answer, _ in pairs).values(), default=0)
     for limit in _THRESHOLDS if pairs else ():
-        commonest = Counter(answer for answer, _ in pairs).most_common(1)[0][1]
         same = [answer == guess.answer for answer, guess in pairs if guess.confidence >= limit]
         yield (
             *(question.id, len(pairs), round(commonest / len(pairs), 4)),

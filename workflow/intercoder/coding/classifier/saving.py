@@ -45,8 +45,7 @@ def saving(
             )
             return
         guesses = Student(run, arrays, cache.folder).guesses(training)
-        by_id = dict(zip((unit.id for unit in training), guesses, strict=True))
-        back = [asyncio.run(_work(*doubt, cache)) for doubt in doubts(run, training, by_id)]
+        back = [asyncio.run(_work(*doubt, cache)) for doubt in doubts(run, training, guesses)]
         again = _Work([], sum(one.requests for one in back), sum(one.dollars for one in back))
         yield f"Texts that go back to {name} need {_amount(again, rest)}, cached or not."
         requests, dollars = requests - again.requests, dollars - again.dollars

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from intercoder.coding.classifier.learning import Learnt
     from intercoder.coding.classifier.tfidf import Tfidf
 
+_UNITS_AT_ONCE = 2000
+
 
 class Guess(NamedTuple):
     # None where the teacher gave too few answers to learn from.
@@ -52,7 +54,9 @@ class Lesson:
         self.folds = folds_of(self.units)
 
     def answers(self, question: Question) -> list[Answer | None]:
-        return [one if one is None else question.kind.decode(one) for one in self._cells[question.id]]
+        return [
+            one if one is None else question.kind.decode(one) for one in self._cells[question.id]
+        ]
 
     @property
     def key(self) -> str:
@@ -89,11 +93,15 @@ class Student:
                 arrays[f"values_{at}"] = np.unique([one for one in answers if one is not None])
         return student
 
-    def guesses(self, units: Sequence[Unit]) -> list[dict[str, Guess]]:
-        """For each unit, by question, whatever the filters. The units must have content."""
-        found: list[dict[str, Guess]] = [{} for _ in units]
-        if not units:
-            return found
+    def guesses(self, units: Sequence[Unit]) -> dict[str, dict[str, Guess]]:
+        """By unit and question, whatever the filters. The units must have content."""
+        found: dict[str, dict[str, Guess]] = {}
+        for start in range(0, len(units), _UNITS_AT_ONCE):
+            found |= self._guesses(units[start : start + _UNITS_AT_ONCE])
+        return found
+
+    def _guesses(self, units: Sequence[Unit]) -> dict[str, dict[str, Guess]]:
+        found: dict[str, dict[str, Guess]] = {unit.id: {} for unit in units}
         place = {key: row for row, key in enumerate(self.arrays["texts"].tolist())}
         learnt = np.array([place.get(text_key(unit.text), -1) for unit in units])
         new = [unit.text for unit, row in zip(units, learnt, strict=True) if row < 0]
@@ -104,7 +112,7 @@ class Student:
                 weights = self.arrays[f"weights_{at}"].astype(np.float64)
                 scores[learnt < 0] = features @ weights + self.arrays[f"intercepts_{at}"]
             values = self.arrays.get(f"values_{at}")
-            for own, guess in zip(found, _read(question, scores, values), strict=True):
+            for own, guess in zip(found.values(), _read(question, scores, values), strict=True):
                 own[question.id] = guess
         return found
 

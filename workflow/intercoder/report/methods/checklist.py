@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from intercoder.errors import count_of
-from intercoder.report.methods import model_coding, validation
+from intercoder.report.methods import classifier, model_coding, validation
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed
 from intercoder.study.study import Run
@@ -24,8 +24,9 @@ def checklist(record: StudyRecord, roles: Mapping[str, Set[str]]) -> list[Point]
 
     def each(say: Callable[[str, Run], Words], unknown: str) -> Words:
         for name, run in record.study.runs.items():
-            yield f"{name}: "
-            yield from say(name, run) if run.settings.model else [Gap(unknown)]
+            if not run.teacher:
+                yield f"{name}: "
+                yield from say(name, run) if run.settings.model else [Gap(unknown)]
 
     def system(name: str, run: Run) -> Words:
         if name not in roles or "template" in roles[name]:
@@ -156,6 +157,8 @@ def _processing(record: StudyRecord) -> Words:
         yield f"{name}: "
         if run.settings.model:
             yield from model_coding.procedure(run, record.noun)
+        elif run.teacher:
+            yield from classifier.describe(record, name)
         else:
             yield Gap("how replies became the answers in its file")
         yield model_coding.failures(record.usage[name])

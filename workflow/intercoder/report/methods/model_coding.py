@@ -6,11 +6,12 @@ from typing import Any
 
 from intercoder.errors import count_of
 from intercoder.prompts.schema import is_asked_by_option
+from intercoder.report.methods import classifier
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed, were
 from intercoder.report.results import decimal
 from intercoder.study.answers import NOT_ASKED, OK
-from intercoder.study.probabilities import APPROXIMATE, LOGPROBS, REPEATS, SCORES
+from intercoder.study.probabilities import APPROXIMATE, CLASSIFIER, LOGPROBS, REPEATS, SCORES
 from intercoder.study.study import Run
 
 _FORMS = {"schema": "JSON under a strict schema", "json": "JSON", "text": "plain text"}
@@ -19,6 +20,7 @@ _SOURCES = {
     APPROXIMATE: "incomplete log-probabilities",
     SCORES: "the model's scores",
     REPEATS: "the share of repeats that chose each option",
+    CLASSIFIER: "the classifier",
 }
 
 
@@ -32,6 +34,10 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
 
 def _run(record: StudyRecord, name: str) -> Words:
     run, usage = record.study.runs[name], record.usage[name]
+    if run.teacher:
+        yield from (*classifier.describe(record, name), failures(usage))
+        yield from (*_probabilities(record, name), *_cost(run.teacher, usage))
+        return
     if not run.settings.model:
         yield f"The answers of the run {name} were made elsewhere and read from a file. "
         yield from (failures(usage), Gap(f"the model, dates, parameters and prompt of {name}"))
@@ -39,6 +45,7 @@ def _run(record: StudyRecord, name: str) -> Words:
     yield f"The run {name} used "
     yield from model(run, usage)
     yield f", with {parameters(run)}. "
+    yield from classifier.of_teacher(record, name)
     if len(run.codebook.questions) < len(record.study.questions):
         yield f"It was asked only {listed(one.name for one in run.codebook.questions)}. "
     yield from procedure(run, record.noun)
@@ -57,6 +64,10 @@ def _run(record: StudyRecord, name: str) -> Words:
         yield f"For {count_of(usage['cut'], 'answer')} the model saw only the start of the text. "
     if cut := usage["requests_with_few_prompt_tokens"]:
         yield f"By its count of tokens, the server probably cut {count_of(cut, 'prompt')} short. "
+    yield from _cost(run, usage)
+
+
+def _cost(run: Run, usage: Mapping[str, Any]) -> Words:
     if cost := usage["cost_usd"]:
         prices = "the prices that we entered" if run.settings.prices else "list prices"
         amount = f"USD {cost:,.2f}" if cost >= 0.01 else "less than USD 0.01"
