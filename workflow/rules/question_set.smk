@@ -200,7 +200,7 @@ rule ask_altered_codebook:
         mem_mb=if_local("codebook_audit_{run}", 16000, 4000),
         runtime=480,
     params:
-        uses=uses("ask_variants.py", "run/{run}", "cache", "on_error"),
+        uses=uses("ask_variants.py", "run/{run}", "cache"),
         turn=turn_of("codebook_audit_{run}"),
         purpose="codebook_audit",
     message:
@@ -213,6 +213,10 @@ rule codebook_audit:
     input:
         **CODINGS,
         altered=[BETWEEN / "altered" / run for run in jobs_named("codebook_audit_")],
+        receipts=[
+            layout.receipt(f"codebook_audit_{run}")
+            for run in jobs_named("codebook_audit_")
+        ],
     output:
         table=QUESTION_SET / "codebook_audit.csv",
     log:
@@ -223,7 +227,7 @@ rule codebook_audit:
         mem_mb=memory(1500, 30),
         runtime=120,
     params:
-        uses=uses("codebook_audit.py", *STUDY, "resamples", "seed"),
+        uses=uses("codebook_audit.py", *STUDY, "resamples", "seed", "on_error"),
     message:
         "Auditing the codebook."
     script:
