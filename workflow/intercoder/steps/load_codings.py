@@ -37,7 +37,8 @@ def read_codings(
 
     if for_estimates:
         # A classifier's teacher does not cover the corpus.
-        answers = {run: path for run, path in answers.items() if not study.runs[run].is_partial}
+        teachers = {name for name, run in study.runs.items() if run.is_partial}
+        answers = {run: path for run, path in answers.items() if run not in teachers}
     ratings = people("ratings")
     codings = build_codings(
         study.questions,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 
 from intercoder.coding.classifier.subset import FOLDS, default_size, distinct, draw
 from intercoder.coding.load_study import with_teachers
@@ -39,6 +40,13 @@ def stage_classifiers(study: Study, corpus: Facts, stage: Stage, problems: Probl
         if not config.recorded:
             _check(run, study)
     return study.model_copy(update={"runs": runs})
+
+
+def widen_teachers(stage: Stage, texts: Path) -> None:
+    """They code these too, since their variants are compared with their own answers."""
+    for name, own in list(stage.files.items()):
+        if name.startswith("texts_of/"):
+            _write(stage, name, list({u.id: u for u in read_corpus([own, texts])}.values()))
 
 
 def _stage(

@@ -25,6 +25,7 @@ from intercoder.files import digest, json_line, pretty_json, read_json, read_jso
 from intercoder.formats.names import some_of
 from intercoder.steps.corpus import find_units, read_corpus
 from intercoder.steps.split import hidden_texts
+from intercoder.steps.stage_classifiers import widen_teachers
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import OK, read_answers
 from intercoder.study.config import Config
@@ -79,6 +80,7 @@ def stage_variants(study: Study, stage: Stage, problems: Problems) -> dict[str, 
         drawn = _drawn(config.robustness.texts, config.seed, rated, stage)
         stage.write("robustness_sample", pretty_json(drawn))
         _stage_texts(ROBUSTNESS, rated | set(drawn), stage, problems)
+        widen_teachers(stage, stage.files[f"recoded/{ROBUSTNESS}"])
     for asking in askings(config):
         run = study.runs[asking.run]
         if config.robustness and asking.purpose == ROBUSTNESS:

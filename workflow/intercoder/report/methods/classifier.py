@@ -42,8 +42,8 @@ def of_teacher(record: StudyRecord, name: str) -> Words:
     if record.study.runs[name].is_partial:
         students = [n for n, run in record.study.runs.items() if run.settings.teacher == name]
         yield (
-            f"It coded only the {record.noun}s that {listed(students)} learnt from and those for "
-            "the human coders, so we base no estimate on it. "
+            f"As the teacher of {listed(students)} it coded only part of the corpus, including all "
+            f"{record.noun}s for the human coders, so the estimates do not use it. "
         )
 
 
