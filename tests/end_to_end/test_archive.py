@@ -15,7 +15,7 @@ from intercoder.errors import UserError
 from intercoder.study.config import Config, read_config
 from support.server import ChatServer, by_schema, completion, last_message
 from support.study import CODEBOOK, ROOT, Study, read_rows
-from support.workflow import UP_TO_REPORT, code_texts
+from support.workflow import UP_TO_REPORT, code_texts, run_workflow
 
 KEY = "sk-test-0123456789abcdef"
 STATISTICS = ("reliability", "alt_test", "estimates", "confusion", "ranking", "history")
@@ -114,8 +114,10 @@ def test_inputs_from_anywhere_keep_their_names_and_encodings(tmp_path, monkeypat
 def test_a_stored_archive_gives_its_results(tmp_path, name):
     study = unpacked(ROOT / "tests/stored" / name, tmp_path)
     verify.verify_files(tmp_path)
-    code_texts(study, *UP_TO_REPORT)
-    for table in (*STATISTICS, "m/answers"):
+    run_workflow(study, "--omit-from", "plots")
+    said = verify.verify_results(tmp_path, tmp_path / "results")
+    assert "A corrected method changed" in said
+    for table in {*STATISTICS, "m/answers"} - {"estimates"}:
         archived = read_rows(tmp_path / f"archived_results/{table}.csv")
         columns = archived[0].keys()
         assert [
@@ -146,6 +148,14 @@ def test_a_table_that_comes_out_otherwise_is_named(tmp_path):
     (results / "ranking.csv").write_text("".join([header, "x" + first, *rest]))
     with pytest.raises(UserError, match=r"ranking\.csv: differs from line 2"):
         verify.verify_results(tmp_path, results)
+
+
+def test_a_corrected_method_does_not_excuse_another_figure_of_the_model(tmp_path):
+    unpacked(ROOT / "tests/stored/archive_v1.zip", tmp_path)
+    table = shutil.copytree(tmp_path / "archived_results", tmp_path / "results") / "estimates.csv"
+    table.write_text(table.read_text().replace(",model,", ",model,1", 1))
+    with pytest.raises(UserError, match=r"estimates\.csv: differs"):
+        verify.verify_results(tmp_path, tmp_path / "results")
 
 
 def test_a_missing_response_fails_clearly(tmp_path):

@@ -5,6 +5,7 @@ import shutil
 
 import yaml
 
+from intercoder.archive.revisions import corrected_estimates
 from intercoder.files import file_digest
 from support.gaza import five_runs
 from support.study import ROOT, Study, read_rows
@@ -33,7 +34,12 @@ def test_the_example_gives_its_released_tables(tmp_path):
     released = STORED / "example_v1/results"
     for file in released.rglob("*.*"):
         ours = study.folder / "results" / file.relative_to(released)
-        if ours.read_bytes() != file.read_bytes():
+        if file.name == "estimates.csv":
+            # Every text is human-coded, so only the intervals' method can have changed.
+            assert not any(change.size[0] for change in corrected_estimates(file, ours))
+        elif file.name == "variables.csv":
+            assert ours.read_bytes().startswith(file.read_bytes())
+        elif ours.read_bytes() != file.read_bytes():
             # A table may gain columns.
             rows = read_rows(file)
             assert [{key: row[key] for key in rows[0]} for row in read_rows(ours)] == rows, file
