@@ -28,7 +28,8 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
         if kind in kinds
     ]
     count = max(int(row["n_units"]) + int(row["n_missing"]) for row in results.rows("robustness"))
-    count = max([count, *(int(row["n_recoded"]) for row in results.rows("specifications")[:1])])
+    # This also counts the examples, which were not asked.
+    covered = max([count, *(int(row["n_recoded"]) for row in results.rows("specifications")[:1])])
     texts = record.count(count)
     said: Paragraph = [
         f"To check robustness, we had {texts} coded again {listed(ways)}"
@@ -37,7 +38,7 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
         else f"To check robustness, we compared the {len(record.study.runs)} runs on {texts}",
         ". ",
     ]
-    if count < record.corpus.units - record.corpus.empty:
+    if covered < record.corpus.units - record.corpus.empty:
         rated = "all that people had coded and " * bool(record.rated.units)
         others = " of the others" * bool(rated)
         said.append(f"These were {rated}a random sample{others}, weighted to the corpus. ")
