@@ -4,11 +4,15 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
+from intercoder.coding import tried
 from intercoder.errors import UserError
+from intercoder.study.study import Run
 from support.fieldwork import SAMPLE, Fieldwork
 from support.saved_tables import sheet_rows
-from support.study import read_rows
+from support.study import ROOT, Study, read_rows
+from support.workflow import planned
 
 pytestmark = pytest.mark.slow
 SAYS_SO = "The methods section says so."
@@ -101,3 +105,49 @@ def test_the_pilot_is_handed_out_again_only_once_the_last_round_is_back(in_tmp):
     work.sample(size=4, coders=["anna"], pilot="2")
     with pytest.raises(UserError, match="no rating of round 1 has come back"):
         work.sample(recode=True)
+
+
+def test_a_stored_record_of_format_1_still_tells_what_changed(tmp_path):
+    study = Study(shutil.copytree(ROOT / "tests/stored/looks_v1", tmp_path / "study"))
+    assert planned(study).study["warnings"] == []
+    (study.folder / "ratings/cleo.csv").unlink()
+    study.write("ratings/ben.csv", "id,tone\nt0,pos\nt1,neg\nt2,pos\n")
+    study.write("model.csv", "id,tone\nt0,neg\nt1,neg\nt2,pos\nt3,pos\n")
+    plan = planned(study)
+    # Two of four texts had a vote of 2 to 1: alpha is 1 - 11 × 2 / 36.
+    assert [line.split(". ")[0].split(" after ")[0] for line in plan.study["warnings"]] == [
+        """The ratings of "cleo" were in earlier results, when the coders' alpha was 0.39, and are gone""",
+        "Removed since earlier results: 1 rating",
+        "Changed since earlier results: 1 rating",
+        "The run m was changed (the file of answers)",
+    ]
+    earlier = read_rows(study.folder / plan.staged["before/m"])
+    assert [row["answer"] for row in earlier] == ["neg", "pos", "pos", "pos"]
+
+
+def test_a_rewording_after_results_of_the_first_release_is_noticed(tmp_path):
+    study = Study(shutil.copytree(ROOT / "tests/stored/example_v1", tmp_path / "study"))
+    assert SAYS_SO not in str(planned(study).study["warnings"])
+    codebook = yaml.safe_load((study.folder / "resources/codebook.yaml").read_bytes())
+    study.write("resources/codebook.yaml", codebook | {"instructions": "Read twice."})
+    assert "was changed (the instructions) after results" in str(planned(study).study["warnings"])
+
+
+def test_a_search_for_a_wording_is_counted_and_its_use_is_told(in_tmp, server):
+    work = begun(in_tmp, server.url, pilot="4")
+    run = Run.model_validate(planned(work.study).study["runs"]["m"])
+    proposal = {"by": "writer", "question": "tone", "learned_from": 2, "held_out": 2}
+    for number in (1, 2):
+        candidate = run.model_dump()
+        candidate["codebook"]["questions"][0]["description"] = f"Definition {number}."
+        tried.record(Path("resources/responses"), "m", Run(**candidate), proposal=proposal)
+    work.reword()
+    work.analyse()
+    for words in (
+        "we ran 3 configurations",
+        "For Tone, writer proposed 2 wordings from 2 texts, with 2 held out; one is used in m.",
+        "The figures below include the texts that the wording was learned from",
+    ):
+        assert words in work.methods
+    rows = {row["configuration"]: row for row in read_rows("results/history.csv")}
+    assert [row["proposed_by"] for row in rows.values()] == ["", "writer", "writer"]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from intercoder.analysis import runs
-from intercoder.analysis.codings import Codings
+from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.figures import Row
 from intercoder.analysis.reliability import reliability
 from intercoder.experiments.rewording import before
@@ -15,11 +15,12 @@ def comparison_rows(
 ) -> tuple[list[Row], list[Row]]:
     """Rows of differences.csv and of changed_answers.csv. `codings` has `before(run)` too."""
     pair = [run, before(run)]
-    questions = [
-        replace(item, runs={name: item.runs[name][:, :1] for name in pair})
-        for item in codings.questions
-        if all(name in item.runs for name in pair)
-    ]
+
+    def first_answers(item: QuestionCodings) -> QuestionCodings:
+        own = {name: item.runs[name][:, :1] for name in pair}
+        return replace(item, runs=own, passages=item.passages and first_answers(item.passages))
+
+    questions = [first_answers(item) for item in codings.questions if item.runs.keys() >= set(pair)]
     both = replace(codings, runs=pair, questions=questions)
     figures = reliability(both, both.resamples(0, 0), 0)
     return (

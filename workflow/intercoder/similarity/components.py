@@ -57,7 +57,9 @@ class Texts:
     def verdicts(self, premises: Ints, conclusions: Ints) -> Floats:
         assert self._judge is not None
         words = [one.text for one in self._profiles]
-        return self._judge([(words[a], words[b]) for a, b in zip(premises, conclusions, strict=True)])
+        return self._judge(
+            [(words[a], words[b]) for a, b in zip(premises, conclusions, strict=True)]
+        )
 
     @cached_property
     def numbers(self) -> _Sets:

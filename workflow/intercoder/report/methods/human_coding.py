@@ -62,7 +62,7 @@ def _kind(record: StudyRecord, draw: Draw) -> str:
             not draw.doubts
         )
     if draw.doubts:
-        return "a random sample of {} with unequal probabilities"
+        return "a random sample of {}, with unequal probabilities"
     if record.fieldwork.is_drawn_in_stages:
         return "a random sample of {}, in which later additions to the corpus form their own strata"
     return "a simple random sample of {}"

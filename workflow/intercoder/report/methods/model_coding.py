@@ -84,6 +84,7 @@ def _probabilities(record: StudyRecord, name: str) -> Words:
         f"{decimal(row['calibration_error'])} for {record.name_of(row['question_id'])}"
         for row in record.results.rows("calibration", run=name)
         if row["calibration_error"]
+        and (float(row["probability_from"]), float(row["probability_to"])) == (0, 1)
     ]
     if errors:
         yield f"Their expected calibration error, over five bands, was {listed(errors)}. "
@@ -124,16 +125,15 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
         yield (
             f"For {listed(marked)}, in requests of their own, the model quoted each passage with "
             "its category. Quotations were located in the text regardless of case, spacing, "
-            f"hyphenation and quotation marks. A {noun} of more than {settings.window_chars:,} "
+            f"hyphenation and quotation marks. Any {noun} of more than {settings.window_chars:,} "
             "characters was sent in overlapping windows. "
         )
-    other = "other " * bool(marked)
     if others and settings.ask == "together":
         under = "under one filter " * any(question.ask_if for question in others)
-        yield f"All {other}questions {under}were asked in one request per {noun}. "
+        yield f"All {'other ' * bool(marked)}questions {under}were asked in one request per {noun}. "
     elif others:
         asked = "group of questions" if any(question.group for question in others) else "question"
-        yield f"Each {noun} and {other}{asked} had a request of its own. "
+        yield f"{'Otherwise, each' if marked else 'Each'} {noun} and {asked} had a request of its own. "
     if settings.asks_by_option and any(map(is_asked_by_option, questions)):
         yield "Where several options can apply, the model said yes or no to each. "
     yield (

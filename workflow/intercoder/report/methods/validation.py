@@ -58,6 +58,8 @@ def agreement(record: StudyRecord) -> Words:
             f"{config.resamples:,} bootstrap resamples of {resampled} "
         )
         yield from (Cite("efron1987"), f", with the seed {config.seed}. ")
+        if record.corpus.documents:
+            yield "Each resample had slightly fewer documents, to allow for their finite number. "
     yield from _replacement(record)
 
 
@@ -142,12 +144,12 @@ def _correction(record: StudyRecord) -> Words:
             "flatters the model. "
         )
     if finer := sum(WITH_PROBABILITIES in row["note"] for row in corrected):
-        yield f"Of {count_of(len(corrected), 'corrected figure')}, {finer:,} {BY_PROBABILITIES}"
+        yield f"Of the corrected figures, {finer:,} {BY_PROBABILITIES}"
     if any(int(row["n_missing"]) for row in corrected):
         yield "In the correction, a run's mean stood in for its missing answers. "
     wanted = record.results.rows("estimates", method="corrected")
     if corrected and (lacking := len(wanted) - len(corrected)):
-        yield f"Of the {len(wanted):,} corrected figures, {lacking:,} could not be computed. "
+        yield f"For {lacking:,} of {len(wanted):,} figures, no correction could be computed. "
     if any("inclusion probabilities" in row["note"] for row in _given(record, "humans")):
         yield "Estimates from the human codes alone are weighted by inclusion probabilities. "
 

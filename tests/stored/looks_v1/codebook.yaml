@@ -1,0 +1,5 @@
+questions:
+- id: tone
+  options:
+  - neg
+  - pos
