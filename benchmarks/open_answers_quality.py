@@ -41,20 +41,15 @@ def main(data, cache=None):
         table = read_answer_table(Path(data) / name, [reference], candidate, "utf-8")
         judgments = np.array(table.judgments(judgment))
         groups = table.column(group, "group")
-        published = PublishedScorer.of(OpenAnswers(language=language))
+        published = PublishedScorer.of(OpenAnswers(language=language, profile="published"))
         settings = published.components
         grading = Grading(table.items, settings, store)
         fit = fit_scorer(grading, judgments, groups, published).fit
-        ungated = published.model_copy(update={"sentiment_threshold": 1})
-        for_facts = ungated.model_copy(update={"conflict_factor": 0.5})
+        standard = PublishedScorer.of(OpenAnswers(language=language))
         held_out = [held_out_scores(grading, judgments, groups, settings, n) for n in SEEDS]
         cosine = grading.top(grading.pairs.semantic)
         print(f"{name}: {fit['metric']} on {fit['rows']} rows: {fit['quality']}")
-        for label, scorer in {
-            "without the sentiment gate": ungated,
-            "for facts": for_facts,
-        }.items():
-            print(f"  {label}:", quality(judgments, grading.top(scorer.score(grading.pairs))))
+        print("  standard:", quality(judgments, grading.top(standard.score(grading.pairs))))
         print("  fitted, each repeat:", fit["fitted_by_repeat"])
         print(
             "  fitted minus cosine:", lead_interval(judgments, np.array(groups), held_out, cosine)

@@ -11,12 +11,18 @@ from pathlib import Path
 
 import numpy as np
 
+from intercoder.similarity.entailment import Entailments
 from intercoder.similarity.grading import Grading, Item
-from intercoder.similarity.scorers import PublishedScorer
+from intercoder.similarity.scorers import scorer_for
 from intercoder.similarity.store import Store
 from intercoder.study.similarity_config import OpenAnswers
 
-FOR_FACTS = {"sentiment_threshold": 1, "conflict_factor": 0.5}
+SETTINGS = {
+    "published": {"profile": "published"},
+    "standard": {},
+    "entailment": {"profile": "entailment"},
+    "entailment without the conflict rule": {"profile": "entailment", "conflict_factor": 1},
+}
 FACTS = {
     "en": [
         ("Environmental Protection Agency", "202-555-0143"),
@@ -87,10 +93,11 @@ def trials(language):
 
 def wins(language, store=None, **settings):
     """For each case and wording, how often the short correct answer scores higher."""
-    scorer = PublishedScorer.of(OpenAnswers(language=language, **settings))
+    scorer = scorer_for(OpenAnswers(language=language, **settings))
     listed = list(trials(language))
     items = [Item([trial[1]], answer) for trial in listed for answer in trial[2:]]
-    scores = [row[0] for row in Grading(items, scorer.components, store).rows(scorer)]
+    grading = Grading(items, scorer.components, store, judge=Entailments.of(scorer, store))
+    scores = [row[0] for row in grading.rows(scorer)]
     counts = dict.fromkeys((trial[0] for trial in listed), 0)
     for trial, (correct, wrong) in zip(listed, np.reshape(scores, (-1, 2)), strict=True):
         counts[trial[0]] += int(correct > wrong)
@@ -99,13 +106,13 @@ def wins(language, store=None, **settings):
 
 def main(cache=None):
     store = Store(Path(cache)) if cache else None
-    for language, facts in FACTS.items():
-        for_facts = wins(language, store, **FOR_FACTS)
-        for (case, wording), count in wins(language, store).items():
-            print(
-                f"{language}, wrong {case}, {wording} wording: {count} of {len(facts)} "
-                f"({for_facts[case, wording]} with {FOR_FACTS})"
-            )
+    for name, settings in SETTINGS.items():
+        print(name)
+        for language in FACTS:
+            counts = wins(language, store, **settings)
+            for wording in ("own", "copied"):
+                own = {case: counts[case, wording] for case in CASES}
+                print(f"  {language}, {wording} wording: {sum(own.values())} of 24. Wrong: {own}")
 
 
 if __name__ == "__main__":

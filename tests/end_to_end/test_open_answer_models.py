@@ -30,14 +30,12 @@ def rows(language, *pairs):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_a_wrong_agency_or_phone_number_scores_below_a_shorter_correct_answer(language, tmp_path):
-    """docs/open_answers.md lists the harder cases too, in which the published method fails."""
     wins = runpy.run_path(str(ROOT / "benchmarks" / "open_answers_wrong_facts.py"))["wins"]
     store = Store(tmp_path)
-    published = wins(language, store)
+    assert list(wins(language, store).values()) == [6] * 8
+    published = wins(language, store, profile="published")
     assert published["agency", "own"] == published["phone", "own"] == 6
-    assert wins(language, store, sentiment_threshold=1)["phone", "copied"] == 6
-    for_facts = wins(language, store, sentiment_threshold=1, conflict_factor=0.5)
-    assert list(for_facts.values()) == [6] * 8
+    assert wins(language, store, profile="published", sentiment_threshold=1)["phone", "copied"] == 6
 
 
 @pytest.mark.parametrize(

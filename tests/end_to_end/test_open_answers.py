@@ -3,6 +3,7 @@ import json
 import math
 import re
 import shutil
+from statistics import fmean
 
 import pytest
 
@@ -15,7 +16,7 @@ from intercoder.steps.prepare import prepare
 from intercoder.study.config import Config
 from support.saved_tables import fill
 from support.server import last_message
-from support.similarity import fill_store
+from support.similarity import fill_store, store_verdicts
 from support.study import Study
 from support.workflow import UP_TO_REPORT, code_texts
 
@@ -116,6 +117,32 @@ def test_an_open_question_through_the_workflow(tmp_path, server):
     study.run("--until", "reliability")
     assert server.take_count() == 0
     assert figure("humans", "mean_score") == mean_score(humans, 0.8)
+
+
+def test_entailment_reaches_alpha_the_methods_and_the_stored_outputs(tmp_path):
+    study = open_study(tmp_path, "")
+    study.configure(runs={}, gold=[], open_answers={"language": "en", "profile": "entailment"})
+    store = fill_store(tmp_path / "cache", {text: {"degrees": n} for text, n in DEGREES.items()})
+    pairs = list(itertools.permutations(ANSWERS[:4], 2))
+    store_verdicts(store, {(a, b): [float(b in a), float("=" in a)] for a, b in pairs})
+    code_texts(study, "methods")
+
+    scores = {(one, one): 1.0 for one in ANSWERS}
+    for row in study.rows("open_answers.csv"):
+        a, b = (row[key].removeprefix("'") for key in ("answer", "other_answer"))
+        assert float(row["entailment"]) == ((a in b) + (b in a)) / 2
+        scores[a, b] = scores[b, a] = float(row["score"])
+    units = list(zip(*HUMANS.values(), strict=True))
+    within, between = (
+        fmean(1 - scores[pair] for unit in some for pair in itertools.combinations(unit, 2))
+        for some in (units, [sum(units, ())])
+    )
+    (row,) = study.rows("reliability.csv", question_id="blame", metric="krippendorff_alpha")
+    assert float(row["value"]) == pytest.approx(1 - within / between, abs=1e-4)
+    assert "mnli-xnli for entailment" in (tmp_path / "results/methods.md").read_text("utf-8")
+    # "mayor" and "=council" are too far apart to be judged.
+    scored = Layout(tmp_path / "results").open_scores
+    assert copy_used_outputs(scored, tmp_path / "cache", tmp_path / "kept") == 4 * 4 + 10
 
 
 def test_mistakes_show_before_any_request(in_tmp, server, monkeypatch):

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from intercoder.similarity.sources import sources_of
+from intercoder.similarity.sources import ENTAILMENT_MODEL, Source, pair_key, sources_of
 from intercoder.similarity.store import Store
 from intercoder.study.similarity_config import ComponentSettings
 
@@ -29,3 +29,9 @@ def fill_store(cache, texts, **settings):
     for source in sources_of(ComponentSettings(**settings)):
         store.add(source, {text: outputs(text, **own)[source.kind] for text, own in texts.items()})
     return store
+
+
+def store_verdicts(store, verdicts):
+    """For each premise and conclusion, the probabilities of entailment and contradiction."""
+    by_key = {pair_key(*pair): found for pair, found in verdicts.items()}
+    store.add(Source("entailment", ENTAILMENT_MODEL), by_key)

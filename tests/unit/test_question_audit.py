@@ -22,12 +22,14 @@ from support.question_models import (
     choices_in,
     column,
     draft,
+    facts,
     forecast,
     longest,
     others,
     prompt_of,
     question,
     question_study,
+    reader,
     rewriting,
     script,
     stubborn,
@@ -73,6 +75,34 @@ def test_exactly_the_planted_questions_are_flagged_and_repaired(tmp_path, server
     blind = [prompt_of(r) for r in server.requests if r["model"] in ("longest", "other")]
     assert not any("The lamp is" in prompt for prompt in blind)
     assert not any("You answered" in prompt_of(r) for r in server.requests if r["model"] == "other")
+
+
+def test_new_choices_keep_the_question_and_drop_what_may_be_true(tmp_path, server):
+    key, unknown = facts(0)["door"] + PADDING, "not said"
+    also_true, tempting = f"{facts(0)['door']}, for all the world to see it", f"mauve{PADDING} now"
+
+    def rivals(prompt):
+        assert "Story" not in prompt
+        if "held no new answer: 1" not in prompt:
+            return "No."
+        return {"wrong_answers": [f"{key} indeed", "all of the above", "red", also_true, tempting]}
+
+    def judge(prompt):
+        doubtful = [letter for letter, words in choices_in(prompt).items() if words == also_true]
+        return doubtful[0] if doubtful else reader(prompt)
+
+    server.script = script(rivals=rivals, judge=judge)
+    questions = [one | {"choices": [*one["choices"][:4], unknown]} for one in QUESTIONS[:4]]
+    questions[0]["choices"][1:4] = ["black", "white", "brown"]
+    questions[2]["choices"][0] = "black"
+    roles = {"writer": {"model": "rivals", "reask": 0}, "judge": "judge", "repair": "choices"}
+    study = question_study(tmp_path, server.url, questions, **roles)
+    build(study)
+    assert outcomes(study) == ["degenerate", "malformed", "wrong_key", "repaired"]
+    door = exported(study, "test")[1]
+    assert (door["question"], door["answer_index"]) == (questions[1]["question"], 1)
+    assert door["choices"][:4] == [unknown, key, tempting, "red"]
+    assert not any("You answered" in prompt_of(request) for request in server.requests)
 
 
 @pytest.mark.parametrize(

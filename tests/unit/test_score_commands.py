@@ -11,7 +11,7 @@ from intercoder.errors import UserError
 from intercoder.similarity.answer_table import read_answer_table
 from intercoder.similarity.grading import Grading, Item
 from intercoder.study.similarity_config import ComponentSettings
-from support.similarity import fill_store
+from support.similarity import fill_store, store_verdicts
 
 TEXTS = {"a b": {}, "b c": {"degrees": 60}, "=d": {"degrees": 90}}
 SCORES = ["score", "overlap", "semantic", "entity", "sentiment_gap"]
@@ -72,13 +72,24 @@ def test_a_high_score_with_a_wrong_name_is_pointed_out_and_can_be_lowered(call, 
     }
     fill_store(in_tmp / "cache", named)
     table = "reference,candidate\ncall the EPA,call the FDA\na b,a b\n"
-    published = call("score", table)
+    assert rows(call("score", table))[0]["score"] == "0.2667"  # (0.4/3 + 0.4) / 2
+    published = call("score", table, "--profile", "published")
     assert rows(published)[0]["score"] == "0.5333"  # 0.4/3 + 0.4
     assert "1 row scored 0.5 or more with another name" in published.stderr
     lowered = call("score", table, "--conflict-factor", "0.5", "--sentiment-threshold", "0.1")
     assert [row["score"] for row in rows(lowered)] == ["0.1667", "1.0"]  # (0.25/3 + 0.25) / 2
-    assert "and your sentiment_threshold and conflict_factor" in lowered.stderr
+    assert "the standard profile and your sentiment_threshold," in lowered.stderr
     assert "another name" not in lowered.stderr
+
+
+def test_the_entailment_profile_adds_its_columns(call, in_tmp):
+    store = fill_store(in_tmp / "cache", TEXTS)
+    store_verdicts(store, {("a b", "b c"): [0.5, 0.25], ("b c", "a b"): [0, 0.75]})
+    result = call("score", "reference,candidate,entailment\na b,b c,x\n", "--profile", "entailment")
+    (row,) = rows(result)
+    assert list(row)[2:] == ["input_entailment", *SCORES, "entailment", "contradiction"]
+    assert (row["entailment"], row["contradiction"]) == ("0.25", "0.5")
+    assert "with the entailment profile" in result.stderr
 
 
 def test_a_language_without_components_says_so(call, in_tmp):

@@ -9,16 +9,23 @@ from intercoder.errors import UserError
 from intercoder.files import write_json
 from intercoder.formats.documents import validate
 from intercoder.similarity.components import Pairs, Texts
+from intercoder.similarity.entailment import Entailments
 from intercoder.similarity.facts import facts_of
 from intercoder.similarity.grading import Grading, Item
 from intercoder.similarity.patterns import find_patterns
 from intercoder.similarity.profiles import Profile, top_entities
-from intercoder.similarity.scorers import FittedScorer, PublishedScorer, scorer_for
+from intercoder.similarity.scorers import (
+    CONTRADICTION_WEIGHT,
+    ENTAILMENT_WEIGHTS,
+    FittedScorer,
+    PublishedScorer,
+    scorer_for,
+)
 from intercoder.study.similarity_config import OpenAnswers
-from support.similarity import fill_store
+from support.similarity import fill_store, store_verdicts
 from support.study import ROOT
 
-PUBLISHED = PublishedScorer.of(OpenAnswers())
+PUBLISHED = PublishedScorer.of(OpenAnswers(profile="published"))
 EPA, FDA, OHIO = ("ORG", "EPA", 0.9), ("ORG", "FDA", 0.9), ("LOC", "Ohio", 0.9)
 
 
@@ -59,6 +66,7 @@ def test_published_cells(tmp_path, entities, others, sentiment, expected):
 
 def test_weights_and_thresholds_are_settings(tmp_path):
     settings = OpenAnswers(
+        profile="published",
         entity_threshold=0.4,
         sentiment_threshold=0.05,
         weights={"entities_gap": {"overlap": 0.3, "semantic": 0.2, "entity": 0.5}},
@@ -81,14 +89,54 @@ def test_weights_and_thresholds_are_settings(tmp_path):
     ],
 )
 def test_a_conflict_lowers_the_score_by_its_factor(tmp_path, entities, others, expected):
-    scorer = scorer_for(OpenAnswers(conflict_factor=0.5))
+    scorer = scorer_for(OpenAnswers())
     assert grade(tmp_path, {"entities": entities}, {"entities": others}, scorer)[0] == expected
 
 
 def test_a_conflict_raises_no_negative_score(tmp_path):
-    scorer = scorer_for(OpenAnswers(conflict_factor=0.5))
+    scorer = scorer_for(OpenAnswers())
     row = grade(tmp_path, {"entities": [EPA]}, {"entities": [FDA], "degrees": 180}, scorer)
     assert row[0] == -0.2667  # 0.4/3 - 0.4
+
+
+@pytest.mark.parametrize(("other", "factor"), [(EPA, 1), (FDA, 0.5)])
+def test_entailment_counts_both_ways_and_only_for_related_texts(tmp_path, other, factor):
+    texts = {"the a b": {"entities": [EPA]}, "the b c": {"degrees": 60, "entities": [other]}}
+    store = fill_store(tmp_path, texts | {"far": {"degrees": 120}})
+    store_verdicts(store, {("the a b", "the b c"): [0.8, 0.1], ("the b c", "the a b"): [0.4, 0.3]})
+    scorer = scorer_for(OpenAnswers(profile="entailment"))
+    items = [Item(["the a b"], one) for one in ("the b c", "the a b", "far", "")]
+    grading = Grading(items, scorer.components, store, judge=Entailments.of(scorer, store))
+    related, same, far, empty = ([row[0], *row[-2:]] for row in grading.rows(scorer))
+    parts = {"semantic": 1 / 2, "overlap": 1 / 3, "entailment": 0.6}
+    score = sum(ENTAILMENT_WEIGHTS[name] * part for name, part in parts.items())
+    score *= (1 - CONTRADICTION_WEIGHT * 0.2) * factor
+    assert related == [round(score, 4), 0.6, 0.2]
+    assert (same, far, empty) == ([1, 1, 0], [0, 0, 0], [0, 0, 0])
+
+
+def test_too_many_pairs_for_entailment_are_refused_before_any_is_judged():
+    judge = Entailments.of(scorer_for(OpenAnswers(profile="entailment")), None, most=1)
+    with pytest.raises(UserError, match="Use the profile `standard`"):
+        judge([("a", "b"), ("b", "a"), ("a", "c"), ("c", "a")])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"profile": "entailment", "sentiment_threshold": 1}, "does not use `sentiment_threshold`"),
+        ({"entailment_model": "mine"}, "needs `profile: entailment`"),
+    ],
+)
+def test_a_setting_that_the_profile_ignores_is_refused(settings, message):
+    with pytest.raises(UserError, match=message):
+        scorer_for(OpenAnswers(**settings))
+
+
+def test_an_archive_that_spells_out_the_factor_keeps_its_scores():
+    assert scorer_for(OpenAnswers(conflict_factor=1)) == PUBLISHED
+    stored = ROOT / "tests/stored/scorer_v1.json"
+    assert isinstance(scorer_for(OpenAnswers(conflict_factor=1, scorer=stored)), FittedScorer)
 
 
 def conflict(*entities):
@@ -187,6 +235,7 @@ def test_of_equally_probable_entities_the_first_is_top():
 SCORERS = [
     PUBLISHED,
     PublishedScorer.of(OpenAnswers(conflict_factor=0.5)),
+    scorer_for(OpenAnswers(profile="entailment")),
     fitted(word_recall=2, trigram_precision=1, semantic=1),
 ]
 
@@ -207,7 +256,10 @@ def profiles(draw):
 
 @given(st.lists(profiles(), min_size=1, max_size=5), st.integers(1, 5), st.sampled_from(SCORERS))
 def test_a_grid_equals_its_pairs_and_is_symmetric(some, height, scorer):
-    texts, every = Texts(some), np.arange(len(some))
+    def judge(pairs):
+        return np.reshape([(len(a) / 30, len(b) / 40) for a, b in pairs], (-1, 2))
+
+    texts, every = Texts(some, judge), np.arange(len(some))
     rows, columns = every[:height, None], every[None, :]
     grid = scorer.mutual_score(Pairs(texts, rows, columns))
     first, second = (side.ravel() for side in np.broadcast_arrays(rows, columns))

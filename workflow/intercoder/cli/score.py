@@ -1,7 +1,7 @@
 """`intercoder score` and `intercoder fit-scorer`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -44,8 +44,7 @@ def score(
     candidate: Candidate = "candidate",
     language: Language = None,
     scorer: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="From fit-scorer. [default: the published method]"),
+        Path | None, typer.Option(metavar="FILE", help="From fit-scorer, in place of a profile.")
     ] = None,
     sentiment_threshold: Annotated[
         float | None,
@@ -56,7 +55,7 @@ def score(
         typer.Option(
             metavar="0…1",
             help="Multiplies the score of an answer with another name, number or date than its "
-            "reference. [default: 1]",
+            "reference. [default: 0.5, or 1 under --profile published]",
         ),
     ] = None,
     embedding_model: Model = None,
@@ -65,6 +64,11 @@ def score(
     config: ConfigPath = None,
     cache: Cache = None,
     encoding: Encoding = "utf-8",
+    profile: Annotated[
+        Literal["standard", "published", "entailment"] | None,
+        typer.Option(help="How to score. [default: standard]"),
+    ] = None,
+    entailment_model: Model = None,
 ) -> None:
     """Score free-text answers against references, and print the table as CSV."""
     from intercoder.report.scored_table import print_scored

@@ -29,26 +29,31 @@ class Rivals:
         # Were "not enough information" left only where it is the key, it would be a cue itself.
         shared = Counter(choice for one in siblings for choice in set(map(bare, one.choices)))
         often = max(_ENOUGH_SIBLINGS, 0.75 * len(siblings))
-        self._fixed = [one for one in wrong if shared[bare(one)] >= often]
+        stock = [one for one in wrong if shared[bare(one)] >= often]
+        self._fixed = stock if stock != wrong else []
         self._pool = [one for one in wrong if one not in self._fixed]
         self._written: list[str] = []
+        # Rounds that brought no new answer. Told of them, the writer gets a new request.
+        self._idle = 0
         self._temptation: dict[str, int] = {}
 
     async def propose(self, number: int) -> Outcome[Item]:
         """The question with the most tempting wrong answers, after the writer has added some."""
         original, writer = self._original, self._roles["writer"]
-        prompt = writer.prompt("rivals", item=original, tried=self._written, count=ASKED_PER_ROUND)
+        context = {"tried": self._written, "idle": self._idle, "count": ASKED_PER_ROUND}
+        prompt, before = writer.prompt("rivals", item=original, **context), len(self._written)
         written = await writer.write(prompt, _SCHEMA, _read_answers)
-        if written.value is None:
-            return Outcome(written.status, detail=written.detail)
-        for answer in written.value:
+        for answer in written.value or ():
             if bare(answer) not in map(bare, [*original.choices, *self._written]):
                 self._written.append(answer)
                 self._pool += [] if restates(answer, original.key) else [answer]
+        self._idle += len(self._written) == before
+        if written.value is None:
+            return Outcome(written.status, detail=written.detail)
         if not all(await asyncio.gather(*map(self._weigh, self._pool))):
             return Outcome(OPEN, detail="a blind model has not answered")
         # Of equally tempting ones, the newest: the older have not been enough.
-        ranked = sorted(reversed(self._pool), key=lambda one: -self._temptation[one])
+        ranked = sorted(self._pool, key=self._temptation.__getitem__)[::-1]
         wrong = [*self._fixed, *ranked][: len(original.choices) - 1]
         if len(wrong) < len(original.choices) - 1:
             return Outcome("invalid", detail="too few wrong answers are left")

@@ -12,11 +12,18 @@ from intercoder.errors import UserError, count_of, place
 from intercoder.files import row_writer, spreadsheet_safe, write_json
 from intercoder.formats.names import fold, fold_header
 from intercoder.similarity.answer_table import AnswerTable
-from intercoder.similarity.grading import SCORE_COLUMNS, Grading, Item
-from intercoder.similarity.scorers import FORMULA_KEYS, FittedScorer, PublishedScorer, Scorer
+from intercoder.similarity.entailment import Entailments
+from intercoder.similarity.grading import Grading, Item, score_columns
+from intercoder.similarity.scorers import (
+    FORMULA_KEYS,
+    EntailmentScorer,
+    FittedScorer,
+    PublishedScorer,
+    Scorer,
+)
 from intercoder.similarity.sources import require_libraries
 from intercoder.similarity.store import Store
-from intercoder.study.similarity_config import ComponentSettings, OpenAnswers
+from intercoder.study.similarity_config import OpenAnswers
 
 _QUIET_BELOW_ROWS = 200
 _HIGH_SCORE = 0.5
@@ -26,13 +33,14 @@ _SCORERS = {"fitted": "fitted scorer", "published": "published method", "cosine"
 
 def print_scored(table: AnswerTable, scorer: Scorer, cache: Path | None) -> None:
     """The table on standard output, and a summary on standard error."""
-    grading = _grade(table.items, scorer.components, cache)
+    grading = _grade(table.items, scorer, cache)
     rows = grading.rows(scorer)
-    header = _without_clashes(table.header.cells)
+    added = score_columns(scorer)
+    header = _without_clashes(table.header.cells, added)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     writer = row_writer(sys.stdout)
-    writer.writerow([*map(spreadsheet_safe, header), *SCORE_COLUMNS])
+    writer.writerow([*map(spreadsheet_safe, header), *added])
     for row, cells in zip(table.rows, rows, strict=True):
         writer.writerow([*(spreadsheet_safe(row.cell(n)) for n in range(len(header))), *cells])
     sys.stdout.flush()
@@ -79,8 +87,8 @@ def fit_and_save(
         groups = [fold(names[number]) for number in judged]
     fitting.check_judgments(list(judged.values()), groups, table.source)
 
-    published = PublishedScorer.of(settings)
-    grading = _grade(items, published.components, cache)
+    published = PublishedScorer.of(settings.model_copy(update={"profile": "published"}))
+    grading = _grade(items, published, cache)
     scorer = fitting.fit_scorer(grading, np.array(list(judged.values())), groups, published)
     write_json(output, scorer.model_dump(mode="json"))
 
@@ -101,20 +109,25 @@ def fit_and_save(
     _print_notes(notes)
 
 
-def _grade(items: Sequence[Item], settings: ComponentSettings, cache: Path | None) -> Grading:
+def _grade(items: Sequence[Item], scorer: Scorer, cache: Path | None) -> Grading:
     def report(progress: str) -> None:
         if len(items) >= _QUIET_BELOW_ROWS:
             console.complain(progress)
 
-    return Grading(items, settings, Store(cache) if cache else None, report)
+    store = Store(cache) if cache else None
+    return Grading(items, scorer.components, store, report, Entailments.of(scorer, store, report))
 
 
 def _method(scorer: Scorer) -> str:
     if isinstance(scorer, FittedScorer):
         return "a fitted scorer"
-    published = PublishedScorer.of(OpenAnswers())
-    changed = [key for key in FORMULA_KEYS if getattr(scorer, key) != getattr(published, key)]
-    return "the published method" + (f" and your {' and '.join(changed)}" if changed else "")
+    if isinstance(scorer, EntailmentScorer):
+        return "the entailment profile"
+    is_published = scorer.conflict_factor == 1
+    plain = PublishedScorer.of(OpenAnswers(profile="published" if is_published else "standard"))
+    changed = [key for key in FORMULA_KEYS if getattr(scorer, key) != getattr(plain, key)]
+    name = "the published method" if is_published else "the standard profile"
+    return name + (f" and your {' and '.join(changed)}" if changed else "")
 
 
 def _conflict_notes(grading: Grading, scorer: Scorer) -> list[str]:
@@ -126,15 +139,15 @@ def _conflict_notes(grading: Grading, scorer: Scorer) -> list[str]:
         return []
     return [
         f"{count_of(count, 'row')} scored {_HIGH_SCORE} or more with another name, number or date "
-        "than the reference. To grade facts, add --conflict-factor 0.5 --sentiment-threshold 1"
+        "than the reference. To grade facts, use --profile standard"
     ]
 
 
-def _without_clashes(header: Sequence[str]) -> list[str]:
+def _without_clashes(header: Sequence[str], added: Sequence[str]) -> list[str]:
     names = list(header)
     for number, name in enumerate(header):
-        if fold_header(name) in SCORE_COLUMNS:
-            while fold_header(name) in (*SCORE_COLUMNS, *map(fold_header, names)):
+        if fold_header(name) in added:
+            while fold_header(name) in (*added, *map(fold_header, names)):
                 name = f"input_{name}"
             names[number] = name
     return names

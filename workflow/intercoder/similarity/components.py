@@ -11,6 +11,7 @@ from intercoder.similarity.profiles import Profile
 from intercoder.stats.resampling import Bools, Floats, Ints, ratio
 
 COMPONENTS = ("overlap", "semantic", "entity", "sentiment_gap")
+VERDICTS = ("entailment", "contradiction")
 _PAIRS_AT_ONCE = 10_000
 # Below this cosine, texts that share no word are not worth the entailment model's time.
 RELATED = 0.3
@@ -163,6 +164,14 @@ class Pairs:
         found[:, 0, self.identical] = 1
         found[:, :, self.is_judged] = judged.reshape(2, -1, 2).swapaxes(1, 2)
         return found
+
+    @cached_property
+    def entailment(self) -> Floats:
+        return np.asarray(self.verdicts[:, 0].mean(axis=0))
+
+    @cached_property
+    def contradiction(self) -> Floats:
+        return np.asarray(self.verdicts[:, 1].mean(axis=0))
 
     def features(self) -> dict[str, Floats]:
         """What a fitted scorer learns from. Saved scorers rely on these names and meanings."""

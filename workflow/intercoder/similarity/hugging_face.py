@@ -11,6 +11,7 @@ import transformers
 
 from intercoder.errors import UserError
 from intercoder.formats.names import excerpt
+from intercoder.similarity.components import VERDICTS
 
 _TOKENS_PER_BATCH = 2048
 # One more pass through a model costs about as much as this many tokens.
@@ -23,7 +24,6 @@ _HEADS = {
     "sentiment": "SequenceClassification",
     "entailment": "SequenceClassification",
 }
-_VERDICTS = ("entailment", "contradiction")
 _POLARITY = {"very negative": -2, "negative": -1, "neutral": 0, "positive": 1, "very positive": 2}
 _POLARITY |= {"neg": -1, "neu": 0, "pos": 1}
 
@@ -61,7 +61,7 @@ def entailments(name: str, pairs: Sequence[Sequence[str]]) -> list[list[float]]:
     """The probabilities that the second text follows from the first, and that it contradicts it."""
     classifier = _classifier("entailment", name)
     labels = [label.lower() for label in classifier.model.config.id2label.values()]
-    if not set(_VERDICTS) <= set(labels):
+    if not set(VERDICTS) <= set(labels):
         raise UserError(
             f'The labels of "{name}" ({excerpt(", ".join(labels))}) lack entailment or '
             "contradiction. Name another `entailment_model`."
@@ -74,7 +74,7 @@ def entailments(name: str, pairs: Sequence[Sequence[str]]) -> list[list[float]]:
         judge, classifier.tokenizer, pairs, _PADDING_PER_BATCH_OF_PAIRS, top_k=None, truncation=True
     )
     by_label = ({one["label"].lower(): float(one["score"]) for one in own} for own in found)
-    return [[round(own[label], 6) for label in _VERDICTS] for own in by_label]
+    return [[round(own[label], 6) for label in VERDICTS] for own in by_label]
 
 
 def label_positions(name: str, labels: Sequence[str]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The two ways from components to a score: the published weights, and fitted ones."""
+"""The ways from components to a score: the published weights, entailment, and fitted weights."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,13 +12,17 @@ from intercoder.files import read_json
 from intercoder.formats.documents import Strict, read_document, validate
 from intercoder.formats.names import did_you_mean
 from intercoder.similarity.components import Pairs, Texts
-from intercoder.similarity.sources import with_defaults
+from intercoder.similarity.sources import ENTAILMENT_MODEL, with_defaults
 from intercoder.stats.resampling import Floats
 from intercoder.study.similarity_config import Cell, ComponentSettings, OpenAnswers, Weights
 
 PLACES = 4
 FORMAT = 1
 FORMULA_KEYS = ("weights", "sentiment_threshold", "conflict_factor")
+CONFLICT_FACTORS = {"standard": 0.5, "published": 1.0, "entailment": 0.5}
+# Chosen on one half of the judged pairs of benchmarks/open_answers_entailment.py.
+ENTAILMENT_WEIGHTS = {"semantic": 0.5, "overlap": 0.2, "entailment": 0.3}
+CONTRADICTION_WEIGHT = 0.3
 
 
 class PublishedScorer(Strict):
@@ -32,7 +36,7 @@ class PublishedScorer(Strict):
         return cls(
             components=with_defaults(settings),
             sentiment_threshold=settings.sentiment_threshold,
-            conflict_factor=settings.conflict_factor,
+            conflict_factor=_conflict_factor(settings),
             weights=settings.weights,
         )
 
@@ -47,13 +51,27 @@ class PublishedScorer(Strict):
             np.where(apart, weighted(cells.entities_gap), weighted(cells.entities)),
             np.where(apart, weighted(cells.plain_gap), weighted(cells.plain)),
         )
-        if self.conflict_factor < 1:
-            scores = np.where(pairs.conflict & (scores > 0), self.conflict_factor * scores, scores)
-        return scores.round(PLACES)
+        return _lowered_for_conflicts(scores, pairs, self.conflict_factor)
 
     def mutual_score(self, pairs: Pairs) -> Floats:
         """For two answers of equal standing. Identical ones score 1, whatever the weights."""
         return np.where(pairs.identical, 1.0, self.score(pairs))
+
+
+class EntailmentScorer(Strict):
+    """Meaning, words and entailment, lowered by a contradiction or a conflict of facts."""
+
+    components: ComponentSettings
+    entailment_model: str
+    conflict_factor: float
+
+    def score(self, pairs: Pairs) -> Floats:
+        scores = sum(w * getattr(pairs, name) for name, w in ENTAILMENT_WEIGHTS.items())
+        scores = np.maximum(scores, 0) * (1 - CONTRADICTION_WEIGHT * pairs.contradiction)
+        return _lowered_for_conflicts(scores, pairs, self.conflict_factor)
+
+    def mutual_score(self, pairs: Pairs) -> Floats:
+        return self.score(pairs)
 
 
 class FittedScorer(Strict):
@@ -85,16 +103,40 @@ class FittedScorer(Strict):
         return ((self.score(pairs) + self.score(pairs.swapped())) / 2).round(PLACES)
 
 
-Scorer = PublishedScorer | FittedScorer
+Scorer = PublishedScorer | EntailmentScorer | FittedScorer
+
+
+def _conflict_factor(settings: OpenAnswers) -> float:
+    given = settings.conflict_factor
+    return CONFLICT_FACTORS[settings.profile] if given is None else given
+
+
+def _lowered_for_conflicts(scores: Floats, pairs: Pairs, factor: float) -> Floats:
+    if factor < 1:
+        scores = np.where(pairs.conflict & (scores > 0), factor * scores, scores)
+    return scores.round(PLACES)
 
 
 def scorer_for(settings: OpenAnswers) -> Scorer:
+    unset = OpenAnswers()
+    keys = ("profile", "entailment_model", *FORMULA_KEYS)
+    changed = [key for key in keys if getattr(settings, key) != getattr(unset, key)]
+    if settings.scorer is None and settings.profile == "entailment":
+        for key in {"weights", "sentiment_threshold"}.intersection(changed):
+            raise UserError(f"The profile `entailment` does not use `{key}`. Remove one.")
+        return EntailmentScorer(
+            components=with_defaults(settings),
+            entailment_model=settings.entailment_model or ENTAILMENT_MODEL,
+            conflict_factor=_conflict_factor(settings),
+        )
     if settings.scorer is None:
+        if settings.entailment_model:
+            raise UserError("`entailment_model` needs `profile: entailment`. Add that too.")
         return PublishedScorer.of(settings)
     scorer = read_scorer(settings.scorer)
-    unset = OpenAnswers()
-    for key in FORMULA_KEYS:
-        if getattr(settings, key) != getattr(unset, key):
+    for key in changed:
+        # An archive may spell out a factor that changes nothing.
+        if (key, getattr(settings, key)) != ("conflict_factor", 1):
             raise UserError(f"{settings.scorer}: a fitted scorer does not use `{key}`. Remove one.")
     for key, fitted in scorer.components:
         if (given := getattr(settings, key)) not in (fitted, getattr(unset, key)):

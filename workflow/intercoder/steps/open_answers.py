@@ -22,6 +22,7 @@ def stage_open_answers(study: Study, stage: Stage, problems: Problems) -> list[s
     if all(not question.kind.is_text for question in study.questions) or not _has_ratings(stage):
         return []
     # Imported here, since it takes time that other studies need not spend.
+    from intercoder.similarity.entailment import Entailments
     from intercoder.similarity.scorers import scorer_for
 
     scorer = scorer_for(config.open_answers)
@@ -32,6 +33,8 @@ def stage_open_answers(study: Study, stage: Stage, problems: Problems) -> list[s
     for note in lacking(scorer.components):
         problems.warn(_SECTION, f"{note}.")
     store, sources = Store(config.cache), sources_of(scorer.components)
+    if judge := Entailments.of(scorer, store):
+        sources.append(judge.source)
     for source in sources:
         if not store.knows(source) and not config.offline:
             with problems.collecting():

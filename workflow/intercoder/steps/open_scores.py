@@ -12,30 +12,22 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.errors import UserError
 from intercoder.files import csv_writer, read_json, spreadsheet_safe, write_json
 from intercoder.similarity.components import Pairs, Texts
-from intercoder.similarity.grading import SCORE_COLUMNS, score_cells
+from intercoder.similarity.entailment import Entailments
+from intercoder.similarity.grading import score_cells, score_columns
 from intercoder.similarity.profiles import MAX_CHARACTERS, as_scored, build_profiles
 from intercoder.similarity.scorers import Scorer, staged_scorer
-from intercoder.similarity.sources import sources_of
+from intercoder.similarity.sources import Source, sources_of
 from intercoder.similarity.store import Store
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import load_codings
 from intercoder.steps.open_distances import SCORE_UNITS, scored_codes
 from intercoder.study.similarity_config import ComponentSettings
 
-COLUMNS = [
-    "run",
-    "question_id",
-    "text_id",
-    "comparison",
-    "coder",
-    "other",
-    "answer",
-    "other_answer",
-    *SCORE_COLUMNS,
-    "note",
-]
+KEY_COLUMNS = ["run", "question_id", "text_id", "comparison", "coder", "other"]
 # Alpha needs the score of every two answers: at this many, 1.8 GB of them.
 MAX_ANSWERS = 30_000
+# An entailment model reads each of these twice, which takes hours without a graphics card.
+MAX_JUDGED_PAIRS = 100_000
 _CELLS_AT_ONCE = 500_000
 # The settings and the answers that were scored.
 _USED = "used.json"
@@ -64,14 +56,19 @@ def score_open_answers(job: Job) -> None:
         if item.question.kind.is_text
     }
     everything = sorted({answer for own in answers.values() for answer in own})
-    profiles, notes = build_profiles(everything, scorer.components, Store(config.cache), job.log)
-    used = {"components": scorer.components.model_dump(), "answers": everything}
-    write_json(folder / _USED, used)
-    with csv_writer(job.output["table"], COLUMNS) as table:
+    folder.mkdir(parents=True, exist_ok=True)
+    store = Store(config.cache)
+    profiles, notes = build_profiles(everything, scorer.components, store, job.log)
+    judge = Entailments.of(scorer, store, job.log, MAX_JUDGED_PAIRS)
+    columns = [*KEY_COLUMNS, "answer", "other_answer", *score_columns(scorer), "note"]
+    with csv_writer(job.output["table"], columns) as table:
         for number, own in answers.items():
-            texts = Texts([profiles[answer] for answer in own])
+            texts = Texts([profiles[answer] for answer in own], judge)
             _write_matrix(folder / f"{number}.npy", texts, scorer)
             table.writerows(_rows(codings, codings.questions[number], texts, scorer, notes))
+    used = {"components": scorer.components.model_dump(), "answers": everything}
+    judged = {"judged": {judge.source.name: sorted(judge.known)}} if judge else {}
+    write_json(folder / _USED, used | judged)
 
 
 def copy_used_outputs(scores: Path, cache: Path, target: Path) -> int:
@@ -84,8 +81,10 @@ def copy_used_outputs(scores: Path, cache: Path, target: Path) -> int:
     used = read_json(scores / _USED)
     texts = set(map(as_scored, used["answers"])) - {""}
     sources = sources_of(ComponentSettings.model_validate(used["components"]))
-    copied = sum(Store(cache).copy(source, texts, target) for source in sources)
-    if copied < len(texts) * len(sources):
+    wanted = dict.fromkeys(sources, texts)
+    wanted |= {Source("entailment", name): set(own) for name, own in used.get("judged", {}).items()}
+    copied = sum(Store(cache).copy(source, keys, target) for source, keys in wanted.items())
+    if copied < sum(map(len, wanted.values())):
         raise UserError(
             f"{cache}: the models' outputs for some open answers are gone. To restore them, run: "
             "intercoder run --forcerun score_open_answers"
@@ -122,7 +121,7 @@ def _rows(
     listed = [pair for pair in _pairs(codings, item) if min(pair.code, pair.other_code) >= 0]
     codes = np.array([(pair.code, pair.other_code) for pair in listed], dtype=np.int64)
     pairs = Pairs(texts, *scored_codes(item).searchsorted(codes.reshape(-1, 2).T))
-    scored = score_cells(scorer.mutual_score(pairs), pairs, scorer.components)
+    scored = score_cells(scorer.mutual_score(pairs), pairs, scorer)
     for pair, cells in zip(listed, scored, strict=True):
         answers = [str(item.values[code]) for code in (pair.code, pair.other_code)]
         is_cut = max(map(len, answers)) > MAX_CHARACTERS

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -13,6 +13,7 @@ from intercoder.study.model_config import NoneIsEmpty
 NO_MODEL = "none"
 
 Share = Annotated[float, Field(ge=0, le=1)]
+ScorerProfile = Literal["standard", "published", "entailment"]
 ModelName = Annotated[str, Field(min_length=1)]
 
 
@@ -74,8 +75,11 @@ class ComponentSettings(Strict):
 
 
 class OpenAnswers(ComponentSettings):
+    profile: ScorerProfile = "standard"
+    entailment_model: ModelName | None = None
     sentiment_threshold: Share = 0.3
-    conflict_factor: Share = 1
+    # Left out, it is the profile's.
+    conflict_factor: Share | None = None
     weights: Annotated[Weights, NoneIsEmpty] = Weights()
     scorer: Path | None = None
 

@@ -1,6 +1,14 @@
 """How the methods section describes the scoring of open answers."""
 
-from intercoder.similarity.scorers import FittedScorer, Scorer
+from intercoder.similarity.components import RELATED
+from intercoder.similarity.scorers import (
+    CONTRADICTION_WEIGHT,
+    ENTAILMENT_WEIGHTS,
+    EntailmentScorer,
+    FittedScorer,
+    PublishedScorer,
+    Scorer,
+)
 from intercoder.study.similarity_config import NO_MODEL, Cell
 
 
@@ -11,6 +19,9 @@ def describe(scorer: Scorer) -> str:
         "named entities": used.entity_model,
         "sentiment": used.sentiment_model,
     }
+    if isinstance(scorer, EntailmentScorer):
+        del models["sentiment"]
+        models["entailment"] = scorer.entailment_model
     named = ", ".join(f"{name} for {role}" for role, name in models.items() if name != NO_MODEL)
     return (
         "For open answers, the distance was one minus a similarity score, computed for the "
@@ -24,6 +35,26 @@ def _formula(scorer: Scorer) -> str:
             f"The score was a logistic regression on {len(scorer.weights)} features of the two "
             "answers, fitted to human judgments and averaged over both directions."
         )
+    words = _entailment() if isinstance(scorer, EntailmentScorer) else _cells(scorer)
+    if scorer.conflict_factor < 1:
+        words += (
+            f" It was multiplied by {scorer.conflict_factor:g} where they named different "
+            "entities of one type."
+        )
+    return f"{words} Identical answers scored 1."
+
+
+def _entailment() -> str:
+    names = {"semantic": "cosine", "overlap": "word overlap", "entailment": "entailment"}
+    terms = " + ".join(f"{weight:g} × {names[key]}" for key, weight in ENTAILMENT_WEIGHTS.items())
+    return (
+        f"The score was {terms}, at least 0, times 1 − {CONTRADICTION_WEIGHT:g} × contradiction. "
+        "Entailment and contradiction were the model's probabilities, averaged over both "
+        f"directions, and 0 for answers with no word in common and a cosine below {RELATED:g}."
+    )
+
+
+def _cells(scorer: PublishedScorer) -> str:
     cells = scorer.weights
     words = (
         f"The score was {_sum(cells.entities)} where both answers had an entity with a "
@@ -35,12 +66,7 @@ def _formula(scorer: Scorer) -> str:
             f" Where their sentiments differed by more than {scorer.sentiment_threshold:g}, it "
             f"was {_sum(cells.entities_gap)} and {_sum(cells.plain_gap)}, respectively."
         )
-    if scorer.conflict_factor < 1:
-        words += (
-            f" It was multiplied by {scorer.conflict_factor:g} where they named different "
-            "entities of one type."
-        )
-    return f"{words} Identical answers scored 1."
+    return words
 
 
 def _sum(cell: Cell) -> str:

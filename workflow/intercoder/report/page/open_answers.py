@@ -36,7 +36,11 @@ def context(page: Page) -> dict[str, Any] | None:
         )
         for question, own in grouped(rows, "question_id").items()
     }
-    return {"least_similar": least_similar} if least_similar else None
+    has_entailment = any(
+        "entailment" in one.against[0] for own in least_similar.values() for one in own
+    )
+    found = {"least_similar": least_similar, "has_entailment": has_entailment}
+    return found if least_similar else None
 
 
 def _mismatches(rows: list[Row]) -> Iterable[Mismatch]:
