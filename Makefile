@@ -27,9 +27,10 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed-local: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[local]'
+	@echo 'Installing into .venv. PyTorch is large, so the first time takes several minutes.'
+	$(BIN)/pip install --progress-bar on --constraint constraints.txt --editable '.[local]'
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/pip install --progress-bar on --constraint constraints.txt --editable '.[local,dev]'
 	touch $@ .venv/installed-local

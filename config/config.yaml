@@ -6,8 +6,8 @@ ratings: resources/ratings
 runs:
   # A small model that needs no key. It is for trying the pipeline, not for research.
   embedded:
-    provider: local
-    model: google/flan-t5-base
+    provider: entailment
+    model: MoritzLaurer/deberta-v3-base-zeroshot-v2.0
 
   # hosted:
   #   model: gpt-6-luna        # reads the key from OPENAI_API_KEY
@@ -16,3 +16,8 @@ runs:
   # ollama:
   #   model: llama3.1
   #   base_url: http://localhost:11434/v1
+
+# Each outlet's texts lie in a subfolder, so `folder` says where a text appeared.
+estimates: {by: [folder]}
+regressions:
+  bad_news: {formula: tone_negative ~ folder, family: logistic}

@@ -1,23 +1,24 @@
+# The example's model checks each option's description against the text, so each is a statement.
 questions:
   - id: topic
     name: Topic
     description: What is the main topic of the news item?
     type: single
     options:
-      - {id: economy, name: Economy, description: "Jobs, trade, prices and banks."}
-      - {id: education, name: Education, description: "Schools, colleges and libraries."}
-      - {id: environment, name: Environment, description: "Nature and pollution."}
-      - {id: health, name: Health, description: "Hospitals, doctors and disease."}
-      - {id: transport, name: Transport, description: "Roads, buses, trains and cycling."}
+      - {id: economy, name: Economy, description: "The news is about jobs, trade, prices or banks."}
+      - {id: education, name: Education, description: "The news is about schools, colleges or libraries."}
+      - {id: environment, name: Environment, description: The news is about nature or pollution.}
+      - {id: health, name: Health, description: "The news is about hospitals, doctors or disease."}
+      - {id: transport, name: Transport, description: "The news is about roads, buses, trains or cycling."}
 
   - id: tone
     name: Tone
     description: Is the news bad, neutral or good?
     type: ordinal
     options:
-      - {id: negative, name: Negative, description: Stresses harm or failure., examples: [The plan failed.]}
-      - {id: neutral, name: Neutral, description: "States facts, or balances good and bad."}
-      - {id: positive, name: Positive, description: Stresses benefit or success.}
+      - {id: negative, name: Negative, description: The news is bad., examples: [The plan failed.]}
+      - {id: neutral, name: Neutral, description: The news is neutral.}
+      - {id: positive, name: Positive, description: The news is good.}
 
   - id: voices
     name: Quoted voices

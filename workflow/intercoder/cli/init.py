@@ -18,6 +18,7 @@ _EXAMPLE = (
     "resources/ratings",
     "resources/question_set",
 )
+_TEMPLATES = ("hosted.j2", "local.j2", "entailment.j2")
 _PASSAGES = ("codebook.yaml", "README.md", "texts.csv", "ratings")
 
 
@@ -35,7 +36,7 @@ def init(
     else:
         copies = {folder / name: ROOT / name for name in _EXAMPLE}
     copies[folder / "profiles" / "slurm"] = PROFILES / "slurm"
-    copies |= {folder / "templates" / name: TEMPLATES / name for name in ("hosted.j2", "local.j2")}
+    copies |= {folder / "templates" / name: TEMPLATES / name for name in _TEMPLATES}
     if taken := next((path for path in copies if path.exists()), None):
         raise UserError(f"{taken}: already exists, and nothing was written. Name a new folder.")
     for target, source in copies.items():

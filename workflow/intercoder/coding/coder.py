@@ -24,7 +24,7 @@ from intercoder.models.request import Request
 from intercoder.prompts.message import fill
 from intercoder.prompts.parse import parse_reply
 from intercoder.prompts.quotes import is_quoted
-from intercoder.prompts.schema import reply_schema, response_format
+from intercoder.prompts.schema import YES_NO, reply_schema, response_format
 from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, AnswerRow, Parsed, encode_answer
 from intercoder.study.codebook import Question
 from intercoder.study.probabilities import Probabilities
@@ -88,11 +88,14 @@ class Coder:
 
     def request(self, unit: Prompted, prompt: Prompt, text: str, repeat: int = 0) -> Request:
         first = self._run.codebook.by_id[unit.question_ids[0]]
+        choices = first.kind.choices() if self._is_local else None
+        if self._settings.can.judges_statements:
+            choices = YES_NO
         return Request.to(
             self._settings,
             fill(prompt, text),
             response_format=self._formats.get(first.id),
-            choices=first.kind.choices() if self._is_local else None,
+            choices=choices,
             repeat=self._run.first_repeat + repeat,
         )
 
@@ -237,6 +240,8 @@ class Coder:
         scores = [reply.scores for reply in replies[: len(unit.prompts)]]
         for number, blank in enumerate(replies[len(unit.prompts) :]):
             scores[number] = tuple(a - b for a, b in zip(scores[number], blank.scores, strict=True))
+        if self._settings.can.judges_statements and not question.kind.is_set:
+            scores = [tuple(yes - no for yes, no in scores)]
         is_wanted = self._settings.probabilities and has_probabilities(question)
         stated = from_scores(question, scores) if is_wanted else None
         parsed = Parsed(OK, question.kind.from_scores(scores))

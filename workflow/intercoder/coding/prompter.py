@@ -23,7 +23,7 @@ class Prompted:
     """Questions that are asked together about one text."""
 
     question_ids: tuple[str, ...]
-    # One prompt; for the embedded model, one per option of a multiple-choice question.
+    # One prompt; for the embedded model, one per option where each is scored alone.
     prompts: tuple[Prompt, ...]
     # The same prompts with no text, where the embedded model's scores are calibrated.
     blank_prompts: tuple[Prompt, ...] = ()
@@ -57,18 +57,19 @@ class Prompter:
         self._template = kind(run.template, path or "the default template")
         self._groups = [(group, self._contexts(group)) for group in question_groups(run)]
         self._for_every_text: dict[bool, list[Prompted]] = {}
+        self._shows_context = not run.settings.can.judges_statements
         self.same_for_every_text = self._template.same_for_every_text
         self.shows_text = bool(self._template.names & {"text", "channels"})
 
     def prompts(self, text: Unit) -> list[Prompted]:
-        is_marked = text.has_context and "text" in self._template.names
+        is_marked = self._shows_context and text.has_context and "text" in self._template.names
         if is_marked in self._for_every_text:
             return self._for_every_text[is_marked]
         text = replace(seen := visible(text, self._run), text=self.shown(seen))
         given = [self._run.codebook.instructions, how_to_read(MODEL_MARKS)]
         extra = {"instructions": "\n\n".join(filter(None, given))} if is_marked else {}
         blank = replace(text, text="", channels=dict.fromkeys(text.channels, ""))
-        calibrates = self._run.settings.can.scores and self._run.settings.calibrate
+        calibrates = self._run.settings.is_calibrated
         units = [
             Prompted(
                 tuple(question.id for question in group),
@@ -83,6 +84,8 @@ class Prompter:
 
     def shown(self, text: Unit) -> str:
         """What stands for `text` in a prompt: a unit marked within its context, if it has one."""
+        if not self._shows_context:
+            return text.text
         is_explained = "instructions" in self._template.names or not text.has_context
         marked = text.marked(MODEL_MARKS)
         return marked if is_explained else f"{how_to_read(MODEL_MARKS)}\n\n{marked}"
@@ -121,7 +124,12 @@ class Prompter:
             "coded_examples": describe_examples(self._run.examples, questions),
         }
         asked: Sequence[Option | None] = [None]
-        if settings.can.scores and first.kind.is_set:
+        if settings.can.judges_statements and not first.has_options:
+            raise UserError(
+                f'"{first.id}" has no options, so an entailment model cannot answer it. Leave it '
+                "out with the run's `questions`."
+            )
+        if settings.can.judges_statements or (settings.can.scores and first.kind.is_set):
             if "option" not in self._template.names:
                 raise UserError(
                     f"{settings.template}: the embedded model is asked about each option of "

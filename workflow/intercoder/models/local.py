@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import importlib.util
+import pkgutil
 from pathlib import Path
 
 from intercoder.errors import UserError
@@ -38,13 +39,16 @@ def folder_digest(folder: Path) -> str:
 
 class LocalProvider:
     on_the_wire = 0
+    # Named, not imported, since it needs torch.
+    _model_class = "transformer.Transformer"
 
     def __init__(self, model: ModelConfig) -> None:
-        require_local_extra(f"`provider: local` ({model.model})")
-        from intercoder.models.transformer import load_transformer
+        require_local_extra(f"`provider: {model.provider}` ({model.model})")
+        from intercoder.models.transformer import load_model
 
+        kind = pkgutil.resolve_name(f"intercoder.models.{self._model_class}")
         dtype = str(model.params.get("dtype", ""))
-        self._transformer = load_transformer(model.model, model.device, dtype)
+        self._transformer = load_model(kind, model.model, model.device, dtype)
         self._batch_size = model.batch_size
         self._queue: list[tuple[Request, asyncio.Future[Response]]] = []
         self._worker: asyncio.Task[None] | None = None
@@ -93,3 +97,7 @@ class LocalProvider:
         taken = {id(item) for item in batch}
         self._queue = [item for item in self._queue if id(item) not in taken]
         return batch
+
+
+class EntailmentProvider(LocalProvider):
+    _model_class = "entailment.EntailmentModel"

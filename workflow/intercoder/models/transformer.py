@@ -1,5 +1,6 @@
 """Scores choices and writes replies with a causal or seq2seq Hugging Face model."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -19,9 +20,9 @@ Tokens = list[int]
 
 
 @cache
-def load_transformer(name: str, device: str | None, dtype: str) -> "Transformer":
+def load_model(kind: type["LoadedModel"], name: str, device: str | None, dtype: str) -> "LoadedModel":
     try:
-        return Transformer(name, device, dtype)
+        return kind(name, device, dtype)
     except (OSError, ValueError, RuntimeError) as error:
         raise UserError(
             f'The model "{name}" cannot be loaded: {excerpt(str(error), 200)} Check `model`, which '
@@ -29,14 +30,13 @@ def load_transformer(name: str, device: str | None, dtype: str) -> "Transformer"
         ) from None
 
 
-class Transformer:
+class LoadedModel(ABC):
     def __init__(self, name: str, device: str | None, dtype: str) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         config = transformers.AutoConfig.from_pretrained(name)
-        self._seq2seq = bool(config.is_encoder_decoder)
         self._device = torch.device(device or torch.accelerator.current_accelerator(True) or "cpu")
-        kind = getattr(transformers, f"AutoModelFor{'Seq2Seq' if self._seq2seq else 'Causal'}LM")
+        kind = getattr(transformers, f"AutoModelFor{self._head(config)}")
         dtype = dtype or ("float32" if self._device.type == "cpu" else "auto")
         self._model = kind.from_pretrained(name, dtype=dtype).to(self._device).eval()
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
@@ -45,6 +45,23 @@ class Transformer:
         self._name = f"{name}@{revision[:12]}" if revision else name
         positions = getattr(config, "max_position_embeddings", None)
         self._context = min(positions or _NO_LIMIT, self._tokenizer.model_max_length or _NO_LIMIT)
+
+    @abstractmethod
+    def _head(self, config: Any) -> str:
+        """What the model is loaded for, as transformers names it."""
+
+    @abstractmethod
+    def answer(self, requests: Sequence[Request]) -> list[Response]: ...
+
+    def _too_long(self, needed: int) -> Response:
+        message = f"{needed} tokens are needed, and the model takes {self._context}"
+        return Response({"error": {"code": "context_length_exceeded", "message": message}}, 400)
+
+
+class Transformer(LoadedModel):
+    def _head(self, config: Any) -> str:
+        self._seq2seq = bool(config.is_encoder_decoder)
+        return "Seq2SeqLM" if self._seq2seq else "CausalLM"
 
     @torch.inference_mode()
     def answer(self, requests: Sequence[Request]) -> list[Response]:
@@ -58,9 +75,7 @@ class Transformer:
         for number, prompt in enumerate(prompts):
             reply = max(map(len, choices[number]), default=settings["max_new_tokens"])
             if (needed := len(prompt) + (0 if self._seq2seq else reply)) > self._context:
-                message = f"{needed} tokens are needed, and the model takes {self._context}"
-                error = {"code": "context_length_exceeded", "message": message}
-                responses[number] = Response({"error": error}, 400)
+                responses[number] = self._too_long(needed)
         if fitting := [number for number in range(len(requests)) if number not in responses]:
             batch = [prompts[number] for number in fitting]
             if requests[0].choices is not None:

@@ -98,11 +98,13 @@ class ModelConfig(Strict):
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
+        if self.can.judges_statements and not isinstance(self, RunConfig):
+            raise ValueError("`provider: entailment` is only for `runs`")
         if not self.model and self._needs_model():
             raise ValueError("`model` is missing. Add it")
         if self.can.is_embedded and self.base_url:
             raise ValueError(
-                "`provider: local` takes no `base_url`; a server is `provider: openai`"
+                f"`provider: {self.provider}` takes no `base_url`; a server is `provider: openai`"
             )
         return self
 
@@ -137,6 +139,11 @@ class RunConfig(ModelConfig):
         return self.probabilities is True and self.can.logprobs
 
     @property
+    def is_calibrated(self) -> bool:
+        """No statement follows from an empty text, so there its score is no baseline."""
+        return self.calibrate and self.can.scores and not self.can.judges_statements
+
+    @property
     def asks_by_option(self) -> bool:
         """Multiple choice as a yes or no per option, which a reply in plain text cannot hold."""
         return self.asks_for_logprobs and (self.response_format != "text" or self.evidence)
@@ -149,6 +156,8 @@ class RunConfig(ModelConfig):
             raise ValueError("`batch` and `evidence` need `provider: openai`")
         if self.ratings and (self.probabilities or self.examples):
             raise ValueError("`probabilities` and `examples` need a `model`, not `ratings`")
+        if self.examples and self.can.judges_statements:
+            raise ValueError("an entailment model cannot be shown `examples`. Remove them")
         if self.probabilities == "repeats" and (self.repeats == 1 or self.can.scores):
             raise ValueError("`probabilities: repeats` needs a server, and `repeats` of 2 or more")
         return self

@@ -12,6 +12,8 @@ class Abilities:
     is_embedded: bool = False
     # It gives the likelihood of each possible answer to one question, instead of writing one.
     scores: bool = False
+    # It takes no instructions, but scores whether a statement about each option is true of a text.
+    judges_statements: bool = False
     # It follows a JSON schema, and so can answer several questions at once and give evidence.
     schemas: bool = False
     # It may be asked for the probabilities of the words that it writes.
@@ -25,4 +27,11 @@ PROVIDERS = {
         "hosted.HostedProvider", "hosted.j2", schemas=True, logprobs=True, batches=True, images=True
     ),
     "local": Abilities("local.LocalProvider", "local.j2", is_embedded=True, scores=True),
+    "entailment": Abilities(
+        "local.EntailmentProvider",
+        "entailment.j2",
+        is_embedded=True,
+        scores=True,
+        judges_statements=True,
+    ),
 }

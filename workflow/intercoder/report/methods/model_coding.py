@@ -153,6 +153,11 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
 
 def _scoring(run: Run) -> Iterator[str]:
     questions = [question for question in run.codebook.questions if not question.kind.is_span]
+    if run.settings.can.judges_statements:
+        yield (
+            "Each option was put as a statement, and the model judged whether the text entails it; "
+            "it was given no instructions, examples or context. "
+        )
     if marked := [question.name for question in run.codebook.questions if question.kind.is_span]:
         yield (
             f"For {listed(marked)}, the model scored yes against no for each sentence and "
@@ -163,7 +168,7 @@ def _scoring(run: Run) -> Iterator[str]:
         yield "The model scored the likelihood of each option, and the most likely was its answer. "
     if any(question.kind.is_set for question in scored):
         yield "Where several options can apply, it scored yes against no for each of them. "
-    if (scored or marked) and run.settings.calibrate:
+    if (scored or marked) and run.settings.is_calibrated:
         yield "The scores of the same prompt without a text were subtracted first. "
     if written := [question.name for question in questions if question not in scored]:
         yield f"It wrote its answers to {listed(written)}. "
