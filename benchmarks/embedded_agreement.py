@@ -1,14 +1,20 @@
 """How well an embedded model agrees with the human coders of ecosent and BABE.
 
-python benchmarks/embedded_agreement.py DATA WORK [MODEL]
+python benchmarks/embedded_agreement.py DATA WORK [MODEL] [--provider local] [--texts N]
+
+Responses are cached in WORK, so a run on all texts goes on from one on the first N.
 """
 
+import argparse
 import csv
 import json
+import statistics
 import subprocess
 import sys
 from pathlib import Path
 
+EXAMPLE_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+SHOWN = ("question_id", "run", "comparison", "value", "ci_low", "ci_high", "n_units")
 CODEBOOKS = {
     "ecosent": [
         {
@@ -38,53 +44,48 @@ CODEBOOKS = {
 }
 
 
-def main(data: Path, work: Path, model: str) -> None:
+def alphas(folder: Path) -> list[dict[str, str]]:
+    with (folder / "results/reliability.csv").open(encoding="utf-8") as file:
+        return [
+            row
+            for row in csv.DictReader(file)
+            if row["comparison"] in ("humans", "model_vs_humans")
+            if row["metric"] == "krippendorff_alpha" and row["question_id"] and not row["option_id"]
+        ]
+
+
+def main(data: Path, work: Path, model: str | None, provider: str | None, texts: int | None) -> None:
+    provider = provider or ("local" if model else "entailment")
+    run = {"provider": provider, "model": model or EXAMPLE_MODEL}
+    runs = {"model": run} | ({"raw": run | {"calibrate": False}} if provider == "local" else {})
+    rows = []
     for name, questions in CODEBOOKS.items():
         folder = work / name
         folder.mkdir(parents=True, exist_ok=True)
-        run = {"provider": "local", "model": model}
         config = {
-            "texts": str(data / name / "texts.csv"),
-            "ratings": str(data / name / "ratings_long.csv"),
+            "texts": str(data.resolve() / name / "texts.csv"),
+            "text_count": texts,
+            "ratings": str(data.resolve() / name / "ratings_long.csv"),
             "codebook": "codebook.json",
-            "runs": {"calibrated": run, "raw": run | {"calibrate": False}},
+            "runs": runs,
         }
         (folder / "codebook.json").write_text(json.dumps({"questions": questions}))
         (folder / "config.json").write_text(json.dumps(config))
-        subprocess.run(
-            [sys.executable, "-m", "intercoder", "run", "config.json", "--log", "ERROR"],
-            cwd=folder,
-            check=True,
-        )
-        with (folder / "results/reliability.csv").open(encoding="utf-8") as file:
-            for row in csv.DictReader(file):
-                is_headline = row["comparison"] in (
-                    "humans",
-                    "model_vs_humans",
-                    "model_vs_majority",
-                )
-                if (
-                    is_headline
-                    and row["metric"] == "krippendorff_alpha"
-                    and row["question_id"]
-                    and not row["option_id"]
-                ):
-                    print(
-                        name,
-                        *(
-                            row[key]
-                            for key in (
-                                "question_id",
-                                "run",
-                                "comparison",
-                                "value",
-                                "ci_low",
-                                "ci_high",
-                                "n_units",
-                            )
-                        ),
-                    )
+        command = ["run", "config.json", "--log", "ERROR", "--until", "reliability"]
+        subprocess.run([sys.executable, "-m", "intercoder", *command], cwd=folder, check=True)
+        for row in alphas(folder):
+            print(name, *(row[key] for key in SHOWN), flush=True)
+            rows.append(row)
+    for name in runs:
+        mean = statistics.mean(float(row["value"]) for row in rows if row["run"] == name)
+        print(f"mean of {name}: {mean:.3f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), (*sys.argv, "google/flan-t5-base")[3])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("model", nargs="?")
+    parser.add_argument("--provider")
+    parser.add_argument("--texts", type=int)
+    main(**vars(parser.parse_args()))
