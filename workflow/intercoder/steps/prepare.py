@@ -103,6 +103,8 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
 
 def _kind(run: Run) -> str:
     settings = run.settings
+    if settings.model and settings.can.scores:
+        return "local"
     return "file" if not settings.model else "batch" if settings.batch else settings.provider
 
 
