@@ -18,7 +18,7 @@ with ChatServer() as server:
     runs = {"hosted": {"model": "m", "base_url": server.url}}
     paths = {name: f"resources/{name}" for name in ("texts", "ratings")}
     study.configure(**paths, codebook="resources/codebook.yaml", runs=runs).run()
-    assert server.take_count() == len(study.rows("hosted/answers.csv", status="ok")) == 24 * 3
+    assert server.take_count() == len(study.rows("hosted/answers.csv", status="ok")) == 60 * 3
 assert (study.folder / "results/report.html").exists()
 if sys.argv[2:]:
     study.command("archive", sys.argv[2])

@@ -39,7 +39,7 @@ with ChatServer() as server:
     local, cluster = example("local", server.url), example("cluster", server.url)
     local.run()
     print(cluster.run("--profile", "slurm"))
-    assert server.take_count() == 2 * 72
+    assert server.take_count() == 2 * 180
     assert server.most_in_flight <= 3
     assert all(KEY in path for path, _ in server.calls)
     assert tables(cluster) == tables(local)
@@ -54,6 +54,6 @@ with ChatServer() as server:
     example("login", server.url, query_on_login_node=True).run(
         "--profile", "slurm", "--until", "query_model"
     )
-    assert server.take_count() == 72
+    assert server.take_count() == 180
     assert cluster_jobs() == jobs, "no job goes to the cluster"
 print(f"{len(tables(local))} tables from {jobs} SLURM jobs equal those of the local run.")
