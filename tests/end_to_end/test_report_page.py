@@ -206,6 +206,7 @@ def test_a_phone_shows_every_figure_and_a_text_in_its_own_direction(report):
     with opened(report, viewport=PHONE) as page:
         for selector in (".finding .verdict", ".finding .answer"):
             assert page.locator(selector).first.bounding_box()["y"] < PHONE["height"]
+        page.click("[name=clear]")
         page.fill("[name=search]", HEBREW)
         text = page.locator(".text").first
         assert text.evaluate("(node) => getComputedStyle(node).direction") == "rtl"

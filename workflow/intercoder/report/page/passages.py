@@ -114,7 +114,12 @@ def _column(item: QuestionCodings, name: str, is_model: bool, code: int) -> Colu
 
 def side_by_side(text: str, answers: Sequence[Passages]) -> Iterator[list[list[Piece]]]:
     marked = [joined(answer.spans) for answer in answers]
-    borders = sorted({0, len(text), *(found.end() for found in _PARAGRAPH_END.finditer(text))})
+    is_marked = np.zeros(len(text) + 1, dtype=bool)
+    for span in itertools.chain(*marked):
+        is_marked[span.start + 1 : span.end] = True
+    # A passage stays in one row, also in a text whose lines are wrapped by hand.
+    ends = (found.end() for found in _PARAGRAPH_END.finditer(text))
+    borders = sorted({0, len(text), *(end for end in ends if not is_marked[end])})
     for start, stop in itertools.pairwise(borders):
         end = start + len(text[start:stop].rstrip())
         cells = [_pieces(text, start, end, spans) for spans in marked]
@@ -128,7 +133,7 @@ def _pieces(text: str, start: int, end: int, spans: Sequence[Span]) -> list[Piec
     pieces = []
     for first, last in itertools.pairwise(sorted(borders)):
         covering = [span for span in inside if span.start <= first < span.end]
-        starting = [span.option_id for span in covering if max(span.start, start) == first]
+        starting = [span.option_id for span in covering if span.start == first]
         pieces.append(Piece(text[first:last], [span.option_id for span in covering], starting))
     return pieces
 
