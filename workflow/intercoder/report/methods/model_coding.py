@@ -6,11 +6,12 @@ from typing import Any
 
 from intercoder.errors import count_of
 from intercoder.prompts.schema import is_asked_by_option
+from intercoder.report.methods import classifier
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed, were
 from intercoder.report.results import decimal
 from intercoder.study.answers import NOT_ASKED, OK
-from intercoder.study.probabilities import APPROXIMATE, LOGPROBS, REPEATS, SCORES
+from intercoder.study.probabilities import APPROXIMATE, CLASSIFIER, LOGPROBS, REPEATS, SCORES
 from intercoder.study.study import Run
 
 _FORMS = {"schema": "JSON under a strict schema", "json": "JSON", "text": "plain text"}
@@ -19,6 +20,7 @@ _SOURCES = {
     APPROXIMATE: "incomplete log-probabilities",
     SCORES: "the model's scores",
     REPEATS: "the share of repeats that chose each option",
+    CLASSIFIER: "the classifier",
 }
 
 
@@ -32,6 +34,10 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
 
 def _run(record: StudyRecord, name: str) -> Words:
     run, usage = record.study.runs[name], record.usage[name]
+    if run.teacher:
+        yield from (*classifier.describe(record, name), failures(usage))
+        yield from (*_probabilities(record, name), *_cost(run.teacher, usage))
+        return
     if not run.settings.model:
         yield f"The answers of the run {name} were made elsewhere and read from a file. "
         yield from (failures(usage), Gap(f"the model, dates, parameters and prompt of {name}"))
@@ -39,6 +45,7 @@ def _run(record: StudyRecord, name: str) -> Words:
     yield f"The run {name} used "
     yield from model(run, usage)
     yield f", with {parameters(run)}. "
+    yield from classifier.of_teacher(record, name)
     if len(run.codebook.questions) < len(record.study.questions):
         yield f"It was asked only {listed(one.name for one in run.codebook.questions)}. "
     yield from procedure(run, record.noun)
@@ -57,6 +64,10 @@ def _run(record: StudyRecord, name: str) -> Words:
         yield f"For {count_of(usage['cut'], 'answer')} the model saw only the start of the text. "
     if cut := usage["requests_with_few_prompt_tokens"]:
         yield f"By its count of tokens, the server probably cut {count_of(cut, 'prompt')} short. "
+    yield from _cost(run, usage)
+
+
+def _cost(run: Run, usage: Mapping[str, Any]) -> Words:
     if cost := usage["cost_usd"]:
         prices = "the prices that we entered" if run.settings.prices else "list prices"
         amount = f"USD {cost:,.2f}" if cost >= 0.01 else "less than USD 0.01"
@@ -84,6 +95,7 @@ def _probabilities(record: StudyRecord, name: str) -> Words:
         f"{decimal(row['calibration_error'])} for {record.name_of(row['question_id'])}"
         for row in record.results.rows("calibration", run=name)
         if row["calibration_error"]
+        and (float(row["probability_from"]), float(row["probability_to"])) == (0, 1)
     ]
     if errors:
         yield f"Their expected calibration error, over five bands, was {listed(errors)}. "
@@ -124,16 +136,15 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
         yield (
             f"For {listed(marked)}, in requests of their own, the model quoted each passage with "
             "its category. Quotations were located in the text regardless of case, spacing, "
-            f"hyphenation and quotation marks. A {noun} of more than {settings.window_chars:,} "
+            f"hyphenation and quotation marks. Any {noun} of more than {settings.window_chars:,} "
             "characters was sent in overlapping windows. "
         )
-    other = "other " * bool(marked)
     if others and settings.ask == "together":
         under = "under one filter " * any(question.ask_if for question in others)
-        yield f"All {other}questions {under}were asked in one request per {noun}. "
+        yield f"All {'other ' * bool(marked)}questions {under}were asked in one request per {noun}. "
     elif others:
         asked = "group of questions" if any(question.group for question in others) else "question"
-        yield f"Each {noun} and {other}{asked} had a request of its own. "
+        yield f"{'Otherwise, each' if marked else 'Each'} {noun} and {asked} had a request of its own. "
     if settings.asks_by_option and any(map(is_asked_by_option, questions)):
         yield "Where several options can apply, the model said yes or no to each. "
     yield (
