@@ -14,7 +14,9 @@ from intercoder.report.results import Results
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.study import Run, Study
-from support.browser import PHONE, misfits, opened, words
+from intercoder.study.unit import Unit
+from support.browser import PHONE, misfits, opened, unfold, words
+from support.passages import FRAMES, marked, span_codings
 
 CODEBOOK = Codebook.model_validate(
     {"questions": [{"id": "cold", "type": "open"}, {"id": "tone", "options": ["neg", "pos"]}]}
@@ -22,12 +24,12 @@ CODEBOOK = Codebook.model_validate(
 FIGURE = {"value": "", "ci_low": "", "ci_high": "", "n_units": 30, "n_missing": 0, "note": ""}
 
 
-def rendered(folder, tables, **fields):
+def rendered(folder, tables, codebook=CODEBOOK, runs="m", coders="", **fields):
     for name, rows in tables.items():
         write_csv(folder / f"{name}.csv", list(rows[0]), (row.values() for row in rows))
-    config = Config(codebook="codebook.yaml", runs={"m": {"ratings": "m.csv"}})
-    run = Run(settings=config.runs["m"], codebook=CODEBOOK)
-    study = Study(config=config, codebook=CODEBOOK, runs={"m": run})
+    config = Config(codebook="codebook.yaml", runs={run: {"ratings": "m.csv"} for run in runs})
+    runs = {name: Run(settings=run, codebook=codebook) for name, run in config.runs.items()}
+    study = Study(config=config, codebook=codebook, runs=runs, coders={c: c for c in coders})
     return render_page(Page(study, Results(folder), **fields))
 
 
@@ -62,6 +64,7 @@ def test_open_answers_are_listed_once_as_written_with_their_mean_against_gold(tm
     tables = {"open_answers": pairs, "reliability": [mean]}
     (tmp_path / "page.html").write_text(rendered(tmp_path, tables, hidden={"sealed"}), "utf-8")
     with opened(tmp_path / "page.html", viewport=PHONE) as page:
+        unfold(page)
         assert "m with the gold answers 30 texts 0.42" in words(page.locator("#open_answers"))
         listed = page.locator("[data-label=Answer] div").all_inner_texts()
         assert listed == ["-40 degrees", *(f"unreasonable {n}" for n in range(24))]
@@ -130,6 +133,74 @@ def test_a_difference_is_claimed_only_where_its_interval_leaves_out_zero(tmp_pat
     difference = rows[2] | dict(zip(("difference", "ci_low", "ci_high"), interval, strict=True))
     difference |= {"reference": "a", "misleading": ""}
     assert said in plain(rendered(tmp_path, {"estimates": rows, "group_differences": [difference]}))
+
+
+@pytest.mark.parametrize(
+    ("difference", "said"),
+    [
+        ((-0.2, -0.3, -0.1), "Its lead over m is clear."),
+        ((-0.2, -0.5, 0.1), "Its lead over m may be chance."),
+        ((0.2, 0.1, 0.3), "But on the texts that both answered, m is clearly better."),
+        ((-0.2, "", ""), "Its lead over m could not be tested."),
+    ],
+)
+def test_the_best_run_leads_clearly_only_by_the_paired_difference(tmp_path, difference, said):
+    ranking = [
+        FIGURE | {"question_id": "", "rank": rank, "run": run, "value": value}
+        for rank, run, value in [(1, "n", 0.8), (2, "m", 0.6)]
+    ]
+    pair = FIGURE | {"question_id": "", "run": "m", "other_run": "n"}
+    tables = {
+        "ranking": [row | {"value_on_shared_units": ""} for row in ranking],
+        "differences": [pair | dict(zip(("value", "ci_low", "ci_high"), difference, strict=True))],
+    }
+    assert f"n, at alpha 0.80. {said}" in plain(rendered(tmp_path, tables, runs="mn"))
+
+
+@pytest.mark.parametrize(
+    ("lows", "said"),
+    [
+        ((-0.1, 0.05), "Without b, alpha rises by 0.10 (95% interval 0.05 to 0.20)."),
+        ((-0.1, ""), "No coder is shown to. 1 coder could not be tested."),
+        (("", ""), "This could not be tested."),
+    ],
+)
+def test_a_coder_strays_only_where_that_could_be_tested(tmp_path, lows, said):
+    change = FIGURE | {"question_id": "", "change": 0.1, "change_ci_high": 0.2}
+    rows = [
+        change | {"coder_left_out": coder, "change_ci_low": low}
+        for coder, low in zip("ab", lows, strict=True)
+    ]
+    assert f"from the rest? {said}" in plain(rendered(tmp_path, {"leave_one_out": rows}))
+
+
+@pytest.mark.slow
+def test_a_phone_shows_everybodys_passages_with_their_overlaps(tmp_path):
+    text = "Prices rose\nand wages fell.\nNobody cared."
+    humans = {
+        "ann": [marked(41, c=[(0, 21)], k=[(16, 26)]), marked(41, c=[(0, 6)])],
+        "bo": [marked(41), marked(41, c=[(0, 6)])],
+    }
+    html = rendered(
+        tmp_path,
+        {},
+        Codebook(questions=[FRAMES]),
+        codings=span_codings(humans, {"m": [marked(41, k=[(7, 11)]), None]}),
+        hidden={"t0001"},
+        texts=lambda ids: {id_: Unit(id_, text) for id_ in ids},
+    )
+    assert "t0001" not in html
+    (tmp_path / "page.html").write_text(html, "utf-8")
+    with opened(tmp_path / "page.html", viewport=PHONE) as page:
+        ann, bo, model, unmarked = page.locator(".passages td").all()
+        assert ann.locator("mark mark").all_inner_texts() == ["wages"]
+        assert ann.locator(".tag").all_inner_texts() == ["c", "k"]
+        assert (words(bo), bo.locator("mark").count()) == ("Prices rose and wages fell.", 0)
+        assert model.locator("mark").all_inner_texts() == ["rose"]
+        assert words(unmarked) == "Nobody cared."
+        box = model.bounding_box()
+        assert box["x"] + box["width"] <= PHONE["width"]
+        assert misfits(page) == []
 
 
 def test_paths_lose_their_folders_and_other_words_stay():

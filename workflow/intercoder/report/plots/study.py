@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
+from intercoder.analysis.metrics import ALPHA
+from intercoder.analysis.passages import UNITIZING_ALPHA
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
 from intercoder.report.plots.forest import Point, Series, forest
@@ -65,7 +67,12 @@ class _Plots:
         return {key: self._options.get(key, self._names[key[0]]) for key in keys}
 
     def reliability(self) -> Named:
-        alphas = self._table("reliability", metric="krippendorff_alpha")
+        # A span question goes by its unitizing alpha, as in the report.
+        alphas = {
+            (row["run"], row["question_id"], row["option_id"], row["comparison"]): row
+            for metric in (ALPHA, UNITIZING_ALPHA)
+            for row in self._table("reliability", metric=metric)
+        }.values()
         headline = [row for row in alphas if row["comparison"] in ("humans", "model_vs_humans")]
         own, of_options = (
             [row for row in headline if bool(row["option_id"]) == has] for has in (False, True)
