@@ -116,7 +116,8 @@ def test_a_stored_record_of_format_1_still_tells_what_changed(tmp_path):
     plan = planned(study)
     # Two of four texts had a vote of 2 to 1: alpha is 1 - 11 × 2 / 36.
     assert [line.split(". ")[0].split(" after ")[0] for line in plan.study["warnings"]] == [
-        """The ratings of "cleo" were in earlier results, when the coders' alpha was 0.39, and are gone""",
+        """The ratings of "cleo" were in earlier results, when the coders' alpha was 0.39, """
+        "and are gone",
         "Removed since earlier results: 1 rating",
         "Changed since earlier results: 1 rating",
         "The run m was changed (the file of answers)",
@@ -126,10 +127,10 @@ def test_a_stored_record_of_format_1_still_tells_what_changed(tmp_path):
 
 
 def test_a_rewording_after_results_of_the_first_release_is_noticed(tmp_path):
-    study = Study(shutil.copytree(ROOT / "tests/stored/example_v1", tmp_path / "study"))
+    shutil.unpack_archive(ROOT / "tests/stored/archive_v1.zip", tmp_path)
+    study, (path,) = Study(tmp_path), tmp_path.glob("inputs/**/codebook.yaml")
     assert SAYS_SO not in str(planned(study).study["warnings"])
-    codebook = yaml.safe_load((study.folder / "resources/codebook.yaml").read_bytes())
-    study.write("resources/codebook.yaml", codebook | {"instructions": "Read twice."})
+    study.write(path, yaml.safe_load(path.read_bytes()) | {"instructions": "Read twice."})
     assert "was changed (the instructions) after results" in str(planned(study).study["warnings"])
 
 

@@ -102,7 +102,10 @@ def material(work, now):
     yield "The codebook has 2 questions: Tone (nominal), Scope (nominal)."
     if work.is_merged:
         ratings = list(now.typed.values()).count("mix")
-        yield f'In Tone, the option "Mix" was merged into "Pos", for which its {ratings} ratings counted.'
+        yield (
+            f'In Tone, the option "Mix" was merged into "Pos", for which its {ratings} ratings '
+            "counted."
+        )
 
 
 def sampling(work, now, earlier, design):
@@ -117,7 +120,10 @@ def sampling(work, now, earlier, design):
     alone = f" and {now.size - several}, by design, to one" * (several < now.size)
     yield f"Of the sampled texts, {several} went to several coders{alone}."
     if earlier and earlier[0].size < now.size:
-        yield f"The sample had {earlier[0].size} texts when results were first computed, and grew afterwards."
+        yield (
+            f"The sample had {earlier[0].size} texts when results were first computed, and grew "
+            "afterwards."
+        )
     if now.split:
         yield (
             f"The sample was split into a pilot part ({now.size - len(now.test)} texts) and a "
@@ -128,7 +134,10 @@ def sampling(work, now, earlier, design):
             + {
                 "pilot": "the pilot part only; the test part is not in them.",
                 "test": "the test part.",
-                "all": "both parts, so they include the pilot, which was set aside for revising the wording.",
+                "all": (
+                    "both parts, so they include the pilot, which was set aside for revising the "
+                    "wording."
+                ),
             }[now.split]
         )
     if any(look.rated & now.test for look in [*earlier, now]):
@@ -150,11 +159,17 @@ def coders(work, now):
             f"{sizes[most]} were rated by {most} of them",
             *(f"{sizes[n]} by {n}" for n in others),
         ]
-        yield f"The figures below rest on {sizes.total()} texts and {len(names)} coders: {listed(parts)}."
+        yield (
+            f"The figures below rest on {sizes.total()} texts and {len(names)} coders: "
+            f"{listed(parts)}."
+        )
     if set(sizes) == {1}:
         yield "No text had two coders, so their agreement could not be measured."
     elif sizes[1]:
-        yield f"Agreement among the coders is measured on the {sizes.total() - sizes[1]} texts with more than one."
+        yield (
+            f"Agreement among the coders is measured on the {sizes.total() - sizes[1]} texts with "
+            "more than one."
+        )
     dealt = {(c, text) for text in now.counted for c in work.drawn[text]["coders"].split("|")}
     if dealt - pairs:
         yield (
@@ -184,7 +199,10 @@ def training(work, now):
         )
         last = {text: max(key[3] for key in now.typed if key[1] == text) for text in again}
         if old := sum(one[2] < last.get(key[1], 0) for key, one in now.latest.items()):
-            yield f"On these, {old} answers were not given again in the last round, and are taken from an earlier one."
+            yield (
+                f"On these, {old} answers were not given again in the last round, and are taken "
+                "from an earlier one."
+            )
     if other := sum(key[2] == "tone" and now.latest[key][1] != now.wording for key in now.answers):
         which = "the one that the run m had" if work.url else "the one reported here"
         yield (
@@ -210,7 +228,10 @@ def adjudication(now):
         yield f"For {len(now.gold)} answers, the reference is an adjudicator's decision: {told}."
         yield "Agreement with and among the coders uses their own codes."
     if now.aside:
-        yield f"We set aside {len(now.aside)} decisions of the adjudicator, because coders had changed their answers since."
+        yield (
+            f"We set aside {len(now.aside)} decisions of the adjudicator, because coders had "
+            "changed their answers since."
+        )
 
 
 def edits(work, now, earlier):
@@ -221,7 +242,10 @@ def edits(work, now, earlier):
     lost = [look for look in earlier if {key[0] for key in seen(look)} - present]
     if lost:
         gone = {key[0] for look in lost for key in seen(look)} - present
-        yield f"After results had been computed, the ratings of {len(gone)} further coders were removed."
+        yield (
+            f"After results had been computed, the ratings of {len(gone)} further coders were "
+            "removed."
+        )
         if (value := mean_alpha(lost[-1].answers)) is not None:
             yield (
                 f"In the last analysis before that, the coders' alpha was {shown(value)} (mean "
@@ -245,7 +269,10 @@ def model(work, now, looks):
     if work.url:
         yield f"The run m used test-model, through {work.url}, , with default parameters."
         yield "Each text and question had a request of its own."
-        yield "Replies were requested as JSON under a strict schema and validated against the codebook."
+        yield (
+            "Replies were requested as JSON under a strict schema and validated against the "
+            "codebook."
+        )
         yield "An unusable reply was requested again up to 1 time."
     else:
         yield "The answers of the run m were made elsewhere and read from a file."
@@ -265,7 +292,10 @@ def model(work, now, looks):
         "codebook, and report 1 here."
     )
     if (compared := len({one.version for one in looks if one.rated & now.rated})) > 1:
-        yield f"On texts that the figures below rest on, {compared} configurations were compared with the human codes."
+        yield (
+            f"On texts that the figures below rest on, {compared} configurations were compared "
+            "with the human codes."
+        )
         yield "Choosing among them can make the reported figures too favourable."
     seen = [one for one in looks if one.rated & now.rated]
     if before := list(itertools.takewhile(lambda one: one.version != now.version, seen)):
@@ -274,10 +304,19 @@ def model(work, now, looks):
         changes += ["the file of answers"] * (
             not work.url and before[0].wording[1] == now.wording[1]
         )
-        yield f"We changed the run m ({listed(changes)}) after seeing results on {texts} of the texts that its figures rest on."
-        yield "It was thus tuned with knowledge of them, so its figures are no independent test and may be too favourable."
+        yield (
+            f"We changed the run m ({listed(changes)}) after seeing results on {texts} of the "
+            "texts that its figures rest on."
+        )
+        yield (
+            "It was thus tuned with knowledge of them, so its figures are no independent test and "
+            "may be too favourable."
+        )
     elif now.split == "test" and compared < 2 and any(one.rated & now.test for one in looks):
-        yield "By the record, m had its final form before any model's results on the test part were computed."
+        yield (
+            "By the record, m had its final form before any model's results on the test part were "
+            "computed."
+        )
 
 
 def act(work, left):

@@ -130,10 +130,15 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
         )
     if others and settings.ask == "together":
         under = "under one filter " * any(question.ask_if for question in others)
-        yield f"All {'other ' * bool(marked)}questions {under}were asked in one request per {noun}. "
+        yield (
+            f"All {'other ' * bool(marked)}questions {under}were asked in one request per {noun}. "
+        )
     elif others:
         asked = "group of questions" if any(question.group for question in others) else "question"
-        yield f"{'Otherwise, each' if marked else 'Each'} {noun} and {asked} had a request of its own. "
+        yield (
+            f"{'Otherwise, each' if marked else 'Each'} {noun} and {asked} had a request of its "
+            "own. "
+        )
     if settings.asks_by_option and any(map(is_asked_by_option, questions)):
         yield "Where several options can apply, the model said yes or no to each. "
     yield (
