@@ -91,9 +91,8 @@ def test_it_has_a_verdict_and_estimates_and_its_teacher_only_a_verdict(done):
     assert {row["run"] for row in done.rows("estimates.csv")} - {""} == {"student", "helped"}
     own = answers(done, "student")
     agreed = sum(own[id_] == truth(TEXTS[id_])["topic"] for id_ in RATED) / len(RATED)
-    (row,) = done.rows(
-        "reliability.csv", run="student", question_id="topic", option_id="", metric="accuracy"
-    )
+    rows = done.rows("reliability.csv", run="student", question_id="topic", option_id="")
+    (row,) = (r for r in rows if (r["comparison"], r["metric"]) == ("model_vs_humans", "agreement"))
     assert float(row["value"]) == pytest.approx(agreed, abs=1e-4)
 
 

@@ -1,4 +1,4 @@
-"""A classifier in memory: what it learns from, what it answers, and what it leaves to its teacher."""
+"""A classifier in memory: what it learns from, answers, and leaves to its teacher."""
 
 import base64
 from pathlib import Path
@@ -98,9 +98,7 @@ def test_only_unsure_questions_go_back_with_those_tied_to_them(student, ask, fam
 
 def test_a_text_is_never_answered_by_a_model_that_saw_it_or_a_copy_of_it():
     random = np.random.default_rng(1)
-    units = [
-        Unit(str(n), f"w{n} w{n + 1000} w{n // 2 + 2000}", part_of=str(n // 2)) for n in range(120)
-    ]
+    units = [Unit(str(n), f"w{n} d{n // 2}x", part_of=str(n // 2)) for n in range(120)]
     coins = np.repeat(random.choice(["up", "down"], 60), 2)
     rows = [AnswerRow(u.id, "trend", "0", "ok", coin) for u, coin in zip(units, coins, strict=True)]
     run = run_of([{"id": "trend", "options": ["up", "down"]}, {"id": "never", "type": "number"}])

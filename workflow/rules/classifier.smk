@@ -74,7 +74,15 @@ if CLASSIFIERS:
         script:
             "../scripts/classify_shard.py"
 
+    # Snakemake's --until stops short where a rule comes both before and after another.
+    use rule merge_answers as merge_teacher_answers with:
+        wildcard_constraints:
+            run="|".join(
+                re.escape(SETTINGS["runs"][one]["teacher"]) for one in CLASSIFIERS
+            ),
+
     ruleorder: classify_shard > query_model
+    ruleorder: merge_teacher_answers > merge_answers
 
 
 TARGETS += in_run_folders(CLASSIFIERS, "training.csv")

@@ -132,7 +132,16 @@ class Fieldwork:
 
     @cached_property
     def all_ratings(self) -> RatingFiles:
-        return RatingFiles(lambda: [*self.known.config.ratings, self.folder.sheets], self._unsealed)
+        return RatingFiles(self._used_files, self._unsealed)
+
+    def _used_files(self) -> list[Path]:
+        """Each save makes them be read again, and blank workbooks would take most of that time."""
+        ratings, errors = self.workbooks.read()
+        filled = {file.table.path for file in ratings.files if file.answers}
+        files = list(map(Path, files_in(self.folder.sheets)))
+        if not errors and not ratings.notes:
+            files = [file for file in files if is_page_file(file) or file in filled]
+        return [*self.known.config.ratings, *files]
 
     def gold(self, humans: Ratings) -> Read:
         """What is settled otherwise than on the page, and still stands."""
