@@ -8,6 +8,7 @@ import yaml
 
 from intercoder.coding import tried
 from intercoder.errors import UserError
+from intercoder.steps.past import read_past
 from intercoder.study.study import Run
 from support.fieldwork import SAMPLE, Fieldwork
 from support.saved_tables import sheet_rows
@@ -129,7 +130,8 @@ def test_a_stored_record_of_format_1_still_tells_what_changed(tmp_path):
 def test_a_rewording_after_results_of_the_first_release_is_noticed(tmp_path):
     shutil.unpack_archive(ROOT / "tests/stored/archive_v1.zip", tmp_path)
     study, (path,) = Study(tmp_path), tmp_path.glob("inputs/**/codebook.yaml")
-    assert SAYS_SO not in str(planned(study).study["warnings"])
+    past = read_past(tmp_path / planned(study).staged["past"])
+    assert (past.tuned, past.compared) == ({}, 2)
     study.write(path, yaml.safe_load(path.read_bytes()) | {"instructions": "Read twice."})
     assert "was changed (the instructions) after results" in str(planned(study).study["warnings"])
 

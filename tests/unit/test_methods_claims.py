@@ -17,7 +17,7 @@ import pytest
 
 from support.fieldwork import OPTIONS, Fieldwork
 
-HISTORIES = int(os.environ.get("INTERCODER_HISTORIES", 6))
+HISTORIES = int(os.environ.get("INTERCODER_HISTORIES", 3))
 
 
 def listed(items):

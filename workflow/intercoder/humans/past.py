@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from intercoder.coding.trials import Trial, trial_of
+from intercoder.coding.trials import Record, Trial, trial_of
 from intercoder.errors import count_of
 from intercoder.files import digest
 from intercoder.formats.documents import Strict
@@ -17,6 +18,8 @@ from intercoder.study.codebook import Codebook, Question
 from intercoder.study.passages import Passages
 
 Row = Mapping[str, str]
+# Version 1 recorded the runs of one analysis one after the other, within this time.
+_ONE_ANALYSIS = timedelta(seconds=2)
 
 
 class Dropped(Strict):
@@ -180,25 +183,34 @@ def _showings(looks: Iterable[Look]) -> Iterator[_Showing]:
 
 def _showings_of_version_1(now: Present, trials: Sequence[Trial]) -> Iterator[_Showing]:
     """Its records have no look beside them, and name only the part that the figures were on."""
-    for trial in trials:
-        for record in trial.records:
-            if not record["outcome"] or "answers" in record:
-                continue
-            split, figures = record["outcome"]["split"], record["outcome"]["figures"]
-            most = max(int(one["n_units"]) for one in figures if one["question_id"])
-            if now.test and (split == "pilot" or (split == "all" and most <= len(now.pilot))):
-                texts, is_certain = now.pilot, True
-            elif now.test and split:
-                texts, is_certain = now.test if split == "test" else now.test | now.pilot, True
-            else:
-                texts, is_certain = now.look.rated.keys() - now.test, False
-            run = SeenRun(configuration=digest(trial.configuration), file=trial.answers)
-            yield _Showing(record["time"], texts, {record["run"]: run}, {}, is_certain)
+    records = [(one, trial) for trial in trials for one in trial.records if _is_of_version_1(one)]
+    time = ""
+    for record, trial in sorted(records, key=lambda pair: pair[0]["time"]):
+        written = datetime.fromisoformat(record["time"])
+        if not time or written - datetime.fromisoformat(time) > _ONE_ANALYSIS:
+            time = record["time"]
+        split, figures = record["outcome"]["split"], record["outcome"]["figures"]
+        most = max(int(one["n_units"]) for one in figures if one["question_id"])
+        if now.test and (split == "pilot" or (split == "all" and most <= len(now.pilot))):
+            texts, is_certain = now.pilot, True
+        elif now.test and split:
+            texts, is_certain = now.test if split == "test" else now.test | now.pilot, True
+        else:
+            texts, is_certain = now.look.rated.keys() - now.test, False
+        run = SeenRun(configuration=digest(trial.configuration), file=trial.answers)
+        yield _Showing(time, texts, {record["run"]: run}, {}, is_certain)
+
+
+def _is_of_version_1(record: Record) -> bool:
+    return bool(record["outcome"]) and "answers" not in record
 
 
 def _key(trials: Sequence[Trial], run: SeenRun) -> str:
+    """Version 1 kept no digest of a file, so it counts as the same until its figures differ."""
     trial = trial_of(trials, *run.trial)
-    return run.file or (trial and trial.answers) or run.configuration
+    if trial and not trial.answers and any(map(_is_of_version_1, trial.records)):
+        return run.configuration
+    return run.version
 
 
 def _tuning(
