@@ -20,6 +20,8 @@ class Abilities:
     logprobs: bool = False
     batches: bool = False
     images: bool = False
+    # It takes no prompt, but learns the answers of another run.
+    learns: bool = False
 
 
 PROVIDERS = {
@@ -34,4 +36,5 @@ PROVIDERS = {
         scores=True,
         judges_statements=True,
     ),
+    "classifier": Abilities("", "", is_embedded=True, learns=True),
 }
