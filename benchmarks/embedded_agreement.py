@@ -54,7 +54,9 @@ def alphas(folder: Path) -> list[dict[str, str]]:
         ]
 
 
-def main(data: Path, work: Path, model: str | None, provider: str | None, texts: int | None) -> None:
+def main(
+    data: Path, work: Path, model: str | None, provider: str | None, texts: int | None
+) -> None:
     provider = provider or ("local" if model else "entailment")
     run = {"provider": provider, "model": model or EXAMPLE_MODEL}
     runs = {"model": run} | ({"raw": run | {"calibrate": False}} if provider == "local" else {})

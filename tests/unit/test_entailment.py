@@ -64,7 +64,9 @@ def test_answers_follow_from_the_probabilities_that_transformers_gives(tmp_path)
     model = tiny_model(tmp_path / "model", ["contradiction", "ENTAILMENT", "neutral"])
     texts = ["bus late .", "a parent speaks . this bus is fine", "good", "a mayor is late"]
     units = [Unit(text, text, before="Context is not shown. ") for text in texts]
-    *rows, long, _ = coded(run_of(model, probabilities=True), [*units, Unit("x", "a " * 40)], tmp_path)
+    *rows, long, _ = coded(
+        run_of(model, probabilities=True), [*units, Unit("x", "a " * 40)], tmp_path
+    )
     assert (len(rows), long.status) == (8, "too_long")
     judge = transformers.pipeline("text-classification", str(model), top_k=None, device="cpu")
     for row in rows:
@@ -84,7 +86,9 @@ def test_answers_follow_from_the_probabilities_that_transformers_gives(tmp_path)
 @pytest.mark.slow
 def test_a_classifier_of_something_else_is_refused(tmp_path):
     model = tiny_model(tmp_path / "model", ["negative", "positive"])
-    with pytest.raises(UserError, match="is no entailment model: its labels are negative, positive"):
+    with pytest.raises(
+        UserError, match="is no entailment model: its labels are negative, positive"
+    ):
         coded(run_of(model), [Unit("a", "bus")], tmp_path)
 
 

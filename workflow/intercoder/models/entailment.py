@@ -29,7 +29,9 @@ class EntailmentModel(LoadedModel):
         """The log-probabilities that the statement follows, and that it does not."""
         pairs = [self._tokenizer(*_text_and_statement(request)) for request in requests]
         lengths = [len(pair.input_ids) for pair in pairs]
-        responses = {n: self._too_long(size) for n, size in enumerate(lengths) if size > self._context}
+        responses = {
+            n: self._too_long(size) for n, size in enumerate(lengths) if size > self._context
+        }
         if fitting := [number for number in range(len(pairs)) if number not in responses]:
             batch = self._tokenizer.pad([pairs[number] for number in fitting], return_tensors="pt")
             logits = self._model(**batch.to(self._device)).logits.float().log_softmax(-1)

@@ -20,7 +20,9 @@ Tokens = list[int]
 
 
 @cache
-def load_model(kind: type["LoadedModel"], name: str, device: str | None, dtype: str) -> "LoadedModel":
+def load_model(
+    kind: type["LoadedModel"], name: str, device: str | None, dtype: str
+) -> "LoadedModel":
     try:
         return kind(name, device, dtype)
     except (OSError, ValueError, RuntimeError) as error:
