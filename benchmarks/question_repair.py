@@ -1,6 +1,6 @@
 """How many of QuAIL's flagged questions each way of repair fixes.
 
-    python benchmarks/question_repair.py QUAIL_FOLDER WORK_FOLDER WRITER_URL WRITER [REPAIR ...]
+    python benchmarks/question_repair.py QUAIL_FOLDER WORK_FOLDER WRITER_URL WRITER REPAIR ROUNDS
 
 WRITER is a chat model at WRITER_URL, such as llama.cpp's server. flan-t5-base is the blind model
 and the judge, and flan-t5-small the held-out one. Responses stay in WORK_FOLDER for a second run.
@@ -19,7 +19,6 @@ from question_sets import FLAN_CHARACTERS
 QUESTIONS = 30
 # About half of the questions on a passage are flagged.
 PASSAGES = 4
-ROUNDS = 2
 BASE, SMALL = ({"provider": "local", "model": f"google/flan-t5-{n}"} for n in ("base", "small"))
 
 
@@ -46,30 +45,22 @@ def flagged_questions(data, work):
     audit = run(work, "audit", rows)["audit"]
     flagged = {row["id"] for row in audit if row["degenerate"] in ("1", "True", "true")}
     assert len(flagged) >= QUESTIONS, f"only {len(flagged)} questions are flagged"
-    return [row for row in rows if row["id"] in flagged]
+    # The passages take turns, so that each gives about as many.
+    turns = sorted(flagged, key=lambda id_: (int(id_.rpartition("_")[2]), id_))[:QUESTIONS]
+    return [row for row in rows if row["id"] in turns]
 
 
-def main(data, folder, url, model, *repairs):
+def main(data, folder, url, model, repair, rounds):
     work = Path(folder)
     work.mkdir(parents=True, exist_ok=True)
     questions = flagged_questions(Path(data), work)
     params = {"temperature": 0.7, "seed": 1, "max_tokens": 250}
     writer = {"model": model, "base_url": url, "params": params, "concurrency": 1, "timeout": 3600}
-    for repair in repairs or ("choices", "rewrite"):
-        tables = run(
-            work,
-            repair,
-            questions,
-            repair=repair,
-            rounds=ROUNDS,
-            writer=writer | {"reask": 0},
-            judge=BASE,
-            held_out_blind=SMALL,
-        )
-        outcomes = Counter(row["outcome"] for row in tables["versions"] if row["version"] != "0")
-        hard = Counter(row["hard"] for row in tables["audit"])
-        print(f"repair: {repair}, on {len(questions)} questions (hard for the judge: {dict(hard)})")
-        print(f"  versions: {dict(outcomes)}\n  {tables['refinement'][-1]}")
+    roles = {"writer": writer | {"reask": 0}, "judge": BASE, "held_out_blind": SMALL}
+    # Which questions are hard is not asked here, so the quickest model reads for that.
+    tables = run(work, repair, questions, repair=repair, rounds=int(rounds), readers=SMALL, **roles)
+    outcomes = Counter(row["outcome"] for row in tables["versions"] if row["version"] != "0")
+    print(f"versions: {dict(outcomes)}\n{tables['refinement'][0]}")
 
 
 if __name__ == "__main__":
