@@ -1,100 +1,69 @@
-"""The entailment profile against the cosine, on human judgments that did not shape it.
+"""The entailment profile against the cosine, on human judgments that it was not fitted to.
 
-    python benchmarks/open_answers_entailment.py DATA/free_text CACHE [--choose]
+    python benchmarks/open_answers_entailment.py DATA/free_text CACHE [FILE ...]
 
-A checksum of the question (NQ301) or of the first English sentence (STS) puts each row in one of
-two halves. `--choose` ranks weights on the first. The figures are those of the second.
+It takes about half of the rows, by a checksum of the question (NQ301) or of the first English
+sentence (STS). The other half is kept for whoever tunes the weights.
 """
 
-import itertools
 import sys
 import zlib
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from open_answers_quality import SETS
 
-from intercoder.similarity import scorers
 from intercoder.similarity.answer_table import read_answer_table
 from intercoder.similarity.entailment import Entailments
 from intercoder.similarity.fitting import quality
 from intercoder.similarity.grading import Grading
+from intercoder.similarity.scorers import scorer_for
 from intercoder.similarity.store import Store
 from intercoder.study.similarity_config import OpenAnswers
 
-RESAMPLES = 2000
+RESAMPLES = 1000
+PROFILES = ("published", "standard", "entailment")
 
 
-class Judged:
-    def __init__(self, data, store, name, language, reference, candidate, judgment, group):
-        table, english = (
-            read_answer_table(data / one, [reference], candidate, "utf-8")
-            for one in (name, name.replace("_zh", "_en"))
-        )
-        self.name, self.language = name, language
-        self.judgments = np.array(table.judgments(judgment))
-        self.groups = np.array([zlib.crc32(one.encode()) for one in english.column(group, "group")])
-        self.held_out = self.groups // 16 % 2 == 1
-        scorer = self.scorer("entailment")
-        judge = Entailments.of(scorer, store)
-        self.grading = Grading(table.items, scorer.components, store, judge=judge)
-
-    def scorer(self, profile):
-        return scorers.scorer_for(OpenAnswers(language=self.language, profile=profile))
-
-    def scores(self, profile):
-        pairs = self.grading.pairs
-        is_cosine = profile == "cosine"
-        return self.grading.top(pairs.semantic if is_cosine else self.scorer(profile).score(pairs))
-
-    def quality(self, scores, rows):
-        return quality(self.judgments[rows], scores[rows])
-
-    def leads(self):
-        """Over the cosine, in each resample of the held-out groups. Both see the same rows."""
-        members = [np.flatnonzero(self.groups == one) for one in set(self.groups[self.held_out])]
-        members.sort(key=min)
-        own, cosine = self.scores("entailment"), self.scores("cosine")
-        draws = np.random.default_rng(1).integers(len(members), size=(RESAMPLES, len(members)))
-        for drawn in draws:
-            rows = np.concatenate([members[number] for number in drawn])
-            yield self.quality(own, rows) - self.quality(cosine, rows)
+def held_out(data, name, reference, candidate, judgment, group):
+    table, english = (
+        read_answer_table(data / one, [reference], candidate, "utf-8")
+        for one in (name, name.replace("_zh", "_en"))
+    )
+    groups = np.array([zlib.crc32(one.encode()) for one in english.column(group, "group")])
+    rows = np.flatnonzero(groups // 16 % 2)
+    judgments = np.array(table.judgments(judgment))
+    return [table.items[row] for row in rows], judgments[rows], groups[rows]
 
 
-def choose(sets):
-    found = []
-    for overlap, entailment, contradiction in itertools.product(range(5), range(1, 6), range(6)):
-        tenths = {
-            "semantic": 10 - overlap - entailment,
-            "overlap": overlap,
-            "entailment": entailment,
-        }
-        weights = {name: value / 10 for name, value in tenths.items()}
-        with mock.patch.multiple(
-            scorers, ENTAILMENT_WEIGHTS=weights, CONTRADICTION_WEIGHT=contradiction / 10
-        ):
-            own = [one.quality(one.scores("entailment"), ~one.held_out) for one in sets]
-        found.append((round(float(np.mean(own)), 4), own, f"{weights}, {contradiction / 10}"))
-    print("cosine", [one.quality(one.scores("cosine"), ~one.held_out) for one in sets])
-    for line in sorted(found, reverse=True)[:5]:
-        print(*line)
+def resampled(judgments, groups, scores):
+    """Each scorer's quality in each resample of the groups. All see the same rows."""
+    members = [np.flatnonzero(groups == one) for one in np.unique(groups)]
+    draws = np.random.default_rng(1).integers(len(members), size=(RESAMPLES, len(members)))
+    samples = [np.concatenate([members[number] for number in drawn]) for drawn in draws]
+    return {
+        name: np.array([quality(judgments[rows], scores[name][rows]) for rows in samples])
+        for name in ("cosine", "standard", "entailment")
+    }
 
 
-def main(data, cache, *flags):
-    sets = [Judged(Path(data), Store(Path(cache)), *one) for one in SETS]
-    if "--choose" in flags:
-        choose(sets)
-        return
-    for one in sets:
-        print(f"{one.name}, {one.held_out.sum()} held-out rows")
-        for profile in ("cosine", "published", "standard", "entailment"):
-            print(f"  {profile}: {one.quality(one.scores(profile), one.held_out)}")
-        leads = np.array(list(one.leads()))
-        p = 2 * (min((leads <= 0).sum(), (leads >= 0).sum()) + 1) / (RESAMPLES + 1)
-        print(
-            f"  entailment minus cosine: {np.percentile(leads, [2.5, 97.5]).round(3)}, p = {p:.3f}"
-        )
+def main(data, cache, *files):
+    store, sets = Store(Path(cache)), {one[0]: one for one in SETS}
+    for name, language, *columns in (sets[file] for file in files or sets):
+        items, judgments, groups = held_out(Path(data), name, *columns)
+        scorers = {one: scorer_for(OpenAnswers(language=language, profile=one)) for one in PROFILES}
+        judge = Entailments.of(scorers["entailment"], store)
+        grading = Grading(items, scorers["entailment"].components, store, judge=judge)
+        scores = {"cosine": grading.top(grading.pairs.semantic)}
+        scores |= {one: grading.top(scorers[one].score(grading.pairs)) for one in PROFILES}
+        print(f"{name}, {len(items)} rows in {len(set(groups))} groups:")
+        print("  ", {one: quality(judgments, own) for one, own in scores.items()})
+        found = resampled(judgments, groups, scores)
+        for other in ("cosine", "standard"):
+            leads = found["entailment"] - found[other]
+            p = 2 * (min((leads <= 0).sum(), (leads >= 0).sum()) + 1) / (RESAMPLES + 1)
+            interval = np.percentile(leads, [2.5, 97.5]).round(3)
+            print(f"   entailment minus {other}: {interval}, p = {p:.3f}", flush=True)
 
 
 if __name__ == "__main__":

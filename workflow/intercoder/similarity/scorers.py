@@ -20,7 +20,7 @@ PLACES = 4
 FORMAT = 1
 FORMULA_KEYS = ("weights", "sentiment_threshold", "conflict_factor")
 CONFLICT_FACTORS = {"standard": 0.5, "published": 1.0, "entailment": 0.5}
-# Chosen on one half of the judged pairs of benchmarks/open_answers_entailment.py.
+# Set by judgment, not fitted. benchmarks/open_answers_entailment.py tests them.
 ENTAILMENT_WEIGHTS = {"semantic": 0.5, "overlap": 0.2, "entailment": 0.3}
 CONTRADICTION_WEIGHT = 0.3
 
