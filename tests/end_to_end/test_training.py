@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from intercoder.archive.responses import copy_responses
 from intercoder.cli.adjudicate import adjudicate
 from intercoder.errors import UserError
+from intercoder.study.config import read_config
 from support.fieldwork import SAMPLE, Fieldwork
 from support.saved_tables import fill, sheet_rows
 from support.server import ChatServer, by_schema, last_message
@@ -107,6 +109,15 @@ def test_a_rewording_is_set_against_the_previous_one(work):
     )
     assert float(gain["ci_low"]) < float(gain["value"]) < float(gain["ci_high"])
     assert f"{len(work.hard)} answers changed" in work.page
+
+
+def test_an_archive_takes_the_record_along(work, tmp_path):
+    copy_responses(read_config(Path("config/config.yaml")), tmp_path)
+    copied, kept = (
+        files_in(cache / "history") for cache in (tmp_path, Path("resources/responses"))
+    )
+    assert sorted(copied.values()) == sorted(kept.values())
+    assert len(list(tmp_path.glob("history/looks/*"))) == 2
 
 
 def test_planning_a_run_on_the_test_part_is_no_look_at_it(work):

@@ -1,10 +1,11 @@
 """The 14 points of the reporting checklist GUIDE-LLM, answered from the study's record."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from intercoder.errors import count_of
-from intercoder.report.methods import classifier, model_coding, validation
+from intercoder.report.methods import classifier, model_coding, robustness, validation
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed
 from intercoder.study.study import Run
@@ -69,6 +70,7 @@ def checklist(record: StudyRecord, roles: Mapping[str, Set[str]]) -> list[Point]
             *each(prompt, "the prompt"),
             *model_coding.tried(record),
             *model_coding.searches(record),
+            *itertools.chain.from_iterable(robustness.paragraphs(record)),
         ),
         "C.2 Were there system instructions?": each(system, "any system instructions"),
         "D.1 How were personal or sensitive data handled?": (
@@ -95,6 +97,8 @@ def _purpose(record: StudyRecord) -> Words:
     yield f"To code a corpus of {record.count(corpus.units)} by a codebook: {names}. "
     if study.config.question_set:
         yield "They also worked on a set of multiple-choice questions. "
+    if students := [name for name, run in study.runs.items() if run.teacher]:
+        yield f"Their answers also trained a classifier ({listed(students)}). "
     if writers := dict.fromkeys(one.by for one in record.past.searches):
         yield f"Rewordings of the codebook were proposed by {listed(writers)}. "
     yield Gap("any other use, as in writing the codebook, the code or the paper")
