@@ -1,10 +1,14 @@
+import io
 from pathlib import Path
 
 import pandas as pd
 import pyreadstat
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from intercoder.discourseer.model_ratings import spreadsheet_rows
+from intercoder.files import csv_cell, row_writer
 from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Codebook
 from support.saved_tables import as_csv, formulas_in, sheet_rows
@@ -101,3 +105,23 @@ def test_exports_repeat_byte_for_byte_and_unwanted_ones_go(study, monkeypatch):
     assert sorted(path.name for path in EXPORTS.iterdir()) == [
         *("coded.csv", "coder_answers.csv", "variables.csv")
     ]
+
+
+def test_parquet_holds_ids_and_numbers_as_they_are(study):
+    table = pd.read_parquet(EXPORTS / "coded.parquet").astype(object).fillna("none")
+    assert table["text_id"].tolist() == ["007", "=B2", "NA"]
+    assert table["m_tone"].tolist() == ["pos", "none", "neg"]
+    assert table["m_size"].tolist() == [2.5, "none", "none"]
+    assert table["humans_voices_gov"].tolist() == [1, 0, 1]
+
+
+def test_each_coders_codes_are_columns_and_rows(study):
+    assert [row["b_tone"] for row in read_rows(EXPORTS / "coded.csv")] == ["neg", "pos", ""]
+    rows = read_rows(EXPORTS / "coder_answers.csv", coder="b", question_id="voices")
+    assert [(row["text_id"], row["answer"]) for row in rows] == [("007", "gov|pub"), ("'=B2", "")]
+
+
+@given(st.lists(st.text('a ,"\r\n'), min_size=2))
+def test_joined_cells_are_what_the_csv_module_writes(cells):
+    row_writer(written := io.StringIO()).writerow(cells)
+    assert ",".join(map(csv_cell, cells)) + "\n" == written.getvalue()

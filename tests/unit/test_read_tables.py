@@ -2,15 +2,18 @@
 
 import csv
 import datetime
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pyreadstat
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import UserError
+from intercoder.formats import long_cells, workbooks
 from intercoder.formats.tables import find_header, read_tables
 from support.saved_tables import FORMS, as_csv, save
 
@@ -180,3 +183,24 @@ def test_data_frames_saved_by_r():
     (tibble, _), (named, _) = read_tables(data / "workspace.RData", "utf-8", lambda _: None)
     assert (tibble.sheet, tibble.head()[1].cell(1)) == ("t", "Žluťoučký kůň")
     assert [row.cells for row in named.rows()] == [["", "text"], ["p1", "a"], ["p2", "b"]]
+
+
+@pytest.mark.parametrize("is_inline", [False, True])
+def test_long_cells_kept_on_disk_read_as_those_in_memory(tmp_path, monkeypatch, is_inline):
+    pieces = ["ž & <b> 😀", "a\r\nb\rc\td", "_x000D_ _x263A_ x_y", " edge ", "\n", '"&amp;"\x0b']
+    path = tmp_path / "large.xlsx"
+    with xlsxwriter.Workbook(path, {"constant_memory": is_inline}) as workbook:
+        sheet, bold = workbook.add_worksheet(), workbook.add_format({"bold": True})
+        for row, piece in enumerate(pieces):
+            sheet.write_row(row, 0, [row + 0.5, piece, piece * 300, None, (piece + "x" * 120) * 3])
+            sheet.write_rich_string(row, 3, "plain " * 50, bold, f"bold{piece}" * 50)
+
+    def cells():
+        return [list(rows()) for _, rows in workbooks.read_workbook(path)]
+
+    expected = cells()
+    monkeypatch.setattr(workbooks, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(long_cells, "_BLOCK_BYTES", 97)
+    assert cells() == expected
+    with long_cells.LongCells(path).workbook as copy, zipfile.ZipFile(copy) as parts:
+        assert not any(b"plain plain" in parts.read(name) for name in parts.namelist())

@@ -16,6 +16,7 @@ MAX_CELL_CHARACTERS = 20_000_000
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
@@ -81,6 +82,11 @@ def row_writer(file: TextIO) -> Any:
     """Rows end in \\n. The csv module quotes a lone \\r only if its own line end holds one."""
     unix = SimpleNamespace(write=lambda row: file.write(row[:-2] + "\n"))
     return csv.writer(unix, lineterminator="\r\n")
+
+
+def csv_cell(text: str) -> str:
+    """As `row_writer` writes it, for tables whose cells repeat so often that joining is quicker."""
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
 
 
 @contextmanager

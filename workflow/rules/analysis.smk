@@ -25,7 +25,7 @@ ESTIMATE_TABLES = [
 def exports(name):
     return [
         layout.results / "exports" / f"{name}.{suffix}"
-        for suffix in ("csv", "xlsx", "sav", "dta")
+        for suffix in ("csv", "xlsx", "sav", "dta", "parquet")
         if f"export_{suffix}" in plan.parts
     ]
 

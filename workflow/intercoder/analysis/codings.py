@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ class Codings:
         """Of the rated texts, by document."""
         return Resamples(len(self.rated), count, seed, self.rated_documents)
 
-    @property
+    @cached_property
     def has_content(self) -> Bools:
         return np.array([text not in self.empty for text in self.text_ids], dtype=bool)
 
@@ -92,13 +93,13 @@ def build_codings(
 
     A run's may also have the column `probabilities`.
     """
-    ids = pd.Index(text_ids)
+    ids = pd.Index(text_ids, dtype=object)
     humans, decided = _Frame(ratings, ids, coders), _Frame(gold, ids, None)
     models = {
         name: _Frame(frame, ids, sorted(set(frame["coder"].unique()), key=int))
         for name, frame in runs.items()
     }
-    rated = np.union1d(humans.texts, decided.texts).astype(np.int64)
+    rated = np.flatnonzero(np.bincount(np.r_[humans.texts, decided.texts]))
     built: dict[str, QuestionCodings] = {}
 
     def coded(question: Question, values: list[Answer], decode: Decode) -> QuestionCodings:
@@ -158,7 +159,8 @@ class _Frame:
         self._coders = (
             self.texts * 0 if coders is None else _positions(frame["coder"], pd.Index(coders))
         )
-        self._answers, self._cells = pd.factorize(frame["answer"])
+        self._answers, cells = pd.factorize(frame["answer"])
+        self._cells = cells.tolist()
         self._stated = frame["probabilities"].to_numpy() if "probabilities" in frame else None
         self._ok = (frame["status"] == "ok").to_numpy()
         self._unasked = {
@@ -166,25 +168,23 @@ class _Frame:
         }
 
     def answers_to(self, question: Question) -> list[str]:
-        return [
-            self._cells[answer] for answer in np.unique(self._answers[self._answered(question)])
-        ]
+        return [self._cells[answer] for answer in self._distinct(self._answered(question))]
 
     def matrix(self, question: Question, values: list[Answer], decode: Decode, texts: Ints) -> Ints:
         """`texts` are the sorted positions in the corpus that get a row."""
         code_of = {value: code for code, value in enumerate(values)}
         codes = np.full(len(self._cells), MISSING)
         answered = self._answered(question)
-        for answer in np.unique(self._answers[answered]):
+        for answer in self._distinct(answered):
             codes[answer] = code_of[decode(self._cells[answer])]
         matrix = np.full((len(texts), self._width), MISSING)
-        matrix[texts.searchsorted(self.texts[answered]), self._coders[answered]] = codes[
-            self._answers[answered]
-        ]
+        place = np.zeros(texts.max(initial=0) + 1, dtype=np.int64)
+        place[texts] = np.arange(len(texts))
+        matrix[place[self.texts[answered]], self._coders[answered]] = codes[self._answers[answered]]
         asked = self._rows(question)
         for code, has_it in self._unasked.items():
             rows = asked[has_it[asked]]
-            matrix[texts.searchsorted(self.texts[rows]), self._coders[rows]] = code
+            matrix[place[self.texts[rows]], self._coders[rows]] = code
         return matrix
 
     def probabilities(self, question: Question, texts: int) -> Floats | None:
@@ -200,6 +200,9 @@ class _Frame:
                 found[text] = [stated.options.get(one, 0) for one in question.option_ids]
         return found
 
+    def _distinct(self, rows: Ints) -> Ints:
+        return np.flatnonzero(np.bincount(self._answers[rows]))
+
     def _rows(self, question: Question) -> Ints:
         return np.asarray(self.rows.get(question.id, []), dtype=np.int64)
 
@@ -210,7 +213,7 @@ class _Frame:
 
 def _positions(column: "pd.Series[str]", known: pd.Index) -> Ints:
     codes, distinct = pd.factorize(column)
-    positions = known.get_indexer(pd.Index(list(distinct)))
+    positions = known.get_indexer(pd.Index(distinct.tolist(), dtype=object))
     if (positions < 0).any():
         raise UserError(
             f'"{distinct[int(positions.argmin())]}" has answers but is not in the study: the '

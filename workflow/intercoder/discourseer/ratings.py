@@ -11,7 +11,7 @@ from intercoder.study.codebook import Question
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_grid import Block, Grid, not_in_codebook
 from intercoder.study.rating_ids import find_ids, in_column, is_id_heading
-from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
+from intercoder.study.rating_layouts import QUESTION_COLUMNS, Entry, Known, Reading, Sure, refusal
 
 _SHEET = "discourseer_sheet"
 _LIST_NUMBER = re.compile(r"(?:^|[;,\n])\s*(\d+)\s*[).:=]|\s(\d+)\)\s")
@@ -19,7 +19,11 @@ _LIST_NUMBER = re.compile(r"(?:^|[;,\n])\s*(\d+)\s*[).:=]|\s(\d+)\)\s")
 
 def headerless_rows(table: Table, known: Known) -> Reading | None:
     """`file,question_id,option_id[,option_id…]`."""
-    if not any(known.codebook.lookup.get(row.cell(1)) for row in table.readable_rows()):
+    # Under a header that puts the questions elsewhere, the rest of a long file can add nothing.
+    head = table.head()
+    is_elsewhere = any(row.column_named(QUESTION_COLUMNS) not in (None, 1) for row in head[:1])
+    rows = head if is_elsewhere else table.readable_rows()
+    if not any(known.codebook.lookup.get(row.cell(1)) for row in rows):
         return None
 
     def entries(_: Problems) -> Iterator[Entry]:

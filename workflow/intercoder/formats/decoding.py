@@ -65,9 +65,9 @@ def _lines(chunks: Iterator[str], path: Path | str) -> Iterator[str]:
             )
         *finished, rest = chunk.split("\n")
         number += len(finished)
-        for line in finished:
-            yield "".join([*unfinished, line, "\n"])
-            unfinished = []
+        if finished:
+            finished[0], unfinished = "".join([*unfinished, finished[0]]), []
+            yield from [f"{line}\n" for line in finished]
         unfinished.append(rest)
     if last := "".join(unfinished) + newlines.decode("", final=True):
         yield last

@@ -1,23 +1,28 @@
-"""A table with labelled columns as CSV, a workbook, or an SPSS or Stata file."""
+"""A table with labelled columns as CSV, Parquet, a workbook, or an SPSS or Stata file."""
 
 import datetime
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyreadstat
+from numpy.typing import NDArray
 
 from intercoder.errors import UserError
-from intercoder.files import spreadsheet_safe, write_csv
+from intercoder.files import csv_cell, replacing, spreadsheet_safe, write_csv
+from intercoder.formats.decoding import whole_characters
 from intercoder.formats.spreadsheets import MAX_COLUMNS, MAX_ROWS, new_workbook, write_cells
 from intercoder.stats.resampling import Floats
 
 # SPSS pads every cell of a column to its longest.
 SPSS_TEXT_BYTES = 1000
 _NAME_LENGTH = 32
+_ROWS_AT_ONCE = 20_000
 _RESERVED_WORDS = (
     "all and by eq ge gt le lt ne not or to with aggregate array boolean break byte case catch "
     "class colvector complex const continue default delegate delete do double else eltypedef end "
@@ -33,14 +38,24 @@ _SPSS_TIME_OFFSET = 92
 class Column:
     name: str
     label: str
-    # As CSV shows them. Empty is missing.
+    # Its distinct cells, as CSV shows them. Empty is missing.
     cells: list[str]
-    # As statistics programs get them, unless the column is text. NaN is missing.
+    # For each row, a position in `cells`. -1 is the last.
+    codes: NDArray[np.signedinteger[Any]]
+    # Each cell as statistics programs get it, unless the column is text. NaN is missing.
     numbers: Floats | None = None
     value_labels: dict[int, str] = field(default_factory=dict)
     # Where the numbers stand for options: the id of each.
     option_ids: dict[int, str] = field(default_factory=dict)
     is_ordinal: bool = False
+
+    def rows(self, shown: Callable[[str], object]) -> NDArray[np.object_]:
+        return np.array(list(map(shown, self.cells)), dtype=object)[self.codes]
+
+    @property
+    def is_text(self) -> bool:
+        """In the formats that have no value labels."""
+        return self.numbers is None or bool(self.option_ids)
 
     @property
     def measure(self) -> str:
@@ -89,20 +104,40 @@ def _dictionary(columns: Sequence[Column]) -> Iterator[list[str]]:
 
 
 def _write_csv(path: Path, columns: Sequence[Column]) -> None:
-    def safe(cells: list[str]) -> Iterator[str]:
-        return map({cell: spreadsheet_safe(cell) for cell in set(cells)}.__getitem__, cells)
+    def shown(cells: Iterable[str]) -> NDArray[np.object_]:
+        return np.array([csv_cell(spreadsheet_safe(cell)) for cell in cells], dtype=object)
 
-    header = [spreadsheet_safe(column.name) for column in columns]
-    write_csv(path, header, zip(*(safe(column.cells) for column in columns), strict=True))
+    cells = [shown(column.cells) for column in columns]
+    with replacing(path) as file:
+        file.write(",".join(shown(column.name for column in columns)) + "\n")
+        for start in range(0, len(columns[0].codes), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            part = (own[one.codes[rows]].tolist() for own, one in zip(cells, columns, strict=True))
+            file.write("\n".join(map(",".join, zip(*part, strict=True))) + "\n")
+
+
+def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    def array(column: Column) -> Any:
+        texts = [whole_characters(cell) or None for cell in column.cells] if column.is_text else []
+        cells = (
+            pa.array(texts, pa.string())
+            if column.is_text
+            else pa.array(column.numbers, from_pandas=True)
+        )
+        return cells.take(column.codes % max(1, len(column.cells)))
+
+    parquet.write_table(pa.table({column.name: array(column) for column in columns}), path)
 
 
 def _write_workbook(path: Path, columns: Sequence[Column]) -> None:
-    if len(columns[0].cells) >= MAX_ROWS or len(columns) > MAX_COLUMNS:
+    if len(columns[0].codes) >= MAX_ROWS or len(columns) > MAX_COLUMNS:
         raise UserError(f"{path}: the table does not fit a worksheet. Take xlsx out of `exports`.")
 
-    def typed(column: Column) -> Iterator[str | float]:
-        is_text = column.numbers is None or bool(column.option_ids)
-        return (cell if is_text or not cell else float(cell) for cell in column.cells)
+    def typed(column: Column) -> NDArray[np.object_]:
+        return column.rows(lambda cell: cell if column.is_text or not cell else float(cell))
 
     with new_workbook(path) as workbook:
         bold = workbook.add_format({"bold": True})
@@ -151,15 +186,12 @@ def _write_stata(path: Path, columns: Sequence[Column]) -> None:
 
 
 def _frame(named: dict[str, Column], text_bytes: int | None) -> pd.DataFrame:
-    def texts(cells: list[str]) -> "pd.Series[str]":
-        return pd.Series([_cut(cell, text_bytes) for cell in cells], dtype=object)
+    def values(column: Column) -> Any:
+        if column.numbers is not None:
+            return column.numbers[column.codes]
+        return pd.Series(column.rows(lambda cell: _cut(cell, text_bytes)), dtype=object)
 
-    return pd.DataFrame(
-        {
-            name: texts(one.cells) if one.numbers is None else one.numbers
-            for name, one in named.items()
-        }
-    )
+    return pd.DataFrame({name: values(one) for name, one in named.items()}, copy=False)
 
 
 def _value_labels(named: dict[str, Column], limit: int) -> dict[str, dict[float, str]]:
@@ -171,7 +203,7 @@ def _value_labels(named: dict[str, Column], limit: int) -> dict[str, dict[float,
 
 
 def _is_whole(column: Column) -> bool:
-    return column.numbers is not None and not any("." in cell for cell in set(column.cells))
+    return column.numbers is not None and not any("." in cell for cell in column.cells)
 
 
 def _cut(text: str, limit: int | None) -> str:
@@ -185,4 +217,5 @@ _WRITERS: dict[str, Callable[[Path, Sequence[Column]], None]] = {
     "xlsx": _write_workbook,
     "sav": _write_spss,
     "dta": _write_stata,
+    "parquet": _write_parquet,
 }

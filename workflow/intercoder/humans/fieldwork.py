@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Set
+from functools import cache
 
 from intercoder.formats.documents import Strict
 from intercoder.humans.decisions import Decisions
 from intercoder.humans.sample import Sample
 from intercoder.humans.wording import INSTRUCTIONS, Wording, differing
-from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, encode_answer
+from intercoder.study.answers import RATING_COLUMNS
 from intercoder.study.codebook import Codebook
+from intercoder.study.rating_table import rating_lines
 from intercoder.study.ratings import Ratings
 
 ROUND_COLUMNS = (*RATING_COLUMNS, "round")
@@ -16,6 +18,7 @@ NOTE_COLUMNS = ("text_id", "question_id", "coder", "round", "note")
 
 # The wording that a coder had for a text in a round, and whether that was on the coding page.
 WordingOf = Callable[[str, str, int | None], tuple[Wording, bool]]
+_Pairs = tuple[tuple[str, str], ...]
 
 
 class Former(Strict):
@@ -49,6 +52,9 @@ class Fieldwork(Strict):
     answers: int = 0
     on_page: int = 0
     worded: list[Worded] = []
+    # In any round, and whether there was more than one.
+    coders: list[str] = []
+    has_rounds: bool = False
     # Texts that a coder rated in more than one round.
     recoded: int = 0
     recoded_in_test: int = 0
@@ -81,19 +87,30 @@ def fieldwork_of(
 ) -> Fieldwork:
     """`humans` holds all that is not sealed, and `left_out` the texts outside the figures."""
     rounds = _latest_rounds(humans)
-    counted = [
-        (question, coder, text)
-        for (question, coder), answers in sorted(humans.answers.items())
-        for text in sorted(answers.keys() - left_out)
-    ]
-    worded: dict[tuple[tuple[str, str], ...], Counter[str]] = defaultdict(Counter)
-    on_page = 0
-    for question, coder, text in counted:
-        wording, is_on_page = wording_of(coder, text, rounds.get((question, coder, text)))
-        on_page += is_on_page
-        if question in wording:
-            worded[tuple(wording.items())][question] += 1
     begun = humans.texts_by_coder()
+
+    @cache
+    def by_wording(coder: str, number: int | None) -> dict[tuple[_Pairs, bool], set[str]]:
+        texts = defaultdict(set)
+        for text in sorted(begun[coder] - left_out):
+            wording, is_on_page = wording_of(coder, text, number)
+            texts[tuple(wording.items()), is_on_page].add(text)
+        return texts
+
+    worded: dict[_Pairs, Counter[str]] = defaultdict(Counter)
+    counted = on_page = 0
+    for (question, coder), answers in sorted(humans.answers.items()):
+        for number in list(humans.rounds) or [None]:
+            own = (
+                answers.keys()
+                if number is None
+                else {text for text in answers if rounds.get((question, coder, text)) == number}
+            )
+            for (wording, is_on_page), texts in by_wording(coder, number).items():
+                count = len(texts.intersection(own))
+                counted, on_page = counted + count, on_page + count * is_on_page
+                if count and question in dict(wording):
+                    worded[wording][question] += count
     drawn = [text for text in sample.texts if text.id not in left_out] if sample else []
     assigned = [text.id in begun.get(coder, ()) for text in drawn for coder in text.coders]
     test = sample.part("test") if sample else set()
@@ -106,7 +123,9 @@ def fieldwork_of(
         sample=f"{sample.seed} {sample.texts[0].drawn_as}" if sample and sample.texts else "",
         assigned=len(assigned),
         outstanding=assigned.count(False),
-        answers=len(counted),
+        answers=counted,
+        coders=sorted(humans.coders),
+        has_rounds=bool(humans.rounds),
         on_page=on_page,
         worded=[Worded(wording=dict(key), answers=answers) for key, answers in worded.items()],
         recoded=len(recoded),
@@ -118,16 +137,11 @@ def fieldwork_of(
     )
 
 
-def round_rows(humans: Ratings) -> Iterator[tuple[object, ...]]:
+def round_lines(humans: Ratings) -> Iterator[str]:
     """Every round's ratings, under ROUND_COLUMNS."""
     only = min((number for file in humans.files for number in file.rounds), default=1)
     for number, own in (humans.rounds or {only: humans}).items():
-        for (question, coder), answers in sorted(own.answers.items()):
-            for text in sorted(answers):
-                yield text, question, coder, OK, encode_answer(answers[text]), number
-        for (question, coder), texts in sorted(own.not_applicable.items()):
-            for text in sorted(texts):
-                yield text, question, coder, NOT_APPLICABLE, "", number
+        yield from rating_lines(own, str(number))
 
 
 def note_rows(humans: Ratings) -> list[tuple[object, ...]]:

@@ -6,7 +6,7 @@ They lie with the cache, so deleting results keeps them. docs/methods.md describ
 import datetime
 import hashlib
 import io
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from intercoder.coding import tried
-from intercoder.files import digest, read_csv, row_writer, write_json, write_text
+from intercoder.files import digest, file_digest, read_csv, row_writer, write_json, write_text
 from intercoder.humans.wording import INSTRUCTIONS, Wording
 
 ANSWER_COLUMNS = ("text_id", "mark", "question_id", "status", "answer")
@@ -136,12 +136,17 @@ class Looks:
             write_text(self.table(name), content)
         return name
 
-    def read(self, name: str) -> list[dict[str, str]] | None:
+    def read(self, name: str) -> Iterator[dict[str, str]] | None:
         """None if the table is gone or damaged."""
-        return list(read_csv(self.table(name))) if self._is_whole(name) else None
+        return read_csv(self.table(name)) if self._is_whole(name) else None
 
     def _is_whole(self, name: str) -> bool:
-        return self.table(name).is_file() and _name_of(self.table(name).read_bytes()) == name
+        return self.table(name).is_file() and name_of(self.table(name)) == name
+
+
+def name_of(table: Path) -> str:
+    """The name under which it is kept."""
+    return file_digest(table)[:20]
 
 
 def _name_of(content: bytes) -> str:

@@ -76,20 +76,22 @@ class Present:
     look: Look
     today: str
     # Every rating that is not sealed, with its round.
-    ratings: Sequence[Row]
+    ratings: Iterable[Row]
     # Each run's configuration and own wording.
     trials: Mapping[str, Trial]
     wordings: Mapping[str, Wording]
     pilot: Set[str] = frozenset()
     test: Set[str] = frozenset()
     sealed: Set[str] = frozenset()
+    # The name that a look would give the table of `ratings`.
+    table: str = ""
 
 
 def past_of(
     now: Present,
     looks: Sequence[Look],
     trials: Sequence[Trial],
-    read: Callable[[str], Sequence[Row] | None],
+    read: Callable[[str], Iterable[Row] | None],
 ) -> Past:
     """`looks` come oldest first, and `read` gives the table of ratings that one names."""
     rated = [look for look in looks if look.rated]
@@ -241,8 +243,10 @@ _Answers = dict[tuple[str, str, str], str | None]
 
 
 def _changed_ratings(
-    now: Present, looks: Sequence[Look], read: Callable[[str], Sequence[Row] | None]
+    now: Present, looks: Sequence[Look], read: Callable[[str], Iterable[Row] | None]
 ) -> Past:
+    if all(look.ratings == now.table and read(look.ratings) for look in looks):
+        return Past()
     current = _by_coder(now.ratings, now)
     dropped: dict[str, Look] = {}
     removed, changed = set(), set()
@@ -262,6 +266,8 @@ def _changed_ratings(
                 continue
             present.add(known_as)
             for key, answer in answers.items():
+                if key in current[known_as] and current[known_as][key] == answer:
+                    continue
                 _, question, text = key
                 merged = look.merged.get(question, {})
                 meant = _meaning(now.codebook.by_id[question], answer, merged)

@@ -4,9 +4,11 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
@@ -14,7 +16,7 @@ from intercoder.analysis.design import weighting
 from intercoder.analysis.documents import Documents
 from intercoder.analysis.quantities import quantities
 from intercoder.analysis.variables import headline, reference
-from intercoder.files import spreadsheet_safe
+from intercoder.files import csv_cell, spreadsheet_safe
 from intercoder.formats.exports import Column, unused
 from intercoder.humans.design import PARTS, Placement
 from intercoder.stats.resampling import Bools, Floats, Ints
@@ -24,7 +26,6 @@ from intercoder.study.answers import encode_answer
 # Not `007`, and no more digits than a float keeps.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,13})(\.\d{1,15})?")
 _NO_YES = {0: "no", 1: "yes"}
-CODER_COLUMNS = ("text_id", "coder", "question_id", "answer")
 # A crowd's columns would be nearly all empty.
 MOST_CODERS, _MOST_CODER_CELLS = 30, 20_000_000
 
@@ -37,7 +38,7 @@ def export_columns(
     codings: Codings, metadata: Metadata, sample: Placement | None = None
 ) -> list[Column]:
     """A row per text."""
-    columns = [Column("text_id", "Text", codings.text_ids), *_of_metadata(metadata)]
+    columns = [_of_ids("text_id", "Text", codings.text_ids), *_of_metadata(metadata)]
     for item in codings.questions if len(codings.rated) else ():
         columns += _of_humans(item, len(codings.text_ids))
     for run in codings.runs:
@@ -62,12 +63,11 @@ def document_columns(
 
     def if_constant(columns: Iterable[Column]) -> Iterator[Column]:
         for one in columns:
-            if documents.is_constant(pd.factorize(np.array(one.cells, dtype=object))[0]).all():
-                numbers = None if one.numbers is None else one.numbers[first]
-                yield replace(one, cells=[one.cells[at] for at in first], numbers=numbers)
+            if documents.is_constant(one.codes).all():
+                yield replace(one, codes=one.codes[first])
 
     columns = [
-        Column("document_id", "Document", [ids[at] for at in first]),
+        _of_ids("document_id", "Document", [ids[at] for at in first]),
         _numeric("n_units", "Units", documents.sizes),
         *if_constant(one for one in _of_metadata(metadata) if one.name != "document_id"),
     ]
@@ -90,21 +90,37 @@ def document_columns(
     return list(_named_apart(columns))
 
 
-def coder_rows(codings: Codings) -> Iterator[tuple[str, ...]]:
-    """Every answer of every coder, under CODER_COLUMNS."""
+def coder_lines(codings: Codings) -> Iterator[str]:
+    """A table of every answer of every coder, many lines at a time."""
+
+    def shown(cells: Iterable[str], end: str) -> NDArray[np.object_]:
+        return np.array([csv_cell(spreadsheet_safe(cell)) + end for cell in cells], dtype=object)
+
+    yield "text_id,coder,question_id,answer\n"
+    texts = shown((codings.text_ids[at] for at in codings.rated.tolist()), ",")
     for item in codings.questions:
-        cells = list(map(encode_answer, item.values))
-        for text, coder in zip(*np.nonzero(item.humans >= 0), strict=True):
-            where = codings.text_ids[item.rated[text]], codings.coders[coder], item.question.id
-            yield tuple(map(spreadsheet_safe, (*where, cells[item.humans[text, coder]])))
+        coders = shown(codings.coders, ",") + shown([item.question.id], ",")
+        answers = shown(map(encode_answer, item.values), "\n")
+        text, coder = np.nonzero(item.humans >= 0)
+        cells = np.column_stack([texts[text], coders[coder], answers[item.humans[text, coder]]])
+        yield "".join(cells.ravel().tolist())
+
+
+def _of_ids(name: str, label: str, ids: list[str]) -> Column:
+    return Column(name, label, ids, np.arange(len(ids)))
 
 
 def _of_metadata(metadata: Metadata) -> Iterator[Column]:
-    for name, cells in metadata.items():
-        if any(cells):
-            is_numeric = all(map(_NUMBER.fullmatch, set(cells) - {""}))
+    for name, column in metadata.items():
+        codes, distinct = pd.factorize(np.array(column, dtype=object))
+        if any(cells := distinct.tolist()):
+            is_numeric = all(map(_NUMBER.fullmatch, filter(None, cells)))
             numbers = np.array([float(one or "nan") for one in cells]) if is_numeric else None
-            yield Column(name, name, cells, numbers)
+            yield Column(name, name, cells, _compact(codes), numbers)
+
+
+def _compact(codes: Ints) -> NDArray[np.signedinteger[Any]]:
+    return codes.astype(np.min_scalar_type(-1 - codes.max(initial=0)))
 
 
 def _of_coders(codings: Codings) -> Iterator[Column]:
@@ -130,7 +146,7 @@ def _of_sample(sample: Placement, is_rated: Bools, corpus: Ints) -> Iterator[Col
         ("part", "Part of the sample", PARTS, sample.part),
         ("stratum", "Stratum", sample.labels, sample.stratum),
     ):
-        yield Column(name, label, np.array([*cells, ""], dtype=object)[codes].tolist())
+        yield Column(name, label, [*cells, ""], _compact(codes))
     counts = weighting(sample.design, is_rated)
     probability, weights = np.full((2, len(is_rated)), np.nan)
     if not counts.obstacle:
@@ -178,14 +194,12 @@ def _naming(item: QuestionCodings, source: str, option_id: str) -> tuple[str, st
 
 def _coded(item: QuestionCodings, source: str, variable: Variable, codes: Ints) -> Column:
     naming = _naming(item, source, variable.option_id)
-    codes = np.maximum(codes, MISSING)
+    rows = _compact(np.maximum(codes, MISSING))
     if variable.option_id:
-        ticks = _numeric(*naming, np.where(codes < 0, np.nan, codes))
-        return replace(ticks, value_labels=_NO_YES)
+        return Column(*naming, ["0", "1", ""], rows, np.array([0, 1, np.nan]), _NO_YES)
     ids = [str(value) for value in item.values]
-    cells = np.array([*ids, ""], dtype=object)[codes].tolist()
     if item.question.kind.is_text:
-        return Column(*naming, cells)
+        return Column(*naming, [*ids, ""], rows)
     # Options that the codebook numbers keep their numbers.
     is_numbered = all(re.fullmatch(r"0|-?[1-9]\d{0,8}", one) for one in ids)
     numbers = list(map(int, ids)) if is_numbered else list(range(1, len(ids) + 1))
@@ -193,14 +207,14 @@ def _coded(item: QuestionCodings, source: str, variable: Variable, codes: Ints) 
     option_ids = dict(zip(numbers, ids, strict=True))
     labels = {number: names.get(one, one) for number, one in option_ids.items()}
     is_ordinal = item.question.kind.level == "ordinal"
-    values = np.array([*numbers, np.nan])[codes]
-    return Column(*naming, cells, values, labels, option_ids, is_ordinal)
+    values = np.array([*numbers, np.nan])
+    return Column(*naming, [*ids, ""], rows, values, labels, option_ids, is_ordinal)
 
 
 def _numeric(name: str, label: str, numbers: Floats) -> Column:
     distinct, positions = np.unique(numbers, return_inverse=True)
     shown = ["" if np.isnan(number) else f"{number + 0.0:.15g}" for number in distinct]
-    return Column(name, label, np.array(shown, dtype=object)[positions].tolist(), numbers)
+    return Column(name, label, shown, _compact(positions), distinct)
 
 
 def _named_apart(columns: list[Column]) -> Iterator[Column]:

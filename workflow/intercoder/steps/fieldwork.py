@@ -37,7 +37,7 @@ def stage_fieldwork(
     had = wordings_had(humans, sheets, codebook)
     work = fieldwork.fieldwork_of(humans, left_out, codebook, sample, decisions, had)
     stage.write("fieldwork", work.model_dump_json())
-    stage.table("rounds", fieldwork.ROUND_COLUMNS, fieldwork.round_rows(humans))
+    stage.lines("rounds", fieldwork.ROUND_COLUMNS, fieldwork.round_lines(humans))
     stage.table("notes", fieldwork.NOTE_COLUMNS, fieldwork.note_rows(humans))
     decisions.warn(problems, left_out)
     answers, parts = work.under_other_wording(wording_of(codebook))

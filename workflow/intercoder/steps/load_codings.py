@@ -1,16 +1,22 @@
 """Reads a rule's staged ratings and merged answers into Codings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from intercoder.analysis.codings import COLUMNS, Codings, build_codings, document_numbers
-from intercoder.files import read_json, read_json_lines
+from intercoder.files import MAX_CELL_CHARACTERS, read_json, read_json_lines
 from intercoder.steps.job import Files, Job
 from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.study import Study
+
+_WANTED = (*COLUMNS, "probabilities")
+# A row must fit into one block.
+_BLOCK_BYTES = 2 * MAX_CELL_CHARACTERS
 
 
 def answer_files(job: Job) -> dict[str, Path]:
@@ -33,7 +39,7 @@ def read_codings(
 
     def people(name: str) -> pd.DataFrame:
         further = files.get(f"further_{name}") if for_estimates else None
-        return pd.concat([_read(files[name]), _read(further)]) if further else _read(files[name])
+        return _read([files[name], *filter(None, [further])])
 
     if for_estimates:
         # A classifier's teacher does not cover the corpus.
@@ -46,7 +52,7 @@ def read_codings(
         list(dict.fromkeys([*study.coders, *ratings["coder"].unique()])),
         ratings,
         people("gold"),
-        {run: _read(path) for run, path in answers.items()},
+        {run: _read([path]) for run, path in answers.items()},
     )
     units = files.get("units")
     return replace(
@@ -60,12 +66,23 @@ def read_codings(
 
 
 def document_ids(units: Path) -> list[str]:
-    return pd.read_csv(units, usecols=[DOCUMENT_ID], dtype=object, na_filter=False)[
-        DOCUMENT_ID
-    ].tolist()
+    return _read([units], [DOCUMENT_ID])[DOCUMENT_ID].tolist()
 
 
-def _read(path: Path) -> pd.DataFrame:
-    # No guessing of types: `NA`, `007` and `True` are ids.
-    wanted = {*COLUMNS, "probabilities"}
-    return pd.read_csv(path, usecols=wanted.__contains__, dtype=object, na_filter=False)
+def _read(paths: Sequence[Path], columns: Sequence[str] = _WANTED) -> pd.DataFrame:
+    """Every column as categories of text: `NA`, `007` and `True` are ids."""
+    parse = csv.ParseOptions(newlines_in_values=True)
+    tables = []
+    for path in paths:
+        with path.open(encoding="utf-8") as file:
+            present = [name for name in file.readline().rstrip().split(",") if name in columns]
+        types = dict.fromkeys(present, pa.string())
+        convert = csv.ConvertOptions(include_columns=present, column_types=types)
+        read = csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES)
+        tables.append(csv.read_csv(path, read, parse, convert))
+    frame: pd.DataFrame = pa.concat_tables(tables).to_pandas(
+        strings_to_categorical=True, use_threads=False
+    )
+    del tables
+    pa.default_memory_pool().release_unused()
+    return frame

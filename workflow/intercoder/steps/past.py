@@ -19,6 +19,7 @@ from intercoder.humans.looks import (
     Marks,
     SeenRun,
     mark_of,
+    name_of,
     telling_texts,
 )
 from intercoder.humans.past import Past, Present, past_of, warnings_about
@@ -55,8 +56,7 @@ def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
     assert study.codebook
     files, store = stage.files, Looks(study.config.cache)
     marks, work = read_json(files["marks"]), read_fieldwork(files["fieldwork"])
-    ratings, sample = list(read_csv(files["rounds"])), sample_facts(files["split"])
-    rated = {row.text_id for name in ("ratings", "gold") for row in read_answers(files[name])}
+    sample, rated = sample_facts(files["split"]), read_json(files["rated"])
     own = {
         name: Trial(
             tried.configuration(name, run),
@@ -75,16 +75,17 @@ def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
         sample_size=sample.get("size", 0),
         rated={text: marks[text] for text in sorted(rated)},
         others=telling_texts(marks),
-        coders=sorted({row["coder"] for row in ratings}),
+        coders=work.coders,
         runs={
             name: SeenRun(configuration=digest(trial.configuration), file=trial.answers)
             for name, trial in own.items()
         },
     )
     now = Present(
-        *(study.codebook, look, today, ratings, own),
+        *(study.codebook, look, today, read_csv(files["rounds"]), own),
         {name: wording_of(run.codebook) for name, run in study.runs.items()},
         *(set(work.pilot), set(work.test), hidden_texts(files["split"])),
+        table=name_of(files["rounds"]),
     )
     looks = list(store.about(study.codebook.by_id, marks, look.coders).values())
     trials = trials_in(tried.records_about(store.cache, set(study.codebook.by_id)).values())

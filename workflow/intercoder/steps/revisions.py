@@ -42,7 +42,10 @@ def write_rounds(job: Job, codings: Codings) -> None:
 
 def _by_round(job: Job, whole: Codings) -> dict[int, Codings]:
     """Without the test part, which is no part of the training. Nothing for a single round."""
-    if not (path := job.input.get("rounds")):
+    if (
+        not (path := job.input.get("rounds"))
+        or not read_fieldwork(job.input["fieldwork"]).has_rounds
+    ):
         return {}
     ratings = pd.read_csv(path, dtype=object, na_filter=False)
     ratings = ratings[~ratings["text_id"].isin(read_fieldwork(job.input["fieldwork"]).test)]

@@ -27,6 +27,7 @@ from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
 from intercoder.study.rating_summary import describe_files
+from intercoder.study.rating_table import rating_lines
 from intercoder.study.ratings import Ratings
 from intercoder.study.study import Study
 
@@ -116,10 +117,11 @@ def _read(
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
     further = (rated & unjudged & sampled) - hidden
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
-        stage.table(name, RATING_COLUMNS, _rating_rows(given.without(rated - further)))
+        stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))
     humans, gold = humans.without(unjudged), gold.without(unjudged)
-    stage.table("ratings", RATING_COLUMNS, _rating_rows(humans))
-    stage.table("gold", RATING_COLUMNS, _rating_rows(gold))
+    stage.lines("ratings", RATING_COLUMNS, rating_lines(humans))
+    stage.lines("gold", RATING_COLUMNS, rating_lines(gold))
+    stage.write("rated", json_line(sorted(humans.text_ids() | gold.text_ids())))
     stage_split(stage, facts, hidden)
 
     design = inclusion.from_column(config, metadata, problems)
@@ -196,16 +198,7 @@ def _left_out(
 def _export_formats(config: Config, texts: int) -> list[str]:
     if config.exports is not None:
         return list(config.exports)
-    return ["csv", "sav", "dta", *["xlsx"] * (texts <= WORKBOOK_TEXTS)] if texts else []
-
-
-def _rating_rows(ratings: Ratings) -> Iterator[tuple[str, ...]]:
-    for (question, coder), answers in sorted(ratings.answers.items()):
-        for text in sorted(answers):
-            yield text, question, coder, OK, encode_answer(answers[text])
-    for (question, coder), texts in sorted(ratings.not_applicable.items()):
-        for text in sorted(texts):
-            yield text, question, coder, NOT_APPLICABLE, ""
+    return ["csv", "parquet", "sav", "dta", *["xlsx"] * (texts <= WORKBOOK_TEXTS)] if texts else []
 
 
 def _run_rows(

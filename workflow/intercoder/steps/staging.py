@@ -34,6 +34,12 @@ class Stage:
         row_writer(content).writerows([header, *rows])
         self.write(name, content.getvalue())
 
+    def lines(self, name: str, header: Iterable[str], lines: Iterable[str]) -> None:
+        """A table whose rows are written out already."""
+        pieces = [f"{','.join(header)}\n".encode()]
+        pieces += (piece.encode(errors="backslashreplace") for piece in lines)
+        self.stream(name, lambda: pieces)
+
     def stream(self, name: str, pieces: Callable[[], Iterable[bytes]]) -> None:
         content = hashlib.sha256()
         for piece in pieces():

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.analysis.figures import Row
-from intercoder.files import read_json, spreadsheet_safe, write_csv
+from intercoder.files import read_json, replacing, spreadsheet_safe, write_csv
 from intercoder.formats.exports import write_exports
 from intercoder.humans.design import Placement, placement_of
 from intercoder.humans.inclusion import read_inclusion
 from intercoder.report.export_columns import (
-    CODER_COLUMNS,
-    coder_rows,
+    coder_lines,
     document_columns,
     export_columns,
 )
@@ -74,7 +73,8 @@ def write_estimates(job: Job) -> None:
         write_tables([journal_table(one, is_clustered=is_clustered) for one in found], *journal)
     if exports := job.output.all("exports"):
         write_exports(export_columns(codings, metadata, sample), job.output["variables"], exports)
-        write_csv(job.output["coder_answers"], CODER_COLUMNS, coder_rows(codings))
+        with replacing(job.output["coder_answers"]) as file:
+            file.writelines(coder_lines(codings))
     if exports := job.output.all("document_exports"):
         of_documents = document_columns(codings, metadata, document_ids(files["units"]), sample)
         write_exports(of_documents, job.output["document_variables"], exports)

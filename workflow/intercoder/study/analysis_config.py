@@ -11,7 +11,7 @@ from intercoder.formats.names import fold_header
 from intercoder.study.model_config import NoneIsEmpty
 from intercoder.study.question import Strings, as_list
 
-ExportFormat = Literal["csv", "xlsx", "sav", "dta"]
+ExportFormat = Literal["csv", "xlsx", "sav", "dta", "parquet"]
 
 
 def is_period(column: str) -> bool:

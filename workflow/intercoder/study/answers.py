@@ -82,10 +82,12 @@ class Parsed:
 
 def encode_answer(answer: Answer | None) -> str:
     """An answer as one cell of a table."""
+    if isinstance(answer, str):
+        return answer
     if isinstance(answer, Passages):
         return answer.cell
     if isinstance(answer, tuple):
         return SEPARATOR.join(answer)
     if isinstance(answer, float):
         return repr(answer + 0.0).removesuffix(".0")
-    return answer or ""
+    return ""

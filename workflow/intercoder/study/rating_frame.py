@@ -94,14 +94,16 @@ class Frame:
         self, row: Row, text: str, question: str, values: list[str], coder: str = "", note: str = ""
     ) -> Entry:
         who = coder or (None if self.coder is None else row.cell(self.coder))
-        shown = row.cell(self.shown)
-        if shown.strip() == text.strip():
+        shown = "" if self.shown is None else row.cell(self.shown)
+        if shown and shown.strip() == text.strip():
             shown = ""
-        note = "" if is_placeholder(note) or self.known.is_missing(note) else note
-        return Entry(row.number, text, question, values, who, self._round(row), note, None, shown)
+        if note and (is_placeholder(note) or self.known.is_missing(note)):
+            note = ""
+        number = None if self.round is None else self._round(row)
+        return Entry(row.number, text, question, values, who, number, note, None, shown)
 
     def _round(self, row: Row) -> int | None:
-        typed = "" if self.round is None else fold(row.cell(self.round))
+        typed = fold(row.cell(self.round))
         if not typed or self.known.is_missing(typed):
             return None
         if found := _ROUND.fullmatch(typed):

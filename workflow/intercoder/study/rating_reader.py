@@ -23,6 +23,8 @@ from intercoder.study.span_ratings import typed_passages
 _ROWS_PER_TABLE = 1 << 32
 # Round, question, coder and text.
 _Key = tuple[int, str, str, str]
+# An answer, with the texts that its coder has answered that question for, and where they did.
+_Slot = tuple[Answer, dict[str, Answer], dict[str, int]]
 
 
 def read_ratings(
@@ -62,6 +64,10 @@ def _may_be_sealed(tallies: Sequence[Tally], layouts: Layouts, known: Known) -> 
     return sum(not read.answers for read in whole.files) < empty
 
 
+def _but_for_text(entry: Entry) -> tuple[object, ...]:
+    return entry.question, entry.coder, entry.round, entry.note, entry.answer is None, *entry.values
+
+
 class _Reader:
     def __init__(self, known: Known, problems: Problems, only_coder: str | None) -> None:
         self.rounds: dict[int, Answers] = defaultdict(dict)
@@ -77,6 +83,7 @@ class _Reader:
         self._understood: dict[tuple[str, ...], Typed] = {}
         # The first row and the options so far, of this table's answers with a row per option.
         self._pieces: dict[_Key, tuple[int, tuple[str, ...]]] = {}
+        self._slots: dict[tuple[object, ...], _Slot] = {}
 
     def read(self, source: Source) -> Tally:
         table, reading = source.table, source.reading
@@ -85,7 +92,19 @@ class _Reader:
         tally = Tally(FileRead(table, reading.name, reading.id_column, reading.coder_column))
         tally.landmarks = reading.landmarks
         errors_before = len(self._problems.errors)
+        self._slots = {}
+        known, first_row = self._known, (len(self._tables) - 1) * _ROWS_PER_TABLE
         for entry in reading.entries(self._problems):
+            # Most rows repeat an earlier one but for the text, and need no second reading.
+            slot = self._slots.get(_but_for_text(entry))
+            if slot and (text := known.texts.get(entry.text)) and text not in known.sealed:
+                answer, answers, places = slot
+                if text not in answers:
+                    answers[text], places[text] = answer, first_row + entry.row
+                    tally.on_known_texts += 1
+                    tally.read.answers += 1
+                    tally.read.texts.add(text)
+                    continue
             try:
                 self._take(entry, source, tally)
             except ValueError as error:
@@ -145,6 +164,13 @@ class _Reader:
             self._pieces[key] = (row, options + answer)
         else:
             self._store(key, answer, entry.row, tally)
+            if not (strangers or entry.note or known.numbering) and entry.answer is None:
+                self._keep_slot(entry, question, key, answer)
+
+    def _keep_slot(self, entry: Entry, question: Question, key: _Key, answer: Answer) -> None:
+        if question.has_options and not question.kind.is_span:
+            answers = self.rounds[key[0]][key[1:3]]
+            self._slots[_but_for_text(entry)] = answer, answers, self._places[key[:3]]
 
     def _answer(self, question: Question, entry: Entry, text: str, tally: Tally) -> Typed:
         if entry.answer is not None:

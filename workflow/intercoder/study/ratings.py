@@ -63,7 +63,7 @@ class Ratings:
     files: list[FileRead] = field(default_factory=list, compare=False)
 
     def text_ids(self) -> set[str]:
-        return {text for answers in self.answers.values() for text in answers}
+        return set().union(*self.answers.values())
 
     def texts_by_coder(self) -> dict[str, set[str]]:
         texts: dict[str, set[str]] = {coder: set() for coder in self.coders}
@@ -75,6 +75,8 @@ class Ratings:
         """`files` still tells of all that was read."""
         answers = {
             key: {text: answer for text, answer in given.items() if text not in texts}
+            if texts
+            else given
             for key, given in self.answers.items()
         }
         active = {coder for (_, coder), given in answers.items() if given}

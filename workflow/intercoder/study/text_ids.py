@@ -40,14 +40,18 @@ class TextIds:
         self._exact = set(self._ids)
         self._contents = contents or tuple
         self._by_stem: dict[str, str] = {}
+        self._by_spelling: dict[str, str] = {}
 
     def get(self, typed: str) -> str | None:
         if typed in self._exact:
             return typed
-        if not self.has_corpus:
+        if self.has_corpus:
+            return self._lookup.get(typed)
+        if typed not in self._by_spelling:
             text_id = plain_id(typed)
-            return self._by_stem.setdefault(text_id.removesuffix(".txt"), text_id) or None
-        return self._lookup.get(typed)
+            text_id = self._by_stem.setdefault(text_id.removesuffix(".txt"), text_id)
+            self._by_spelling[typed] = text_id
+        return self._by_spelling[typed] or None
 
     def content(self, text_id: str) -> str | None:
         return self._content_by_id.get(text_id)
