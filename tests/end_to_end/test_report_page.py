@@ -120,6 +120,8 @@ def test_the_page_opens_with_one_difference_to_publish_and_loses_no_question(stu
         card = page.locator("section").first.locator(".finding").first
         assert f"“neg” is {first} points more common in “right” than in “centre”" in words(card)
         assert card.locator(".groups circle").first.is_visible()
+        mistakes = f"first says “neg” where the coders say “pos” in Tone: {len(MISTAKEN)} texts"
+        assert mistakes in words(page.locator("#confusion"))
         unfold(page)
         assert f"+{better}" not in words(card.locator(".groups"))
 
@@ -206,6 +208,7 @@ def test_a_phone_shows_every_figure_and_a_text_in_its_own_direction(report):
     with opened(report, viewport=PHONE) as page:
         for selector in (".finding .verdict", ".finding .answer"):
             assert page.locator(selector).first.bounding_box()["y"] < PHONE["height"]
+        page.click("[name=clear]")
         page.fill("[name=search]", HEBREW)
         text = page.locator(".text").first
         assert text.evaluate("(node) => getComputedStyle(node).direction") == "rtl"
