@@ -126,6 +126,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--studies", type=int, default=2000)
+    parser.add_argument("--only", nargs="+", help="Names of populations, such as politeness.")
     asked = parser.parse_args()
     made = partial(simulated, 500_000)
     populations = {"politeness": partial(politeness, asked.data)} if asked.data else {}
@@ -138,8 +139,8 @@ if __name__ == "__main__":
         ),
     }
     misses = 0
-    for name, population in populations.items():
-        for line, holds in compare(name, population(), asked.studies):
+    for name in asked.only or populations:
+        for line, holds in compare(name, populations[name](), asked.studies):
             print(line if holds else f"{line}  MISSED", flush=True)
             misses += not holds
     print(f"{misses} cells miss the target. {time.process_time():.0f} s of processor time.")

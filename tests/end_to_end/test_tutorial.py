@@ -6,6 +6,9 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pandas as pd
+
+import intercoder
 from support.saved_tables import fill
 from support.study import ROOT, environment, read_rows
 
@@ -19,7 +22,20 @@ def fill_sheets(study):
         if (row := line.split(","))[1] == "tone"
     }
     for sheet in (study / "resources/sample/sheets").iterdir():
-        fill(sheet, lambda row: {"Tone": tones[row["text_id"]]})
+        fill(sheet, lambda row: {"Tone": tones.get(row["text_id"], "neutral")})
+
+
+def test_the_answer_that_it_quotes():
+    files, texts = (ROOT / "resources/ratings").iterdir(), (ROOT / "resources/texts").rglob("*.txt")
+    fit = intercoder.regress(
+        pd.concat(pd.read_csv(file).assign(coder=file.stem) for file in files),
+        ROOT / "resources/codebook.yaml",
+        formula="tone_negative ~ folder",
+        family="logistic",
+        texts=pd.DataFrame({"text_id": text.name, "folder": text.parent.name} for text in texts),
+    ).iloc[1]
+    quoted = f"{fit.estimate:.2f} [{fit.ci_low:.2f}, {fit.ci_high:.2f}]"
+    assert quoted in (ROOT / "docs/tutorial.md").read_text("utf-8")
 
 
 def test_from_pilot_to_archive(tmp_path, server):
@@ -49,15 +65,28 @@ def test_from_pilot_to_archive(tmp_path, server):
             printed.append(done.stdout)
             requests.append(server.take_count())
 
-    assert [count for count in requests if count] == [24 * 3, 24]
+    assert [count for count in requests if count] == [60 * 3, 60]
     assert "equal the archived ones, byte for byte" in printed[-1]
     study = tmp_path / "news"
-    for name in ("reliability.csv", "estimates.csv", "history.csv", "main/answers.csv"):
+    for name in (
+        "reliability.csv",
+        "regressions.csv",
+        "estimates.csv",
+        "history.csv",
+        "main/answers.csv",
+    ):
         assert (folder / "results" / name).read_bytes() == (study / "results" / name).read_bytes()
     tried = read_rows(study / "results/history.csv", question_id="tone")
     assert [(row["codebook_version"], row["split"], row["n_units"]) for row in tried] == [
-        *(("1", "pilot", "8"), ("2", "pilot", "8"), ("2", "test", "12"))
+        *(("1", "pilot", "10"), ("2", "pilot", "10"), ("2", "test", "30"))
     ]
+    answer = read_rows(study / "results/regressions.csv", method="corrected")[1]
+    assert (answer["term"], answer["n_units"], answer["n_coded"]) == (
+        "folder[T.herald]",
+        "60",
+        "40",
+    )
+    assert float(answer["ci_low"]) < float(answer["estimate"]) < float(answer["ci_high"])
     with zipfile.ZipFile(study / "news.zip") as archive:
         contents = b"".join(map(archive.read, archive.namelist()))
     assert KEY.encode() not in contents

@@ -177,7 +177,7 @@ class _Frame:
         answered = self._answered(question)
         for answer in self._distinct(answered):
             codes[answer] = code_of[decode(self._cells[answer])]
-        matrix = np.full((len(texts), self._width), MISSING)
+        matrix = np.full((len(texts), self._width), MISSING, order="F")
         place = np.zeros(texts.max(initial=0) + 1, dtype=np.int64)
         place[texts] = np.arange(len(texts))
         matrix[place[self.texts[answered]], self._coders[answered]] = codes[self._answers[answered]]

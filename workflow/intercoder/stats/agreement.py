@@ -1,21 +1,26 @@
 """Coefficients for any number of coders, with missing ratings, on all resamples at once."""
 
 from functools import cached_property
+from typing import TypeVar
 
 import krippendorff
 import numpy as np
 from scipy import sparse
 
-from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, ratio, undefined
+from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, merged, ratio, undefined
 from intercoder.stats.scales import Scale
 
 NO_PAIRS = "no unit has two ratings"
 ONE_UNIT = "only one unit has two ratings"
 NO_VARIATION = "every rating is the same, so agreement beyond chance is undefined"
 
-# The krippendorff package needs memory for units × values²; past this, alpha is ours alone.
-_PACKAGE_CELLS = 2_000_000
+# The krippendorff package needs time and memory for units × values²; past these, alpha is ours.
+_PACKAGE_CELLS, _PACKAGE_UNITS = 2_000_000, 10_000
 _BLOCK_CELLS = 1_000_000
+# With so few, there are far fewer distinct rows than units, and only those need sorting.
+_FEW_CODERS = 4
+
+Array = TypeVar("Array", Ints, Floats)
 
 
 class Agreement:
@@ -28,10 +33,11 @@ class Agreement:
         self._width = resamples.width
         texts = np.arange(len(codes)) if texts is None else texts
         # Who gave which rating does not matter here, so equal units can be counted together.
-        packed = np.sort(np.maximum(codes, -1), axis=1)[:, ::-1]
-        packed = packed[:, : max(1, int((packed >= 0).any(axis=0).sum()))]
-        rated = (packed >= 0).any(axis=1)
-        self._patterns, self._weights = resamples.tabulate(packed[rated], texts[rated])
+        if 0 < codes.shape[1] <= _FEW_CODERS:
+            rows, weights = resamples.tabulate(np.maximum(codes, -1), texts)
+            self._patterns, self._weights = merged(*_packed(rows, weights))
+        else:
+            self._patterns, self._weights = resamples.tabulate(*_packed(codes, texts))
         self._sizes = (self._patterns >= 0).sum(axis=1)
         self._pairable = self._weights * (self._sizes > 1)[:, None]
         self.units = int(self._pairable[:, 0].sum())
@@ -182,7 +188,8 @@ class Agreement:
     def _alpha_by_package(self, ours: float) -> float:
         """Where it fits in memory, the reported value is that of the package that papers cite."""
         level = self._scale.level
-        if level == "custom" or self.units * self._scale.size**2 > _PACKAGE_CELLS:
+        is_large = self.units > _PACKAGE_UNITS or self.units * self._scale.size**2 > _PACKAGE_CELLS
+        if level == "custom" or is_large:
             return ours
         repeats = self._pairable[:, 0].astype(np.int64)
         counts = np.repeat(
@@ -193,6 +200,14 @@ class Agreement:
                 value_counts=counts, value_domain=self._scale.values, level_of_measurement=level
             )
         )
+
+
+def _packed(codes: Ints, beside: Array) -> tuple[Ints, Array]:
+    """The rows that have a rating, with their ratings first, and the same rows of `beside`."""
+    packed = np.sort(np.maximum(codes, -1), axis=1)[:, ::-1]
+    packed = packed[:, : max(1, int((packed >= 0).any(axis=0).sum()))]
+    rated = (packed >= 0).any(axis=1)
+    return packed[rated], beside[rated]
 
 
 def _sum_of_squared_differences(counts: Floats, values: Floats) -> Floats:

@@ -7,6 +7,9 @@ import numpy as np
 from intercoder.stats.resampling import Bools, Ints
 from intercoder.stats.scales import MISSING, Scale
 
+# More than these seldom rate the same units.
+_FEW_CODERS = 8
+
 
 class Majority(NamedTuple):
     # The most frequent code on each unit; MISSING where nobody rated it.
@@ -17,7 +20,13 @@ class Majority(NamedTuple):
 
 def votes(codes: Ints) -> Ints:
     """For each rating, how many coders gave it on that unit."""
-    counts = np.zeros(codes.shape, dtype=np.int64)
+    counts = np.zeros(codes.shape, dtype=np.int64, order="F")
+    if codes.shape[1] <= _FEW_CODERS:
+        codes = np.asfortranarray(codes)
+        for column in codes.T:
+            counts += codes == column[:, None]
+        counts *= codes >= 0
+        return counts
     for coder in range(codes.shape[1]):
         rated = codes[:, coder] >= 0
         counts[rated, coder] = (codes[rated] == codes[rated, coder, None]).sum(axis=1)
@@ -34,6 +43,8 @@ def majority(codes: Ints, tie_rank: Ints | None = None) -> Majority:
     """A tie goes to the code of lowest `tie_rank`, by default the lowest code."""
     if not codes.size or codes.max() < 0:
         return Majority(np.full(len(codes), MISSING), np.zeros(len(codes), dtype=bool))
+    # Over a few coders, NumPy reduces far quicker in this order.
+    codes = np.asfortranarray(codes)
     leads = leading(codes)
     rank = codes if tie_rank is None else tie_rank[np.maximum(codes, 0)]
     best = np.where(leads, rank, np.iinfo(np.int64).max).argmin(axis=1)

@@ -24,7 +24,7 @@ class Crosstab:
         self, codes: Ints, size: int, resamples: Resamples, texts: Ints | None = None
     ) -> None:
         texts = np.arange(len(codes)) if texts is None else texts
-        both = (codes >= 0).all(axis=1)
+        both = (codes[:, 0] >= 0) & (codes[:, 1] >= 0)
         cells, self._weights = resamples.tabulate(codes[both], texts[both])
         self._first, self._second, self._size = cells[:, 0], cells[:, 1], size
         self.units = int(both.sum())

@@ -55,16 +55,7 @@ class Resamples:
         """
         if not len(rows):
             return rows, np.zeros((0, self.width))
-        base = int(rows.max()) + 2
-        if base ** rows.shape[1] < 2**62:
-            pattern = (rows + 1) @ base ** np.arange(rows.shape[1], dtype=np.int64)
-            # Small integers sort in linear time.
-            pattern = pattern.astype(np.min_scalar_type(pattern.max()))
-        else:
-            pattern = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
-        order = np.argsort(pattern, kind="stable")
-        ordered = pattern[order]
-        starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+        order, starts = _runs_of_equal(rows)
         drawn = self.weights[texts[order]]
         if len(starts) * 50 < len(rows):
             blocks = np.split(drawn, starts[1:])
@@ -77,6 +68,28 @@ class Resamples:
         distinct, codes = np.unique(values, return_inverse=True)
         rows, counts = self.tabulate(codes[:, None], texts)
         return Estimate(ratio(distinct[rows[:, 0]] @ counts, counts.sum(axis=0)), "no units")
+
+
+def merged(rows: Ints, counts: Floats) -> tuple[Ints, Floats]:
+    """As `Resamples.tabulate`, for rows that have their counts."""
+    if not len(rows):
+        return rows, counts
+    order, starts = _runs_of_equal(rows)
+    return rows[order[starts]], np.add.reduceat(counts[order], starts)
+
+
+def _runs_of_equal(rows: Ints) -> tuple[Ints, Ints]:
+    """An order of the rows that puts equal ones together, and where each run starts in it."""
+    base = int(rows.max()) + 2
+    if base ** rows.shape[1] < 2**62:
+        pattern = (rows + 1) @ base ** np.arange(rows.shape[1], dtype=np.int64)
+        # Small integers sort in linear time.
+        pattern = pattern.astype(np.min_scalar_type(pattern.max()))
+    else:
+        pattern = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
+    order = np.argsort(pattern, kind="stable")
+    ordered = pattern[order]
+    return order, np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
 
 
 def _draw(among: int, size: int, count: int, seed: int) -> NDArray[np.uint8]:

@@ -90,4 +90,6 @@ class Variable:
     tie_rank: Ints | None = None
 
     def of(self, codes: Ints) -> Ints:
-        return np.where(codes >= 0, np.append(self.recode, MISSING)[np.maximum(codes, -1)], codes)
+        # Negative codes stay as they are: they count from the end.
+        kept = np.arange(min(0, codes.min(initial=0)), 0)
+        return np.asarray(np.append(self.recode, kept).astype(np.int64)[codes])
