@@ -1,7 +1,7 @@
 """A forest plot: a row per thing measured, with a point and an interval per series."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from intercoder.report.plots.drawing import MARGIN, Drawing, legend_height, titl
 from intercoder.report.plots.style import COLOURS, HUMAN, MARKERS, THRESHOLD, label
 
 MOST_ROWS = 120
-_WIDTH = 7.5
+_WIDTH, _HEADING = 7.5, 0.3
 
 
 class Point(NamedTuple):
@@ -42,23 +42,29 @@ def forest(
     axis: str,
     marks: Sequence[float] = (),
     reach: Sequence[float] = (),
+    headings: Mapping[object, str] | None = None,
 ) -> Figure:
     """`rows` maps each row's key to its label. `marks` are thresholds to draw.
 
-    The axis holds every point and mark, and the values in `reach`.
+    The axis holds every point and mark, and the values in `reach`. Rows that follow each other
+    with the same one of `headings` stand under it.
     """
     cut = f" (the first {MOST_ROWS} of {len(rows)} rows)" if len(rows) > MOST_ROWS else ""
     title, axis, keys = label(title + cut, 85), label(axis, 64), list(rows)[:MOST_ROWS]
-    labels = [label(rows[key]) for key in keys]
+    labels = [label(rows[key], 48) for key in keys]
     nowhere = Point(np.nan, np.nan, np.nan)
     # series × rows × (value, low, high)
     points = np.array([[one.points.get(key, nowhere) for key in keys] for one in series], float)
     points = points.reshape(len(series), len(keys), 3)
     span = span_of([*points.flat, *marks, *reach], most_steps=8)
 
-    row_height = max(0.36, 0.11 * len(series) + 0.1)
+    has_two_lines = any("\n" in one for one in labels)
+    row_height = max(0.36 if has_two_lines else 0.24, 0.1 * len(series) + 0.06)
+    above = [(headings or {}).get(key, "") for key in keys]
+    starts = np.array([one != last for last, one in pairwise(["", *above])], dtype=bool)
     top = title_height(title)
-    bottom = top + row_height * len(keys)
+    middles = top + row_height * (np.arange(len(keys)) + 0.5) + _HEADING * starts.cumsum()
+    bottom = top + row_height * len(keys) + _HEADING * starts.sum()
     below_axis = bottom + 0.5 + 0.15 * axis.count("\n")
     styles = list(_styles(series))
     names = [one.name for one in series if len(series) > 1]
@@ -70,7 +76,9 @@ def forest(
         share = (np.asarray(values, float) - span.start) / (span.end - span.start)
         return left + 0.25 + share * (right - left - 0.5)
 
-    middles = top + row_height * (np.arange(len(keys)) + 0.5)
+    for at in np.flatnonzero(starts):
+        y, words = middles[at] - row_height / 2 - 0.11, label(above[at], 85, 1)
+        drawing.text(MARGIN, y, words, ha="left", fontweight="bold")
     shaded = [(left, y - row_height / 2, right, y + row_height / 2) for y in middles[::2]]
     drawing.boxes(shaded, "#f3f3f3")
     for y, words, values in zip(middles, labels, points[:, :, 0].T, strict=True):

@@ -49,7 +49,7 @@ class _Plots:
             id: q.name for id, q in self._questions.items()
         }
         self._options = {
-            (question.id, option.id): f"{option.name} ({question.name})"
+            (question.id, option.id): option.name
             for question in self._questions.values()
             for option in question.options
         }
@@ -65,6 +65,14 @@ class _Plots:
     def _by_option(self, rows: Rows) -> dict[object, str]:
         keys = dict.fromkeys((row["question_id"], row["option_id"]) for row in rows)
         return {key: self._options.get(key, self._names[key[0]]) for key in keys}
+
+    def _per_option(
+        self, rows: Rows, series: list[Series], title: str, axis: str, *marks: float
+    ) -> Figure:
+        headings: dict[object, str] = {
+            (row["question_id"], row["option_id"]): self._names[row["question_id"]] for row in rows
+        }
+        return forest(self._by_option(rows), series, title, axis, marks, headings=headings)
 
     def reliability(self) -> Named:
         # A span question goes by its unitizing alpha, as in the report.
@@ -101,11 +109,9 @@ class _Plots:
                 forest(self._by_question(own), series(own, False), title, _ALPHA_AXIS, marks),
             )
         if of_options:
-            rows, full_title = self._by_option(of_options), f"{title}, per option"
-            yield (
-                "alpha_per_option",
-                forest(rows, series(of_options, True), full_title, _ALPHA_AXIS, marks),
-            )
+            drawn, full_title = series(of_options, True), f"{title}, per option"
+            figure = self._per_option(of_options, drawn, full_title, _ALPHA_AXIS, *marks)
+            yield "alpha_per_option", figure
         if itself := [
             r for r in alphas if r["comparison"] == "model_vs_itself" and not r["option_id"]
         ]:
@@ -166,11 +172,8 @@ class _Plots:
             for run, group in grouped(scored, "run").items()
         ]
         if series:
-            rows, title = self._by_option(scored), "How well each option is found"
-            yield (
-                "f1",
-                forest(rows, series, title, "F1 against the human majority, with 95% interval"),
-            )
+            axis = "F1 against the human majority, with 95% interval"
+            yield "f1", self._per_option(scored, series, "How well each option is found", axis)
 
     def confusion(self) -> Named:
         numbers = {id: number for number, id in enumerate(self._questions, 1)}
@@ -201,14 +204,17 @@ class _Plots:
         position = {key: number for number, key in enumerate(names)}
         rows = sorted(rows, key=lambda row: position[row["question_id"], row["option_id"]])
         labels: dict[object, str] = {}
+        headings: dict[object, str] = {}
         points: dict[str, dict[object, Point]] = {method: {} for method in METHODS}
         for row in rows:
             key = (row["question_id"], row["option_id"])
-            labels[*key, row["group"]] = ": ".join(filter(None, [names[key], row["group"]]))
+            path = [self._names[key[0]], self._options.get(key), row["group"]]
+            *heading, labels[*key, row["group"]] = filter(None, path)
+            headings[*key, row["group"]] = ": ".join(heading)
             points[row["method"]][*key, row["group"]] = Point.of(
                 row, "estimate", "ci_low", "ci_high"
             )
         series = [Series(METHODS[m], found, m == "humans") for m, found in points.items() if found]
         by = f", by {rows[0]['group_by']}" * bool(rows[0]["group_by"])
         title = f"{what}{by}: {run or 'human coders'}"
-        return forest(labels, series, title, f"{what}, with 95% interval")
+        return forest(labels, series, title, f"{what}, with 95% interval", headings=headings)
