@@ -35,7 +35,7 @@ def settled_answers(
     """The adjudicated answers, or else those of most coders; and whether nobody dissented."""
     answers: dict[str, str] = {}
     for question in questions:
-        counted = Counter(gold.get(question.id) or coded.get(question.id, ()))
+        counted = Counter(gold.get(question.id) or coded.get(question.id, []))
         if question.kind.is_span or not _applies(question, answers, questions):
             continue
         for cell, votes in counted.items():
