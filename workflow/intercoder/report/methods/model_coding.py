@@ -141,10 +141,15 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
         )
     if others and settings.ask == "together":
         under = "under one filter " * any(question.ask_if for question in others)
-        yield f"All {'other ' * bool(marked)}questions {under}were asked in one request per {noun}. "
+        yield (
+            f"All {'other ' * bool(marked)}questions {under}were asked in one request per {noun}. "
+        )
     elif others:
         asked = "group of questions" if any(question.group for question in others) else "question"
-        yield f"{'Otherwise, each' if marked else 'Each'} {noun} and {asked} had a request of its own. "
+        yield (
+            f"{'Otherwise, each' if marked else 'Each'} {noun} and {asked} had a request of its "
+            "own. "
+        )
     if settings.asks_by_option and any(map(is_asked_by_option, questions)):
         yield "Where several options can apply, the model said yes or no to each. "
     yield (
@@ -164,6 +169,11 @@ def procedure(run: Run, noun: str) -> Iterator[str]:
 
 def _scoring(run: Run) -> Iterator[str]:
     questions = [question for question in run.codebook.questions if not question.kind.is_span]
+    if run.settings.can.judges_statements:
+        yield (
+            "Each option was put as a statement, and the model judged whether the text entails it; "
+            "it was given no instructions, examples or context. "
+        )
     if marked := [question.name for question in run.codebook.questions if question.kind.is_span]:
         yield (
             f"For {listed(marked)}, the model scored yes against no for each sentence and "
@@ -174,7 +184,7 @@ def _scoring(run: Run) -> Iterator[str]:
         yield "The model scored the likelihood of each option, and the most likely was its answer. "
     if any(question.kind.is_set for question in scored):
         yield "Where several options can apply, it scored yes against no for each of them. "
-    if (scored or marked) and run.settings.calibrate:
+    if (scored or marked) and run.settings.is_calibrated:
         yield "The scores of the same prompt without a text were subtracted first. "
     if written := [question.name for question in questions if question not in scored]:
         yield f"It wrote its answers to {listed(written)}. "
