@@ -22,7 +22,7 @@ TONE = {f"t{n:02}": TONES[{0: 0, 1: 2}.get(n % 10, 1)] for n in range(40)}
 PILOT, TEST = list(TONE)[:20], list(TONE)[20:36]
 
 
-def make(folder, url="http://127.0.0.1:9/v1", test=TEST, **run):
+def make(folder, url, test=TEST, **run):
     study = Study.small(folder, url, 0, CODEBOOK, **{"examples": 6} | run)
     write_texts(study)
     rate(study, {text: TONE[text] for text in PILOT + TEST})
@@ -59,20 +59,20 @@ def chosen(study, save=False):
 
 
 @pytest.mark.parametrize("split", ["pilot", "test", "all"])
-def test_examples_are_balanced_and_from_the_pilot(tmp_path, split):
-    found, _ = chosen(make(tmp_path).configure(split=split))
+def test_examples_are_balanced_and_from_the_pilot(tmp_path, server, split):
+    found, _ = chosen(make(tmp_path, server.url).configure(split=split))
     assert Counter(found.values()) == dict.fromkeys(TONES, 2)
     assert found.items() <= {text: TONE[text] for text in PILOT}.items()
 
 
-def test_a_copy_of_a_test_text_is_no_example(tmp_path):
-    study = make(tmp_path)
+def test_a_copy_of_a_test_text_is_no_example(tmp_path, server):
+    study = make(tmp_path, server.url)
     write_texts(study, t00="Story t20.")
     assert "t00" not in chosen(study)[0]
 
 
-def test_examples_stay_until_they_cannot(tmp_path):
-    study = make(tmp_path, examples=3)
+def test_examples_stay_until_they_cannot(tmp_path, server):
+    study = make(tmp_path, server.url, examples=3)
     first, _ = chosen(study, save=True)
     rate(study, dict.fromkeys(PILOT, "Positive"))
     found, warnings = chosen(study)
@@ -90,10 +90,10 @@ def test_examples_stay_until_they_cannot(tmp_path):
     assert f'"{sealed}" has changed, is gone, or belongs to the test part' in warnings
 
 
-def test_too_few_coded_texts_and_a_damaged_record_are_named(tmp_path):
+def test_too_few_coded_texts_and_a_damaged_record_are_named(tmp_path, server):
     with pytest.raises(UserError, match=r"needs 21 texts of the pilot .* there are 20"):
-        planned(make(tmp_path, examples=21))
-    study = make(tmp_path)
+        planned(make(tmp_path, server.url, examples=21))
+    study = make(tmp_path, server.url)
     study.write("resources/examples.json", "[]")
     with pytest.raises(UserError, match=r"examples\.json: the file was edited"):
         planned(study)

@@ -156,7 +156,7 @@ def test_equal_and_empty_texts_cost_nothing_but_repeats_do(tmp_path, server):
     study = Study.small(tmp_path, server.url, 0, ONE_QUESTION, repeats=2).configure(shards=4)
     for number in range(12):
         study.write(f"texts/{number}.txt", "The same." if number else " \n")
-    code_texts(study)
+    code_texts(study, "all_repeats")
     assert server.take_count() == usage(study)["requests"] == 2
     assert usage(study)["answers"] == {"empty": 1, "ok": 11}
     assert len(study.rows("m/answers_all_repeats.csv")) == 24

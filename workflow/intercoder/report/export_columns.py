@@ -14,6 +14,7 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
 from intercoder.analysis.design import weighting
 from intercoder.analysis.documents import Documents
+from intercoder.analysis.groups import Cells
 from intercoder.analysis.quantities import quantities
 from intercoder.analysis.variables import headline, reference
 from intercoder.files import csv_cell, spreadsheet_safe
@@ -31,7 +32,7 @@ MOST_CODERS, _MOST_CODER_CELLS = 30, 20_000_000
 
 
 # Each column's cells.
-Metadata = Mapping[str, list[str]]
+Metadata = Mapping[str, Cells]
 
 
 def export_columns(
