@@ -17,6 +17,7 @@ from intercoder.cli.improve import improve
 from intercoder.cli.sample import sample
 from support.improving import follows_rule, gains, makes_noise
 from support.study import SHARED, Study
+from support.workflow import code_texts
 
 QUESTIONS = {
     "babe": {
@@ -58,7 +59,7 @@ def real(data, folder, model="google/flan-t5-base", proposer=None):
     texts = pd.read_csv(source / "texts.csv", dtype=str).sample(160, random_state=1)
     ratings = pd.read_csv(source / "ratings_long.csv", dtype=str)
     question = QUESTIONS[data]
-    kept = ratings["text_id"].isin(texts["text_id"]) & (ratings["question_id"] == question["id"])
+    kept = ratings["text_id"].isin(texts["id"]) & (ratings["question_id"] == question["id"])
     study.write("texts.csv", texts.to_csv(index=False))
     study.write("ratings.csv", ratings[kept].to_csv(index=False))
     study.write("codebook.yaml", {"questions": [question]})

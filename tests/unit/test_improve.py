@@ -57,7 +57,8 @@ def test_the_halves_share_no_document_and_no_text():
     units = [Unit(f"t{n}", f"text {n % 50}", part_of=f"d{n // 3}") for n in range(60)]
     pilot = Pilot.of(units, [AnswerRow(unit.id, "tone", "a", OK, "neg") for unit in units], [])
     learned, held_out = pilot.halves(1)
-    assert len(learned.documents) == 10 and held_out.units
+    assert len(learned.documents) == 10
+    assert held_out.units
     assert not learned.documents & held_out.documents
     assert not {unit.text for unit in learned.units} & {unit.text for unit in held_out.units}
 
