@@ -29,7 +29,7 @@ def made_text(number):
 def truth(text):
     number = int(re.search(r"Item (\d+)", text)[1])
     named = (topic for topic, words in WORDS.items() if any(one in text for one in words))
-    topic = next(named, random.Random(-number).choice(list(WORDS)))
+    topic = next(named, random.Random(f"topic {number}").choice(list(WORDS)))
     voices = [one for one in ("mayor", "resident") if one in text]
     trend = {"trend": "up" if "rose" in text else "down"} if topic == "eco" else {}
     return {"topic": topic, **trend, "voices": voices, "people": len(voices)}

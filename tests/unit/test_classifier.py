@@ -146,6 +146,15 @@ def test_probabilities_are_those_of_scikit_learn_whichever_options_occur(chosen,
     assert softmax(model.scores(features), axis=1)[:, chosen] == pytest.approx(expected)
 
 
+def test_a_weak_model_still_chooses_rare_options_as_often_as_its_teacher():
+    random = np.random.default_rng(1)
+    codes = np.repeat([0.0, 1, 3], [240, 40, 20])
+    scores = np.log([0.8, 0.13, 1e-99, 0.07]) + random.normal(0, 0.3, (300, 4))
+    assert set(scores.argmax(axis=1)) == {0}
+    chosen = (scores + learning.matching(scores, codes)).argmax(axis=1)
+    assert np.bincount(chosen).tolist() == pytest.approx([240, 40, 0, 20], abs=2)
+
+
 def test_a_text_is_embedded_once_and_a_damaged_file_is_made_again(tmp_path, monkeypatch):
     seen = []
 

@@ -15,6 +15,9 @@ from intercoder.stats.resampling import Floats, Ints
 _STRENGTHS = (0.3, 1, 3, 10, 30, 100, 300, 1000)
 # The score of an option that the teacher never chose.
 _NEVER = -1e4
+_SWEEPS = 20
+# Of an offset. An answer that is 150 times less likely than another is never given.
+_FARTHEST = 2.5
 
 
 class Linear(NamedTuple):
@@ -31,6 +34,8 @@ class Learnt(NamedTuple):
     model: Linear
     # Of every text, by a model that has not seen its fold.
     held_out: Floats
+    # Added to the scores of categories before the highest is chosen.
+    offsets: Floats
 
 
 def categories(features: Any, codes: Floats, count: int, folds: Ints) -> Learnt:
@@ -53,7 +58,24 @@ def categories(features: Any, codes: Floats, count: int, folds: Ints) -> Learnt:
         shares = softmax(scores, axis=1)[np.arange(len(truth)), truth.astype(np.int64)]
         return np.asarray(-np.log(np.maximum(shares, 1e-6)))
 
-    return _tuned(features, codes, count, folds, fit, loss)
+    learnt, answered = _tuned(features, codes, count, folds, fit, loss), ~np.isnan(codes)
+    if np.isnan(learnt.held_out).any():
+        return learnt
+    return learnt._replace(offsets=matching(learnt.held_out[answered], codes[answered]))
+
+
+def matching(scores: Floats, codes: Floats) -> Floats:
+    """Offsets with which each category is chosen about as often as it is in `codes`.
+
+    Without them, a weak model gives every text the commonest answer, and a rare one never.
+    """
+    offsets, seen = np.zeros(scores.shape[1]), np.unique(codes).astype(np.int64)
+    for code in np.tile(seen, _SWEEPS) if len(seen) > 1 else ():
+        rivals = np.delete(scores + offsets, code, axis=1).max(axis=1)
+        lacking, count = np.sort(rivals - scores[:, code]), int((codes == code).sum())
+        if not lacking[count - 1] < offsets[code] < lacking[count]:
+            offsets[code] = np.clip(lacking[count - 1 : count + 1].mean(), -_FARTHEST, _FARTHEST)
+    return offsets
 
 
 def numbers(features: Any, values: Floats, folds: Ints) -> Learnt:
@@ -75,7 +97,8 @@ def _tuned(
     answered = ~np.isnan(targets)
     held_out = np.full((len(targets), outputs), np.nan)
     if len(np.unique(folds[answered])) < 2:
-        return Learnt(Linear(np.zeros((features.shape[1], outputs)), held_out[0]), held_out)
+        nothing = Linear(np.zeros((features.shape[1], outputs)), held_out[0])
+        return Learnt(nothing, held_out, np.zeros(outputs))
     least, best = np.inf, _STRENGTHS[0]
     for strength in _STRENGTHS:
         scores = np.empty_like(held_out)
@@ -85,4 +108,4 @@ def _tuned(
         if (found := loss(scores[answered], targets[answered]).mean()) >= least:
             break
         least, best, held_out = found, strength, scores
-    return Learnt(fit(np.flatnonzero(answered), best), held_out)
+    return Learnt(fit(np.flatnonzero(answered), best), held_out, np.zeros(outputs))

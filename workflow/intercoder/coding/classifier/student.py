@@ -7,6 +7,7 @@ texts, which it never learns from, stand for all others, as corrected estimates 
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -89,6 +90,7 @@ class Student:
             arrays[f"weights_{at}"] = np.hstack([one.model.weights for one in parts], dtype="f4")
             arrays[f"intercepts_{at}"] = np.hstack([one.model.intercepts for one in parts])
             arrays[f"held_out_{at}"] = np.hstack([one.held_out for one in parts])
+            arrays[f"offsets_{at}"] = np.hstack([one.offsets for one in parts])
             if question.kind.is_number:
                 arrays[f"values_{at}"] = np.unique([one for one in answers if one is not None])
         return student
@@ -111,8 +113,9 @@ class Student:
             if features is not None:
                 weights = self.arrays[f"weights_{at}"].astype(np.float64)
                 scores[learnt < 0] = features @ weights + self.arrays[f"intercepts_{at}"]
-            values = self.arrays.get(f"values_{at}")
-            for own, guess in zip(found.values(), _read(question, scores, values), strict=True):
+            offsets, values = self.arrays[f"offsets_{at}"], self.arrays.get(f"values_{at}")
+            guesses = _read(question, scores, offsets, values)
+            for own, guess in zip(found.values(), guesses, strict=True):
                 own[question.id] = guess
         return found
 
@@ -146,7 +149,9 @@ def _learn(
         yield learning.categories(features, codes, len(code_of), folds)
 
 
-def _read(question: Question, scores: Floats, values: Floats | None) -> Iterator[Guess]:
+def _read(
+    question: Question, scores: Floats, offsets: Floats, values: Floats | None
+) -> Iterator[Guess]:
     """`values` are the numbers that the teacher gave."""
     ids = question.option_ids
     if np.isnan(scores).any():
@@ -156,14 +161,16 @@ def _read(question: Question, scores: Floats, values: Floats | None) -> Iterator
         whole = (values == values.round()).all()
         yield from (Guess(float(round(n) if whole else f"{n:.6g}")) for n in numbers.tolist())
     elif question.kind.is_set:
-        for row in softmax(scores.reshape(len(scores), -1, 2), axis=2)[:, :, 1].tolist():
-            shares = dict(zip(ids, row, strict=True))
-            chosen = [id_ for id_ in ids if shares[id_] > 0.5]
+        pairs, shifted = (one.reshape(len(scores), -1, 2) for one in (scores, scores + offsets))
+        rows, ticks = softmax(pairs, axis=2)[:, :, 1].tolist(), shifted.argmax(axis=2).tolist()
+        for row, ticked in zip(rows, ticks, strict=True):
+            shares, chosen = dict(zip(ids, row, strict=True)), list(compress(ids, ticked))
             if not chosen and not question.allow_none:
                 chosen = [max(ids, key=shares.__getitem__)]
             least = min(p if id_ in chosen else 1 - p for id_, p in shares.items())
             yield Guess(question.selection(chosen), Probabilities(shares, CLASSIFIER), least)
     else:
-        for row in softmax(scores, axis=1).tolist():
-            shares, most = dict(zip(ids, row, strict=True)), max(row)
-            yield Guess(ids[row.index(most)], Probabilities(shares, CLASSIFIER), most)
+        rows, codes = softmax(scores, axis=1).tolist(), (scores + offsets).argmax(axis=1).tolist()
+        for row, code in zip(rows, codes, strict=True):
+            shares = dict(zip(ids, row, strict=True))
+            yield Guess(ids[code], Probabilities(shares, CLASSIFIER), row[code])

@@ -22,11 +22,16 @@ def describe(record: StudyRecord, name: str) -> Words:
     if len(run.codebook.questions) < len(record.study.questions):
         yield f"It answered only {listed(one.name for one in run.codebook.questions)}. "
     yield (
-        f"We fitted {_models(run)} with scikit-learn, on {_features(run)}, and chose the L2 "
+        f"On {_features(run)}, we fitted {_models(run)} in scikit-learn, and chose the L2 "
         f"penalty by {FOLDS}-fold cross-validation. Each {noun} that it learnt from was coded by "
         f"the model that was fitted without its fold, and each other {noun} by a model fitted on "
         "all. "
     )
+    if any(one.has_options for one in run.codebook.questions):
+        yield (
+            "Decision thresholds were set so that, in cross-validation, it chose each option about "
+            f"as often as {teacher} did. "
+        )
     if limit := run.settings.ask_teacher_below:
         counts = record.usage[name]["probabilities"]
         total = sum(counts.values())
@@ -50,7 +55,7 @@ def of_teacher(record: StudyRecord, name: str) -> Words:
 def _models(run: Run) -> str:
     questions = run.codebook.questions
     kinds = {
-        "a multinomial logistic regression per question with one answer": any(
+        "a multinomial logistic regression per single-choice question": any(
             one.has_options and not one.kind.is_set for one in questions
         ),
         "a logistic regression per option where several can apply": any(
