@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from intercoder.coding.trials import Trial, trial_of
+from intercoder.coding.trials import Record, Trial, trial_of
 from intercoder.errors import count_of
 from intercoder.files import digest
 from intercoder.formats.documents import Strict
@@ -17,6 +18,8 @@ from intercoder.study.codebook import Codebook, Question
 from intercoder.study.passages import Passages
 
 Row = Mapping[str, str]
+# Version 1 recorded the runs of one analysis one after the other, within this time.
+_ONE_ANALYSIS = timedelta(seconds=2)
 
 
 class Dropped(Strict):
@@ -76,20 +79,22 @@ class Present:
     look: Look
     today: str
     # Every rating that is not sealed, with its round.
-    ratings: Sequence[Row]
+    ratings: Iterable[Row]
     # Each run's configuration and own wording.
     trials: Mapping[str, Trial]
     wordings: Mapping[str, Wording]
     pilot: Set[str] = frozenset()
     test: Set[str] = frozenset()
     sealed: Set[str] = frozenset()
+    # The name that a look would give the table of `ratings`.
+    table: str = ""
 
 
 def past_of(
     now: Present,
     looks: Sequence[Look],
     trials: Sequence[Trial],
-    read: Callable[[str], Sequence[Row] | None],
+    read: Callable[[str], Iterable[Row] | None],
 ) -> Past:
     """`looks` come oldest first, and `read` gives the table of ratings that one names."""
     rated = [look for look in looks if look.rated]
@@ -180,25 +185,34 @@ def _showings(looks: Iterable[Look]) -> Iterator[_Showing]:
 
 def _showings_of_version_1(now: Present, trials: Sequence[Trial]) -> Iterator[_Showing]:
     """Its records have no look beside them, and name only the part that the figures were on."""
-    for trial in trials:
-        for record in trial.records:
-            if not record["outcome"] or "answers" in record:
-                continue
-            split, figures = record["outcome"]["split"], record["outcome"]["figures"]
-            most = max(int(one["n_units"]) for one in figures if one["question_id"])
-            if now.test and (split == "pilot" or (split == "all" and most <= len(now.pilot))):
-                texts, is_certain = now.pilot, True
-            elif now.test and split:
-                texts, is_certain = now.test if split == "test" else now.test | now.pilot, True
-            else:
-                texts, is_certain = now.look.rated.keys() - now.test, False
-            run = SeenRun(configuration=digest(trial.configuration), file=trial.answers)
-            yield _Showing(record["time"], texts, {record["run"]: run}, {}, is_certain)
+    records = [(one, trial) for trial in trials for one in trial.records if _is_of_version_1(one)]
+    time = ""
+    for record, trial in sorted(records, key=lambda pair: pair[0]["time"]):
+        written = datetime.fromisoformat(record["time"])
+        if not time or written - datetime.fromisoformat(time) > _ONE_ANALYSIS:
+            time = record["time"]
+        split, figures = record["outcome"]["split"], record["outcome"]["figures"]
+        most = max(int(one["n_units"]) for one in figures if one["question_id"])
+        if now.test and (split == "pilot" or (split == "all" and most <= len(now.pilot))):
+            texts, is_certain = now.pilot, True
+        elif now.test and split:
+            texts, is_certain = now.test if split == "test" else now.test | now.pilot, True
+        else:
+            texts, is_certain = now.look.rated.keys() - now.test, False
+        run = SeenRun(configuration=digest(trial.configuration), file=trial.answers)
+        yield _Showing(time, texts, {record["run"]: run}, {}, is_certain)
+
+
+def _is_of_version_1(record: Record) -> bool:
+    return bool(record["outcome"]) and "answers" not in record
 
 
 def _key(trials: Sequence[Trial], run: SeenRun) -> str:
+    """Version 1 kept no digest of a file, so it counts as the same until its figures differ."""
     trial = trial_of(trials, *run.trial)
-    return run.file or (trial and trial.answers) or run.configuration
+    if trial and not trial.answers and any(map(_is_of_version_1, trial.records)):
+        return run.configuration
+    return run.version
 
 
 def _tuning(
@@ -241,8 +255,10 @@ _Answers = dict[tuple[str, str, str], str | None]
 
 
 def _changed_ratings(
-    now: Present, looks: Sequence[Look], read: Callable[[str], Sequence[Row] | None]
+    now: Present, looks: Sequence[Look], read: Callable[[str], Iterable[Row] | None]
 ) -> Past:
+    if all(look.ratings == now.table and read(look.ratings) for look in looks):
+        return Past()
     current = _by_coder(now.ratings, now)
     dropped: dict[str, Look] = {}
     removed, changed = set(), set()
@@ -262,6 +278,8 @@ def _changed_ratings(
                 continue
             present.add(known_as)
             for key, answer in answers.items():
+                if key in current[known_as] and current[known_as][key] == answer:
+                    continue
                 _, question, text = key
                 merged = look.merged.get(question, {})
                 meant = _meaning(now.codebook.by_id[question], answer, merged)
