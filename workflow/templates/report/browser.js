@@ -169,7 +169,8 @@ function describe(view) {
   const answers = (count) => `${thousands(count)} ${count === 1 ? "answer" : "answers"}`;
   const total = cellTotal(view);
   if (total > matches.length) return `${answers(total)}, of which this page holds ${thousands(matches.length)}`;
-  const isWhole = total !== undefined || view.text || (view.coders ? data.holds_all_rated : data.holds_all);
+  const isOfRated = view.coders || ["differs", "split"].includes(view.status);
+  const isWhole = total !== undefined || view.text || (isOfRated ? data.holds_all_rated : data.holds_all);
   return answers(matches.length) + (isWhole ? "" : " in the texts that this page holds");
 }
 
