@@ -6,7 +6,7 @@ import shutil
 import yaml
 
 from intercoder.archive.revisions import corrected_estimates
-from intercoder.files import file_digest
+from intercoder.files import file_digest, write_csv
 from support.gaza import five_runs
 from support.study import ROOT, Study, read_rows
 
@@ -51,4 +51,17 @@ def test_gaza_gives_its_released_tables(tmp_path, server):
     listed = [line.split() for line in (STORED / "gaza_v1.sha256").read_text().splitlines()]
     assert len(listed) > 50
     results = study.folder / "results"
-    assert [name for digest, name in listed if file_digest(results / name) != digest] == []
+    keep_released_columns(results / "exports")
+    # The method of the estimates' intervals has been corrected since.
+    changed = [name for digest, name in listed if file_digest(results / name) != digest]
+    assert changed == ["estimates.csv"]
+
+
+def keep_released_columns(exports):
+    """Each coder's own codes have been added after the last run's."""
+    rows = read_rows(exports / "coded.csv")
+    last = max(at for at, name in enumerate(rows[0]) if name.endswith("_failed"))
+    names = list(rows[0])[: last + 1]
+    write_csv(exports / "coded.csv", names, ([row[name] for name in names] for row in rows))
+    rows = [row for row in read_rows(exports / "variables.csv") if row["column"] in names]
+    write_csv(exports / "variables.csv", list(rows[0]), map(dict.values, rows))
