@@ -120,6 +120,7 @@ def test_the_page_opens_with_one_difference_to_publish_and_loses_no_question(stu
         card = page.locator("section").first.locator(".finding").first
         assert f"“neg” is {first} points more common in “right” than in “centre”" in words(card)
         assert card.locator(".groups circle").first.is_visible()
+        assert page.locator(".groups:visible").count() == 1
         mistakes = f"first says “neg” where the coders say “pos” in Tone: {len(MISTAKEN)} texts"
         assert mistakes in words(page.locator("#confusion"))
         unfold(page)

@@ -10,6 +10,7 @@ from intercoder.report.results import Results, Row
 # In one table. Beyond it the smaller groups are left out, and never an option or a question.
 MOST_ROWS = 150
 _FEWEST_GROUPS = 3
+_MOST_UNFOLDED = 4
 
 
 class Shown(NamedTuple):
@@ -31,7 +32,20 @@ class Card(NamedTuple):
 def context(page: Page) -> dict[str, Any] | None:
     runs = list(page.study.runs)
     found = findings(page.results, page.study.questions, runs)
-    return {"cards": [_card(page.results, one, runs) for one in found]} if found else None
+    if not found:
+        return None
+    return {
+        "cards": [_card(page.results, one, runs) for one in found],
+        "unfolded": {one.question.id for one in _unfolded(found)},
+    }
+
+
+def _unfolded(found: list[Finding]) -> list[Finding]:
+    """Those whose tables show at once: a few short ones, or the first with a clear difference."""
+    if len(found) <= _MOST_UNFOLDED and not any(one.comparisons for one in found):
+        return found
+    differing = [one for one in found if one.comparisons and one.comparisons[0].clear]
+    return (differing or found)[:1]
 
 
 def _card(results: Results, finding: Finding, runs: Sequence[str]) -> Card:

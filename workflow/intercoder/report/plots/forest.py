@@ -67,7 +67,7 @@ def forest(
     bottom = top + row_height * len(keys) + _HEADING * starts.sum()
     below_axis = bottom + 0.5 + 0.15 * axis.count("\n")
     styles = list(_styles(series))
-    names = [one.name for one in series if len(series) > 1]
+    names = [one.name for one in series if one.name]
     drawing = Drawing(_WIDTH, below_axis + legend_height(len(names)) + MARGIN, title)
     drawing.legend(below_axis, zip(names, styles, strict=False))
     left, right = min(4.5, 2 * MARGIN + widest(labels)), _WIDTH - MARGIN
