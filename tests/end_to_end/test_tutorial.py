@@ -90,7 +90,7 @@ def test_from_pilot_to_archive(tmp_path, server):
     with zipfile.ZipFile(study / "news.zip") as archive:
         contents = b"".join(map(archive.read, archive.namelist()))
     assert KEY.encode() not in contents
-    assert b"Is the news bad" in contents, "the first wording is on record"
+    assert b"The news is bad." in contents, "the first wording is on record"
 
     command = [sys.executable, "-m", "intercoder", "run", "--report", "workflow.html"]
     command += ["--omit-from", "plots"]
