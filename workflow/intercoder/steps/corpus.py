@@ -71,7 +71,7 @@ def read_corpus(shards: Iterable[Path]) -> Iterator[Unit]:
 def find_units(shards: Iterable[Path], ids: Collection[str]) -> dict[str, Unit]:
     """Parses only the lines of these units, which start with their id."""
     starts = {json_line({"id": id_})[:-2].encode(errors="backslashreplace") for id_ in ids}
-    found = {}
+    found: dict[str, Unit] = {}
     for shard in shards if ids else ():
         with shard.open("rb") as file:
             lines = (line for line in file if line[: line.find(b',"text":')] in starts)
@@ -89,7 +89,8 @@ def _read_shard(path: Path) -> Iterator[Unit]:
 
 
 def _unit(fields: dict[str, Any]) -> Unit:
-    return Unit(**fields | {"meta": Metadata(fields["meta"])})
+    fields["meta"] = Metadata(fields["meta"])
+    return Unit(**fields)
 
 
 def read_metadata(path: Path) -> dict[str, dict[str, str]]:
