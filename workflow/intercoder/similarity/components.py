@@ -11,7 +11,6 @@ from intercoder.similarity.profiles import Profile
 from intercoder.stats.resampling import Bools, Floats, Ints, ratio
 
 COMPONENTS = ("overlap", "semantic", "entity", "sentiment_gap")
-VERDICTS = ("entailment", "contradiction")
 _PAIRS_AT_ONCE = 10_000
 # Below this cosine, texts that share no word are not worth the entailment model's time.
 RELATED = 0.3

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intercoder.similarity.components import COMPONENTS, VERDICTS, Judge, Pairs, Texts
+from intercoder.similarity.components import COMPONENTS, Judge, Pairs, Texts
 from intercoder.similarity.profiles import build_profiles
 from intercoder.similarity.scorers import PLACES, EntailmentScorer, Scorer
 from intercoder.similarity.store import Store
 from intercoder.stats.resampling import Floats, Ints
-from intercoder.study.similarity_config import NO_MODEL, ComponentSettings
+from intercoder.study.similarity_config import NO_MODEL, VERDICTS, ComponentSettings
 
 
 class Item(NamedTuple):

@@ -11,7 +11,7 @@ import transformers
 
 from intercoder.errors import UserError
 from intercoder.formats.names import excerpt
-from intercoder.similarity.components import VERDICTS
+from intercoder.study.similarity_config import VERDICTS
 
 _TOKENS_PER_BATCH = 2048
 # One more pass through a model costs about as much as this many tokens.

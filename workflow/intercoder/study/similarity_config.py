@@ -11,6 +11,8 @@ from intercoder.study.model_config import NoneIsEmpty
 
 # As a model's name, this switches the component off.
 NO_MODEL = "none"
+# The labels that an entailment model must have.
+VERDICTS = ("entailment", "contradiction")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 ScorerProfile = Literal["standard", "published", "entailment"]
