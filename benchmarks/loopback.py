@@ -15,6 +15,13 @@ import zlib
 
 from aiohttp import web
 
+# Some tools slow down unless the server states generous limits.
+LIMITS = {
+    f"x-ratelimit-{what}-{unit}": str(10**10)
+    for what in ("limit", "remaining")
+    for unit in ("requests", "tokens")
+}
+
 
 class Loopback:
     def __init__(self, latency, fault_share=0.0):
@@ -43,7 +50,17 @@ def answer(schema, seed):
         return {key: answer(inner, seed // (number + 1)) for number, (key, inner) in parts}
     if schema["type"] == "array":
         return [option for at, option in enumerate(schema["items"]["enum"]) if seed >> at % 30 & 1]
+    if "enum" not in schema:
+        return "words" if schema["type"] == "string" else 1
     return schema["enum"][seed % len(schema["enum"])]
+
+
+def without_schema(tokens):
+    """A reply of the Responses API."""
+    text = {"type": "output_text", "text": '{"tone": "neutral"}', "annotations": []}
+    message = {"id": "m", "type": "message", "role": "assistant", "content": [text]}
+    usage = {"input_tokens": tokens, "output_tokens": 9, "total_tokens": tokens + 9}
+    return {"id": "1", "status": "completed", "output": [message], "usage": usage}
 
 
 class Server:
@@ -75,7 +92,10 @@ class Server:
         if self.random.random() < self.fault_share:
             self.faults += 1
             return self.fault(request)
-        schema = json.loads(content)["response_format"]["json_schema"]["schema"]
+        wanted = json.loads(content).get("response_format")
+        if not wanted:
+            return web.json_response(without_schema(len(content) // 4), headers=LIMITS)
+        schema = wanted["json_schema"]["schema"]
         message = {"role": "assistant", "content": json.dumps(answer(schema, zlib.crc32(content)))}
         tokens = len(content) // 4
         return web.json_response(
@@ -101,6 +121,7 @@ class Server:
 async def serve(latency, fault_share):
     server, app = Server(latency, fault_share), web.Application(client_max_size=1 << 24)
     app.router.add_post("/v1/chat/completions", server.chat)
+    app.router.add_post("/v1/responses", server.chat)
     app.router.add_post("/v1/count", server.count)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import itertools
 import json
 import os
 import random
@@ -38,7 +39,7 @@ def write_study(folder, url, count, size, **run):
     """One question with three options, and three coders who rated the first texts."""
     (folder / "config").mkdir(parents=True)
     with (folder / "texts.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("id", "text"), *made_texts(count, size)])
+        csv.writer(file).writerows(itertools.chain([("id", "text")], made_texts(count, size)))
     options = ["negative", "neutral", "positive"]
     codebook = {"questions": [{"id": "tone", "options": options}]}
     (folder / "codebook.json").write_text(json.dumps(codebook))

@@ -1,9 +1,10 @@
-"""Time and memory on 10,000 and 100,000 texts of 5 KB, with a server that answers at once.
+"""Time and memory on 100,000 and 1,000,000 texts of 500 bytes, with a server that answers at once.
 
-python benchmarks/scale.py
+python benchmarks/scale.py [TEXTS]
 """
 
 import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 def shard_times(folder):
     work = folder / "results/.work/runs/m"
-    return {path: path.stat().st_mtime_ns for path in work.glob("[pa]*s/*")}
+    return {path: path.stat().st_mtime_ns for path in work.glob("answers/*")}
 
 
 def seconds_to_open(report):
@@ -29,8 +30,9 @@ def seconds_to_open(report):
 
 with tempfile.TemporaryDirectory() as scratch, Loopback(0) as server:
     seconds = []
-    for count in (10_000, 100_000):
-        folder = write_study(Path(scratch) / str(count), server.url, count, 5000, concurrency=64)
+    largest = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+    for count in (largest // 10, largest):
+        folder = write_study(Path(scratch) / str(count), server.url, count, 500, concurrency=64)
         first = run(folder, watch_memory=True)
         assert server.take()["requests"] == count
         seconds.append(first.seconds)
@@ -45,7 +47,7 @@ with tempfile.TemporaryDirectory() as scratch, Loopback(0) as server:
 
     again = run(folder)
     assert "Nothing to be done" in again.output
-    print(f"nothing to do: {again.seconds:.1f} s")
+    print(f"nothing to do: {again.seconds:.1f} s, {again.seconds / seconds[1]:.1%}")
 
     before = shard_times(folder)
     with (folder / "texts.csv").open("r+b") as texts:
@@ -56,5 +58,7 @@ with tempfile.TemporaryDirectory() as scratch, Loopback(0) as server:
         str(p.relative_to(p.parents[1])) for p, t in shard_times(folder).items() if t != before[p]
     ]
     print(
-        f"one text changed: {changed.seconds:.1f} s, {server.take()['requests']} request;", redone
+        f"one text changed: {changed.seconds:.1f} s, {changed.seconds / seconds[1]:.1%};",
+        f"{server.take()['requests']} request;",
+        redone,
     )

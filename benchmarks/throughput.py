@@ -1,81 +1,73 @@
-"""Speed against the limit of requests × latency ÷ concurrency, and against a bare SDK loop.
+"""10,000 requests, beside the limit of requests × latency ÷ concurrency and beside other tools.
 
-python benchmarks/throughput.py limit
-python benchmarks/throughput.py gaza DATA
+python benchmarks/throughput.py [--latency 1] [--curator VENV] [--gabriel VENV] [--checkout DIR]
+
+Each peer has an environment of its own, with bespokelabs-curator or openai-gabriel installed.
 """
 
-import asyncio
-import json
-import shutil
+import argparse
+import subprocess
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
-import openai
-import psutil
 from loopback import Loopback
-from made_study import made_texts, run, write_config, write_study
+from made_study import ENVIRONMENT, run, write_study
 
-REQUESTS, LATENCY, CONCURRENCY, TEXT_BYTES = 10_000, 1.0, 128, 2000
-DISCOURSEER_SECONDS = 517
-
-
-async def bare_loop(url):
-    schema = {"type": "object", "properties": {"tone": {"type": "string", "enum": ["a", "b"]}}}
-    wanted = {"type": "json_schema", "json_schema": {"name": "answers", "schema": schema}}
-    texts = iter(list(made_texts(REQUESTS, TEXT_BYTES)))
-    # With the SDK's faster transport, so that the yardstick is no straw man.
-    transport = openai.DefaultAioHttpClient()
-    async with openai.AsyncOpenAI(base_url=url, api_key="none", http_client=transport) as client:
-
-        async def worker():
-            for _, text in texts:
-                messages = [{"role": "user", "content": text}]
-                await client.chat.completions.create(
-                    model="loopback", messages=messages, response_format=wanted
-                )
-
-        await asyncio.gather(*(worker() for _ in range(CONCURRENCY)))
+CONCURRENCY, TEXT_BYTES = 128, 2000
+NOTHING_ELSEWHERE = {
+    "TELEMETRY_ENABLED": "false",
+    "CURATOR_VIEWER": "0",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "HF_HUB_OFFLINE": "1",
+}
 
 
-def against_the_limit(folder):
-    limit = REQUESTS * LATENCY / CONCURRENCY
-    with Loopback(LATENCY) as server:
-        asyncio.run(bare_loop(server.url))
-        bare = server.take()["seconds"]
-        write_study(folder, server.url, REQUESTS, TEXT_BYTES, concurrency=CONCURRENCY)
-        whole = run(folder).seconds
-        seen = server.take()
-    assert seen["requests"] == REQUESTS
-    print(f"limit {limit:.1f} s, bare loop {bare:.1f} s")
-    print(f"querying {seen['seconds']:.1f} s: {bare / seen['seconds']:.1%} of the bare loop")
-    print(f"whole command {whole:.1f} s: {limit / whole:.1%} of the limit")
+def run_peer(script, python, url, tokenizers, folder):
+    own = {"OPENAI_API_KEY": "none", "OPENAI_BASE_URL": url, "TIKTOKEN_CACHE_DIR": tokenizers}
+    command = [python, Path(__file__).resolve().parent / "peers" / script, url, str(CONCURRENCY)]
+    environment = ENVIRONMENT | NOTHING_ELSEWHERE | own
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
 
 
-def against_discourseer(folder, data):
-    """The Gaza study with its articles ten times over, each made distinct."""
-    gaza = Path(data).resolve() / "discourseer/gaza"
-    shutil.copytree(gaza / "texts", folder / "texts", copy_function=shutil.copyfile)
-    (folder / "texts").chmod(0o755)
-    for file in sorted((gaza / "texts").iterdir()):
-        for copy in range(1, 10):
-            (folder / f"texts/{copy}-{file.name}").write_bytes(b"%d " % copy + file.read_bytes())
-    inputs = {"texts": "texts", "codebook": gaza / "o1/codebook.json", "ratings": gaza / "ratings"}
-    with Loopback(0.2) as server:
-        settings = inputs | {"unknown_options": "keep"}
-        write_config(folder, server.url, settings, ask="together", concurrency=64, reask=0)
-        whole = run(folder).seconds
-        seen = server.take()
-    print(json.dumps(seen))
-    print(
-        f"whole command {whole:.1f} s: {DISCOURSEER_SECONDS / whole:.1f} times Discourseer's speed"
-    )
+def contenders(given, url):
+    # Both peers count tokens, and would otherwise download the tables that curator brings along.
+    bundled = given.curator.glob("lib/*/*/litellm/*/tokenizers") if given.curator else ()
+    shared = url, str(next(iter(bundled), ""))
+    found = {"Intercoder": run}
+    if given.checkout:
+        found[str(given.checkout)] = partial(run, checkout=given.checkout.resolve())
+    found["a bare aiohttp loop"] = partial(run_peer, "bare_loop.py", sys.executable, *shared)
+    for name in ("curator", "gabriel"):
+        if venv := getattr(given, name):
+            python = venv.absolute() / "bin/python"
+            found[name] = partial(run_peer, f"with_{name}.py", python, *shared)
+    return found
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        scenario = {"limit": against_the_limit, "gaza": against_discourseer}[sys.argv[1]]
-        psutil.cpu_times_percent()
-        scenario(Path(scratch) / "study", *sys.argv[2:])
-        # On a virtual machine, other guests of its host can slow a run.
-        print(f"the host took {getattr(psutil.cpu_times_percent(), 'steal', 0)}% of the CPU time")
+parser = argparse.ArgumentParser()
+parser.add_argument("--latency", type=float, default=1.0)
+parser.add_argument("--requests", type=int, default=10_000)
+for flag in ("--curator", "--gabriel", "--checkout"):
+    parser.add_argument(flag, type=Path)
+given = parser.parse_args()
+limit = given.requests * given.latency / CONCURRENCY
+with Loopback(given.latency) as server:
+    for name, work in contenders(given, server.url).items():
+        with tempfile.TemporaryDirectory() as scratch:
+            size = given.requests, TEXT_BYTES
+            folder = write_study(Path(scratch), server.url, *size, concurrency=CONCURRENCY)
+            started = time.monotonic()
+            work(folder)
+            seconds, seen = time.monotonic() - started, server.take()
+        assert seen["distinct"] >= given.requests, seen
+        print(
+            f"{name}: {seconds:.1f} s, of which {seen['seconds']:.1f} s asking; "
+            f"{given.requests / seconds:.0f} requests a second"
+            + (f", {limit / seconds:.1%} of the limit" if limit else ""),
+            flush=True,
+        )
