@@ -1,17 +1,22 @@
 """The bootstrap against a loop over the `krippendorff` package, and reliability on a large study.
 
-python benchmarks/statistics_speed.py
+python benchmarks/statistics_speed.py [OTHER]
+
+OTHER is a checkout of another version, which then runs the large study too.
 """
 
 import csv
+import filecmp
 import json
+import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import krippendorff
 import numpy as np
-from made_study import run
+from made_study import ENVIRONMENT, run
 
 from intercoder.stats.agreement import Agreement
 from intercoder.stats.resampling import Resamples
@@ -68,12 +73,27 @@ def large_study(folder, texts=100_000, questions=10):
                 )
     config = {"codebook": "codebook.json", "ratings": "ratings.csv", "resamples": 0}
     (folder / "config.yaml").write_text(json.dumps(config))
+
+
+def timed(folder):
+    total = 0
     for label, flags in (("to reliability.csv", ["--until", "reliability"]), ("the rest", [])):
         measured = run(folder, *flags, watch_memory=True)
         print(f"{label}: {measured.seconds:.1f} s, largest process {measured.megabytes:.0f} MB")
+        total += measured.seconds
+    return total
 
 
 for size in (100, 1000, 10_000):
     side_by_side(size)
 with tempfile.TemporaryDirectory() as scratch:
-    large_study(Path(scratch))
+    ours, theirs = Path(scratch) / "ours", Path(scratch) / "theirs"
+    ours.mkdir()
+    large_study(ours)
+    shutil.copytree(ours, theirs)
+    seconds = timed(ours)
+    for other in sys.argv[1:]:
+        ENVIRONMENT["PYTHONPATH"] = str(Path(other).absolute() / "workflow")
+        print(f"{timed(theirs) / seconds:.1f} times faster than {other}")
+        for name in ("reliability.csv", "coder_pairs.csv", "leave_one_out.csv", "dataframe.csv"):
+            assert filecmp.cmp(ours / "results" / name, theirs / "results" / name, False), name
