@@ -10,7 +10,7 @@ from intercoder.files import read_csv, spreadsheet_safe
 from intercoder.formats.names import excerpt
 from intercoder.models.usage import few_tokens_warning
 from intercoder.study.answers import NOT_ASKED, OK
-from intercoder.study.probabilities import UNAVAILABLE
+from intercoder.study.probabilities import TEACHER, UNAVAILABLE
 
 Row = dict[str, str]
 VERDICTS = {"yes": "yes", "with_caution": "with caution", "undecided": "undecided", "no": "no"}
@@ -122,6 +122,8 @@ def describe_answers(usage: dict[str, Any]) -> Iterator[str]:
 
 def _describe_probabilities(sources: dict[str, int]) -> Iterator[str]:
     lacking = sources.pop(UNAVAILABLE, 0)
+    if told := sources.pop(TEACHER, 0):
+        yield f"The teacher gave {count_of(told, 'answer')}, without probabilities."
     if sources:
         each = (f"{source} ({count_of(n, 'answer')})" for source, n in sources.items())
         yield f"Probabilities come from {' and from '.join(each)}; see probabilities.csv."
@@ -131,5 +133,5 @@ def _describe_probabilities(sources: dict[str, int]) -> Iterator[str]:
             "usable log-probabilities, and there were no repeats to count. Set `repeats: 5` to use "
             "the share of repeats, or choose a server and model that give log-probabilities."
         )
-    elif not sources:
+    elif not sources and not told:
         yield "There are no probabilities: only valid answers among options have them."

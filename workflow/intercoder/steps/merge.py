@@ -16,7 +16,7 @@ from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import require_responses
 from intercoder.steps.run_files import write_model_ratings
 from intercoder.study.answers import OK, AnswerRow, read_answers, spans_of
-from intercoder.study.probabilities import UNAVAILABLE, decode_probabilities
+from intercoder.study.probabilities import TEACHER, UNAVAILABLE, decode_probabilities
 from intercoder.study.unit import parts_of_id
 
 PROMPT_CUT = "the server has probably cut the prompt"
@@ -96,7 +96,7 @@ def _write_answers(job: Job, rows: Iterable[AnswerRow], cut: set[str]) -> dict[s
                 statuses[row.status] += 1
                 if row.status == OK and row.question_id in stated:
                     found = decode_probabilities(row.probabilities)
-                    sources[found.source if found else UNAVAILABLE] += 1
+                    sources[found.source if found else TEACHER if run.teacher else UNAVAILABLE] += 1
                 flags["cut"] += bool(row.cut)
                 flags["quotes"] += bool(row.quote_found)
                 flags["invented_quotes"] += row.quote_found == "False"

@@ -9,6 +9,8 @@ APPROXIMATE = "log-probabilities, approximate"
 SCORES = "scores"
 REPEATS = "repeats"
 CLASSIFIER = "classifier"
+# Counted in usage.json for a classifier's answers that its teacher gave without probabilities.
+TEACHER = "teacher"
 # In `usage.json`, for valid answers without any.
 UNAVAILABLE = "none"
 
