@@ -34,8 +34,10 @@ def already_listed(
             continue
         tables = read_tables(file, config.encoding_of(file), lambda one: find_header(one, LISTED))
         for table, header in tables:
+            if not header:
+                continue
             shown = shown_in(table)
-            for row in table.below(header.row) if header else ():
+            for row in table.below(header.row):
                 text, named = (row.cell(header.columns[name]) for name in ("text", "question"))
                 question = codebook.by_id.get(codebook.lookup.get_labelled(named) or "")
                 if question and not changed_since(

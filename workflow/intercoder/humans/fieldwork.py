@@ -99,8 +99,9 @@ def fieldwork_of(
 
     worded: dict[_Pairs, Counter[str]] = defaultdict(Counter)
     counted = on_page = 0
+    numbers: list[int | None] = [*humans.rounds] or [None]
     for (question, coder), answers in sorted(humans.answers.items()):
-        for number in list(humans.rounds) or [None]:
+        for number in numbers:
             own = (
                 answers.keys()
                 if number is None

@@ -39,8 +39,9 @@ def stage_past(study: Study, stage: Stage, problems: Problems) -> None:
     stage.once("marks", fingerprint([], corpus), problems, partial(_stage_marks, stage))
     cache, today = study.config.cache, datetime.datetime.now(datetime.UTC).date().isoformat()
     stored = sorted(path.name for path in (cache / tried.FOLDER).rglob("[!.]*.*"))
-    inputs = [today, stored, sorted(path.name for path in stage.files.values())]
-    inputs += [study.model_dump(mode="json", include={"codebook", "runs"}), str(cache)]
+    staged = sorted(path.name for path in stage.files.values())
+    settings = study.model_dump(mode="json", include={"codebook", "runs"})
+    inputs = [today, stored, staged, settings, str(cache)]
     read = partial(_stage, study, today, stage, problems)
     stage.once("past", fingerprint([], inputs), problems, read)
 

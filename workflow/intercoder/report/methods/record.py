@@ -68,10 +68,18 @@ class Draw:
         if not facts:
             return None
         return cls(
-            *(facts[key] for key in ("size", "seed", "strata", "equal_strata", "overlap")),
-            *(facts["pilot"], facts["test"], facts["figures_on"] if facts["test"] else ""),
-            *(facts.get(key, 0) for key in ("documents", "outside", "test_rated_elsewhere")),
-            Doubts(**facts["uncertain"]) if "uncertain" in facts else None,
+            size=facts["size"],
+            seed=facts["seed"],
+            by=facts["strata"],
+            equal=facts["equal_strata"],
+            overlap=facts["overlap"],
+            pilot=facts["pilot"],
+            test=facts["test"],
+            figures_on=facts["figures_on"] if facts["test"] else "",
+            documents=facts.get("documents", 0),
+            outside=facts.get("outside", 0),
+            rated_elsewhere=facts.get("test_rated_elsewhere", 0),
+            doubts=Doubts(**facts["uncertain"]) if "uncertain" in facts else None,
         )
 
 
