@@ -49,13 +49,13 @@ def configuration(name: str, run: Run) -> Configuration:
         own = run.settings
         settings = {
             "model": f"classifier taught by {own.teacher}",
-            "teacher": digest(configuration(str(own.teacher), run.teacher))[:20],
+            "teacher": configuration(str(own.teacher), run.teacher)["settings"],
             "training_texts": own.training_texts,
             "embedding_model": own.model_digest or own.embedding_model,
             "ask_teacher_below": own.ask_teacher_below,
         }
     codebook = run.codebook.model_dump(mode="json", exclude_defaults=True)
-    return {"settings": settings, "template": run.template, "codebook": codebook}
+    return {"settings": settings, "template": (run.teacher or run).template, "codebook": codebook}
 
 
 def changes(earlier: Configuration, later: Configuration) -> list[str]:

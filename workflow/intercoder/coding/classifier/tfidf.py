@@ -37,7 +37,8 @@ class Tfidf:
             kept = np.argsort(-found, kind="stable")[: min(_MOST_TERMS, max(1, (found > 1).sum()))]
             terms.append(names.get_feature_names_out()[kept].tolist())
             frequencies.append(found[kept])
-        return cls(*terms, idf=1 + np.log((1 + len(texts)) / (1 + np.concatenate(frequencies))))
+        idf = 1 + np.log((1 + len(texts)) / (1 + np.concatenate(frequencies)))
+        return cls(terms[0], terms[1], idf)
 
     def of(self, texts: Sequence[str]) -> Any:
         """A sparse row for each, in which words and sequences weigh the same."""
