@@ -1,6 +1,6 @@
 """How well an embedded model agrees with the human coders of ecosent and BABE.
 
-python benchmarks/embedded_agreement.py DATA WORK [MODEL] [--provider local] [--texts N]
+python benchmarks/embedded_agreement.py DATA WORK [MODEL] [--provider local] [--texts N] [--cores N]
 
 Responses are cached in WORK, so a run on all texts goes on from one on the first N.
 """
@@ -55,7 +55,7 @@ def alphas(folder: Path) -> list[dict[str, str]]:
 
 
 def main(
-    data: Path, work: Path, model: str | None, provider: str | None, texts: int | None
+    data: Path, work: Path, model: str | None, provider: str | None, texts: int | None, cores: str
 ) -> None:
     provider = provider or ("local" if model else "entailment")
     run = {"provider": provider, "model": model or EXAMPLE_MODEL}
@@ -73,7 +73,16 @@ def main(
         }
         (folder / "codebook.json").write_text(json.dumps({"questions": questions}))
         (folder / "config.json").write_text(json.dumps(config))
-        command = ["run", "config.json", "--log", "ERROR", "--until", "reliability"]
+        command = [
+            "run",
+            "config.json",
+            "--log",
+            "ERROR",
+            "--cores",
+            cores,
+            "--until",
+            "reliability",
+        ]
         subprocess.run([sys.executable, "-m", "intercoder", *command], cwd=folder, check=True)
         for row in alphas(folder):
             print(name, *(row[key] for key in SHOWN), flush=True)
@@ -90,4 +99,5 @@ if __name__ == "__main__":
     parser.add_argument("model", nargs="?")
     parser.add_argument("--provider")
     parser.add_argument("--texts", type=int)
+    parser.add_argument("--cores", default="all")
     main(**vars(parser.parse_args()))

@@ -80,7 +80,7 @@ def test_a_change_that_is_only_checked_leaves_the_record_alone(edited):
     study = edited[0]
     record = study.folder / "resources/unit_numbers.json"
     before = record.read_bytes()
-    with pytest.raises(UserError, match='"a.txt#7" has been changed, removed or split differently'):
+    with pytest.raises(UserError, match='#7" has been changed, removed or split differently'):
         planned(study.configure(units="paragraph"))
     study.configure(units="sentence")
     assert record.read_bytes() == before

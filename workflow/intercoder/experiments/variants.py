@@ -83,7 +83,7 @@ def robustness_variants(run: Run) -> Iterator[Variant]:
     if not run.settings.can.is_embedded:
         yield Variant(kind=REPEATED)
     questions = run.codebook.questions
-    if any(map(turns_of, questions)):
+    if any(map(turns_of, questions)) and not run.settings.can.judges_statements:
         turned = [_with_options(q, q.options[::-1]) if turns_of(q) else q for q in questions]
         yield Variant(kind=REVERSED, codebook=_with_questions(run, turned))
     second = TEMPLATES / "second" / run.settings.can.template
