@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.files import write_text
-from intercoder.report.methods import markup
+from intercoder.report import markup
 from intercoder.report.regressions import Fitted, rounded_to_error
 from intercoder.report.results import Row
 
