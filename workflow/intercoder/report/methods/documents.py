@@ -8,8 +8,9 @@ import jinja2
 
 from intercoder.coding.prompter import Prompter
 from intercoder.prompts.message import Message, fill
-from intercoder.report import markup, validation
+from intercoder.report import markup
 from intercoder.report.journal_table import as_latex, as_markdown, journal_table
+from intercoder.report.methods import validation
 from intercoder.report.methods.checklist import checklist
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.sections import sections
