@@ -61,7 +61,7 @@ def test_sample_fill_save_through_libreoffice_adjudicate_and_run(tmp_path):
 
     study.write("model.csv", as_csv([("id", "tone"), *tone.items()]))
     study.configure(runs={"m": {"ratings": "model.csv"}})
-    for split, units, agreement in (("pilot", 4, 1), ("test", 12, 11 / 12)):
+    for split, units, coded, agreement in (("pilot", 4, 4, 1), ("test", 12, 16, 11 / 12)):
         study.configure(split=split).run("--until", "reliability", "estimates", "exports")
         wanted = {"question_id": "tone", "option_id": "", "metric": "agreement"}
         (humans,) = study.rows("reliability.csv", comparison="humans", **wanted)
@@ -70,7 +70,7 @@ def test_sample_fill_save_through_libreoffice_adjudicate_and_run(tmp_path):
         assert (float(model["value"]), int(model["n_units"])) == (1, units)
         (share,) = study.rows("estimates.csv", option_id="neg", method="humans")
         assert float(share["estimate"]) == pytest.approx(1 / 6, abs=1e-5)
-        assert sum(bool(row["humans_tone"]) for row in study.rows("exports/coded.csv")) == units
+        assert sum(bool(row["humans_tone"]) for row in study.rows("exports/coded.csv")) == coded
 
 
 def test_check_lists_all_problems_then_the_overview_and_touches_nothing(tmp_path, server):
