@@ -43,7 +43,7 @@ def test_five_runs_are_ranked_by_their_published_agreement(gaza):
 def test_the_filters_and_the_confusion_matrices_lead_to_their_texts(gaza):
     with opened(gaza.folder / "results/report.html") as page:
         assert page.locator("section").first.get_attribute("id") == "verdict"
-        assert page.locator("#verdict .verdict").count() == 5 * 5
+        assert page.locator("#verdict .card .verdict").count() == 5 * 5
         page.select_option("[name=status]", "")
         assert found(page) == 5 * 500
         page.select_option("[name=run]", "o1")
