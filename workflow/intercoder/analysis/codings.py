@@ -93,7 +93,7 @@ def build_codings(
 
     A run's may also have the column `probabilities`.
     """
-    ids = pd.Index(text_ids, dtype=object)
+    ids = pd.Index(list(text_ids), dtype=object)
     humans, decided = _Frame(ratings, ids, coders), _Frame(gold, ids, None)
     models = {
         name: _Frame(frame, ids, sorted(set(frame["coder"].unique()), key=int))

@@ -50,7 +50,7 @@ class Column:
     is_ordinal: bool = False
 
     def rows(self, shown: Callable[[str], object]) -> NDArray[np.object_]:
-        return np.array(list(map(shown, self.cells)), dtype=object)[self.codes]
+        return np.asarray(np.array(list(map(shown, self.cells)), dtype=object)[self.codes])
 
     @property
     def is_text(self) -> bool:

@@ -158,7 +158,9 @@ def _of_sample(sample: Placement, is_rated: Bools, corpus: Ints) -> Iterator[Col
         np.fmin.at(of_stratum, sample.stratum[coded], 1 / counts.inverse(coded))
         probability[corpus] = of_stratum[sample.stratum[corpus]]
         probability[coded] = 1 / counts.inverse(coded)
-    labelled = _numeric("in_sample", "Human-coded as part of the sample", 1.0 * counts.coded)
+    labelled = _numeric(
+        "in_sample", "Human-coded as part of the sample", counts.coded.astype(np.float64)
+    )
     yield replace(labelled, value_labels=_NO_YES)
     yield _numeric("inclusion_probability", "Probability of being human-coded", probability)
     yield _numeric("weight", "How many of the corpus this one stands for", weights)

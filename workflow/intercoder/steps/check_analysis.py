@@ -46,13 +46,13 @@ def _check(study: Study, path: Path, problems: Problems) -> Facts:
     options = {question.id: list(question.option_ids) for question in study.questions}
     known = Lookup((name, name) for name in [*metadata, *options])
     for typed in references:
-        if (name := known.get(typed)) is None:
+        if (meant := known.get(typed)) is None:
             problems.error(
                 "estimates.reference",
                 f'"{typed}" is no metadata column or question.'
                 f"{did_you_mean(typed, [*metadata, *options])}",
             )
-        elif name in options:
+        elif meant in options:
             with problems.collecting():
-                chosen_reference(name, options[name], references)
+                chosen_reference(meant, options[meant], references)
     return {}
