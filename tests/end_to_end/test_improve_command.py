@@ -128,6 +128,8 @@ def test_the_test_part_confirms_the_gain_and_the_record_has_the_search(searched)
         "new": 1,
     }
     assert len({row["configuration"] for row in study.rows("history.csv")}) == 2
+    methods = (study.folder / "results/methods.md").read_text("utf-8")
+    assert "test-model proposed 1 wording from 39 texts" in methods
 
 
 def test_max_cost_stops_the_search_and_no_codebook_is_written(model, tmp_path):

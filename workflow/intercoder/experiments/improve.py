@@ -7,11 +7,13 @@ only the held-out half can show a gain.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
-import gepa
 import numpy as np
 import pandas as pd
+from gepa.api import optimize
+from gepa.core.adapter import EvaluationBatch, GEPAAdapter
+from gepa.core.result import GEPAResult
 from scipy import stats
 
 from intercoder import console
@@ -158,16 +160,16 @@ class _Search:
             return []
         with console.progress(f"Rounds on {self.question.name}", rounds) as advance:
 
-            def is_over(state: Any) -> bool:
-                while self._round <= state.i:
+            def is_over(gepa_state: Any) -> bool:
+                while self._round <= gepa_state.i:
                     self._round += 1
                     advance()
                 return self._round >= rounds or self._failure is not None
 
-            result = gepa.optimize(
+            result: GEPAResult[None, int] = optimize(
                 first,
                 units,
-                adapter=self,
+                adapter=cast("GEPAAdapter[Unit, Case, None]", self),
                 module_selector="all",
                 reflection_minibatch_size=min(len(units), _FIRST_TRIED_ON),
                 perfect_score=0.0,
@@ -209,7 +211,7 @@ class _Search:
 
     def evaluate(
         self, batch: list[Unit], candidate: Definitions, capture_traces: bool = False
-    ) -> gepa.EvaluationBatch[Case, None]:
+    ) -> EvaluationBatch[Case, None]:
         run, key = self.candidate(candidate), tuple(candidate.values())
         # The first to be evaluated is the user's own.
         if self._cases and key not in self._cases:
@@ -220,12 +222,12 @@ class _Search:
             found = part.cases(self.question, self.models.code(run, part.units))
             known |= {case.unit.id: case for case in found}
         cases = [known[unit.id] for unit in batch]
-        return gepa.EvaluationBatch([None] * len(cases), [case.score for case in cases], cases)
+        return EvaluationBatch([None] * len(cases), [case.score for case in cases], cases)
 
     def make_reflective_dataset(
         self,
         candidate: Definitions,
-        eval_batch: gepa.EvaluationBatch[Case, None],
+        eval_batch: EvaluationBatch[Case, None],
         components_to_update: list[str],
     ) -> dict[str, list[dict[str, Case]]]:
         # gepa fills its last batch up with units that it holds already.

@@ -69,7 +69,8 @@ class Pilot:
         """For each unit, all of which must be coded for the question."""
         (item,) = self._codings([question], answers).questions
         if item.passages:
-            item, fit = item.passages, PassageAgreement(item.passages).scoring[1]
+            item = item.passages
+            fit = PassageAgreement(item).scoring[1]
         else:
             fit = question.kind.fit(item.values, "distance")[1]
         reasons = {row.text_id: row.reason for row in answers if row.question_id == question.id}

@@ -76,8 +76,8 @@ def _most_missed(question: Question, wrong: list[Case]) -> tuple[Option, list[Ca
     for case in wrong:
         answer = Counter(case.coders).most_common(1)[0][0]
         chosen = answer if isinstance(answer, tuple) else [answer]
-        for option in (one for one in question.option_ids if one in chosen):
-            missed.setdefault(option, []).append(case)
+        for id_ in (one for one in question.option_ids if one in chosen):
+            missed.setdefault(id_, []).append(case)
     if not missed:
         return Option.model_construct(id=DESCRIPTION, name=question.name), wrong[:3]
     option = max(question.options, key=lambda one: len(missed.get(one.id, ())))

@@ -57,10 +57,10 @@ def disagreement(continua: Sequence[Continuum], resamples: Resamples) -> Disagre
     observed, expected = [], []
     for weights in _in_blocks(resamples):
         length, read, differences = per_text @ weights
-        counts = span_counts @ weights
-        places = _from_the_end(gap_lengths @ weights) - (lengths[:, None] - 1) * _from_the_end(
-            gap_counts @ weights
+        counts, room, fitting = (
+            np.asarray(one @ weights) for one in (span_counts, gap_lengths, gap_counts)
         )
+        places = _from_the_end(room) - (lengths[:, None] - 1) * _from_the_end(fitting)
         shifted = (2 * lengths**3 - 3 * lengths**2 + lengths) / 3
         by_chance = (counts.sum(axis=0) - 1) * (shifted @ counts) + lengths**2 @ (counts * places)
         pairs = read * (read - 1) - (lengths * (lengths - 1)) @ counts
@@ -109,7 +109,7 @@ def match_counts(pairs: Sequence[Continuum], resamples: Resamples) -> Floats:
 
 def accuracy(counts: Floats) -> dict[str, Estimate]:
     """Precision, recall and F1 by each criterion, from `match_counts` or a sum of such."""
-    figures = {}
+    figures: dict[str, Estimate] = {}
     for criterion, (hits, found, there) in zip(CRITERIA, counts, strict=True):
         figures |= {
             f"precision_{criterion}": Estimate(ratio(hits, found), "the model marked nothing"),

@@ -151,7 +151,8 @@ def _source(config: Config, name: str) -> Path:
 def _conclude(findings: Sequence[Finding], config: Config, name: str, path: Path) -> Iterator[str]:
     # With the questions that this run leaves out, so that the file can serve any run.
     subset = config.runs[name].questions or config.questions
-    codebook, lines = read_codebook(_source(config, name), subset, config).whole, []
+    codebook = read_codebook(_source(config, name), subset, config).whole
+    lines: list[str] = []
     for finding in findings:
         if finding.gain:
             codebook = reworded(codebook, finding.question.id, finding.gain)
