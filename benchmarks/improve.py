@@ -43,7 +43,7 @@ QUESTIONS = {
 }
 
 
-def simulated(seeds=100):
+def simulated(seeds=40):
     """Each wording errs on a tenth of the texts at random. A missing rule costs a quarter more."""
     cases = [("noise", makes_noise, 100)]
     cases += [("missing rule", follows_rule, size) for size in (40, 100, 200)]

@@ -50,5 +50,8 @@ def _conclusion(best: Comparison) -> str:
     if not best.raises_alpha:
         return "No gain: what helped on the texts that it was learned from does not carry over."
     if best.p_value > FALSE_GAINS:
-        return f"No gain: that could be luck ({chance}, and a gain needs {FALSE_GAINS} or less)."
+        return (
+            f"No gain: that could be luck ({chance}, and a gain needs {FALSE_GAINS} or less). A "
+            "larger pilot can tell smaller gains from luck."
+        )
     return "No gain: the other questions lose more by it than this one wins."
