@@ -88,7 +88,8 @@ class Evaluation:
         return Rows(replacement.CODER_COLUMNS, (row for _, rows in self._tests for row in rows))
 
     def coder_pairs(self) -> Rows:
-        return Rows(coders.PAIR_COLUMNS, coders.pair_rows(self.codings, self.resamples))
+        rows = coders.pair_rows(self.codings, self.resamples)
+        return Rows(coders.PAIR_COLUMNS, rows)
 
     def leave_one_out(self) -> Rows:
         rows = coders.leave_one_out_rows(self.codings, self.resamples)

@@ -17,6 +17,7 @@ from intercoder.errors import UserError
 from intercoder.formats.names import Lookup, did_you_mean, fold, fold_header, parse_number
 from intercoder.stats.regression import Family
 from intercoder.stats.resampling import Bools, Floats, ratio
+from intercoder.study.analysis_config import Regression
 from intercoder.study.codebook import Question
 
 MOST_COEFFICIENTS = 200
@@ -66,13 +67,13 @@ class Variables:
 
 
 def resolve(
-    formula: Formula,
-    family: Family,
+    settings: Regression,
     questions: Sequence[Question],
     metadata: Mapping[str, Cells],
     references: Mapping[str, str],
 ) -> Variables:
     """Needs no answers, so that a mistake shows before anything is paid for."""
+    formula, family = Formula(settings.formula), settings.family
     of_options = [(f"{q.id}_{o}", Coded(q, o)) for q in questions for o in q.option_ids]
     known = [(question.id, Coded(question, "")) for question in questions] + of_options
     columns = Lookup(*([(spell(name), name) for name in metadata] for spell in (str, fold_header)))

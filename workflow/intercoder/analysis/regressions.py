@@ -1,7 +1,7 @@
 """The rows of regressions.csv: each coefficient by the model, by the humans, and corrected."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -12,8 +12,7 @@ from intercoder.analysis.codings import Codings
 from intercoder.analysis.design import Design, favours_the_sample, weighting
 from intercoder.analysis.estimator import MIN_HUMAN_CODED, WITH_PROBABILITIES
 from intercoder.analysis.figures import Row, join_notes, misleading
-from intercoder.analysis.formula import Formula
-from intercoder.analysis.formula_variables import Values, Variables, coded_values, resolve
+from intercoder.analysis.formula_variables import Values, coded_values, resolve
 from intercoder.analysis.groups import Cells
 from intercoder.errors import UserError, count_of
 from intercoder.formats.names import some_of
@@ -22,7 +21,6 @@ from intercoder.stats.alt_test import MIN_DOCUMENTS
 from intercoder.stats.regression import Data, Fit, NoFit
 from intercoder.stats.resampling import Bools, Floats, Ints
 from intercoder.study.analysis_config import Regression
-from intercoder.study.codebook import Question
 
 COLUMNS = [
     *("regression", "run", "method", "term", "estimate", "std_error", "ci_low", "ci_high"),
@@ -55,17 +53,6 @@ class _Outcome:
     finer: Bools | None = None
 
 
-def variables_of(
-    name: str,
-    settings: Regression,
-    questions: Sequence[Question],
-    metadata: Mapping[str, Cells],
-    references: Mapping[str, str],
-) -> Variables:
-    with _naming(name):
-        return resolve(Formula(settings.formula), settings.family, questions, metadata, references)
-
-
 class Analysis:
     """One regression of the config, on the study's codings."""
 
@@ -81,7 +68,8 @@ class Analysis:
     ) -> None:
         self.name, self._family, self._codings = name, settings.family, codings
         questions = [item.question for item in codings.questions]
-        self.variables = variables = variables_of(name, settings, questions, metadata, references)
+        with naming(name):
+            self.variables = variables = resolve(settings, questions, metadata, references)
         self.coded = {
             n: coded_values(n, variables, codings, references, seed) for n in variables.coded
         }
@@ -100,7 +88,7 @@ class Analysis:
         return np.flatnonzero(self._sample.coded[self._corpus])
 
     def rows(self) -> Iterator[Row]:
-        with _naming(self.name):
+        with naming(self.name):
             if not len(self._corpus):
                 raise UserError("no text has a value in all of its metadata columns.")
             # The coded variables are stand-ins here: only their levels matter.
@@ -308,7 +296,7 @@ class Analysis:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(name: str) -> Iterator[None]:
     try:
         yield
     except UserError as error:

@@ -9,22 +9,27 @@ from intercoder import console
 from intercoder.cli.config_file import DEFAULTS, load_config
 from intercoder.errors import UserError, count_of
 
+Logs = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[LOG]...", help="By default, every log in --experiment-dir."),
+]
+Experiment = Annotated[
+    Path | None, typer.Option(help="Store the responses in this experiment's responses/.")
+]
+Cache = Annotated[
+    Path | None, typer.Option(help="Store them here. By default, in this study's cache.")
+]
+Server = Annotated[
+    str | None,
+    typer.Option(help="The server that runs will name; else OPENAI_BASE_URL, or OpenAI."),
+]
+
 
 def import_logs(
-    logs: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[LOG]...", help="By default, every log in --experiment-dir."),
-    ] = None,
-    experiment_dir: Annotated[
-        Path | None, typer.Option(help="Store the responses in this experiment's responses/.")
-    ] = None,
-    cache_dir: Annotated[
-        Path | None, typer.Option(help="Store them here. By default, in this study's cache.")
-    ] = None,
-    base_url: Annotated[
-        str | None,
-        typer.Option(help="The server that runs will name; else OPENAI_BASE_URL, or OpenAI."),
-    ] = None,
+    logs: Logs = None,
+    experiment_dir: Experiment = None,
+    cache_dir: Cache = None,
+    base_url: Server = None,
 ) -> None:
     """Put the responses in Discourseer's conversation_log.json into the cache."""
     from intercoder.discourseer.import_log import read_exchanges

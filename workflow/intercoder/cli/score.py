@@ -34,6 +34,10 @@ Cache = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Keep the models' outputs here, to make later calls quick."),
 ]
+SentimentThreshold = Annotated[
+    float | None,
+    typer.Option(metavar="0…1", help="The largest gap that lowers no score. [default: 0.3]"),
+]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of a CSV file, such as gbk.")]
 
 
@@ -42,14 +46,12 @@ def score(
     table: TablePath,
     reference: References = None,
     candidate: Candidate = "candidate",
+    encoding: Encoding = "utf-8",
     language: Language = None,
     scorer: Annotated[
         Path | None, typer.Option(metavar="FILE", help="From fit-scorer, in place of a profile.")
     ] = None,
-    sentiment_threshold: Annotated[
-        float | None,
-        typer.Option(metavar="0…1", help="The largest gap that lowers no score. [default: 0.3]"),
-    ] = None,
+    sentiment_threshold: SentimentThreshold = None,
     conflict_factor: Annotated[
         float | None,
         typer.Option(
@@ -63,7 +65,6 @@ def score(
     sentiment_model: Model = None,
     config: ConfigPath = None,
     cache: Cache = None,
-    encoding: Encoding = "utf-8",
     profile: Annotated[
         Literal["standard", "published", "entailment"] | None,
         typer.Option(help="How to score. [default: standard]"),
@@ -99,13 +100,13 @@ def fit_scorer(
     ),
     reference: References = None,
     candidate: Candidate = "candidate",
+    encoding: Encoding = "utf-8",
     language: Language = None,
     embedding_model: Model = None,
     entity_model: Model = None,
     sentiment_model: Model = None,
     config: ConfigPath = None,
     cache: Cache = None,
-    encoding: Encoding = "utf-8",
 ) -> None:
     """Fit a scorer of free-text answers to human judgments, and cross-validate it."""
     from intercoder.report.scored_table import fit_and_save

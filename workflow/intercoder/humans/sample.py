@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
@@ -153,25 +152,11 @@ def units_by_document(documents: Mapping[str, str]) -> dict[str, list[str]]:
     return dict(units)
 
 
-@dataclass(frozen=True)
 class SampleFolder:
-    path: Path
-
-    @property
-    def record(self) -> Path:
-        return self.path / "sample.json"
-
-    @property
-    def table(self) -> Path:
-        return self.path / "sample.csv"
-
-    @property
-    def sheets(self) -> Path:
-        return self.path / "sheets"
-
-    @property
-    def adjudication(self) -> Path:
-        return self.path / "adjudication"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.record, self.table = path / "sample.json", path / "sample.csv"
+        self.sheets, self.adjudication = path / "sheets", path / "adjudication"
 
     def read(self) -> Sample | None:
         if not self.record.exists():

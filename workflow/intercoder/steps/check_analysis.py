@@ -31,15 +31,16 @@ def check_analysis(study: Study, columns: list[str], stage: Stage, problems: Pro
 
 def _check(study: Study, path: Path, problems: Problems) -> Facts:
     # Imported here, since it takes time that other studies need not spend.
+    from intercoder.analysis.formula_variables import resolve
     from intercoder.analysis.groups import Groups, chosen_reference
-    from intercoder.analysis.regressions import variables_of
+    from intercoder.analysis.regressions import naming
 
     config = study.config
     references = config.estimates.reference
     metadata = read_columns(path)
     for name, settings in config.regressions.items():
-        with problems.collecting():
-            variables_of(name, settings, study.questions, metadata, references)
+        with problems.collecting(), naming(name):
+            resolve(settings, study.questions, metadata, references)
     for column in config.estimates.by:
         with problems.collecting():
             chosen_reference(column, Groups.of(column, metadata[column]).names, references)

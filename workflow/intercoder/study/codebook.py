@@ -15,7 +15,7 @@ from intercoder.formats.documents import Strict, one_of
 from intercoder.formats.names import Lookup, did_you_mean, fold, tidy
 from intercoder.study.answer_types import ANSWER_TYPES
 from intercoder.study.answer_types.base import AnswerType
-from intercoder.study.question import Condition, Named, Option, QuestionFields
+from intercoder.study.question import Condition, Named, Option, QuestionFields, by_id_or_name
 
 
 class Question(QuestionFields):
@@ -79,10 +79,7 @@ class Codebook(Strict):
     @cached_property
     def lookup(self) -> Lookup[str]:
         """A question's id, from its id or name as typed."""
-        return Lookup(
-            ((question.id, question.id) for question in self.questions),
-            ((question.name, question.id) for question in self.questions),
-        )
+        return by_id_or_name(self.questions)
 
     @property
     def whole(self) -> "Codebook":

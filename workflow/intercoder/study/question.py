@@ -1,6 +1,6 @@
 """The parts of a question."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -124,10 +124,7 @@ class QuestionFields(Named):
     @cached_property
     def id_by_id_or_name(self) -> Lookup[str]:
         """What a person may type."""
-        return Lookup(
-            ((option.id, option.id) for option in self.options),
-            ((option.name, option.id) for option in self.options),
-        )
+        return by_id_or_name(self.options)
 
     @property
     def lowest(self) -> float | None:
@@ -137,3 +134,7 @@ class QuestionFields(Named):
         """Chosen options in codebook order, so that equal sets compare equal."""
         chosen = set(option_ids)
         return tuple(option for option in self.option_ids if option in chosen)
+
+
+def by_id_or_name(named: Sequence[Named]) -> Lookup[str]:
+    return Lookup(((one.id, one.id) for one in named), ((one.name, one.id) for one in named))
