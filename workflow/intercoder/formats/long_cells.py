@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
 
-_LONG_TEXT = re.compile(rb"(<(?:\w+:)?t(?: [^<>/]*)?>\s*+)([^<]{200,}+)(?=<)")
+_TEXT_TAG = re.compile(rb"(?:\w+:)?t(?: [^<>/]*)?>\s*")
 _ESCAPED = re.compile(rb"((?:_x[0-9A-Fa-f]{4})+_?)")
 _SHORTEST = 100
 _BLOCK_BYTES = 1 << 20
@@ -40,20 +40,26 @@ class LongCells:
         rest = b""
         while block := part.read(max(_BLOCK_BYTES, len(rest))):
             # The last element may go on in the next block.
-            whole, mark, tail = (rest + block).rpartition(b"<")
-            target.write(_LONG_TEXT.sub(self._keep, whole + mark)[: -1 if mark else None])
-            rest = mark + tail
+            *elements, rest = (rest + block).split(b"<")
+            shortened = (one if len(one) < _SHORTEST else self._keep(one) for one in elements)
+            target.write(b"<".join([*shortened, b""]))
         target.write(rest)
 
-    def _keep(self, found: re.Match[bytes]) -> bytes:
+    def _keep(self, element: bytes) -> bytes:
         """Excel's own escapes, and white space at the ends, are left for the reader to judge."""
-        return found[1] + b"".join(map(self._marked, _ESCAPED.split(found[2])))
+        if not (tag := _TEXT_TAG.match(element)):
+            return element
+        content = element[tag.end() :]
+        pieces = _ESCAPED.split(content) if b"_x" in content else [content]
+        return tag[0] + b"".join(map(self._marked, pieces))
 
     def _marked(self, piece: bytes) -> bytes:
         if len(written := piece.rstrip()) < _SHORTEST or _ESCAPED.match(piece):
             return piece
-        text = ElementTree.fromstring(b"<t>" + written + b"</t>").text or ""
-        mark = f"{self._start}:{self._texts.tell()}:{self._texts.write(text.encode())}:"
+        text = written
+        if b"&" in text or b"\r" in text:
+            text = (ElementTree.fromstring(b"<t>" + text + b"</t>").text or "").encode()
+        mark = f"{self._start}:{self._texts.tell()}:{self._texts.write(text)}:"
         return mark.encode() + piece[len(written) :]
 
     def _read(self, mark: re.Match[str]) -> str:

@@ -90,7 +90,7 @@ class Decisions:
                 if self._stands(entry, shown, known):
                     yield entry
 
-        return replace(reading, entries=entries)
+        return replace(reading, entries=entries, unless_taken=None)
 
     def _stands(self, entry: Entry, shown: Shown, known: Known) -> bool:
         """A coder who has come round to the decision does not outdate it."""

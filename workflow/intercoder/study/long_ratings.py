@@ -14,6 +14,7 @@ from intercoder.study.rating_layouts import (
     Entry,
     Known,
     Reading,
+    Shortcut,
     Sure,
     refusal,
 )
@@ -69,7 +70,7 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
     marks = [column for column in named if column is not None and column != answer]
     unread = [frame.heading(at) for at in frame.columns if at not in used | frame.companions]
 
-    def entries(problems: Problems) -> Iterator[Entry]:
+    def entries(problems: Problems, is_taken: Shortcut | None = None) -> Iterator[Entry]:
         if ids.warning:
             problems.warn(table, ids.warning)
         if any(unread) and not is_decision:
@@ -79,6 +80,10 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
                 f"columns: {some_of(filter(None, unread))}.",
             )
         for row in frame.rows(problems, answer + most_options if is_last else None):
+            if is_taken and ids.column is not None and ids.column < len(cells := row.cells.copy()):
+                del cells[ids.column]
+                if is_taken(tuple(cells), row.number, ids.of(row)):
+                    continue
             for mark in marks:
                 if not _repeats(row.cell(mark), row.cell(answer), row.cell(question), known):
                     raise _two_answer_columns(frame, row, answer, mark)
@@ -88,7 +93,7 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
                 yield frame.entry(row, ids.of(row), row.cell(question), values, note=note)
 
     coder = frame.heading(frame.coder)
-    return Reading(entries, "long", sure, ids.name, coder, not is_decision, ids.landmarks)
+    return Reading(entries, "long", sure, ids.name, coder, not is_decision, ids.landmarks, entries)
 
 
 def _repeats(mark: str, answer: str, question: str, known: Known) -> bool:

@@ -54,6 +54,11 @@ class Sure(IntEnum):
     CERTAIN = 4  # It has columns that no other layout has.
 
 
+# Gets a row's cells but for the text's id, its number and that id. True if the row needs no entry,
+# since an earlier one with the same cells has shown what they mean.
+Shortcut = Callable[[tuple[str, ...], int, str], bool]
+
+
 @dataclass(frozen=True)
 class Reading:
     entries: Callable[[Problems], Iterator[Entry]]
@@ -67,6 +72,8 @@ class Reading:
     row_per_option: bool = False
     # Where the ids may be mere row numbers: by heading, the id beside each value of that column.
     landmarks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # Where given, it is read in place of `entries`: the same, but quicker for millions of rows.
+    unless_taken: Callable[[Problems, Shortcut], Iterator[Entry]] | None = None
 
 
 def refusal(name: str, sure: Sure, message: str) -> Reading:

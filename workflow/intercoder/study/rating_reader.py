@@ -15,12 +15,14 @@ from intercoder.study.codebook import Question
 from intercoder.study.rating_checks import Tally, report_across, report_unread
 from intercoder.study.rating_files import Source, rating_sources
 from intercoder.study.rating_headings import takes_several
-from intercoder.study.rating_layouts import Entry, Known, Layouts
+from intercoder.study.rating_layouts import Entry, Known, Layouts, Shortcut
 from intercoder.study.rating_rounds import Answers, settle
 from intercoder.study.ratings import FileRead, Note, Ratings, typed_answer
 from intercoder.study.span_ratings import typed_passages
 
 _ROWS_PER_TABLE = 1 << 32
+# Rows that show their text never repeat.
+_MOST_SLOTS = 20_000
 # Round, question, coder and text.
 _Key = tuple[int, str, str, str]
 # An answer, with the texts that its coder has answered that question for, and where they did.
@@ -64,10 +66,6 @@ def _may_be_sealed(tallies: Sequence[Tally], layouts: Layouts, known: Known) -> 
     return sum(not read.answers for read in whole.files) < empty
 
 
-def _but_for_text(entry: Entry) -> tuple[object, ...]:
-    return entry.question, entry.coder, entry.round, entry.note, entry.answer is None, *entry.values
-
-
 class _Reader:
     def __init__(self, known: Known, problems: Problems, only_coder: str | None) -> None:
         self.rounds: dict[int, Answers] = defaultdict(dict)
@@ -83,7 +81,9 @@ class _Reader:
         self._understood: dict[tuple[str, ...], Typed] = {}
         # The first row and the options so far, of this table's answers with a row per option.
         self._pieces: dict[_Key, tuple[int, tuple[str, ...]]] = {}
-        self._slots: dict[tuple[object, ...], _Slot] = {}
+        self._slots: dict[tuple[str, ...], _Slot] = {}
+        # The number and the cells of the last row that found no slot.
+        self._unseen: tuple[int, tuple[str, ...]] = (0, ())
 
     def read(self, source: Source) -> Tally:
         table, reading = source.table, source.reading
@@ -92,19 +92,9 @@ class _Reader:
         tally = Tally(FileRead(table, reading.name, reading.id_column, reading.coder_column))
         tally.landmarks = reading.landmarks
         errors_before = len(self._problems.errors)
-        self._slots = {}
-        known, first_row = self._known, (len(self._tables) - 1) * _ROWS_PER_TABLE
-        for entry in reading.entries(self._problems):
-            # Most rows repeat an earlier one but for the text, and need no second reading.
-            slot = self._slots.get(_but_for_text(entry))
-            if slot and (text := known.texts.get(entry.text)) and text not in known.sealed:
-                answer, answers, places = slot
-                if text not in answers:
-                    answers[text], places[text] = answer, first_row + entry.row
-                    tally.on_known_texts += 1
-                    tally.read.answers += 1
-                    tally.read.texts.add(text)
-                    continue
+        self._slots, self._unseen = {}, (0, ())
+        quick, shortcut = reading.unless_taken, self._shortcut(tally)
+        for entry in quick(self._problems, shortcut) if quick else reading.entries(self._problems):
             try:
                 self._take(entry, source, tally)
             except ValueError as error:
@@ -115,6 +105,25 @@ class _Reader:
         tally.report(self._known, self._problems)
         tally.has_errors |= len(self._problems.errors) > errors_before
         return tally
+
+    def _shortcut(self, tally: Tally) -> Shortcut:
+        slots, text_of, sealed = self._slots, self._known.texts.get, self._known.sealed
+        read, first_row = tally.read, (len(self._tables) - 1) * _ROWS_PER_TABLE
+
+        def is_taken(cells: tuple[str, ...], row: int, typed: str) -> bool:
+            if (slot := slots.get(cells)) is None:
+                self._unseen = row, cells
+                return False
+            answer, answers, places = slot
+            if not (text := text_of(typed)) or text in sealed or text in answers:
+                return False
+            answers[text], places[text] = answer, first_row + row
+            tally.on_known_texts += 1
+            read.answers += 1
+            read.texts.add(text)
+            return True
+
+        return is_taken
 
     def _take(self, entry: Entry, source: Source, tally: Tally) -> None:
         known = self._known
@@ -168,9 +177,11 @@ class _Reader:
                 self._keep_slot(entry, question, key, answer)
 
     def _keep_slot(self, entry: Entry, question: Question, key: _Key, answer: Answer) -> None:
-        if question.has_options and not question.kind.is_span:
+        row, cells = self._unseen
+        is_plain = question.has_options and not question.kind.is_span
+        if cells and row == entry.row and is_plain and len(self._slots) < _MOST_SLOTS:
             answers = self.rounds[key[0]][key[1:3]]
-            self._slots[_but_for_text(entry)] = answer, answers, self._places[key[:3]]
+            self._slots[cells] = answer, answers, self._places[key[:3]]
 
     def _answer(self, question: Question, entry: Entry, text: str, tally: Tally) -> Typed:
         if entry.answer is not None:
