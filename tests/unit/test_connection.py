@@ -59,4 +59,4 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(server, monkeypatch, variable
 def test_direct_requests_import_nothing_heavy():
     code = "import sys, intercoder.models.hosted, intercoder.models.driver; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"openai", "numpy", "pandas", "genai_prices"} & set(modules)
+    assert not {"openai", "scipy.special", "pandas", "genai_prices"} & set(modules)

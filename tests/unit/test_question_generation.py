@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +15,13 @@ from hypothesis import strategies as st
 
 from intercoder.archive.responses import copy_responses
 from intercoder.errors import UserError
-from intercoder.files import write_json
 from intercoder.models.local import require_local_extra
 from intercoder.question_sets.generate import balanced_positions
 from intercoder.question_sets.items import split_of
 from intercoder.question_sets.templates import STARTER_SET, read_templates
 from intercoder.similarity.sources import Source
 from intercoder.steps import stage_question_set as staging
+from intercoder.study.config import read_config
 from support.question_models import (
     build,
     column,
@@ -175,15 +174,15 @@ def test_an_archives_cache_reproduces_the_templates_without_the_local_extra(
     study.write("examples.txt", "Who is 1?\nWhen is 2?")
     build(study.configure(cache="cache"))
     study.write("examples.txt", "Who is 1?\nWhen is 2?\nWho is 3?")
-    plan = build(study)
+    build(study)
     assert embedded == ["When is 2?", "Who is 1?", "Who is 3?"]
     clusters = study.rows("question_set/clusters.csv")
     with contextlib.chdir(tmp_path):
-        write_json(plan.layout.plan, asdict(plan))
-        copy_responses(plan.layout, Path("cache"), Path("archived"))
+        config = read_config(Path("config/config.yaml"))
+        copy_responses(config, Path("archived"))
         shutil.rmtree("cache/similarity")
         with pytest.raises(UserError, match="embeddings of some example questions are gone"):
-            copy_responses(plan.layout, Path("cache"), Path("incomplete"))
+            copy_responses(config, Path("incomplete"))
         shutil.rmtree("results")
 
     monkeypatch.setattr(staging, "require_local_extra", require_local_extra)

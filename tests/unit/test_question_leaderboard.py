@@ -134,7 +134,7 @@ def test_the_export_loads_in_datasets_and_enters_again(tmp_path, server):
     study = question_study(tmp_path, server.url, scenes(4), {"seed": 0}, **settings)
     build(study)
     folder = tmp_path / "results/question_set/dataset"
-    files = {path.stem: str(path) for path in folder.iterdir()}
+    files = {path.stem: str(path) for path in folder.glob("*.jsonl")}
     loaded = datasets.DatasetDict.from_json(files, cache_dir=str(tmp_path / "hf"))
     assert len(loaded["train"]) + len(loaded["test"]) == 20
     assert not set(loaded["train"]["text_id"]) & set(loaded["test"]["text_id"])

@@ -22,18 +22,6 @@ ESTIMATE_TABLES = [
 ]
 
 
-def exports(name):
-    return [
-        layout.results / "exports" / f"{name}.{suffix}"
-        for suffix in ("csv", "xlsx", "sav", "dta", "parquet")
-        if f"export_{suffix}" in plan.parts
-    ]
-
-
-def beside(tables, name):
-    return layout.results / "exports" / name if tables else []
-
-
 EXPORTS = exports("coded")
 DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
 

@@ -4,18 +4,6 @@ CLASSIFIERS = plan.runs_of("classifier")
 WITH_DOUBTS = [run for run in CLASSIFIERS if SETTINGS["runs"][run]["ask_teacher_below"]]
 
 
-def teacher_of(wildcards):
-    return SETTINGS["runs"][wildcards.run]["teacher"]
-
-
-def asks_teacher(wildcards):
-    return wildcards.run in WITH_DOUBTS
-
-
-def holds_model(wildcards):
-    return plan.is_local[f"{wildcards.run}/{plan.shards[0]}"]
-
-
 if CLASSIFIERS:
 
     rule train_classifier:

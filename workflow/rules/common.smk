@@ -107,3 +107,27 @@ def jobs_named(prefix):
 def on_login_node(prefix):
     is_local = any(plan.is_local[prefix + job] for job in jobs_named(prefix))
     return SETTINGS["query_on_login_node"] and not is_local
+
+
+def exports(name):
+    return [
+        layout.results / "exports" / f"{name}.{suffix}"
+        for suffix in ("csv", "xlsx", "sav", "dta", "parquet")
+        if f"export_{suffix}" in plan.parts
+    ]
+
+
+def beside(tables, name):
+    return layout.results / "exports" / name if tables else []
+
+
+def teacher_of(wildcards):
+    return SETTINGS["runs"][wildcards.run]["teacher"]
+
+
+def asks_teacher(wildcards):
+    return bool(SETTINGS["runs"][wildcards.run]["ask_teacher_below"])
+
+
+def holds_model(wildcards):
+    return plan.is_local[f"{wildcards.run}/{plan.shards[0]}"]

@@ -55,7 +55,7 @@ def unmatched_responses(answers: Iterable[AnswerRow], codebook: Codebook) -> dic
     for row in answers:
         names = json.loads(row.unmatched) if row.unmatched else {"options": [], "questions": []}
         questions += names["questions"]
-        if names["options"] or row.detail == NOTHING_CHOSEN:
+        if names["options"] or row.detail.startswith(NOTHING_CHOSEN):
             options[row.question_id] += names["options"]
     report: dict[str, Any] = {
         "codebook_name": codebook.name,
