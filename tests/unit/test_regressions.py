@@ -10,6 +10,7 @@ import statsmodels.formula.api as smf
 from scipy import optimize, special
 
 import intercoder
+from intercoder.analysis.figures import misleading
 from support.simulated import CODEBOOK, corpus, ratings_of
 from support.study import shared
 
@@ -195,3 +196,16 @@ def test_a_question_behind_a_filter_is_regressed_on_the_texts_that_pass():
     assert method(table, "humans").loc["age", ["estimate", "n_units"]].tolist() == pytest.approx(
         [slope, len(passing)]
     )
+
+
+@pytest.mark.parametrize(
+    ("uncorrected", "corrected", "how"),
+    [
+        ((0.1, -1, 1), (-0.1, -1, 1), ""),
+        ((0.5, 0.1, 1), (-0.1, -1, 1), "sign"),
+        ((0.1, -1, 1), (-0.5, -1, -0.1), "sign"),
+        ((0.5, 0.1, 1), (0.1, -1, 1), "significance"),
+    ],
+)
+def test_a_sign_misleads_only_where_an_estimate_is_clear(uncorrected, corrected, how):
+    assert misleading(uncorrected, corrected) == how

@@ -24,9 +24,10 @@ def join_notes(*notes: str) -> str:
 
 def misleading(uncorrected: Sequence[float], corrected: Sequence[float]) -> str:
     """How the first would have misled, if so. Each is an estimate and its interval's two ends."""
-    if round(uncorrected[0], DECIMALS) * round(corrected[0], DECIMALS) < 0:
-        return "sign"
     verdicts = {low > 0 or high < 0 for _, low, high in (uncorrected, corrected)}
+    # Where neither differs clearly from zero, nobody would read anything into a sign.
+    if any(verdicts) and round(uncorrected[0], DECIMALS) * round(corrected[0], DECIMALS) < 0:
+        return "sign"
     return "significance" if len(verdicts) > 1 else ""
 
 
