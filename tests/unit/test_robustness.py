@@ -1,6 +1,7 @@
 """Variants of a run, against a model whose answers under each can be counted by hand."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from intercoder.errors import UserError
 from intercoder.experiments.robustness import Recoded, specification_rows
 from intercoder.files import digest
 from intercoder.humans.sample import Drawn, Sample, SampleFolder, Stratum
+from intercoder.report.robustness import findings
 from intercoder.shipped import TEMPLATES
 from intercoder.steps.dry_run import dry_run
 from intercoder.steps.layout import Layout
@@ -214,3 +216,9 @@ def test_intervals_hold_when_few_texts_are_recoded_and_people_coded_a_skewed_sam
                 true = {"corrected": 0.27, "model": 0.27 * 0.9 + 0.73 * 0.2}[row["method"]]
                 held[row["method"]].append(row["ci_low"] <= true <= row["ci_high"])
     assert all(0.9 <= np.mean(covered) < 1 for covered in held.values())
+
+
+def test_the_headline_sets_one_run_against_another():
+    row = {"run": "big", "variant": "run:small", "question_id": "tone", "changed_share": "0.25"}
+    results = SimpleNamespace(rows=lambda table: [row] * (table == "robustness"))
+    assert '("tone" in the run big against the run small)' in next(findings(results))

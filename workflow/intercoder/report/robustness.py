@@ -84,7 +84,8 @@ def findings(results: Results, questions: Sequence[QuestionFields] = ()) -> Iter
     if worst := most_changed(results):
         share, question = float(worst["changed_share"]), worst["question_id"]
         where = f'"{names.get(question, question)}" in the run {worst["run"]}'
-        where += f", {in_words(worst['variant'])}"
+        kind, _, other = worst["variant"].partition(":")
+        where += f" against the run {other}" if kind == "run" else f", {in_words(worst['variant'])}"
         yield (
             f"Up to {share:.1%} of a question's codes changed ({where})."
             if share

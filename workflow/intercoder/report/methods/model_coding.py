@@ -89,8 +89,6 @@ def _probabilities(record: StudyRecord, name: str) -> Words:
     had = [f"{words} ({counts[key]:,})" for key, words in _SOURCES.items() if counts.get(key)]
     if had:
         yield f"The answers' probabilities come from {listed(had)}. "
-    if lacking := sum(count for key, count in counts.items() if key not in _SOURCES):
-        yield f"For {count_of(lacking, 'answer')}, no probabilities could be had. "
     errors = [
         f"{decimal(row['calibration_error'])} for {record.name_of(row['question_id'])}"
         for row in record.results.rows("calibration", run=name)
@@ -99,6 +97,8 @@ def _probabilities(record: StudyRecord, name: str) -> Words:
     ]
     if errors:
         yield f"Their expected calibration error, over five bands, was {listed(errors)}. "
+    if lacking := sum(count for key, count in counts.items() if key not in _SOURCES):
+        yield f"For {count_of(lacking, 'answer')}, no probabilities could be had. "
 
 
 def _quotations(usage: Mapping[str, Any]) -> Words:

@@ -75,8 +75,9 @@ def _replacement(record: StudyRecord) -> Words:
             "coders' own reliability, a constant answer as a baseline, and the share of unusable "
             "answers. "
         )
-        if any(question.kind.is_span for question in record.study.questions):
-            yield "In it, two codings of passages were scored by the F1 of their characters. "
+        tested = {row["question_id"] for row in rows if row["winning_rate"]}
+        if any(one.kind.is_span and one.id in tested for one in record.study.questions):
+            yield "In the test, two codings of passages were scored by the F1 of their characters. "
     if untested := [row for row in rows if not row["winning_rate"]]:
         names = dict.fromkeys(record.name_of(row["question_id"]) for row in untested)
         runs = dict.fromkeys(row["run"] for row in untested)
