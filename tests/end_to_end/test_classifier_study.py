@@ -9,7 +9,10 @@ import pytest
 
 from intercoder.archive.inputs import CACHE, copy_inputs, write_config
 from intercoder.archive.responses import copy_responses
+from intercoder.cli.plan import plan
+from intercoder.cli.sample import sample
 from intercoder.coding.classifier.student import Student
+from intercoder.errors import UserError
 from intercoder.steps.dry_run import dry_run
 from intercoder.steps.prepare import prepare
 from intercoder.steps.staging import scratch_stage
@@ -30,8 +33,8 @@ PRICES = {"input": 1000, "output": 0}
 
 def forecast(study):
     with contextlib.chdir(study.folder), scratch_stage() as stage:
-        plan = prepare(read_config(CONFIG), stage)
-        return "\n".join(dry_run(studies.Study.model_validate(plan.study), stage, plan.layout))
+        made = prepare(read_config(CONFIG), stage)
+        return "\n".join(dry_run(studies.Study.model_validate(made.study), stage, made.layout))
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +60,16 @@ def done(tmp_path_factory):
 
 def answers(study, run):
     return {row["text_id"]: row["answer"] for row in study.rows(f"{run}/answers.csv")}
+
+
+def test_a_teacher_is_not_said_to_lack_answers(done, capsys):
+    with contextlib.chdir(done.folder):
+        plan(half_width="10%")
+        with pytest.raises(UserError, match="as a teacher, the run main"):
+            sample(size=60, coders=["a,b"], uncertain="main")
+    said = capsys.readouterr().out
+    assert "with student" in said
+    assert "No answers yet" not in said
 
 
 def test_the_teacher_codes_a_subset_and_the_classifier_all(done):

@@ -80,7 +80,12 @@ def _doubts(config: "Config", run: str) -> "Doubts":
         raise UserError(
             f'--uncertain: the config has no run "{run}".{did_you_mean(run, config.runs)}'
         )
-    codings, design = last_results(config)
+    codings, design, teachers = last_results(config)
+    if run in teachers:
+        raise UserError(
+            f"--uncertain: as a teacher, the run {run} codes only part of the corpus. Name the "
+            "classifier that learns from it."
+        )
     if run not in codings.runs:
         raise UserError(f"--uncertain: the run {run} has no answers yet. Run `intercoder run`.")
     errors = expected_errors(codings, run, design).tolist()

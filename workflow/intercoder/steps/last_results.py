@@ -18,6 +18,8 @@ class LastResults(NamedTuple):
     # Of the runs that have answered.
     codings: Codings
     design: Design | None
+    # Runs that code only part of the corpus, for a classifier, and so are not in `codings`.
+    teachers: set[str]
 
 
 def last_results(config: Config) -> LastResults:
@@ -29,4 +31,5 @@ def last_results(config: Config) -> LastResults:
         study = Study.model_validate(plan.study)
         codings = read_codings(study, stage.files, answers, for_estimates=True)
         sample = read_inclusion(stage.files["inclusion"])
-    return LastResults(codings, design_of(sample, codings.text_ids))
+    teachers = {name for name, run in study.runs.items() if run.is_partial}
+    return LastResults(codings, design_of(sample, codings.text_ids), teachers)
