@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from intercoder.cli.adjudicate import adjudicate
 from intercoder.coding import tried
 from intercoder.errors import UserError
 from intercoder.steps.past import read_past
@@ -154,3 +155,28 @@ def test_a_search_for_a_wording_is_counted_and_its_use_is_told(in_tmp, server):
         assert words in work.methods
     rows = {row["configuration"]: row for row in read_rows("results/history.csv")}
     assert [row["proposed_by"] for row in rows.values()] == ["", "writer", "writer"]
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_adjudicating_a_sealed_test_part_is_disclosed(in_tmp, is_open):
+    work = begun(in_tmp, pilot="4")
+    adjudicate()
+    if is_open:
+        work.set_split("test")
+    work.analyse()
+    assert "still sealed" not in work.methods
+    adjudicate(test=True)
+    work.reword()
+    work.set_split("test")
+    assert ("laid open for adjudication" in work.analyse()) != is_open
+    assert ("while the test part was still sealed" in work.methods) != is_open
+    assert ("The wording of Tone was changed after that" in work.methods) != is_open
+
+
+def test_the_pilots_older_wording_is_disclosed_once_it_counts_for_the_estimates(in_tmp):
+    work = begun(in_tmp, pilot="4")
+    work.reword()
+    work.set_split("test")
+    assert "8 answers for the estimates alone under another wording" in work.analyse()
+    # Two coders answered two questions on four texts.
+    assert "8 of their 16 answers that count for the estimates alone under" in work.methods

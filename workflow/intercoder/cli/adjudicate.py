@@ -13,21 +13,25 @@ from intercoder.errors import Problems, UserError, count_of
 def adjudicate(
     config_file: ConfigArgument = None,
     test: Annotated[
-        bool, typer.Option("--test", help="Include the test part, though it is not opened yet.")
+        bool,
+        typer.Option("--test", help="Include the sealed test part. The methods section says so."),
     ] = False,
 ) -> None:
     """Write a workbook of the coders' disagreements. Its decisions become the reference."""
     from intercoder.coding.load_study import load_study
     from intercoder.humans.adjudication import already_listed, write_adjudication
     from intercoder.humans.disputes import disputes
+    from intercoder.humans.looks import mark_of
     from intercoder.humans.sample import SampleFolder
     from intercoder.steps.corpus import read_corpus, stage_corpus
-    from intercoder.steps.fieldwork import staged_ratings
+    from intercoder.steps.fieldwork import read_fieldwork, staged_ratings
+    from intercoder.steps.past import record_unsealing
     from intercoder.steps.split import hidden_texts
     from intercoder.steps.stage_ratings import stage_ratings
     from intercoder.steps.staging import scratch_stage
 
     config, problems = load_config(config_file), Problems()
+    unseals = test and config.split == "pilot"
     split = "all" if test or config.split != "pilot" else "pilot"
     config = config.model_copy(update={"runs": {}, "split": split})
     folder = SampleFolder(config.sample).adjudication
@@ -45,6 +49,10 @@ def adjudicate(
         new = [unit for unit in undecided if (unit.text_id, unit.question.id) not in listed]
         wanted = {unit.text_id for unit in new}
         texts = {text.id: text for text in read_corpus(stage.texts) if text.id in wanted}
+        if unseals:
+            shown = wanted.intersection(read_fieldwork(stage.files["fieldwork"]).test)
+            marks = {id_: mark_of(texts[id_].text) if id_ in texts else "" for id_ in shown}
+            record_unsealing(config.cache, study.codebook, marks, humans.coders)
         if hidden_texts(stage.files["split"]):
             console.say("The test part is left out; --test includes it.")
     if waiting := len(undecided) - len(new):

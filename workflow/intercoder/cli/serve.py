@@ -88,11 +88,13 @@ def load_fieldwork(
 ) -> "Fieldwork":
     """Ratings are checked against the texts in `stage`, for as long as the server runs."""
     from intercoder.coding.load_study import read_codebook
+    from intercoder.humans.looks import mark_of
     from intercoder.humans.sample import SampleFolder
-    from intercoder.humans.serve.fieldwork import Fieldwork, stamps_of
+    from intercoder.humans.serve.fieldwork import Fieldwork, coders_of, stamps_of
     from intercoder.humans.serve.practice import practice_tables, read_practice
     from intercoder.steps.corpus import read_corpus, read_metadata, stage_corpus
     from intercoder.steps.known import known_of
+    from intercoder.steps.past import record_unsealing
 
     if config.texts is None or config.codebook is None:
         raise UserError("The coding page needs `texts` and `codebook`. Add them to the config.")
@@ -115,4 +117,7 @@ def load_fieldwork(
     practice = read_practice(known, units.values())
     if known.numbering:
         known.numbering.save()
+    if with_test and config.split == "pilot":
+        marks = {text: mark_of(units[text].text) for text in units.keys() & sample.part("test")}
+        record_unsealing(config.cache, codebook, marks, coders_of(sample))
     return Fieldwork(known, sample, units, practice, frozenset(sealed), sources)

@@ -64,6 +64,9 @@ class Fieldwork(Strict):
     # Of the reference answers in the figures, those from adjudication.
     adjudicated: int | None = None
     set_aside: int = 0
+    # The answers and wordings of texts that count for the estimates alone, as an opened test
+    # part's pilot does.
+    further: "Fieldwork | None" = None
 
     def under_other_wording(self, wording: Wording) -> tuple[int, list[str]]:
         """The number of answers, and the parts of the codebook that differed for them."""

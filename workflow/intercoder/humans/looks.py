@@ -68,6 +68,8 @@ class Look(_Stored):
     # Among the coders, the mean over questions.
     alpha: float | None = None
     runs: dict[str, SeenRun] = {}
+    # No figures were shown, but a sealed test part's ratings were, for adjudication.
+    unsealed: bool = False
 
     def is_about(self, questions: Collection[str], marks: Marks, coders: Collection[str]) -> bool:
         """Studies may share a cache, a codebook and ids such as 1, 2, 3; they differ in texts."""

@@ -51,6 +51,14 @@ class Search(Strict):
     used_by: list[str]
 
 
+class Unsealed(Strict):
+    """The test part's ratings were laid open for adjudication before its figures were."""
+
+    day: str
+    # The parts of the codebook that have other words now.
+    reworded: list[str]
+
+
 class Past(Strict):
     dropped: Dropped | None = None
     # Coders without a rating at the first look that had any.
@@ -66,6 +74,7 @@ class Past(Strict):
     grown_from: int | None = None
     # The day on which ratings of the test part were first in the figures.
     opened: str | None = None
+    unsealed: Unsealed | None = None
     # Configurations that were ever set against ratings of the figures' texts.
     compared: int = 0
     tuned: dict[str, Tuning] = {}
@@ -100,6 +109,7 @@ def past_of(
     rated = [look for look in looks if look.rated]
     showings = [*_showings_of_version_1(now, trials), *_showings(rated)]
     on_test = [one.time for one in showings if one.is_certain and one.texts & now.test]
+    unsealed = _unsealed(now, looks, on_test)
     on_test += [now.today] * bool(now.look.rated.keys() & now.test)
     relevant = [one for one in showings if one.texts & now.look.rated.keys()]
     compared = {_key(trials, run) for one in relevant for run in one.runs.values()}
@@ -112,6 +122,7 @@ def past_of(
             "other_samples": len({look.sample for look in rated} - {now.look.sample, ""}),
             "grown_from": sizes[0] if sizes and sizes[0] < now.look.sample_size else None,
             "opened": min(on_test)[:10] if on_test else None,
+            "unsealed": unsealed,
             "compared": len(compared),
             "searches": list(_searches(now, trials)),
             "tuned": {
@@ -142,6 +153,11 @@ def warnings_about(past: Past, figures_on: str) -> Iterator[str]:
             f"the ratings of {count_of(past.unreadable, 'earlier analysis', 'earlier analyses')} "
             f"are gone from the record, so they could not be compared with today's. {disclosed}"
         )
+    if past.unsealed and past.unsealed.reworded:
+        yield (
+            f"the wording of {', '.join(map(_part, past.unsealed.reworded))} changed after the "
+            f"test part had been laid open for adjudication with --test. {disclosed}"
+        )
     for name, tuning in past.tuned.items() if figures_on != "pilot" else ():
         if tuning.changes or figures_on:
             what = f"changed ({', '.join(tuning.changes)})" if tuning.changes else "added"
@@ -149,6 +165,13 @@ def warnings_about(past: Past, figures_on: str) -> Iterator[str]:
                 f"the run {name} was {what} after results on the texts of its figures had been "
                 f"seen, so these are no fresh test of it. {disclosed}"
             )
+
+
+def _unsealed(now: Present, looks: Sequence[Look], opened: Sequence[str]) -> Unsealed | None:
+    first = next((one for one in looks if one.unsealed and one.others.keys() & now.test), None)
+    if first is None or any(time < first.time for time in opened):
+        return None
+    return Unsealed(day=first.time[:10], reworded=differing(now.look.wording, first.wording))
 
 
 def _searches(now: Present, trials: Sequence[Trial]) -> Iterator[Search]:

@@ -24,30 +24,41 @@ def stage_fieldwork(
     humans: Ratings,
     decisions: Decisions,
     left_out: Set[str],
+    further: Set[str],
     sample: Sample | None,
     known: Known,
     problems: Problems,
 ) -> None:
-    """`humans` holds the texts in `left_out` too: once the test part is open, the pilot."""
+    """`humans` holds the texts in `left_out` too: once the test part is open, the pilot.
+
+    Those of them in `further` count for the estimates.
+    """
     config, codebook = known.config, known.codebook
     sheets = SampleFolder(config.sample).sheets
+    others = humans.without(humans.text_ids() - further) if further else None
     humans = humans.without(left_out if config.split == "pilot" else ())
     if sample and config.split == "test":
         left_out = {*left_out, *sample.part("pilot")}
     had = wordings_had(humans, sheets, codebook)
     work = fieldwork.fieldwork_of(humans, left_out, codebook, sample, decisions, had)
+    if others:
+        had = wordings_had(others, sheets, codebook)
+        own = fieldwork.fieldwork_of(others, set(), codebook, None, decisions, had)
+        kept = fieldwork.Fieldwork(answers=own.answers, worded=own.worded)
+        work = work.model_copy(update={"further": kept})
     stage.write("fieldwork", work.model_dump_json())
     stage.lines("rounds", fieldwork.ROUND_COLUMNS, fieldwork.round_lines(humans))
     stage.table("notes", fieldwork.NOTE_COLUMNS, fieldwork.note_rows(humans))
     decisions.warn(problems, left_out)
-    answers, parts = work.under_other_wording(wording_of(codebook))
-    if answers:
-        problems.warn(
-            sheets,
-            f"the coders gave {count_of(answers, 'answer')} under another wording of "
-            f"{some_of(part or 'instructions' for part in parts)} than the codebook has now. The "
-            "methods section says so.",
-        )
+    for one, kind in ((work, ""), (work.further, " for the estimates alone")):
+        answers, parts = one.under_other_wording(wording_of(codebook)) if one else (0, [])
+        if answers:
+            problems.warn(
+                sheets,
+                f"the coders gave {count_of(answers, 'answer')}{kind} under another wording of "
+                f"{some_of(part or 'instructions' for part in parts)} than the codebook has now. "
+                "The methods section says so.",
+            )
 
 
 def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:

@@ -1,7 +1,7 @@
 """Stages what the record of earlier looks says of a study, and adds the present one to it."""
 
 import datetime
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +29,7 @@ from intercoder.steps.fieldwork import read_fieldwork
 from intercoder.steps.split import hidden_texts, sample_facts
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import OK, RATING_COLUMNS, read_answers
+from intercoder.study.codebook import Codebook
 from intercoder.study.study import Study
 
 REVISIONS = TypeAdapter(dict[str, Revision])
@@ -143,6 +144,16 @@ def record_look(
     seen = {"ratings": store.keep_file(files["rounds"]), "alpha": alpha, "runs": runs}
     earlier = store.about(look.wording, marks, look.coders)
     store.add(look.model_copy(update=seen), list(earlier.values()))
+
+
+def record_unsealing(cache: Path, codebook: Codebook, marks: Marks, coders: Iterable[str]) -> None:
+    """`marks` are those of the test part's texts whose ratings an adjudicator gets to see."""
+    if marks:
+        look = Look(
+            wording=wording_of(codebook), others=dict(marks), coders=sorted(coders), unsealed=True
+        )
+        store = Looks(cache)
+        store.add(look, list(store.about(look.wording, marks, look.coders).values()))
 
 
 def _first_answers(path: Path, marks: Marks) -> Iterator[tuple[str, ...]]:

@@ -112,10 +112,10 @@ def _read(
     left_out = _left_out(sample, rated, config, problems)
     extras = sample.extras if sample else set()
     unjudged = left_out | extras
-    stage_fieldwork(stage, humans, decisions, unjudged, sample, known, problems)
     # An opened test part's pilot, and texts drawn for a run's doubts, count for the estimates only.
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
     further = (rated & unjudged & sampled) - hidden
+    stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
         stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))
     humans, gold = humans.without(unjudged), gold.without(unjudged)

@@ -95,6 +95,14 @@ def _parts(record: StudyRecord, draw: Draw) -> Words:
         f"The sample was split into a pilot part ({record.count(draw.pilot)}) and a test part "
         f"({draw.test:,}). The figures of agreement are on {_PARTS[draw.figures_on]}. "
     )
+    if unsealed := record.past.unsealed:
+        yield (
+            f"On {unsealed.day}, while the test part was still sealed, the coders' answers on it "
+            "were made available for adjudication. "
+        )
+        if unsealed.reworded:
+            yield f"The wording of {_names(record, unsealed.reworded)} was changed after that. "
+        yield Gap("whether the adjudicator also worked on the wording")
     if opened := record.past.opened:
         yield f"Results on the test part were first computed on {opened}. "
     if draw.rated_elsewhere:
@@ -175,7 +183,7 @@ def _rounds(record: StudyRecord) -> Words:
 
 def _wording(record: StudyRecord) -> Words:
     study, work = record.study, record.fieldwork
-    if not study.codebook or not work.answers:
+    if not study.codebook or not (work.answers or work.further):
         return
     own = wording_of(study.codebook)
     models = {name: run for name, run in study.runs.items() if run.settings.model}
@@ -195,15 +203,20 @@ def _wording(record: StudyRecord) -> Words:
 
 
 def _other_wording(record: StudyRecord, wording: Wording, which: str) -> Words:
-    answers, parts = record.fieldwork.under_other_wording(wording)
-    if answers:
-        names = (
-            "the instructions" if part == INSTRUCTIONS else record.name_of(part) for part in parts
-        )
-        yield (
-            f"The coders gave {answers:,} of their {record.fieldwork.answers:,} answers under "
-            f"another version of the codebook than {which}; it differed in {listed(names)}. "
-        )
+    work = record.fieldwork
+    for own, kind in ((work, ""), (work.further, " that count for the estimates alone")):
+        answers, parts = own.under_other_wording(wording) if own else (0, [])
+        if own and answers:
+            yield (
+                f"The coders gave {answers:,} of their {own.answers:,} answers{kind} under another "
+                f"version of the codebook than {which}; it differed in {_names(record, parts)}. "
+            )
+
+
+def _names(record: StudyRecord, parts: list[str]) -> str:
+    return listed(
+        "the instructions" if part == INSTRUCTIONS else record.name_of(part) for part in parts
+    )
 
 
 def _decisions(record: StudyRecord) -> Words:
