@@ -99,6 +99,7 @@ def test_masi_distance():
     assert distances == pytest.approx([2 / 3, 8 / 9, 0, 1, 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", ["interval", "ratio", "ordinal"])
 def test_many_distinct_numbers_take_linear_memory(level):
     table = np.arange(3000)[:, None] / 3000 + [0, 0.0001]
@@ -117,6 +118,7 @@ tables = st.tuples(st.integers(4, 25), st.integers(2, 5)).flatmap(
 )
 
 
+@pytest.mark.slow
 @given(tables, st.sampled_from(["nominal", "ordinal", "interval", "ratio"]))
 def test_each_resample_equals_the_package_on_the_resampled_texts(codes, level):
     values = np.array([0.0, 1.0, 2.5, 7.0])
@@ -135,6 +137,7 @@ def test_each_resample_equals_the_package_on_the_resampled_texts(codes, level):
             )
 
 
+@pytest.mark.slow
 @given(tables)
 def test_kappas_and_accuracy_equal_other_libraries(codes):
     codes = codes % 4
@@ -158,6 +161,7 @@ def test_kappas_and_accuracy_equal_other_libraries(codes):
     np.testing.assert_allclose(np.transpose(ours), theirs[:3])
 
 
+@pytest.mark.slow
 @given(tables)
 def test_order_of_coders_and_unrated_units_change_nothing(codes):
     def figures(table):

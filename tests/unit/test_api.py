@@ -286,6 +286,7 @@ def test_groups_and_their_difference():
     )
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.booleans(), min_size=40, max_size=60),
     st.lists(st.booleans(), min_size=10, max_size=30),

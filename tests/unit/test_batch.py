@@ -27,6 +27,7 @@ def sizes(server):
     return [len(lines) for lines in server.submitted]
 
 
+@pytest.mark.slow
 def test_a_batch_gives_the_same_answers_and_cache_at_half_the_price(tmp_path, server):
     direct = batch_study(tmp_path / "direct", server, 9, batch=False)
     code_texts(direct)
@@ -41,6 +42,7 @@ def test_a_batch_gives_the_same_answers_and_cache_at_half_the_price(tmp_path, se
     assert server.take_count() == 0
 
 
+@pytest.mark.slow
 def test_files_are_split_by_bytes(tmp_path, server):
     code_texts(batch_study(tmp_path, server, 5, batch_max_bytes=2500))
     inputs = [server.files[batch.input_file_id] for batch in server.batches.values()]
@@ -49,6 +51,7 @@ def test_files_are_split_by_bytes(tmp_path, server):
     assert max(len(content.encode()) for content in inputs) <= 2500
 
 
+@pytest.mark.slow
 def test_an_expired_batch_keeps_its_finished_part(tmp_path, server):
     server.outcome = lambda number, lines: ("completed", 1) if number else ("expired", 2)
     study = batch_study(tmp_path, server)
@@ -57,6 +60,7 @@ def test_an_expired_batch_keeps_its_finished_part(tmp_path, server):
     assert set(statuses(study).values()) == {"ok"}
 
 
+@pytest.mark.slow
 def test_results_that_have_expired_are_asked_for_again(tmp_path, server, monkeypatch, capsys):
     finish = server._finish
 
@@ -71,6 +75,7 @@ def test_results_that_have_expired_are_asked_for_again(tmp_path, server, monkeyp
     assert set(statuses(study).values()) == {"ok"}
 
 
+@pytest.mark.slow
 def test_the_error_file_and_invalid_replies(tmp_path, server):
     replies = {
         "0.": [error(400, "Long.", "context_length_exceeded")],
@@ -90,6 +95,7 @@ def test_the_error_file_and_invalid_replies(tmp_path, server):
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_a_killed_run_attaches_to_its_batch_again(tmp_path, server):
     server.holds = True
     study = batch_study(tmp_path, server)
@@ -104,12 +110,14 @@ def test_a_killed_run_attaches_to_its_batch_again(tmp_path, server):
     assert set(statuses(study).values()) == {"ok"}
 
 
+@pytest.mark.slow
 def test_a_batch_whose_creation_got_no_reply_is_not_created_twice(tmp_path, server):
     server.loses_reply_to_create = True
     code_texts(batch_study(tmp_path, server))
     assert sizes(server) == [3]
 
 
+@pytest.mark.slow
 def test_a_full_queue_makes_batches_smaller(tmp_path, server):
     server.outcome = lambda _, lines: (
         ("failed", "token_limit_exceeded") if len(lines) > 2 else ("completed", 2)
@@ -118,6 +126,7 @@ def test_a_full_queue_makes_batches_smaller(tmp_path, server):
     assert sizes(server) == [8, 4, 2, 2, 2, 2]
 
 
+@pytest.mark.slow
 def test_a_failed_batch_or_a_rejected_parameter_stops_the_run(tmp_path, server):
     server.outcome = lambda number, lines: (
         ("completed", 3) if number else ("failed", "model_not_found")
@@ -130,6 +139,7 @@ def test_a_failed_batch_or_a_rejected_parameter_stops_the_run(tmp_path, server):
     assert sizes(server) == [3, 3]
 
 
+@pytest.mark.slow
 def test_batches_that_bring_nothing_end_with_a_count(tmp_path, server):
     server.outcome = lambda *_: ("expired", 0)
     with pytest.raises(UserError, match="3 requests remain"):
@@ -137,6 +147,7 @@ def test_batches_that_bring_nothing_end_with_a_count(tmp_path, server):
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_max_cost_limits_what_is_submitted(tmp_path, server):
     with pytest.raises(UserError, match="max_cost"):
         code_texts(batch_study(tmp_path, server, 30, max_cost=0.02))
@@ -144,6 +155,7 @@ def test_max_cost_limits_what_is_submitted(tmp_path, server):
     assert 8 <= sum(sizes(server)) <= 13
 
 
+@pytest.mark.slow
 def test_two_runs_submit_their_shared_requests_once(tmp_path, server, monkeypatch):
     upload = server._upload
     monkeypatch.setattr(server, "_upload", lambda *given: time.sleep(1) or upload(*given))
@@ -160,6 +172,7 @@ def test_two_runs_submit_their_shared_requests_once(tmp_path, server, monkeypatc
     assert not list(tmp_path.glob("resources/responses/batches/*"))
 
 
+@pytest.mark.slow
 def test_requests_in_a_pending_batch_are_not_sent_directly(tmp_path, server, monkeypatch):
     async def interrupted(*_):
         raise UserError("interrupted")

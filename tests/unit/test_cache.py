@@ -77,6 +77,7 @@ def test_a_cache_of_format_1_opens():
         assert not cache.damaged
 
 
+@pytest.mark.slow
 @given(st.text(st.characters(), max_size=300) | st.just("\ud83d" * 200))
 def test_any_text_comes_back_as_it_went_in(tmp_path_factory, text):
     folder = tmp_path_factory.mktemp("cache")
@@ -86,6 +87,7 @@ def test_any_text_comes_back_as_it_went_in(tmp_path_factory, text):
         assert cache.request(request(text).key) == request(text)
 
 
+@pytest.mark.slow
 def test_many_responses_make_one_readable_file_with_one_codebook(tmp_path):
     texts = [f"text {n}" for n in range(4000)]
     store(tmp_path, *texts)
@@ -111,6 +113,7 @@ def test_copying_merges_and_an_old_copy_overwrites_nothing(tmp_path):
     assert found(tmp_path / "a", "first", "second", "third") == ["first", "second", "third"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [3, 4000], ids=["scanned", "indexed"])
 def test_damage_costs_only_its_own_entry(tmp_path, count):
     texts = [f"text {n}" for n in range(count)]

@@ -72,6 +72,7 @@ def test_it_learns_every_type_and_follows_the_filter(student):
     assert [row.status for row in rows[-8:]] == ["empty"] * 4 + ["example"] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ask", "family"),
     [("separately", {"topic", "trend"}), ("together", {"topic", "trend", "voices", "people"})],

@@ -56,6 +56,7 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(server, monkeypatch, variable
     assert server.take_count() == 1
 
 
+@pytest.mark.slow
 def test_direct_requests_import_nothing_heavy():
     code = "import sys, intercoder.models.hosted, intercoder.models.driver; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

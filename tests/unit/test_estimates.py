@@ -53,6 +53,7 @@ def test_the_correction_is_no_wider_than_the_humans_interval(finds, adds, narrow
     assert covered >= 0.935 * 300
 
 
+@pytest.mark.slow
 def test_repeating_each_text_within_its_document_adds_no_precision():
     once = corpus(200, coded=100).assign(article=range(200))
     once = pd.concat([once, once.assign(text_id=once.text_id + "b")], ignore_index=True)
@@ -198,6 +199,7 @@ def test_coding_as_many_as_planned_gives_about_the_wanted_interval(by_document):
         assert (row.ci_high - row.ci_low) / 2 == pytest.approx(0.03, rel=0.15)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.lists(st.integers(1, 12), min_size=8, max_size=20), st.integers(0, 99), st.data())
 def test_a_document_is_drawn_split_and_dealt_whole(sizes, seed, data):

@@ -50,6 +50,7 @@ def study(in_tmp, monkeypatch):
     return study
 
 
+@pytest.mark.slow
 def test_the_csv_has_metadata_the_humans_reference_and_each_run(study):
     rows = read_rows(EXPORTS / "coded.csv")
     expected = {
@@ -68,6 +69,7 @@ def test_the_csv_has_metadata_the_humans_reference_and_each_run(study):
     assert {name: [row[name] for row in rows] for name in expected} == expected
 
 
+@pytest.mark.slow
 def test_the_workbook_keeps_text_as_text(study):
     row = sheet_rows(EXPORTS / "coded.xlsx")[0]
     names = ("text_id", "by", "year", "m_size", "m_who")
@@ -81,6 +83,7 @@ def test_a_formula_stays_text_in_discourseers_spreadsheet_too():
     assert row == ["'=B2", "'=1+1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sav", "dta"])
 def test_statistics_programs_get_numbers_with_labels(study, kind):
     frame, about = getattr(pyreadstat, f"read_{kind}")(EXPORTS / f"coded.{kind}")
@@ -96,6 +99,7 @@ def test_statistics_programs_get_numbers_with_labels(study, kind):
     assert about.creation_time.year == 2000
 
 
+@pytest.mark.slow
 def test_exports_repeat_byte_for_byte_and_unwanted_ones_go(study, monkeypatch):
     before = {path: path.read_bytes() for path in EXPORTS.iterdir()}
     export()
@@ -107,6 +111,7 @@ def test_exports_repeat_byte_for_byte_and_unwanted_ones_go(study, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_parquet_holds_ids_and_numbers_as_they_are(study):
     table = pd.read_parquet(EXPORTS / "coded.parquet").astype(object).fillna("none")
     assert table["text_id"].tolist() == ["007", "=B2", "NA"]
@@ -115,6 +120,7 @@ def test_parquet_holds_ids_and_numbers_as_they_are(study):
     assert table["humans_voices_gov"].tolist() == [1, 0, 1]
 
 
+@pytest.mark.slow
 def test_each_coders_codes_are_columns_and_rows(study):
     assert [row["b_tone"] for row in read_rows(EXPORTS / "coded.csv")] == ["neg", "pos", ""]
     rows = read_rows(EXPORTS / "coder_answers.csv", coder="b", question_id="voices")

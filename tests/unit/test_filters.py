@@ -24,6 +24,7 @@ def verdict_on(study, question, run="m"):
     return row["verdict"], float(row["failed_share"])
 
 
+@pytest.mark.slow
 def test_failures_of_the_filter_are_not_charged_twice(tmp_path, server):
     server.script = by_number(lambda question, n: "??" if n >= 96 else truth(question, n))
     study = rate(numbered_study(tmp_path, server, 100, FILTERED), rated(90))
@@ -33,6 +34,7 @@ def test_failures_of_the_filter_are_not_charged_twice(tmp_path, server):
     assert "c was asked only where" in (tmp_path / "results/methods.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_model_that_rules_out_too_much_gets_no_yes(tmp_path, server):
     server.script = by_number(lambda question, n: truth(question, n, passing=32))
     study = rate(numbered_study(tmp_path, server, 100, FILTERED), rated(100, passing=80))
@@ -42,6 +44,7 @@ def test_a_model_that_rules_out_too_much_gets_no_yes(tmp_path, server):
     assert "without 48 that the model's answer to the filter ruled out" in recall["note"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answered", "share"), [(0, None), (20, None), (38, 0.2), (40, 0.2)])
 def test_unanswered_texts_do_not_lower_a_filtered_share(tmp_path, answered, share):
     answers = [one for one in rated(100) if one[1] == "p" or one[0] < answered]
@@ -55,6 +58,7 @@ def test_unanswered_texts_do_not_lower_a_filtered_share(tmp_path, answered, shar
         assert f"{40 - answered} of the 40 rated texts that pass the filter lack" in row["note"]
 
 
+@pytest.mark.slow
 def test_the_reference_on_the_filter_decides_where_a_question_applies(tmp_path):
     questions = [*FILTERED, {"id": "k", "type": "number", "ask_if": IF_YES}]
     study = numbered_study(tmp_path, NOWHERE, 5, questions, runs={}, exports="csv")
@@ -83,6 +87,7 @@ def test_the_reference_on_the_filter_decides_where_a_question_applies(tmp_path):
     assert found["k", ""] == "2.0"
 
 
+@pytest.mark.slow
 def test_empty_texts_are_neither_failures_nor_part_of_the_corpus(tmp_path, server):
     server.script = by_number(lambda _, n: "yn"[n % 2])
     study = numbered_study(tmp_path, server, 100, [choice("p")], empty_from=70)
@@ -92,6 +97,7 @@ def test_empty_texts_are_neither_failures_nor_part_of_the_corpus(tmp_path, serve
     assert (row["estimate"], row["n_texts"], row["n_missing"]) == ("0.5", "70", "0")
 
 
+@pytest.mark.slow
 def test_a_file_of_answers_fails_only_on_rated_texts_that_it_lacks(tmp_path):
     answers = [(n, "p", "yn"[n % 2]) for n in range(50)]
     study = rate(numbered_study(tmp_path, NOWHERE, 300, [choice("p")]), answers[1:], "M", "gold")
@@ -100,6 +106,7 @@ def test_a_file_of_answers_fails_only_on_rated_texts_that_it_lacks(tmp_path):
     assert verdict_on(study, "p", "f") == ("yes", 1 / 50)
 
 
+@pytest.mark.slow
 def test_a_mean_over_fewer_questions_says_so(tmp_path, server, monkeypatch):
     server.script = by_number(lambda _, n: "yn"[n % 2])
     study = numbered_study(tmp_path, server, 40, [choice("easy"), choice("hard")])
@@ -112,6 +119,7 @@ def test_a_mean_over_fewer_questions_says_so(tmp_path, server, monkeypatch):
     assert {row["codebook_version"] for row in study.rows("history.csv")} == {"1"}
 
 
+@pytest.mark.slow
 def test_gold_answers_alone_count_as_validation(tmp_path, server):
     server.script = by_number(lambda _, n: "yn"[n % 2])
     study = numbered_study(tmp_path, server, 40, [choice("p")])

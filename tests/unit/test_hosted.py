@@ -51,6 +51,7 @@ def test_nothing_is_sent_unasked(tmp_path, server):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "sent", "reply"),
     [("json", {"type": "json_object"}, {"Tone": "Positive"}), ("text", None, "Positive")],
@@ -63,6 +64,7 @@ def test_other_response_formats(tmp_path, server, setting, sent, reply):
     assert study.rows("m/answers.csv")[0]["answer"] == "pos"
 
 
+@pytest.mark.slow
 def test_only_the_codebook_is_marked_for_the_providers_cache(tmp_path, server):
     study = Study.small(tmp_path, server.url, 1, ONE_QUESTION, prompt_cache="explicit")
     code_texts(study)
@@ -74,6 +76,7 @@ def test_only_the_codebook_is_marked_for_the_providers_cache(tmp_path, server):
     assert server.take_count() == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "status", "tries"),
     [
@@ -99,6 +102,7 @@ def test_one_bad_reply_gets_its_status_and_harms_no_other(tmp_path, server, repl
     assert server.take_count() == 0
 
 
+@pytest.mark.slow
 def test_asking_again_keeps_each_first_valid_answer(tmp_path, server):
     replies = iter(
         [{"Tone": "Negative", "Voices": ["Mayor"]}, {"Tone": "Positive", "Voices": ["Resident"]}]
@@ -109,6 +113,7 @@ def test_asking_again_keeps_each_first_valid_answer(tmp_path, server):
     assert [row["answer"] for row in study.rows("m/answers.csv")] == ["neg", "pub"]
 
 
+@pytest.mark.slow
 def test_a_rejected_text_is_sent_again_on_request(tmp_path, server):
     server.script = on_text(0, error(400, "Too long.", "context_length_exceeded"))
     code_texts(Study.small(tmp_path, server.url, 2, ONE_QUESTION))
@@ -119,6 +124,7 @@ def test_a_rejected_text_is_sent_again_on_request(tmp_path, server):
     assert set(statuses(study).values()) == {"ok"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", [{"too_long": "cut"}, {"max_text_chars": 400}])
 def test_long_texts_are_cut_only_on_request_and_flagged(tmp_path, server, setting):
     too_long = error(400, "Too long.", "context_length_exceeded")
@@ -152,6 +158,7 @@ def test_a_filter_saves_its_requests(tmp_path, server):
     assert server.take_count() == 4
 
 
+@pytest.mark.slow
 def test_equal_and_empty_texts_cost_nothing_but_repeats_do(tmp_path, server):
     study = Study.small(tmp_path, server.url, 0, ONE_QUESTION, repeats=2).configure(shards=4)
     for number in range(12):
@@ -162,6 +169,7 @@ def test_equal_and_empty_texts_cost_nothing_but_repeats_do(tmp_path, server):
     assert len(study.rows("m/answers_all_repeats.csv")) == 24
 
 
+@pytest.mark.slow
 def test_evidence_is_checked_against_the_text(tmp_path, server):
     server.script = lambda _: {
         "Tone": {"reason": "=1+1", "quote": "article number 0", "answer": "Negative"}
@@ -178,6 +186,7 @@ def test_evidence_is_checked_against_the_text(tmp_path, server):
     assert "1 of 2 quotations are not in their text." in describe_answers(usage(study))
 
 
+@pytest.mark.slow
 def test_concurrency_is_reached_and_never_passed(tmp_path, server):
     together = threading.Barrier(5, timeout=20)
     server.script = lambda request: (together.wait(), by_schema(request))[1]
@@ -185,6 +194,7 @@ def test_concurrency_is_reached_and_never_passed(tmp_path, server):
     assert server.most_in_flight == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "mend"),
     [
@@ -207,6 +217,7 @@ def test_a_hopeless_run_stops_at_once(tmp_path, server, monkeypatch, reply, mend
     assert not list(tmp_path.rglob("responses/**/*.jsonl"))
 
 
+@pytest.mark.slow
 def test_a_named_key_must_exist(tmp_path, server):
     with pytest.raises(UserError, match="export MY_UNSET_KEY"):
         code_texts(Study.small(tmp_path, server.url, api_key_env="MY_UNSET_KEY"))
@@ -225,6 +236,7 @@ FAULTS = [
 ]
 
 
+@pytest.mark.slow
 def test_faults_change_no_result(tmp_path, server):
     clean = Study.small(tmp_path / "clean", server.url, 100)
     code_texts(clean)
@@ -238,6 +250,7 @@ def test_faults_change_no_result(tmp_path, server):
     assert faulty.rows("m/answers.csv") == clean.rows("m/answers.csv")
 
 
+@pytest.mark.slow
 def test_a_time_out_is_retried(tmp_path, server):
     calls, released = itertools.count(), threading.Event()
     server.script = lambda request: (
@@ -249,6 +262,7 @@ def test_a_time_out_is_retried(tmp_path, server):
     assert statuses(study) == {("t0.txt", "tone"): "ok"}
 
 
+@pytest.mark.slow
 def test_transport_errors_stay_open_and_only_they_are_sent_again(tmp_path, server):
     server.script = on_text(2, error(503, "Overloaded."))
     study = Study.small(tmp_path, server.url, 6, retries=1).configure(shards=2)
@@ -262,6 +276,7 @@ def test_transport_errors_stay_open_and_only_they_are_sent_again(tmp_path, serve
     assert server.take_count() == 2
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_is_not_asked_for_every_text(tmp_path, server):
     server.script = lambda _: Raw(0)
     study = Study.small(tmp_path, server.url, 200, retries=1, concurrency=4).configure(shards=2)
@@ -270,6 +285,7 @@ def test_a_server_that_is_down_is_not_asked_for_every_text(tmp_path, server):
     assert server.take_count() < 100
 
 
+@pytest.mark.slow
 def test_a_429_holds_every_request_back_and_speed_recovers(tmp_path, server):
     arrivals, in_flight = [], []
 
@@ -287,6 +303,7 @@ def test_a_429_holds_every_request_back_and_speed_recovers(tmp_path, server):
     assert max(in_flight[10:]) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 600}, {"tokens_per_minute": 90_000}])
 def test_limits_per_minute(tmp_path, server, limit):
     started = time.monotonic()
@@ -301,6 +318,7 @@ def test_retry_after():
     assert retry_after({"retry-after": "soon"}) is None
 
 
+@pytest.mark.slow
 def test_a_server_that_drops_the_start_of_the_prompt_is_flagged(tmp_path, server):
     study = Study.small(tmp_path, server.url, 2, ONE_QUESTION)
     study.write("texts/t1.txt", "word " * 2000)
@@ -309,6 +327,7 @@ def test_a_server_that_drops_the_start_of_the_prompt_is_flagged(tmp_path, server
     assert "far fewer prompt tokens" in list(describe_answers(usage(study)))[-1]
 
 
+@pytest.mark.slow
 def test_max_cost_holds_over_shards_and_the_next_run_goes_on(tmp_path, server):
     # Each reply costs 200 × 10 + 10 × 100 millionths of a dollar.
     study = Study.small(tmp_path, server.url, 10, prices={"input": 10, "output": 100})
@@ -348,6 +367,7 @@ def test_listed_prices_equal_genai_prices(batch):
         )
 
 
+@pytest.mark.slow
 def test_two_studies_that_share_a_cache_at_once_lose_nothing(tmp_path, server):
     both = threading.Barrier(2, timeout=100)
     seen = collections.Counter()

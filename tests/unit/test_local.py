@@ -26,6 +26,7 @@ def request(text, choices):
     return Request("local", "m", (Message("user", (text,)),), choices=choices)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [SEQ2SEQ, CHAT, PLAIN])
 def test_batched_scores_equal_the_models_own_loss(name):
     import torch
@@ -68,6 +69,7 @@ def test_batched_scores_equal_the_models_own_loss(name):
         )
 
 
+@pytest.mark.slow
 def test_a_model_in_a_folder_codes_every_kind_of_question(tmp_path):
     from huggingface_hub import snapshot_download
 
@@ -124,6 +126,7 @@ def test_answers_from_scores():
     assert stars.kind.from_scores([(-3, -1, -2)]) == 0
 
 
+@pytest.mark.slow
 def test_a_real_server_that_ignores_the_schema_gets_no_code_for_free(tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

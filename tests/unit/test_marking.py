@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -42,6 +43,7 @@ def speech_in(text):
     return tuple(Span(*one.span(), "speech") for one in SPEECH.finditer(text))
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(WORDS, WORDS), max_size=25))
 def test_every_passage_of_a_long_text_is_found_once_at_its_offsets(parts):
     text = "".join(f"{lead} «{number} {said[:40]}» " for number, (lead, said) in enumerate(parts))

@@ -66,6 +66,7 @@ def study():
     return evaluate(span_codings(humans, runs), resample_count=50)
 
 
+@pytest.mark.slow
 def test_the_verdict_rests_on_where_the_passages_lie(study):
     tests = {row["run"]: row for row in study.alt_test().rows}
     assert [row["verdict"] for row in tests.values()] == ["no", "yes", "no"]
@@ -75,6 +76,7 @@ def test_the_verdict_rests_on_where_the_passages_lie(study):
     assert "not where" in presence["note"]
 
 
+@pytest.mark.slow
 def test_rankings_and_means_use_unitizing_alpha(study):
     alphas = {run: figure(study.codings, run)["value"] for run in ("close", "astray")}
     for question in ("", "frames"):

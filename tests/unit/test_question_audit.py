@@ -60,6 +60,7 @@ def exported(study, split):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
+@pytest.mark.slow
 def test_exactly_the_planted_questions_are_flagged_and_repaired(tmp_path, server):
     server.script = script(other=longest)
     study = question_study(tmp_path, server.url, QUESTIONS, held_out_blind="other", **REFINING)
@@ -77,6 +78,7 @@ def test_exactly_the_planted_questions_are_flagged_and_repaired(tmp_path, server
     assert not any("You answered" in prompt_of(r) for r in server.requests if r["model"] == "other")
 
 
+@pytest.mark.slow
 def test_new_choices_keep_the_question_and_drop_what_may_be_true(tmp_path, server):
     key, unknown = facts(0)["door"] + PADDING, "not said"
     also_true, tempting = f"{facts(0)['door']}, for all the world to see it", f"mauve{PADDING} now"
@@ -105,6 +107,7 @@ def test_new_choices_keep_the_question_and_drop_what_may_be_true(tmp_path, serve
     assert not any("You answered" in prompt_of(request) for request in server.requests)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("blind", "rule", "expected"),
     [
@@ -161,6 +164,7 @@ def test_rotations_put_the_key_in_every_place_once(size, data):
     assert {one.key for one in turned} == {item.key}
 
 
+@pytest.mark.slow
 def test_an_unfixable_question_takes_five_rounds_and_leaves_only_the_test_split(tmp_path, server):
     server.script = script(writer=stubborn)
     questions = [
@@ -205,6 +209,7 @@ def test_a_bad_rewrite_is_rejected(tmp_path, server, first_try, outcome):
     assert (final["choices"][final["answer_index"]], final["version"]) == ("beige", 2)
 
 
+@pytest.mark.slow
 def test_a_judge_that_always_says_a_confirms_no_key(tmp_path, server):
     server.script = script()
     planted = [question(0, "door", planted=True, position=0)]
@@ -215,6 +220,7 @@ def test_a_judge_that_always_says_a_confirms_no_key(tmp_path, server):
     assert outcomes(study) == ["degenerate", "wrong_key"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("failure", "outcome"),
     [
@@ -245,6 +251,7 @@ def test_open_requests_and_the_cost_limit_stop_the_run(tmp_path, server):
     assert not (tmp_path / "results/question_set/audit.csv").exists()
 
 
+@pytest.mark.slow
 def test_review_edits_are_audited_and_decisions_are_followed(tmp_path, server):
     server.script = script(writer=stubborn)
     questions = [question(0, thing, planted=True) for thing in THINGS]
@@ -277,6 +284,7 @@ def test_review_edits_are_audited_and_decisions_are_followed(tmp_path, server):
     assert list(column(study, "questions", "status").values()) == statuses
 
 
+@pytest.mark.slow
 def test_an_edited_sheet_is_safe_without_the_work_folder(tmp_path, server):
     server.script = script(writer=stubborn)
     study = question_study(tmp_path, server.url, DOOR[:1], rounds=1, **REFINING)
@@ -296,6 +304,7 @@ def test_an_edited_sheet_is_safe_without_the_work_folder(tmp_path, server):
     assert openpyxl.load_workbook(sheet).active["D2"].value == "My wording?"
 
 
+@pytest.mark.slow
 def test_the_forecast_counts_what_is_then_sent(tmp_path, server):
     def lines():
         with contextlib.chdir(tmp_path):

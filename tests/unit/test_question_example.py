@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 import yaml
 
 from support.question_models import build, column
@@ -10,6 +11,7 @@ from support.study import ROOT, Study
 EXAMPLE = "resources/question_set"
 
 
+@pytest.mark.slow
 def test_a_local_model_does_better_with_the_scene_than_blind(tmp_path):
     shutil.copytree(ROOT / EXAMPLE, tmp_path / EXAMPLE)
     config = (ROOT / EXAMPLE / "config.yaml").read_text("utf-8")

@@ -68,6 +68,7 @@ def test_the_test_split_has_about_its_share_of_the_texts():
     assert share == pytest.approx(0.2, abs=0.027)
 
 
+@pytest.mark.slow
 def test_32_questions_are_written_by_default(tmp_path, server):
     def prolific(prompt):
         if "Pick the templates" in prompt:
@@ -88,6 +89,7 @@ def test_32_questions_are_written_by_default(tmp_path, server):
     assert categories == {"plot": 11, "setting": 11, "time": 10}
 
 
+@pytest.mark.slow
 def test_malformed_and_duplicate_questions_are_rejected_and_replaced(tmp_path, server):
     wrong = others("amber")
     first_reply = [
@@ -114,6 +116,7 @@ def test_a_writer_that_writes_nothing_usable_is_named(tmp_path, server):
         build(generating(tmp_path, server))
 
 
+@pytest.mark.slow
 def test_the_writer_sees_channels_in_the_order_of_their_timestamps(tmp_path, server):
     server.script = script()
     study = generating(tmp_path, server)
@@ -138,6 +141,7 @@ def embedded(monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("embedded")
 def test_each_cluster_of_examples_gives_a_template_from_ten_seeded_picks(tmp_path, server):
     def summarises(prompt):
@@ -165,6 +169,7 @@ def test_each_cluster_of_examples_gives_a_template_from_ten_seeded_picks(tmp_pat
     assert column(study, "clusters", "template", "example") != picks
 
 
+@pytest.mark.slow
 def test_an_archives_cache_reproduces_the_templates_without_the_local_extra(
     tmp_path, server, embedded, monkeypatch
 ):

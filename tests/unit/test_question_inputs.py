@@ -72,6 +72,7 @@ def test_a_reply_counts_only_if_it_names_one_choice(reply, index):
     assert read_choice(reply, CHOICES) == index
 
 
+@pytest.mark.slow
 @given(st.text(), st.integers(2, 26), st.data())
 def test_any_reply_gives_a_choice_or_none_and_every_letter_is_read(noise, size, data):
     choices = [f"choice number {n}" for n in range(size)]

@@ -35,6 +35,7 @@ def scenes(count):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("named", "reliance"), [(["said"], "00111"), ([], "00001")])
 def test_channel_reliance_and_hard_questions(tmp_path, server, named, reliance):
     server.script = script()
@@ -46,6 +47,7 @@ def test_channel_reliance_and_hard_questions(tmp_path, server, named, reliance):
     assert list(column(study, "audit", "id", hard="True")) == ["vase0"]
 
 
+@pytest.mark.slow
 def test_accuracy_by_subset_beside_chance_the_blind_model_and_humans(tmp_path, server):
     server.script = script(
         shy=lambda p: completion(None, refusal="No.") if "the lamp?" in p else reader(p)
@@ -83,6 +85,7 @@ def test_accuracy_by_subset_beside_chance_the_blind_model_and_humans(tmp_path, s
     assert column(study, "answers", "status", run="shy")["lamp1"] == "refused"
 
 
+@pytest.mark.slow
 def test_intervals_resample_texts_and_not_questions(tmp_path, server):
     server.script = script(half=lambda prompt: reader(prompt) if "Story 0" in prompt else "A")
     questions = [question(n, thing) for n in range(2) for thing in THINGS]
@@ -93,6 +96,7 @@ def test_intervals_resample_texts_and_not_questions(tmp_path, server):
     assert (row["accuracy"], row["ci_low"], row["ci_high"]) == ("0.5", "0.0", "1.0")
 
 
+@pytest.mark.slow
 def test_a_perfect_score_has_wilsons_interval(tmp_path, server):
     server.script = script()
     questions = [question(n, thing) for n in range(2) for thing in THINGS]
@@ -103,6 +107,7 @@ def test_a_perfect_score_has_wilsons_interval(tmp_path, server):
     assert (float(row["ci_low"]), float(row["ci_high"])) == pytest.approx(wilson, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_server_that_cuts_the_text_short_is_named(tmp_path, server):
     server.script = script()
     long = question(0, "lamp") | {"text": story(0) + " And so on." * 400}
@@ -127,6 +132,7 @@ def test_frames_reach_a_vision_model_evenly_spaced_and_in_order(tmp_path, server
     assert "Story" not in system["content"]
 
 
+@pytest.mark.slow
 def test_the_export_loads_in_datasets_and_enters_again(tmp_path, server):
     datasets = pytest.importorskip("datasets")
     server.script = script()

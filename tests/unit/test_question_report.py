@@ -24,6 +24,7 @@ def report(study):
     return report_text(study)
 
 
+@pytest.mark.slow
 def test_audit_refinement_leaderboard_and_cost_are_shown(tmp_path, server):
     def gives_up_on_the_vase(prompt):
         return stubborn(prompt) if "vase" in rewriting(prompt)[0] else writer(prompt)
@@ -54,6 +55,7 @@ def test_audit_refinement_leaderboard_and_cost_are_shown(tmp_path, server):
     assert "<img" not in (tmp_path / "results/report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_an_empty_test_split_is_explained(tmp_path, server):
     server.script = script(writer=stubborn)
     settings = {"writer": "writer", "judge": "reader", "runs": {"good": "reader"}, "rounds": 1}
@@ -63,6 +65,7 @@ def test_an_empty_test_split_is_explained(tmp_path, server):
     assert "Questions to review in question_set/review.xlsx: 1." in text
 
 
+@pytest.mark.slow
 def test_failed_blind_answers_are_not_shown_as_sound_questions(tmp_path, server):
     server.script = script(longest=lambda prompt: "I cannot tell.")
     text = report(question_study(tmp_path, server.url, [question(0, "lamp")]))
@@ -72,6 +75,7 @@ def test_failed_blind_answers_are_not_shown_as_sound_questions(tmp_path, server)
     assert "Could not be checked (1)" in text
 
 
+@pytest.mark.slow
 def test_a_count_that_lacks_some_questions_is_a_lower_bound(tmp_path, server):
     server.script = script(longest=lambda prompt: "No." if "lamp" in prompt else longest(prompt))
     questions = [question(0, "lamp"), question(0, "door", planted=True), question(0, "boat")]

@@ -35,6 +35,7 @@ def write_word(name, paragraphs):
     document.save(write(name, ""))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cover", [[], COVER])
 def test_nexis_gives_a_text_per_article(cover):
     first = nexis_article("The Post", "March 22, 2010 Monday", "One.", "Body", edition=["Ed. 2010"])
@@ -221,6 +222,7 @@ def test_a_month_name_that_two_languages_share():
     assert iso_date("5 listopada 2023", None, "pl") == "2023-11-05"
 
 
+@pytest.mark.slow
 @given(
     st.dates(datetime.date(1900, 1, 1), datetime.date(2039, 12, 31)),
     st.sampled_from(LANGUAGES),

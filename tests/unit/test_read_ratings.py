@@ -144,6 +144,7 @@ def test_the_manuals_examples():
         assert first == {question: expected[question] for question in first or expected}
 
 
+@pytest.mark.slow
 def test_gazas_coding_sheets_hold_the_same_ratings_as_their_conversion():
     gaza = shared("discourseer/gaza")
     codebook = read_codebook(gaza / "o1/codebook.json", [])
@@ -291,6 +292,7 @@ def test_an_answer_that_a_filter_rules_out():
     assert "rules out" in warnings
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.text("ab ,;", max_size=4).map("x{}y".format),

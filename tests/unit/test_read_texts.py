@@ -218,6 +218,7 @@ def test_a_file_past_its_limit_is_not_opened(name, message):
     assert message in read("d")[1]
 
 
+@pytest.mark.slow
 def test_a_cell_or_a_line_past_its_limit():
     write("t.csv", "id,text\n1," + "x" * 20_000_001)
     assert "t.csv, row 2: a cell is over the limit" in read("t.csv")[1]

@@ -71,6 +71,7 @@ def exported(path, texts, answers):
     return path
 
 
+@pytest.mark.slow
 @settings(max_examples=30, deadline=None)
 @given(coded_texts())
 def test_export_then_import_gives_the_same_passages(tmp_path_factory, study):
@@ -84,6 +85,7 @@ def test_export_then_import_gives_the_same_passages(tmp_path_factory, study):
     assert '"main (model)" counts as a human coder' in warnings
 
 
+@pytest.mark.slow
 @settings(max_examples=30, deadline=None)
 @given(coded_texts())
 def test_an_export_is_valid_and_counts_in_utf_16(tmp_path_factory, study):

@@ -71,6 +71,7 @@ def test_strata_are_drawn_in_proportion_or_equally(equal, expected):
     assert found == {("big", big / 30): big, ("small", small / 10): small}
 
 
+@pytest.mark.slow
 def test_the_recorded_probability_is_how_often_a_text_is_drawn_after_sample_and_corpus_grew():
     later = FRAME | {f"new{n}": "big" for n in range(10)}
     drawn, in_pilot, recorded = Counter(), Counter(), {}
@@ -130,6 +131,7 @@ def test_a_sheet_has_the_text_lists_and_codebook_and_no_formula(study):
     assert (lists["Tone"], lists[OFFICIAL]) == (["Negative [neg]", "Positive [pos]"], ["1", "0"])
 
 
+@pytest.mark.slow
 def test_a_half_filled_sheet_is_read_under_any_name_and_after_a_rewording(study):
     draw(4)
     assert staged() == {}
@@ -163,6 +165,7 @@ def test_questions_may_be_named_like_a_sheets_own_columns(study):
     assert staged() == {(text.id, one, "anna"): f"My {one}" for one in ids}
 
 
+@pytest.mark.slow
 def test_growth_adds_sheets_and_overwrites_none(study):
     draw(4, by="Outlet")
     code_everything()
@@ -190,6 +193,7 @@ def test_texts_added_after_the_draw_are_reported_until_the_sample_grows(study):
     ) == pytest.approx(60)
 
 
+@pytest.mark.slow
 def test_the_test_part_is_hidden_until_it_is_opened(study):
     sample = draw(10, pilot="4", overlap="50%")
     pilot, test = sample.part("pilot"), sample.part("test")
@@ -305,6 +309,7 @@ def test_adjudication_lists_each_disagreement_once_and_its_decisions_become_gold
         staged()
 
 
+@pytest.mark.slow
 def test_adjudication_keeps_the_test_part_hidden_unless_asked(study):
     sample = draw(5, pilot="2")
     code_everything()
@@ -322,6 +327,7 @@ def test_the_test_part_gets_a_text_of_even_the_smallest_stratum():
     assert {frame[text] for text in sample.part("test")} == {"tiny", "big"}
 
 
+@pytest.mark.slow
 def test_texts_picked_by_hand_do_not_pass_for_the_sample(study):
     picked = list(FRAME)[:20]
     study.write("earlier.csv", as_csv([("id", "tone"), *((text, "neg") for text in picked)]))

@@ -135,6 +135,7 @@ def judged_table(cache, judge):
     return "\n".join(["reference,candidate,judgment,question", *lines, "a b,b c,,"])
 
 
+@pytest.mark.slow
 def test_a_fitted_scorer_learns_is_saved_and_is_reused(call, in_tmp):
     pytest.importorskip("sklearn", reason="needs the `local` extra")
     table = judged_table(in_tmp / "cache", lambda n: ["Yes", "no"][n % 2])
@@ -163,6 +164,7 @@ def test_judgments_that_cannot_be_fitted(call, in_tmp, judge, message):
         call("fit-scorer", judged_table(in_tmp / "cache", judge))
 
 
+@pytest.mark.slow
 def test_held_out_scores_ignore_their_own_groups_judgments(tmp_path):
     fitting = pytest.importorskip("intercoder.similarity.fitting", reason="needs the `local` extra")
     random, settings = np.random.default_rng(1), ComponentSettings()

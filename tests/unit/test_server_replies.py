@@ -211,6 +211,7 @@ def test_one_cut_prompt_is_found_at_a_usual_length():
     assert cut_prompts([PromptSize(4200, 2051), PromptSize(900, 850)]) == {(4200, 2051)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [3, 20, 3000])
 def test_a_server_that_cuts_nothing_is_left_in_peace(count):
     for seed in range(10):

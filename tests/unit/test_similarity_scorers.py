@@ -254,6 +254,7 @@ def profiles(draw):
     )
 
 
+@pytest.mark.slow
 @given(st.lists(profiles(), min_size=1, max_size=5), st.integers(1, 5), st.sampled_from(SCORERS))
 def test_a_grid_equals_its_pairs_and_is_symmetric(some, height, scorer):
     def judge(pairs):

@@ -77,6 +77,7 @@ def test_any_sum_of_money(number):
     assert found(f"${number:,}") == found(f"{number} dollars") == [("amount", f"{number}$")]
 
 
+@pytest.mark.slow
 @given(
     st.text("0123456789٣²一十万零 .,-/+$%年月日İmay") | st.text(),
     st.sampled_from(["en", "zh", "xx"]),
@@ -86,6 +87,7 @@ def test_any_text_can_be_read(text, language):
     assert set(read["content"]) <= set(read["words"]) - {""}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "text", "content"),
     [
@@ -104,6 +106,7 @@ def test_content_words(language, text, content):
     assert read_words(text, language)["content"] == content
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "names"),
     [

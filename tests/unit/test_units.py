@@ -148,6 +148,7 @@ def test_a_repeated_sentence_is_known_by_its_neighbours():
     assert "has been changed" in follow("ByC", 2)[0]
 
 
+@pytest.mark.slow
 @given(*[st.lists(st.sampled_from("ABCDEFy"), min_size=1, max_size=8)] * 3)
 def test_no_rating_ever_slides(tmp_path_factory, rated, between, today):
     path = tmp_path_factory.getbasetemp() / "slides.json"

@@ -1,6 +1,6 @@
 """A study without its texts: ratings and answers as an archive recorded them.
 
-The files in the folder are a stored format, which docs/report.md describes.
+The files in the folder are a stored format, which docs/archive.md describes.
 """
 
 import shutil
