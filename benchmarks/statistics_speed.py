@@ -16,7 +16,7 @@ from pathlib import Path
 
 import krippendorff
 import numpy as np
-from made_study import ENVIRONMENT, run
+from made_study import run
 
 from intercoder.stats.agreement import Agreement
 from intercoder.stats.resampling import Resamples
@@ -75,10 +75,10 @@ def large_study(folder, texts=100_000, questions=10):
     (folder / "config.yaml").write_text(json.dumps(config))
 
 
-def timed(folder):
+def timed(folder, **how):
     total = 0
     for label, flags in (("to reliability.csv", ["--until", "reliability"]), ("the rest", [])):
-        measured = run(folder, *flags, watch_memory=True)
+        measured = run(folder, *flags, watch_memory=True, **how)
         print(f"{label}: {measured.seconds:.1f} s, largest process {measured.megabytes:.0f} MB")
         total += measured.seconds
     return total
@@ -93,7 +93,7 @@ with tempfile.TemporaryDirectory() as scratch:
     shutil.copytree(ours, theirs)
     seconds = timed(ours)
     for other in sys.argv[1:]:
-        ENVIRONMENT["PYTHONPATH"] = str(Path(other).absolute() / "workflow")
-        print(f"{timed(theirs) / seconds:.1f} times faster than {other}")
+        theirs_seconds = timed(theirs, checkout=Path(other).resolve())
+        print(f"{theirs_seconds / seconds:.1f} times faster than {other}")
         for name in ("reliability.csv", "coder_pairs.csv", "leave_one_out.csv", "dataframe.csv"):
             assert filecmp.cmp(ours / "results" / name, theirs / "results" / name, False), name
