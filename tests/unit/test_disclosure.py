@@ -7,9 +7,13 @@ import pytest
 import yaml
 
 from intercoder.cli.adjudicate import adjudicate
+from intercoder.cli.serve import load_fieldwork
 from intercoder.coding import tried
 from intercoder.errors import UserError
+from intercoder.humans.sample import SampleFolder
 from intercoder.steps.past import read_past
+from intercoder.steps.staging import scratch_stage
+from intercoder.study.config import read_config
 from intercoder.study.study import Run
 from support.fieldwork import SAMPLE, Fieldwork
 from support.saved_tables import sheet_rows
@@ -171,6 +175,15 @@ def test_adjudicating_a_sealed_test_part_is_disclosed(in_tmp, is_open):
     assert ("laid open for adjudication" in work.analyse()) != is_open
     assert ("while the test part was still sealed" in work.methods) != is_open
     assert ("The wording of Tone was changed after that" in work.methods) != is_open
+
+
+@pytest.mark.parametrize("with_test", [False, True])
+def test_serving_a_sealed_test_part_to_the_lead_is_disclosed(in_tmp, with_test):
+    work, config = begun(in_tmp, pilot="4"), read_config(Path("config/config.yaml"))
+    with scratch_stage() as stage:
+        load_fieldwork(config, SampleFolder(SAMPLE).read(), stage, with_test=with_test)
+    work.analyse()
+    assert ("while the test part was still sealed" in work.methods) == with_test
 
 
 def test_the_pilots_older_wording_is_disclosed_once_it_counts_for_the_estimates(in_tmp):

@@ -71,8 +71,8 @@ def test_probabilities_name_their_source_and_the_overall_calibration_error(metho
     ]
     usage = {"probabilities": {"log-probabilities": 5, "none": 3}}
     text = methods(run={"probabilities": True}, usage=usage, tables={"calibration": bands})
-    assert "come from the server's log-probabilities (5). For 3 answers, no probabilities" in text
-    assert "over five bands, was 0.12 for Tone." in text
+    assert "come from the server's log-probabilities (5). Their expected calibration" in text
+    assert "over five bands, was 0.12 for Tone. For 3 answers, no probabilities" in text
 
 
 def test_the_appendix_shows_a_unit_within_its_context(methods):
