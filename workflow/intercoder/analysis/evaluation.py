@@ -1,6 +1,6 @@
 """Codings in, tables of figures out. The steps, the audit and the Python API all start here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -78,6 +78,11 @@ class Evaluation:
         given = self.codings, self.metadata, self.design, self.references, self.seed
         return [Analysis(name, one, *given) for name, one in self.formulas.items()]
 
+    def _resampled(
+        self, columns: Sequence[str], rows_of: Callable[[Codings, Resamples], Iterable[Row]]
+    ) -> Rows:
+        return Rows(columns, rows_of(self.codings, self.resamples))
+
     def reliability(self) -> Rows:
         return Rows(reliability.COLUMNS, reliability.reliability_rows(self._figures))
 
@@ -88,12 +93,10 @@ class Evaluation:
         return Rows(replacement.CODER_COLUMNS, (row for _, rows in self._tests for row in rows))
 
     def coder_pairs(self) -> Rows:
-        rows = coders.pair_rows(self.codings, self.resamples)
-        return Rows(coders.PAIR_COLUMNS, rows)
+        return self._resampled(coders.PAIR_COLUMNS, coders.pair_rows)
 
     def leave_one_out(self) -> Rows:
-        rows = coders.leave_one_out_rows(self.codings, self.resamples)
-        return Rows(coders.LEAVE_OUT_COLUMNS, rows)
+        return self._resampled(coders.LEAVE_OUT_COLUMNS, coders.leave_one_out_rows)
 
     def confusion(self) -> Rows:
         return Rows(confusion.COLUMNS, confusion.confusion_rows(self.codings))
@@ -109,12 +112,10 @@ class Evaluation:
         return Rows(runs.CHANGE_COLUMNS, runs.change_rows(self.codings, self.compared))
 
     def calibration(self) -> Rows:
-        rows = calibration.calibration_rows(self.codings, self.resamples)
-        return Rows(calibration.CALIBRATION_COLUMNS, rows)
+        return self._resampled(calibration.CALIBRATION_COLUMNS, calibration.calibration_rows)
 
     def confidence(self) -> Rows:
-        rows = calibration.confidence_rows(self.codings, self.resamples)
-        return Rows(calibration.CONFIDENCE_COLUMNS, rows)
+        return self._resampled(calibration.CONFIDENCE_COLUMNS, calibration.confidence_rows)
 
     def estimates(self) -> Rows:
         return Rows(estimates.COLUMNS, self._estimates.rows)

@@ -81,6 +81,8 @@ class Sets:
 
 @dataclass(frozen=True)
 class Variable:
+    """A question, or one of its options, as the statistics see it."""
+
     # Empty for the question as a whole.
     option_id: str
     scale: Scale

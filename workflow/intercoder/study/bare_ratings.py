@@ -4,7 +4,6 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,8 +38,7 @@ class _Part(NamedTuple):
     told: RatingFile
 
 
-@dataclass(frozen=True)
-class BareFile:
+class BareFile(NamedTuple):
     path: Path
     config: Config
     told: RatingFile
