@@ -1,12 +1,10 @@
 """Snakemake, started ahead of time: it loads while the study is still being checked."""
 
 import atexit
-import gc
 import json
 import os
 import subprocess
 import sys
-import threading
 
 from intercoder.loading import without_garbage_collection
 
@@ -35,15 +33,7 @@ def _stand_by() -> None:
         sys.argv[1:], environment, folder = json.loads(line)
         os.environ.update(environment)
         os.chdir(folder)
-        try:
-            cli.main()
-        finally:
-            # The scheduler leaves timers behind, and Python would wait a second for them.
-            for thread in threading.enumerate():
-                if isinstance(thread, threading.Timer):
-                    thread.cancel()
-            # Spares the exit a walk through all that was loaded.
-            gc.freeze()
+        cli.main()
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ rule plots:
     log:
         layout.log("plots"),
     # Long jobs first, so that no core idles at the end.
-    priority: 4
+    priority: 6
     conda:
         ENVIRONMENT
     resources:

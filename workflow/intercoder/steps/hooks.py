@@ -1,13 +1,16 @@
 """What the Snakefile does before and after its rules."""
 
+import gc
 import os
 import shutil
+import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from intercoder import console, workers
 from intercoder.errors import UserError, describe
+from intercoder.loading import without_garbage_collection
 from intercoder.steps import ownership
 from intercoder.steps.outdated import clear_outdated
 from intercoder.steps.plan import Plan, handed_over
@@ -17,9 +20,10 @@ def plan_for(config: Mapping[str, Any], source: object) -> Plan:
     if plan := handed_over(config):
         return plan
 
-    from intercoder.formats.documents import validate
-    from intercoder.steps.prepare import prepare
-    from intercoder.study.config import Config
+    with without_garbage_collection():
+        from intercoder.formats.documents import validate
+        from intercoder.steps.prepare import prepare
+        from intercoder.study.config import Config
 
     workers.start()
     try:
@@ -49,3 +53,9 @@ def on_success(plan: Plan) -> None:
         from intercoder.steps.summary import summary
 
         console.say(summary(plan))
+    # The scheduler leaves timers behind, and Python would wait a second for them.
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+    # Spares the exit a walk through all that was loaded.
+    gc.freeze()
