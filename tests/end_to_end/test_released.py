@@ -1,14 +1,17 @@
-"""What feb10fb sent and computed. Its files in tests/stored are never rewritten."""
+"""What released versions sent, stored and computed. tests/stored is never rewritten."""
 
 import json
 import shutil
+from operator import itemgetter
 
+import pytest
 import yaml
 
 from intercoder.archive.revisions import corrected_estimates
 from intercoder.files import file_digest, write_csv
 from support.gaza import five_runs
 from support.study import ROOT, Study, read_rows
+from support.workflow import code_texts
 
 STORED = ROOT / "tests/stored"
 
@@ -55,6 +58,19 @@ def test_gaza_gives_its_released_tables(tmp_path, server):
     # The method of the estimates' intervals has been corrected since.
     changed = [name for digest, name in listed if file_digest(results / name) != digest]
     assert changed == ["estimates.csv"]
+
+
+@pytest.mark.parametrize("name", ["classifier_v1", "units_v1", "coding_page_v1"])
+def test_a_stored_study_opens_whole(tmp_path, name):
+    """Made-up texts, with a scripted model and scripted coders."""
+    shutil.unpack_archive(STORED / f"{name}.zip", tmp_path)
+    study = Study(tmp_path)
+    study.configure(**yaml.safe_load((tmp_path / "config/config.yaml").read_bytes()), offline=True)
+    code_texts(study, "reliability", "estimates")
+    for table in ("reliability.csv", "estimates.csv"):
+        rows = read_rows(tmp_path / "as_stored" / table)
+        columns = itemgetter(*(column for column in rows[0] if column != "note"))
+        assert list(map(columns, study.rows(table))) == list(map(columns, rows))
 
 
 def keep_released_columns(exports):

@@ -15,8 +15,8 @@ class FirstSeen:
         self._path = folder and folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.json"
         self._looks: list[dict[str, int]] = []
         for path in sorted(folder.glob("[!.]*.json")) if folder else []:
-            with suppress(ValueError):
-                self._looks.append(read_json(path))
+            with suppress(ValueError, KeyError):
+                self._looks.append(read_json(path)["seen"])
         self._looks.append({})
 
     def note(self, last_offsets: dict[Path, int]) -> None:
@@ -26,7 +26,7 @@ class FirstSeen:
         if news and self._path:
             # A study in a read-only folder can still be reproduced.
             with suppress(OSError):
-                write_json(self._path, self._looks[-1])
+                write_json(self._path, {"format": 1, "seen": self._looks[-1]})
 
     def in_order(self, places: list[tuple[Path, int]]) -> list[tuple[Path, int]]:
         def unseen_at(place: tuple[Path, int]) -> list[bool]:
