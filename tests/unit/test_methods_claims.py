@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 
 from support.fieldwork import OPTIONS, Fieldwork
+from support.study import read_rows
 
 # The first three, from the seed 2 on, reach every kind of sentence that twelve do.
 HISTORIES = int(os.environ.get("INTERCODER_HISTORIES", 3))
@@ -33,8 +34,13 @@ def plain(sentence):
     return re.sub(rf"\b({nouns})s\b", r"\1", sentence).replace("\N{MINUS SIGN}", "-")
 
 
+def _claims(methods):
+    """Without the table, which `check_table` reads, the citations and the software's versions."""
+    return re.sub(r"(?m)^\|.*| \([A-Z][^()]*, \d{4}\)", "", methods.split("## Software")[0])
+
+
 def sentences(methods):
-    prose = re.sub(r"\*\*\[TO DO.*?\]\*\*|^#.*", "", methods.split("## Validation")[0], flags=re.M)
+    prose = re.sub(r"\*\*\[TO DO.*?\]\*\*|^#.*", "", _claims(methods), flags=re.M)
     return Counter(plain(one.strip()) for one in re.split(r"(?<=\.)\s", prose) if one.strip())
 
 
@@ -204,12 +210,14 @@ def training(work, now):
                 f"On these, {old} answers were not given again in the last round, and are taken "
                 "from an earlier one."
             )
-    if other := sum(key[2] == "tone" and now.latest[key][1] != now.wording for key in now.answers):
-        which = "the one that the run m had" if work.url else "the one reported here"
-        yield (
-            f"The coders gave {other} of their {len(now.answers)} answers under another version of "
-            f"the codebook than {which}; it differed in Tone."
-        )
+    which = "the one that the run m had" if work.url else "the one reported here"
+    further = now.latest.keys() - now.answers.keys()
+    for keys, role in ((now.answers, ""), (further, " that count for the estimates alone")):
+        if other := sum(key[2] == "tone" and now.latest[key][1] != now.wording for key in keys):
+            yield (
+                f"The coders gave {other} of their {len(keys)} answers{role} under another version "
+                f"of the codebook than {which}; it differed in Tone."
+            )
 
 
 def adjudication(now):
@@ -320,6 +328,49 @@ def model(work, now, looks):
         )
 
 
+def validation(now):
+    if not now.answers:
+        return
+    level = "at each question's level of measurement"
+    yield f"Agreement was measured with Krippendorff's alpha {level}."
+    yield "For a model, each of its answers was paired with each coder's answer to the same text."
+    # The test needs 30 texts for each coder.
+    assert len(now.rated) < 30
+    test = "The test of whether a model can replace a coder"
+    yield f"{test} could not be made for Tone and Scope (m)."
+
+
+def estimates(work, now):
+    """Which figures exist is counted in their table; why they are so, from the inputs."""
+    rows = read_rows("results/estimates.csv", method="corrected")
+    given = [row for row in rows if row["estimate"]]
+    pilot = {text for _, text, _ in now.latest} - now.test
+    if given:
+        yield (
+            "Estimates for the corpus were corrected for the model's errors with the sample's "
+            "inclusion probabilities, with the model's weight tuned to the sample."
+        )
+        if now.split in ("test", "all") and pilot:
+            yield "The pilot counts with its human codes, and the test part stands for the rest."
+        if now.split == "pilot":
+            yield "They rest on the pilot's codes alone, so any tuning on those flatters the model."
+        unanswered = {q for text, q in work.truth.keys() - now.model if text not in work.empty}
+        if unanswered & {row["question_id"] for row in given}:
+            yield "In the correction, a run's mean stood in for its missing answers."
+        if lacking := len(rows) - len(given):
+            yield f"For {lacking} of {len(rows)} figures, no correction could be computed."
+    else:
+        yield "The model's shares and means are not corrected for its errors, and so are biased."
+    if any(row["estimate"] for row in read_rows("results/estimates.csv", method="humans")):
+        yield "Estimates from the human codes alone are weighted by inclusion probabilities."
+        if len({coder for coder, _, _ in now.answers}) > 1:
+            yield (
+                "For shares, a text's human code is any gold answer or decision, and otherwise "
+                "the coders' majority; tied answers share it."
+            )
+    yield "Shares have Wilson's 95% intervals on the effective sample size."
+
+
 def act(work, left):
     """One thing that researchers do between two runs. `left` holds the coders who have left."""
     choose, filled = work.random.choice, [one for one in work.workbooks.values() if one.answers]
@@ -381,7 +432,7 @@ def test_every_sentence_equals_a_count_from_the_inputs(in_tmp, server, seed):
         expected = [
             *(*material(work, now), *sampling(work, now, earlier, design), *coders(work, now)),
             *(*training(work, now), *adjudication(now), *edits(work, now, earlier)),
-            *model(work, now, looks),
+            *(*model(work, now, looks), *validation(now), *estimates(work, now)),
         ]
         found, expected = sentences(work.methods), Counter(map(plain, expected))
         assert (list(found - expected), list(expected - found)) == ([], [])
@@ -393,11 +444,20 @@ def test_every_sentence_equals_a_count_from_the_inputs(in_tmp, server, seed):
 def check_table(methods, now):
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in methods.splitlines()]
     of_coders = {row[0].lower(): row[2:5] for row in rows if row[1:2] == ["Human coders"]}
-    of_run = [row[3:5] for row in rows if row[1:2] == ["m"]]
+    of_run = [row[2:5] for row in rows if row[1:2] == ["m"]]
     for question, cells in of_coders.items():
         value, texts = alpha(now.answers, question)
         assert list(map(plain, cells)) == [shown(value), str(texts), ""]
     assert len(of_run) == len(OPTIONS) or not now.answers
     for question, cells in zip(OPTIONS, of_run if now.answers else (), strict=False):
         rated = {key[1:] for key in now.answers if key[2] == question}
-        assert cells == [str(len(rated & now.model.keys())), str(len(rated - now.model.keys()))]
+        assert cells[1:] == [str(len(rated & now.model.keys())), str(len(rated - now.model.keys()))]
+        pairs = {
+            (who, key[:2], question): answer
+            for key, human in now.answers.items()
+            if key[2] == question and key[1:] in now.model
+            for who, answer in (("human", human), ("model", now.model[key[1:]]))
+        }
+        if (value := alpha(pairs, question)[0]) is not None:
+            # A value such as 0.225 may be rounded either way.
+            assert float(plain(cells[0])) == pytest.approx(value, abs=0.00501)
