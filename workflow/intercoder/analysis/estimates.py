@@ -125,9 +125,3 @@ def _with_differences(results: dict[str, Result]) -> Iterator[tuple[str, str, Re
     pairs = list(itertools.combinations(results, 2)) if len(results) <= _ALL_PAIRS_UP_TO else []
     for group, versus in pairs or [(group, largest) for group in results if group != largest]:
         yield group, versus, results[group].minus(results[versus])
-
-
-def estimate_rows(
-    codings: Codings, groups: Mapping[str, Sequence[str]], design: Design | None
-) -> list[Row]:
-    return estimate(codings, [Groups.of(*pair) for pair in groups.items()], design, {}).rows
