@@ -30,11 +30,12 @@ def ask(tmp_path, server, monkeypatch):
         model = ModelConfig(**{"model": "m", "base_url": server.url, "reask": 0} | settings)
         replies = []
 
+        def is_usable(reply):
+            replies.append(reply)
+            return reply.status == "ok"
+
         async def work(request):
-            async for reply in client.attempts(request):
-                replies.append(reply)
-                if reply.status == "ok":
-                    break
+            await client.ask_until(request, is_usable)
 
         with ResponseCache(tmp_path) as cache:
             client = Client(model, cache)

@@ -12,6 +12,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
 
+import pydantic_core
+
 MAX_CELL_CHARACTERS = 20_000_000
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
@@ -64,18 +66,32 @@ def write_json(path: Path, value: object) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    return json_value(path.read_bytes())
+
+
+def json_bytes(value: object) -> bytes:
+    try:
+        return pydantic_core.to_json(value)
+    except ValueError:  # A model can send half a character, which only `json` writes.
+        return _COMPACT.encode(value).encode(errors="backslashreplace")
+
+
+def json_value(content: bytes) -> Any:
+    try:
+        return pydantic_core.from_json(content)
+    except ValueError:  # Likewise.
+        return json.loads(content)
 
 
 def json_line(value: object) -> str:
-    return _COMPACT.encode(value) + "\n"
+    return json_bytes(value).decode() + "\n"
 
 
 def read_json_lines(path: Path) -> Iterator[Any]:
     with path.open("rb") as file:
         # One call for many lines takes a third of the time.
         while lines := file.readlines(1 << 16):
-            yield from json.loads(b"[%b]" % b",".join(lines))
+            yield from json_value(b"[%b]" % b",".join(lines))
 
 
 def row_writer(file: TextIO) -> Any:

@@ -45,10 +45,12 @@ async def first_valid(
 ) -> dict[str, tuple[Read, str]]:
     """For each part of a reply, its first valid reading or else its last, and the request's key."""
     found: dict[str, tuple[Read, str]] = {}
-    async for reply in client.attempts(request):
+
+    def is_usable(reply: Reply) -> bool:
         for part, reading in read(reply).items():
             if part not in found or found[part][0].status != OK:
                 found[part] = reading, reply.key
-        if all(reading.status == OK for reading, _ in found.values()):
-            break
+        return all(reading.status == OK for reading, _ in found.values())
+
+    await client.ask_until(request, is_usable)
     return found

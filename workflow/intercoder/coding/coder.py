@@ -1,6 +1,7 @@
 """Has a model code units: follows filters, asks again, cuts where allowed, reads replies."""
 
 import asyncio
+import functools
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -35,6 +36,8 @@ T = TypeVar("T")
 
 _KEPT_PER_CUT = 0.7
 _SHORTEST_CUT = 50
+# Closed questions get the same few replies over and over.
+_RECENT_REPLIES = 512
 _REFUSED = (
     "Warning: {} refuses log-probabilities: {}. Each text is asked again without them, which "
     "`probabilities: repeats` spares."
@@ -64,6 +67,7 @@ class Coder:
         self._client = client
         self._prompter = Prompter(run)
         self._is_local = settings.can.is_embedded
+        self._parsed = functools.lru_cache(_RECENT_REPLIES)(self._parse)
         self._examples = {example.text_id: example.text for example in run.examples}
         self._formats = {
             group[0].id: response_format(
@@ -221,10 +225,12 @@ class Coder:
             return {
                 question.id: Parsed(reply.status, detail=reply.detail) for question in questions
             }
+        return self._parsed(reply.text, tuple([question.id for question in questions]))
+
+    def _parse(self, reply: str, question_ids: tuple[str, ...]) -> dict[str, Parsed]:
+        questions = [self._run.codebook.by_id[one] for one in question_ids]
         plain = self._is_local or self._settings.response_format == "text"
-        return parse_reply(
-            reply.text, questions, plain=plain, partial=self._settings.partial_answers
-        )
+        return parse_reply(reply, questions, plain=plain, partial=self._settings.partial_answers)
 
     async def _score(
         self, questions: list[Question], unit: Prompted, shown: str, repeat: int

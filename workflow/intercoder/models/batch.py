@@ -15,7 +15,7 @@ from openai.types import Batch
 
 from intercoder import console
 from intercoder.errors import UserError
-from intercoder.files import json_line
+from intercoder.files import json_bytes
 from intercoder.models.cache import require_writable
 from intercoder.models.connection import Connection
 from intercoder.models.reply import Response
@@ -132,7 +132,7 @@ class BatchQueue:
     def _line(self, request: Request) -> bytes:
         body = request.body(mark_prefix=self.connection.marks_prefix)
         line = {"custom_id": request.key, "method": "POST", "url": ENDPOINT, "body": body}
-        return json_line(line).encode(errors="backslashreplace")
+        return json_bytes(line) + b"\n"
 
     async def _create(self, ticket: Ticket) -> None:
         """Never retried blindly: a call that timed out may have made the batch."""

@@ -1,12 +1,12 @@
 """The response cache: the user's paid-for data."""
 
 import bisect
-import datetime
 import functools
 import hashlib
 import json
 import re
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from intercoder.errors import UserError
+from intercoder.files import json_value
 from intercoder.models import segments
 from intercoder.models.first_seen import FirstSeen
 from intercoder.models.reply import Response
@@ -123,7 +124,7 @@ class ResponseCache:
 
     def put(self, request: Request, response: Response) -> Response:
         """Store a response, and return it with the time of its arrival."""
-        received = response.received or f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}"
+        received = response.received or _timestamp(int(time.time()))
         with _storing(self.folder):
             if self._writer is None or self._writer.size > _SEGMENT_BYTES:
                 self._seal()
@@ -162,7 +163,7 @@ class ResponseCache:
             if not segments.is_whole(line := self._line(path, offset)):
                 if (where := f"{path}, byte {offset}") not in self.damaged:
                     self.damaged.append(where)
-            elif (record := json.loads(line))["id"] == record_id:
+            elif (record := json_value(line))["id"] == record_id:
                 self._used.add(path)
                 yield record
 
@@ -183,6 +184,11 @@ class ResponseCache:
             self._files[path] = current_name(path).open("rb")
         self._files[path].seek(offset)
         return self._files[path].readline()
+
+
+@functools.lru_cache(1)
+def _timestamp(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
 
 
 @functools.lru_cache(_RECENT_PARTS)

@@ -3,7 +3,7 @@
 import asyncio
 import pkgutil
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -112,13 +112,14 @@ class Client:
         self._on_reply(request, reply)
         return reply
 
-    async def attempts(self, request: Request) -> AsyncIterator[Reply]:
-        """The reply, then new ones as far as `reask` allows. Stop iterating at a usable one."""
+    async def ask_until(self, request: Request, is_usable: Callable[[Reply], bool]) -> None:
+        """Asks anew after each reply that is not usable, as far as `reask` allows."""
         reasked = rejected = 0
         while reasked <= self.model.reask and rejected <= self.model.retry_rejected:
             attempt = reasked + rejected
             reply = await self.ask(replace(request, attempt=attempt) if attempt else request)
-            yield reply
+            if is_usable(reply):
+                return
             # The embedded model would only repeat itself, unless it samples.
             repeats_itself = self.model.can.is_embedded and not request.params.get("temperature")
             is_cut = reply.status == "too_long" and not reply.was_rejected

@@ -7,6 +7,8 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
+import uvloop
+
 from intercoder.errors import INTERRUPTED, UserError
 from intercoder.models.client import Client
 
@@ -19,7 +21,7 @@ def drive(
     items: Iterable[T], work: Callable[[T], Awaitable[None]], clients: Sequence[Client]
 ) -> None:
     """Await `work` for each item. Items are read as needed, to keep memory flat."""
-    asyncio.run(_drive(items, work, clients))
+    uvloop.run(_drive(items, work, clients))
 
 
 def _window(client: Client) -> int:

@@ -16,9 +16,11 @@ from typing import Any
 
 import aiohttp
 import truststore
+from yarl import URL
 
 from intercoder import console
 from intercoder.errors import UserError
+from intercoder.files import json_bytes, json_value
 from intercoder.models.connection import Connection
 from intercoder.models.failures import NoResponse, real_status
 from intercoder.models.reply import Response, read_response
@@ -43,6 +45,7 @@ class HostedProvider:
         self._model = model
         self._connection = Connection(model)
         self._session = _session(self._connection, model.timeout)
+        self._url = URL(f"{self._connection.url}/chat/completions") % self._connection.query
         self._throttle = Throttle(
             model.concurrency, model.requests_per_minute, model.tokens_per_minute
         )
@@ -59,7 +62,8 @@ class HostedProvider:
         failures = 0
         while True:
             successes_before = self._successes
-            async with self._throttle.slot(request.estimated_tokens):
+            await self._throttle.wait_for_slot(request.estimated_tokens)
+            try:
                 if self.halted:
                     raise NoResponse(self.halted)
                 started = time.monotonic()
@@ -75,6 +79,8 @@ class HostedProvider:
                         console.say_once(
                             f"The provider's rate limit is reached; waiting {pause:.0f} s."
                         )
+            finally:
+                self._throttle.free_slot()
             # Waiting one's turn while others get through is no failure.
             failures += not is_limited or self._successes == successes_before
             if failures > self._model.retries:
@@ -85,10 +91,9 @@ class HostedProvider:
     async def _post(self, request: Request) -> tuple[int, Any, Mapping[str, str]]:
         """Status 0 stands for no answer at all."""
         body = request.body(mark_prefix=self._connection.marks_prefix)
-        url, query = f"{self._connection.url}/chat/completions", self._connection.query
         self.on_the_wire += 1
         try:
-            async with self._session.post(url, params=query, json=body) as reply:
+            async with self._session.post(self._url, data=json_bytes(body)) as reply:
                 content = await reply.read()
         except (aiohttp.ClientError, OSError) as error:
             is_timeout = isinstance(error, TimeoutError)
@@ -96,14 +101,14 @@ class HostedProvider:
         finally:
             self.on_the_wire -= 1
         try:
-            return reply.status, json.loads(content), reply.headers
+            return reply.status, json_value(content), reply.headers
         except (ValueError, RecursionError):
             return reply.status, content[:2000].decode(errors="replace"), reply.headers
 
     def _accept(self, request: Request, status: int, body: Any) -> Response | None:
         """The response to store, or None if another try may bring one."""
         if response := self._connection.to_store(status, body, "direct"):
-            usage = read_response("", response).usage
+            usage = self._model.tokens_per_minute and read_response("", response).usage
             used = usage.prompt_tokens + usage.completion_tokens if usage else 0
             self._throttle.succeeded(used - request.estimated_tokens)
             self._successes += 1
@@ -138,7 +143,7 @@ def _session(connection: Connection, timeout: float) -> aiohttp.ClientSession:
     trust = None if has_list else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=trust or True),
-        headers=connection.headers,
+        headers={"Content-Type": "application/json"} | connection.headers,
         proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
         timeout=aiohttp.ClientTimeout(sock_connect=min(timeout, 10), sock_read=timeout),
     )

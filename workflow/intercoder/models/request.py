@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+from intercoder.files import json_bytes
 from intercoder.prompts.message import Message
 from intercoder.prompts.schema import sendable
 from intercoder.study.model_config import ModelConfig
@@ -14,6 +15,8 @@ from intercoder.study.model_config import ModelConfig
 LOCAL = "local"
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_IMAGE = 800
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
+_compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -41,23 +44,25 @@ class Request:
             self.endpoint,
             self.model,
             [[message.role, message.content, *message.images] for message in self.messages],
-            json.dumps(_whole_numbers(dict(self.params)), sort_keys=True),
+            _sorted_json(_whole_numbers(dict(self.params))) if self.params else "{}",
             # Not sorted: models answer in the schema's order.
             self.response_format,
             self.choices,
             self.repeat,
             self.attempt,
         ]
-        return hashlib.sha256(json.dumps(decisive, separators=(",", ":")).encode()).hexdigest()
+        return hashlib.sha256(_compact_json(decisive).encode()).hexdigest()
 
     @cached_property
     def format_json(self) -> str:
-        return json.dumps(self.response_format, ensure_ascii=False)
+        return json_bytes(self.response_format).decode()
 
     @cached_property
     def estimated_tokens(self) -> int:
-        size = sum(len(message.content.encode(errors="replace")) for message in self.messages)
-        images = sum(len(message.images) for message in self.messages)
+        size = images = 0
+        for message in self.messages:
+            size += len(message.content.encode(errors="replace"))
+            images += len(message.images)
         return size // _BYTES_PER_TOKEN + 4 * len(self.messages) + _TOKENS_PER_IMAGE * images
 
     def body(self, *, mark_prefix: bool = False) -> dict[str, Any]:

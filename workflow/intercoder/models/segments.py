@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from intercoder.files import json_line, replacing
+from intercoder.files import json_bytes, replacing
 
 OPEN = ".open.jsonl"
 SEALED = ".jsonl"
@@ -49,7 +49,7 @@ class SegmentWriter:
 
     def append(self, records: list[dict[str, Any]]) -> None:
         """Hand the records to the operating system at once, so that a kill cannot lose them."""
-        contents = [json_line(record)[:-2].encode(errors="backslashreplace") for record in records]
+        contents = [json_bytes(record)[:-1] for record in records]
         lines = [content + _CHECK % zlib.crc32(content) for content in contents]
         unwritten = b"".join(lines)
         try:

@@ -2,8 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 _SHRINK = 0.7
 
@@ -21,8 +19,7 @@ class Throttle:
         self._next_start = self._paused_until = self._shrunk_at = 0.0
         self._turn = asyncio.Lock()
 
-    @asynccontextmanager
-    async def slot(self, tokens: int) -> AsyncIterator[None]:
+    async def wait_for_slot(self, tokens: int) -> None:
         async with self._turn:
             while self._in_flight >= int(self._window):
                 self._freed.clear()
@@ -33,11 +30,10 @@ class Throttle:
             gap = max(self._seconds_per_request, tokens * self._seconds_per_token)
             self._next_start = time.monotonic() + gap
         self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            self._freed.set()
+
+    def free_slot(self) -> None:
+        self._in_flight -= 1
+        self._freed.set()
 
     def succeeded(self, unforeseen_tokens: int) -> None:
         self._window = min(self._most, self._window + 1)
