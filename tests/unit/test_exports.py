@@ -2,13 +2,14 @@ import io
 from pathlib import Path
 
 import pandas as pd
+import pyarrow
 import pyreadstat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intercoder.discourseer.model_ratings import spreadsheet_rows
 from intercoder.files import csv_cell, row_writer
+from intercoder.steps.first_answers import FirstAnswers
 from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Codebook
 from support.saved_tables import as_csv, formulas_in, sheet_rows
@@ -79,8 +80,11 @@ def test_the_workbook_keeps_text_as_text(study):
 
 def test_a_formula_stays_text_in_discourseers_spreadsheet_too():
     answer = AnswerRow("=B2", "who", "0", "ok", "=1+1")
-    *_, row = spreadsheet_rows([answer], Codebook(questions=QUESTIONS[-1:]))
-    assert row == ["'=B2", "'=1+1"]
+    block = pyarrow.Table.from_pylist([answer._asdict()])
+    assert (
+        FirstAnswers(block, Codebook(questions=QUESTIONS[-1:])).spreadsheet_lines()
+        == b"'=B2,'=1+1\n"
+    )
 
 
 @pytest.mark.slow

@@ -17,7 +17,8 @@ from matplotlib.figure import Figure
 from intercoder.errors import Problems
 from intercoder.formats import workbooks
 from intercoder.formats.dates import AmbiguousDate, iso_date
-from intercoder.steps.corpus import read_corpus, read_metadata, stage_corpus
+from intercoder.steps.corpus import read_corpus, stage_corpus
+from intercoder.steps.metadata import read_metadata
 from intercoder.steps.staging import Stage
 from intercoder.study.config import Config
 from support.saved_tables import FORMS, as_csv, save, write_workbook

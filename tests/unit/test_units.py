@@ -99,7 +99,7 @@ def test_rows_get_their_documents_and_their_neighbours():
 )
 def test_a_column_that_seems_to_name_documents(name, values, warns):
     problems = Problems()
-    warn_of_documents([{name: value} for value in values], "t.csv", problems)
+    warn_of_documents({name: values}, "t.csv", problems)
     assert (f"set `document_column: {name}`" in "".join(problems.warnings)) == warns
 
 

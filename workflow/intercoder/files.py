@@ -94,6 +94,12 @@ def read_json_lines(path: Path) -> Iterator[Any]:
             yield from json_value(b"[%b]" % b",".join(lines))
 
 
+def is_parquet(path: Path) -> bool:
+    """Of Intercoder's own tables, the large ones are Parquet and the others CSV."""
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
 def row_writer(file: TextIO) -> Any:
     """Rows end in \\n. The csv module quotes a lone \\r only if its own line end holds one."""
     unix = SimpleNamespace(write=lambda row: file.write(row[:-2] + "\n"))
@@ -103,6 +109,10 @@ def row_writer(file: TextIO) -> Any:
 def csv_cell(text: str) -> str:
     """As `row_writer` writes it, for tables whose cells repeat so often that joining is quicker."""
     return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+
+
+def csv_line(cells: Iterable[str]) -> str:
+    return ",".join(map(csv_cell, cells)) + "\n"
 
 
 @contextmanager

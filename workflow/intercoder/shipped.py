@@ -1,5 +1,6 @@
 """Where the files that ship with Intercoder lie, in a wheel or in a checkout."""
 
+import os
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -19,7 +20,7 @@ _IMPORT = re.compile(r'(?:from |")intercoder([\w.]*)(?: import |:)(\([^)]*\)|.*)
 
 @cache
 def code_digest() -> str:
-    return _digest([*PACKAGE.rglob("*.py"), *TEMPLATES.rglob("*.*")])
+    return _digest([*_modules().values(), *map(str, TEMPLATES.rglob("*.*"))])
 
 
 @cache
@@ -28,26 +29,34 @@ def digests_of_code() -> dict[str, str]:
 
     Snakemake does not notice an edited module or template; a rule's `params` do, with these.
     """
-    found = {f"templates/{one.name}": _digest(one.glob("*.*")) for one in TEMPLATES.iterdir()}
+    found = {
+        f"templates/{one.name}": _digest(map(str, one.glob("*.*"))) for one in TEMPLATES.iterdir()
+    }
     for script in SNAKEFILE.with_name("scripts").glob("*.py"):
-        files = {script}
-        while new := set().union(*map(_imports, files)) - files:
-            files |= new
+        files = new = {str(script)}
+        while new := set().union(*map(_imports, new)) - files:
+            files = files | new
         found[script.name] = _digest(files)
     return dict(sorted(found.items()))
 
 
 @cache
-def _imports(file: Path) -> set[Path]:
+def _modules() -> dict[str, str]:
+    """Each file, by what follows `intercoder` in its module's name."""
+    files = map(str, PACKAGE.rglob("*.py"))
+    return {file[len(str(PACKAGE)) : -len(".py")].replace(os.sep, "."): file for file in files}
+
+
+@cache
+def _imports(file: str) -> set[str]:
     found = set()
-    for module, names in _IMPORT.findall(file.read_text("utf-8")):
-        base = PACKAGE.joinpath(*module.split("."))
+    for module, names in _IMPORT.findall(Path(file).read_text("utf-8")):
         inside = [*re.findall(r"\w+", names), *["__init__"] * bool(module)]
-        found |= {base.with_suffix(".py"), *(base / f"{name}.py" for name in inside)}
-    return set(filter(Path.is_file, found))
+        found |= {module, *(f"{module}.{name}" for name in inside)}
+    return {_modules()[name] for name in found if name in _modules()}
 
 
-def _digest(files: Iterable[Path]) -> str:
+def _digest(files: Iterable[str]) -> str:
     return digest(list(map(_file_digest, sorted(files))))
 
 

@@ -4,6 +4,7 @@ So a module of a step must not, while it loads, start a thread or import torch.
 """
 
 import gc
+import itertools
 import os
 import pickle
 import pkgutil
@@ -11,18 +12,23 @@ import signal
 import socket
 import sys
 import threading
+import time
 import traceback
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 _FOLDER = "INTERCODER_WORKERS"
+_NAME_BYTES = 100
 _KILLED = "Intercoder: A step was killed, perhaps for lack of memory. Every response is stored."
 _FOR_ASKING = "snakemake.iocontainers intercoder.steps.query intercoder.models.hosted"
 # Loaded while the models are asked. Large libraries stand alone, so that no job waits for long.
-_FOR_RESULTS = """intercoder.steps.merge scipy.special pandas intercoder.steps.statistics matplotlib
-    matplotlib.axes intercoder.steps.merged intercoder.steps.plots intercoder.steps.methods
-    intercoder.steps.page matplotlib.backends.backend_svg"""
+_FOR_RESULTS = """intercoder.steps.merge pandas scipy.special intercoder.steps.statistics
+    intercoder.steps.exports matplotlib matplotlib.axes intercoder.steps.merged
+    intercoder.steps.plots intercoder.steps.methods intercoder.steps.page"""
+# Without a job by then, the study is large and still being checked.
+_SECONDS_BEFORE_RESULTS = 4
 
 
 def run_step(name: str, snakemake: Any) -> None:
@@ -30,8 +36,8 @@ def run_step(name: str, snakemake: Any) -> None:
     if _FOLDER in os.environ and snakemake.threads == 1:
         with socket.socket(socket.AF_UNIX) as worker:
             if not worker.connect_ex(_address()):
-                socket.send_fds(worker, [b"\n"], [0, 1, 2])
-                worker.sendall(pickle.dumps((name, snakemake, os.getcwd(), dict(os.environ))))
+                socket.send_fds(worker, [name.encode().ljust(_NAME_BYTES)], [0, 1, 2])
+                worker.sendall(pickle.dumps((snakemake, os.getcwd(), dict(os.environ))))
                 for number in (signal.SIGINT, signal.SIGTERM):
                     signal.signal(number, lambda number, _: worker.send(bytes([number])))
                 status = worker.recv(1)
@@ -68,21 +74,42 @@ def _serve(listener: socket.socket, parent: int) -> None:
     for number in (signal.SIGINT, signal.SIGCHLD):
         signal.signal(number, signal.SIG_IGN)
     gc.disable()
-    now, later = _FOR_ASKING.split(), _FOR_RESULTS.split()
+    chores: Iterator[object] = map(pkgutil.resolve_name, _FOR_ASKING.split())
+    started, jobs, is_busy, is_due = time.monotonic(), 0, True, True
+
+    def for_results() -> Iterator[object]:
+        yield from map(pkgutil.resolve_name, _FOR_RESULTS.split())
+        # It pays only while a first job keeps the others waiting.
+        rehearsal = pkgutil.resolve_name("intercoder.steps.rehearsal:rehearse")()
+        yield from itertools.takewhile(lambda _: jobs < 2, rehearsal) if jobs < 2 else ()
+
     while os.getppid() == parent:
-        listener.settimeout(1e-3 if now else 0.2)
+        if is_due and (jobs or time.monotonic() > started + _SECONDS_BEFORE_RESULTS):
+            chores, is_busy, is_due = itertools.chain(chores, for_results()), True, False
+        listener.settimeout(1e-3 if is_busy else 0.2)
         try:
             with listener.accept()[0] as job:
-                if not os.fork():
-                    _work(job)
-            now, later = now + later, []
+                _fork_for(job)
+            jobs += 1
         except TimeoutError:
             # A job reports it, if it needs a module that does not load.
             with suppress(Exception):
-                pkgutil.resolve_name(now.pop(0))
+                is_busy = next(chores, None) is not None
 
 
-def _work(job: socket.socket) -> None:
+def _fork_for(job: socket.socket) -> None:
+    message, streams, *_ = socket.recv_fds(job, _NAME_BYTES, 3)
+    name = message.decode().strip()
+    # Loaded here, it is loaded for every later job too.
+    with suppress(Exception):
+        pkgutil.resolve_name(name)
+    if not os.fork():
+        _work(job, name, streams)
+    for stream in streams:
+        os.close(stream)
+
+
+def _work(job: socket.socket, name: str, streams: list[int]) -> None:
     def pass_on_signals() -> None:
         with suppress(OSError):
             while number := orders.read(1):
@@ -92,9 +119,9 @@ def _work(job: socket.socket) -> None:
 
     status = 1
     try:
-        for number, stream in enumerate(socket.recv_fds(job, 1, 3)[1]):
+        for number, stream in enumerate(streams):
             os.dup2(stream, number)
-        name, snakemake, folder, environment = pickle.load(orders := job.makefile("rb"))
+        snakemake, folder, environment = pickle.load(orders := job.makefile("rb"))
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)

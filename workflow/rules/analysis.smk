@@ -22,6 +22,11 @@ ESTIMATE_TABLES = [
 ]
 
 
+CORPUS = {
+    **CODINGS,
+    **staged("inclusion", "further_ratings", "further_gold", "strata"),
+    "answers": ANSWERS,
+}
 EXPORTS = exports("coded")
 DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
 
@@ -63,9 +68,7 @@ rule reliability:
 
 rule estimates:
     input:
-        **CODINGS,
-        **staged("inclusion", "further_ratings", "further_gold", "strata"),
-        answers=ANSWERS,
+        **CORPUS,
     output:
         tables=[
             report(
@@ -80,11 +83,6 @@ rule estimates:
             for suffix in ("html", "tex", "docx")
             if "regressions" in plan.parts
         ],
-        exports=EXPORTS,
-        variables=beside(EXPORTS, "variables.csv"),
-        coder_answers=beside(EXPORTS, "coder_answers.csv"),
-        document_exports=DOCUMENT_EXPORTS,
-        document_variables=beside(DOCUMENT_EXPORTS, "document_variables.csv"),
     log:
         layout.log("estimates"),
     priority: 5
@@ -96,10 +94,37 @@ rule estimates:
     params:
         uses=uses("estimates.py", *STUDY, "estimates", "regressions", "seed"),
     message:
-        "Estimating shares and regressions, and exporting the corpus."
+        "Estimating shares and regressions."
     script:
         "../scripts/estimates.py"
 
 
+rule exports:
+    input:
+        **CORPUS,
+    output:
+        units=EXPORTS,
+        variables=layout.results / "exports" / "variables.csv",
+        coder_answers=layout.results / "exports" / "coder_answers.csv",
+        documents=DOCUMENT_EXPORTS,
+        document_variables=beside(DOCUMENT_EXPORTS, "document_variables.csv"),
+    log:
+        layout.log("exports"),
+    priority: 5
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(1500, 20),
+        runtime=60,
+    params:
+        uses=uses("exports.py", *STUDY),
+    message:
+        "Exporting the corpus."
+    script:
+        "../scripts/exports.py"
+
+
+if EXPORTS:
+    TARGETS += rules.exports.output
 if "codebook" in plan.parts:
     TARGETS += [*rules.reliability.output, *rules.estimates.output]

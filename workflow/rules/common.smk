@@ -34,7 +34,9 @@ def staged(*names):
 
 
 # What steps.load_codings reads, besides the answers.
-CODINGS = staged("metadata", "empty_texts", "units", "ratings", "gold")
+CODINGS = staged(
+    "metadata", "empty_texts", "units", "ratings", "ratings_by_column", "gold"
+)
 STUDY = ["codebook", "coders", "runs"]
 THIS_RUN = f"run/{RUN}"
 

@@ -55,7 +55,7 @@ if plan.runs:
             heatmap=RUN_DIR / "majority_agreement_heatmap.png",
         log:
             layout.log(f"merge_ratings/{RUN}"),
-        priority: 4
+        priority: 5
         conda:
             ENVIRONMENT
         resources:
@@ -90,6 +90,7 @@ else:
             ),
         log:
             layout.log("merge_human_ratings"),
+        priority: 5
         conda:
             ENVIRONMENT
         resources:

@@ -78,7 +78,7 @@ class Codings:
 
     @cached_property
     def has_content(self) -> Bools:
-        return np.array([text not in self.empty for text in self.text_ids], dtype=bool)
+        return ~np.fromiter(map(self.empty.__contains__, self.text_ids), bool, len(self.text_ids))
 
 
 def build_codings(
@@ -99,7 +99,7 @@ def build_codings(
         name: _Frame(frame, ids, sorted(set(frame["coder"].unique()), key=int))
         for name, frame in runs.items()
     }
-    rated = np.flatnonzero(np.bincount(np.r_[humans.texts, decided.texts]))
+    rated = np.union1d(*(np.flatnonzero(np.bincount(one.texts)) for one in (humans, decided)))
     built: dict[str, QuestionCodings] = {}
 
     def coded(question: Question, values: list[Answer], decode: Decode) -> QuestionCodings:
@@ -159,8 +159,7 @@ class _Frame:
         self._coders = (
             self.texts * 0 if coders is None else _positions(frame["coder"], pd.Index(coders))
         )
-        self._answers, cells = pd.factorize(frame["answer"])
-        self._cells = cells.tolist()
+        self._answers, self._cells = _factorized(frame["answer"])
         self._stated = frame["probabilities"].to_numpy() if "probabilities" in frame else None
         self._ok = (frame["status"] == "ok").to_numpy()
         self._unasked = {
@@ -211,12 +210,24 @@ class _Frame:
         return rows[self._ok[rows]]
 
 
+def _factorized(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
+    """It may list values that do not occur."""
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, distinct = (
+        (column.cat.codes.to_numpy(), column.cat.categories) if is_coded else pd.factorize(column)
+    )
+    return codes.astype(np.int64, copy=False), np.asarray(distinct, dtype=object).tolist()
+
+
 def _positions(column: "pd.Series[str]", known: pd.Index) -> Ints:
-    codes, distinct = pd.factorize(column)
-    positions = known.get_indexer(pd.Index(distinct.tolist(), dtype=object))
-    if (positions < 0).any():
+    codes, distinct = _factorized(column)
+    # Answers mostly come in the corpus's own order.
+    if len(distinct) == len(known) and distinct == known.tolist():
+        return codes
+    positions = known.get_indexer(pd.Index(distinct, dtype=object))
+    if ((found := np.asarray(positions[codes], dtype=np.int64)) < 0).any():
         raise UserError(
-            f'"{distinct[int(positions.argmin())]}" has answers but is not in the study: the '
+            f'"{distinct[codes[found.argmin()]]}" has answers but is not in the study: the '
             "intermediate files do not fit together. Delete .work in the results, and run again."
         )
-    return np.asarray(positions[codes], dtype=np.int64)
+    return found

@@ -90,7 +90,7 @@ def _two_way_iccs(table: Table, resamples: Resamples) -> dict[str, Figure]:
 
 
 def _rare_note(codes: Ints) -> str:
-    counts = np.bincount(codes[codes >= 0], minlength=1)
+    counts = np.bincount(np.maximum(codes, -1).ravel("K") + 1, minlength=2)[1:]
     if counts.max() < _DOMINANT_SHARE * counts.sum() or counts.max() == counts.sum():
         return ""
     return (

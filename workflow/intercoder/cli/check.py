@@ -43,13 +43,12 @@ def _overview(config: "Config", staged: dict[str, Path]) -> Iterator[str]:
     """As far as the files could be read."""
     from intercoder.coding.load_study import load_study
     from intercoder.humans.overview import describe_sample
-    from intercoder.steps.corpus import read_metadata
+    from intercoder.steps.metadata import read_metadata
     from intercoder.steps.split import sample_facts
 
     if "metadata" in staged:
         metadata = read_metadata(staged["metadata"])
-        filled = (name for meta in metadata.values() for name, value in meta.items() if value)
-        columns = ", ".join(dict.fromkeys(filled))
+        columns = ", ".join(name for name, cells in metadata.columns.items() if any(cells))
         yield f"Texts: {len(metadata):,}" + (f", with the metadata {columns}" if columns else "")
     if questions := load_study(config, Problems()).questions:
         yield "Questions: " + ", ".join(f"{one.id} ({one.type})" for one in questions)

@@ -92,8 +92,9 @@ def load_fieldwork(
     from intercoder.humans.sample import SampleFolder
     from intercoder.humans.serve.fieldwork import Fieldwork, coders_of, stamps_of
     from intercoder.humans.serve.practice import practice_tables, read_practice
-    from intercoder.steps.corpus import read_corpus, read_metadata, stage_corpus
+    from intercoder.steps.corpus import read_corpus, stage_corpus
     from intercoder.steps.known import known_of
+    from intercoder.steps.metadata import read_metadata
     from intercoder.steps.past import record_unsealing
 
     if config.texts is None or config.codebook is None:

@@ -42,31 +42,36 @@ def merged_table(codings: Codings, run: str | None, headings: Sequence[str]) -> 
         *of_model,
         "worst_case",
     ]
+    ids = _texts([codings.text_ids[text] for text in codings.rated.tolist()])
     parts = [
-        pd.DataFrame(dict(zip(columns, _columns(codings, item, variable, run), strict=True)))
+        pd.DataFrame(dict(zip(columns, _columns(codings, ids, item, variable, run), strict=True)))
         for item in sorted(measured(codings, run), key=lambda item: item.question.id)
         for variable in sorted(headline(item), key=lambda variable: variable.option_id)
     ]
     table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
-    return table.sort_values("file", kind="stable")
+    return table.iloc[np.argsort(pd.factorize(table["file"], sort=True)[0], kind="stable")]
+
+
+def _texts(cells: list[str]) -> Any:
+    return pd.array(cells, dtype="string[pyarrow]")
 
 
 def _columns(
-    codings: Codings, item: QuestionCodings, variable: Variable, run: str | None
+    codings: Codings, ids: Any, item: QuestionCodings, variable: Variable, run: str | None
 ) -> Iterator[Any]:
     units = shared_units(item, run)
     humans = variable.of(item.humans[units])
     names = ["False", "True"] if variable.option_id else list(map(encode_answer, item.values))
-    labels = np.array([*names, WORST_CASE, ""], dtype=object)
+    labels = _texts([*names, WORST_CASE, ""])
     majority, worst = (
         with_imagined_coder(humans, variable, case)[0][:, -1]
         for case in ("best_case", "worst_case")
     )
 
-    yield np.array(codings.text_ids, dtype=object)[item.rated[units]]
-    yield item.question.id
-    yield variable.option_id or SINGLE_CHOICE
-    yield from labels[np.maximum(humans, -1)].T
+    yield ids[units]
+    yield _texts([item.question.id]).repeat(len(units))
+    yield _texts([variable.option_id or SINGLE_CHOICE]).repeat(len(units))
+    yield from (labels[codes] for codes in np.maximum(humans, -1).T)
     if run is None:
         yield labels[majority]
     else:

@@ -1,9 +1,8 @@
 """A coder's answers in Discourseer's two layouts, and the names that matched nothing."""
 
-import itertools
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from intercoder.files import spreadsheet_safe
@@ -21,32 +20,37 @@ def rating_rows(answers: Iterable[AnswerRow], codebook: Codebook) -> Iterator[li
             yield [row.text_id, row.question_id, *values]
 
 
-def spreadsheet_rows(answers: Iterable[AnswerRow], codebook: Codebook) -> Iterator[list[str]]:
-    """Three header rows, then a row per text. A missing answer leaves its cells empty."""
-    columns = [
-        (question, option)
-        for question in codebook.questions
-        for option in (question.option_ids if question.kind.is_set else [None])
-    ]
+def spreadsheet_header(codebook: Codebook) -> list[list[str]]:
+    """Its three rows. Below stands a row for each text that has any answer."""
+    columns = [(question, option) for question in codebook.questions for option in _split(question)]
 
     def numbered(question: Question) -> str:
         return ", ".join(f"{number}) {option}" for number, option in enumerate(question.option_ids))
 
-    def cell(answer: str | None, option: str | None) -> str:
-        if answer is None or option is None:
-            return answer or ""
-        return str(int(option in answer.split(SEPARATOR)))
-
-    rows: Iterable[list[str]] = [
+    rows = [
         ["file", *(option or question.id for question, option in columns)],
         ["otázky", *(question.id for question, _ in columns)],
         ["možnosti", *(option or numbered(question) for question, option in columns)],
     ]
-    yield from ([*map(spreadsheet_safe, row)] for row in rows)
-    for text, own in itertools.groupby(answers, key=lambda row: row.text_id):
-        if given := {row.question_id: _cell(row, codebook) for row in own if row.status == "ok"}:
-            cells = (cell(given.get(question.id), option) for question, option in columns)
-            yield [*map(spreadsheet_safe, (text, *cells))]
+    return [[*map(spreadsheet_safe, row)] for row in rows]
+
+
+def spreadsheet_cells(row: AnswerRow, codebook: Codebook) -> list[str]:
+    """A missing answer leaves its cells empty."""
+    options = _split(codebook.by_id[row.question_id])
+    if row.status != "ok":
+        return [""] * len(options)
+    chosen = (answer := _cell(row, codebook)).split(SEPARATOR)
+    return [spreadsheet_safe(answer) if one is None else str(int(one in chosen)) for one in options]
+
+
+def _split(question: Question) -> Sequence[str | None]:
+    """The options that get a column each, or None for the question's one column."""
+    return question.option_ids if question.kind.is_set else [None]
+
+
+def has_unmatched(row: AnswerRow) -> bool:
+    return bool(row.unmatched) or row.detail.startswith(NOTHING_CHOSEN)
 
 
 def unmatched_responses(answers: Iterable[AnswerRow], codebook: Codebook) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Users' files as text."""
 
+import itertools
 import os
 import re
-from collections.abc import Iterator
-from io import IncrementalNewlineDecoder
+from collections.abc import Iterable, Iterator
+from io import IncrementalNewlineDecoder, StringIO
 from pathlib import Path
 
 import webencodings
@@ -15,12 +16,21 @@ _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
 def read_lines(path: Path | str, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
-    """Stream lines, each ending in \\n. A byte order mark overrides `encoding`."""
+    """Each ends in \\n."""
+    return lines_in(read_blocks(path, encoding))
+
+
+def lines_in(blocks: Iterable[str]) -> Iterator[str]:
+    return itertools.chain.from_iterable(map(StringIO, blocks))
+
+
+def read_blocks(path: Path | str, encoding: str) -> Iterator[str]:
+    """Many whole lines at a time. A byte order mark overrides `encoding`."""
     try:
         with open(path, "rb") as file:
             blocks = iter(lambda: file.read(1 << 18), b"")
             chunks, _ = webencodings.iter_decode(blocks, encoding, errors="strict")
-            yield from _lines(map(str, chunks), path)
+            yield from _whole_lines(map(str, chunks), path)
     except UnicodeDecodeError:
         raise UserError(
             f"{path}: this is not {encoding} text. Save it as UTF-8, or name its encoding in the "
@@ -32,7 +42,7 @@ def read_lines(path: Path | str, encoding: str = DEFAULT_ENCODING) -> Iterator[s
 
 
 def read_text(path: Path | str, encoding: str = DEFAULT_ENCODING) -> str:
-    return "".join(read_lines(path, encoding))
+    return "".join(read_blocks(path, encoding))
 
 
 def whole_characters(text: str) -> str:
@@ -52,7 +62,7 @@ def refuse_undecodable_name(path: Path | str) -> None:
         )
 
 
-def _lines(chunks: Iterator[str], path: Path | str) -> Iterator[str]:
+def _whole_lines(chunks: Iterator[str], path: Path | str) -> Iterator[str]:
     newlines = IncrementalNewlineDecoder(None, translate=True)
     unfinished: list[str] = []
     number = 1
@@ -63,11 +73,11 @@ def _lines(chunks: Iterator[str], path: Path | str) -> Iterator[str]:
                 f"{path}, line {number}: it holds a NUL character, which is not plain text. Delete "
                 "that character, or save the file as UTF-8 text."
             )
-        *finished, rest = chunk.split("\n")
-        number += len(finished)
-        if finished:
-            finished[0], unfinished = "".join([*unfinished, finished[0]]), []
-            yield from [f"{line}\n" for line in finished]
+        finished, line_end, rest = chunk.rpartition("\n")
+        if line_end:
+            number += chunk.count("\n")
+            yield "".join([*unfinished, finished, line_end])
+            unfinished = []
         unfinished.append(rest)
     if last := "".join(unfinished) + newlines.decode("", final=True):
         yield last

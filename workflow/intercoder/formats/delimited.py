@@ -6,10 +6,14 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from intercoder.errors import UserError, place
 from intercoder.files import MAX_CELL_CHARACTERS
-from intercoder.formats.decoding import read_lines
+from intercoder.formats.decoding import lines_in, read_blocks, read_lines
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 Cells = Callable[[], Iterator[list[str]]]
 
@@ -31,31 +35,29 @@ def read_delimited(path: Path, encoding: str, separator: str) -> Cells:
     def stray_mark() -> int | None:
         return _stray_mark(lambda: read_lines(path, encoding), separator)
 
-    def rows() -> Iterator[list[str]]:
-        lines = read_lines(path, encoding)
-        first_with_mark: list[str] = []
+    def cells() -> Iterator[list[str]]:
+        blocks, first_with_mark = read_blocks(path, encoding), list[str]()
 
         def before_any_mark() -> Iterator[str]:
-            for line in lines:
-                if '"' in line:
-                    first_with_mark.append(line)
+            for block in blocks:
+                if '"' in block:
+                    first_with_mark.append(block)
                     return
-                yield line
+                yield block
 
-        yield from _parsed(before_any_mark(), separator)
-        if first_with_mark:
-            rest = itertools.chain(first_with_mark, lines)
-            is_plain = separator == "\t" and stray_mark() is not None
-            yield from _parsed(rest, separator, is_plain=is_plain)
-
-    def cells() -> Iterator[list[str]]:
-        number = 1
+        rows, number = _parsed(lines_in(before_any_mark()), separator), 0
         try:
-            for row in rows():
+            yield from rows
+            if not first_with_mark:
+                return
+            number, line = rows.line_num + 1, 0
+            is_plain = separator == "\t" and stray_mark() is not None
+            rest = lines_in(itertools.chain(first_with_mark, blocks))
+            for row in (rows := _parsed(rest, separator, is_plain=is_plain)):
                 # Without quoting, a comma cannot be told from one in the text. A tab can.
-                if separator != "\t" and "\n" in "".join(row) and stray_mark() == number:
+                if rows.line_num > line + 1 and separator != "\t" and stray_mark() == number:
                     raise csv.Error("a quotation mark joins it with the rows below")
-                number += 1
+                number, line = number + 1, rows.line_num
                 yield row
         except csv.Error as error:
             cause = (
@@ -63,12 +65,12 @@ def read_delimited(path: Path, encoding: str, separator: str) -> Cells:
                 if "field limit" in str(error)
                 else f"the row cannot be read ({error}). {_ADVICE}"
             )
-            raise BrokenRow(f"{place(path, number)}: {cause}") from None
+            raise BrokenRow(f"{place(path, number or rows.line_num)}: {cause}") from None
 
     return cells
 
 
-def _parsed(lines: Iterator[str], separator: str, *, is_plain: bool = False) -> Iterator[list[str]]:
+def _parsed(lines: Iterator[str], separator: str, *, is_plain: bool = False) -> "Reader":
     return csv.reader(
         lines,
         delimiter=separator,

@@ -3,18 +3,23 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyreadstat
 from numpy.typing import NDArray
+from pyarrow import parquet
 
+from intercoder import columnar
 from intercoder.errors import UserError
-from intercoder.files import csv_cell, replacing, spreadsheet_safe, write_csv
+from intercoder.files import csv_line, replacing, spreadsheet_safe, write_csv
 from intercoder.formats.decoding import whole_characters
 from intercoder.formats.spreadsheets import MAX_COLUMNS, MAX_ROWS, new_workbook, write_cells
 from intercoder.stats.resampling import Floats
@@ -104,32 +109,31 @@ def _dictionary(columns: Sequence[Column]) -> Iterator[list[str]]:
 
 
 def _write_csv(path: Path, columns: Sequence[Column]) -> None:
-    def shown(cells: Iterable[str]) -> NDArray[np.object_]:
-        return np.array([csv_cell(spreadsheet_safe(cell)) for cell in cells], dtype=object)
-
-    cells = [shown(column.cells) for column in columns]
+    cells = [columnar.csv_cells(_texts(column), spreadsheet_safe) for column in columns]
     with replacing(path) as file:
-        file.write(",".join(shown(column.name for column in columns)) + "\n")
+        file.buffer.write(csv_line(spreadsheet_safe(column.name) for column in columns).encode())
         for start in range(0, len(columns[0].codes), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            part = (own[one.codes[rows]].tolist() for own, one in zip(cells, columns, strict=True))
-            file.write("\n".join(map(",".join, zip(*part, strict=True))) + "\n")
+            part = (_taken(own, one.codes[rows]) for own, one in zip(cells, columns, strict=True))
+            file.buffer.write(columnar.joined(*part, between=",", end="\n"))
 
 
 def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
-    import pyarrow as pa
-    from pyarrow import parquet
+    def cells(column: Column) -> columnar.Cells:
+        if column.is_text:
+            return pc.if_else(pc.equal(texts := _texts(column), ""), None, texts)
+        return pa.array(column.numbers, from_pandas=True)
 
-    def array(column: Column) -> Any:
-        texts = [whole_characters(cell) or None for cell in column.cells] if column.is_text else []
-        cells = (
-            pa.array(texts, pa.string())
-            if column.is_text
-            else pa.array(column.numbers, from_pandas=True)
-        )
-        return cells.take(column.codes % max(1, len(column.cells)))
+    table = pa.table({column.name: _taken(cells(column), column.codes) for column in columns})
+    parquet.write_table(table, path)
 
-    parquet.write_table(pa.table({column.name: array(column) for column in columns}), path)
+
+def _texts(column: Column) -> columnar.Cells:
+    return columnar.texts(list(map(whole_characters, column.cells)))
+
+
+def _taken(cells: columnar.Cells, codes: NDArray[np.signedinteger[Any]]) -> columnar.Cells:
+    return cells.take(codes.astype(np.int64) % max(1, len(cells)))
 
 
 def _write_workbook(path: Path, columns: Sequence[Column]) -> None:
@@ -189,7 +193,9 @@ def _frame(named: dict[str, Column], text_bytes: int | None) -> pd.DataFrame:
     def values(column: Column) -> Any:
         if column.numbers is not None:
             return column.numbers[column.codes]
-        return pd.Series(column.rows(lambda cell: _cut(cell, text_bytes)), dtype=object)
+        fits = text_bytes is None or 4 * max(map(len, column.cells), default=0) <= text_bytes
+        shown = str if fits else partial(_cut, limit=text_bytes)
+        return pd.Series(column.rows(shown), dtype=object)
 
     return pd.DataFrame({name: values(one) for name, one in named.items()}, copy=False)
 

@@ -28,6 +28,8 @@ def tidy(text: str) -> str:
 
 def plain_id(text: str) -> str:
     """An id without what a spreadsheet adds: `1.0` is `1`."""
+    if text.isascii() and text.isalnum():
+        return text
     text = tidy(text)
     whole = _WHOLE_WITH_DECIMALS.fullmatch(text)
     return whole[1] if whole else text

@@ -29,6 +29,7 @@ TABLE_SUFFIXES = (
 )
 HEAD_ROWS = 30
 MAX_JSON_KEYS = 1000
+_BLOCK_ROWS = 256
 # The last line of a table that was copied from a chat.
 _CODE_FENCE = ["```"]
 
@@ -46,6 +47,23 @@ class Row(NamedTuple):
         """The column of the first accepted name that this row holds."""
         names = [fold_header(cell[:200]) for cell in self.cells]
         return next((names.index(one) for one in map(fold_header, accepted) if one in names), None)
+
+
+# Some rows' numbers and cells.
+Block = tuple[Sequence[int], Sequence[list[str]]]
+# It keeps the rows that it can deal with in bulk, and passes on the others with their numbers.
+Sieve = Callable[[Iterable[Block]], Iterable[tuple[int, list[str]]]]
+
+
+@dataclass(frozen=True)
+class _AsInFile:
+    """A table's `rows`, where nothing has changed them since they were read."""
+
+    cells: Cells
+    rows: Callable[[], Iterator[Row]]
+
+    def __call__(self) -> Iterator[Row]:
+        return self.rows()
 
 
 @dataclass(frozen=True)
@@ -73,20 +91,37 @@ class Table:
         """The first rows, as far as they can be read this way."""
         return list(itertools.islice(self.readable_rows(), rows))
 
+    def with_head_kept(self, count: int) -> "Table":
+        head = self.head(count)
+
+        def parts() -> Iterator[Iterable[Row]]:
+            yield head
+            yield itertools.islice(self.rows(), len(head), None)
+
+        def rows() -> Iterator[Row]:
+            return itertools.chain.from_iterable(parts())
+
+        own = self.rows
+        return replace(self, rows=replace(own, rows=rows) if isinstance(own, _AsInFile) else rows)
+
     def readable_rows(self) -> Iterator[Row]:
         with suppress(BrokenRow):
             yield from self.rows()
 
     def below(
-        self, header: Row, problems: Problems | None = None, width: int | None = None
+        self,
+        header: Row,
+        problems: Problems | None = None,
+        width: int | None = None,
+        sieve: Sieve | None = None,
     ) -> Iterator[Row]:
         """The rows under a header. A row that has slipped goes to `problems`, or is raised."""
-        width = width or len(header.cells)
-        for row in self.rows():
-            if row.number <= header.number or row.cells == header.cells:
+        width, (last, headings) = width or len(header.cells), header
+        for row in _filled(sieve(self._blocks())) if sieve else self.rows():
+            if row[0] <= last or (cells := row[1]) == headings:
                 continue
             # A worksheet's cells cannot slip: what stands beside the table is somebody's note.
-            if len(row.cells) <= width or self.sheet:
+            if len(cells) <= width or self.sheet:
                 yield row
                 continue
             message = (
@@ -96,6 +131,14 @@ class Table:
             if problems is None:
                 raise UserError(f"{place(self, row.number)}: {message}")
             problems.error(self, message, row.number)
+
+    def _blocks(self) -> Iterator[Block]:
+        if isinstance(self.rows, _AsInFile):
+            for number, block in enumerate(_in_blocks(self.rows.cells())):
+                yield range(first := 1 + number * _BLOCK_ROWS, first + len(block)), block
+        else:
+            for rows in _in_blocks(self.rows()):
+                yield [row.number for row in rows], [row.cells for row in rows]
 
 
 @dataclass(frozen=True)
@@ -180,16 +223,37 @@ def refuse_repeated_columns(table: Table, header: Row, columns: Iterable[int]) -
             )
 
 
+def _in_blocks(rows: Iterator[T]) -> Iterator[list[T]]:
+    while True:
+        block: list[T] = []
+        try:
+            block.extend(itertools.islice(rows, _BLOCK_ROWS))
+        except UserError:
+            # What is wrong above a broken row is told too.
+            yield block
+            raise
+        if not block:
+            return
+        yield block
+
+
 def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
-    for number, cells in enumerate(rows, 1):
+    return _filled(enumerate(rows, 1))
+
+
+def _filled(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
+    # Twice as quick as `Row(number, cells)`.
+    as_row = tuple.__new__
+    for numbered in rows:
+        cells = numbered[1]
         while cells and not cells[-1].strip():
             cells.pop()
         if cells and cells != _CODE_FENCE:
-            yield Row(number, cells)
+            yield as_row(Row, numbered)
 
 
 def _table(path: Path, sheet: str | None, cells: Cells) -> Table:
-    return Table(path, sheet, lambda: _numbered(cells()))
+    return Table(path, sheet, _AsInFile(cells, lambda: _numbered(cells())))
 
 
 def _worksheets(path: Path) -> Iterator[Table]:

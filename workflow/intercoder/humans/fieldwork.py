@@ -1,7 +1,7 @@
 """How the human coding went, beyond what the ratings in the figures show."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache
 
 from intercoder.formats.documents import Strict
@@ -10,7 +10,7 @@ from intercoder.humans.sample import Sample
 from intercoder.humans.wording import INSTRUCTIONS, Wording, differing
 from intercoder.study.answers import RATING_COLUMNS
 from intercoder.study.codebook import Codebook
-from intercoder.study.rating_table import rating_lines
+from intercoder.study.rating_table import in_round, rating_lines
 from intercoder.study.ratings import Ratings
 
 ROUND_COLUMNS = (*RATING_COLUMNS, "round")
@@ -86,7 +86,7 @@ def fieldwork_of(
     codebook: Codebook,
     sample: Sample | None,
     decisions: Decisions,
-    wording_of: WordingOf,
+    wording_of: WordingOf | None,
 ) -> Fieldwork:
     """`humans` holds all that is not sealed, and `left_out` the texts outside the figures."""
     rounds = _latest_rounds(humans)
@@ -94,6 +94,8 @@ def fieldwork_of(
 
     @cache
     def by_wording(coder: str, number: int | None) -> dict[tuple[_Pairs, bool], set[str]]:
+        if wording_of is None:
+            return {((), False): begun[coder] - left_out}
         texts = defaultdict(set)
         for text in sorted(begun[coder] - left_out):
             wording, is_on_page = wording_of(coder, text, number)
@@ -111,7 +113,8 @@ def fieldwork_of(
                 else {text for text in answers if rounds.get((question, coder, text)) == number}
             )
             for (wording, is_on_page), texts in by_wording(coder, number).items():
-                count = len(texts.intersection(own))
+                has_all = len(texts) == len(begun[coder])
+                count = len(own) if has_all else len(texts.intersection(own))
                 counted, on_page = counted + count, on_page + count * is_on_page
                 if count and question in dict(wording):
                     worded[wording][question] += count
@@ -141,11 +144,13 @@ def fieldwork_of(
     )
 
 
-def round_lines(humans: Ratings) -> Iterator[str]:
-    """Every round's ratings, under ROUND_COLUMNS."""
-    only = min((number for file in humans.files for number in file.rounds), default=1)
-    for number, own in (humans.rounds or {only: humans}).items():
-        yield from rating_lines(own, str(number))
+def round_lines(humans: Ratings, lines: Iterable[str] | None = None) -> Iterator[str]:
+    """Every round's ratings, under ROUND_COLUMNS. `lines` are those of `humans`, if at hand."""
+    for number, own in humans.rounds.items():
+        yield from in_round(rating_lines(own), number)
+    if not humans.rounds:
+        only = min((number for file in humans.files for number in file.rounds), default=1)
+        yield from in_round(lines or rating_lines(humans), only)
 
 
 def note_rows(humans: Ratings) -> list[tuple[object, ...]]:

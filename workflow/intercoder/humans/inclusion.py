@@ -112,7 +112,7 @@ def without_picked(rows: list[Inclusion], picked: Set[str], done: Set[str]) -> l
 
 
 def from_column(
-    config: Config, metadata: dict[str, dict[str, str]], problems: Problems
+    config: Config, metadata: Mapping[str, Mapping[str, str]], problems: Problems
 ) -> list[Inclusion]:
     rows = []
     column = config.estimates.probability_column

@@ -5,8 +5,8 @@ They lie with the cache, so deleting results keeps them. docs/methods.md describ
 
 import datetime
 import hashlib
-import io
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import heapq
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from intercoder.coding import tried
-from intercoder.files import digest, file_digest, read_csv, row_writer, write_json, write_text
+from intercoder.files import digest, file_digest, read_csv, replacing, write_json
 from intercoder.humans.wording import INSTRUCTIONS, Wording
 
 ANSWER_COLUMNS = ("text_id", "mark", "question_id", "status", "answer")
@@ -84,12 +84,14 @@ class Look(_Stored):
 
 
 def mark_of(text: str) -> str:
-    content = " ".join(text.split()).encode(errors="replace")
+    is_tidy = text.isprintable() and "  " not in text
+    content = (text.strip() if is_tidy else " ".join(text.split())).encode(errors="replace")
     return hashlib.sha256(content).hexdigest()[:8] if content else ""
 
 
 def telling_texts(marks: Marks) -> dict[str, str]:
-    return dict(sorted(marks.items(), key=lambda item: (not item[1], item[1]))[:_TELLING_TEXTS])
+    """Those with the lowest marks, and then those without one."""
+    return dict(heapq.nsmallest(_TELLING_TEXTS, marks.items(), key=lambda item: item[1] or "~"))
 
 
 @dataclass(frozen=True)
@@ -121,21 +123,12 @@ class Looks:
     def table(self, name: str) -> Path:
         return self.cache / tried.FOLDER / "tables" / f"{Path(name).name}.csv"
 
-    def keep(self, header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-        """Returns the table's name."""
-        content = io.StringIO()
-        writer = row_writer(content)
-        writer.writerow(header)
-        writer.writerows(rows)
-        return self._keep(content.getvalue())
-
-    def keep_file(self, table: Path) -> str:
-        return self._keep(table.read_bytes().decode())
-
-    def _keep(self, content: str) -> str:
-        name = _name_of(content.encode(errors="backslashreplace"))
+    def keep(self, table: bytes) -> str:
+        """Returns its name."""
+        name = hashlib.sha256(table).hexdigest()[:20]
         if not self._is_whole(name):
-            write_text(self.table(name), content)
+            with replacing(self.table(name)) as file:
+                file.buffer.write(table)
         return name
 
     def read(self, name: str) -> Iterator[dict[str, str]] | None:
@@ -149,7 +142,3 @@ class Looks:
 def name_of(table: Path) -> str:
     """The name under which it is kept."""
     return file_digest(table)[:20]
-
-
-def _name_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:20]

@@ -59,7 +59,7 @@ def write_sheet(
             form.write_text(row, len(front), unit.id, unit.marked(CODER_MARKS))
 
 
-def wordings_had(humans: Ratings, folder: Path, codebook: Codebook) -> WordingOf:
+def wordings_had(humans: Ratings, folder: Path, codebook: Codebook) -> WordingOf | None:
     """From the workbooks and the coding page's files in `folder`, which show what a coder saw."""
     had: dict[tuple[str, str], dict[int, tuple[Wording, bool]]] = defaultdict(dict)
     for file in humans.files:
@@ -78,4 +78,4 @@ def wordings_had(humans: Ratings, folder: Path, codebook: Codebook) -> WordingOf
         rounds = had.get((coder, text), {})
         return rounds.get(max(rounds, default=1) if number is None else number, ({}, False))
 
-    return wording_of
+    return wording_of if had else None

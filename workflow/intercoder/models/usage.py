@@ -1,7 +1,9 @@
 """The table of the responses that results rest on, and its totals."""
 
+import functools
+import operator
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from intercoder.errors import count_of
@@ -27,24 +29,31 @@ class RequestRow(NamedTuple):
 
 # A further column in a shard's table: the prompt's tokens as estimated from its length.
 ESTIMATE = "estimated_tokens"
+SUMMED = RequestRow._fields[2:]
 
 
-def sum_usage(requests: Iterable[dict[str, str]]) -> dict[str, Any]:
+def sum_usage(requests: Iterable[Mapping[str, str]]) -> dict[str, Any]:
+    rows = list(requests)
+    return sum_blocks([{column: [row[column] for row in rows] for column in SUMMED}])
+
+
+def sum_blocks(blocks: Iterable[Mapping[str, list[str]]]) -> dict[str, Any]:
+    """Each holds the SUMMED columns of some requests."""
     totals: Counter[str] = Counter()
     models: set[str] = set()
     days: set[str] = set()
     cost = 0.0
-    for row in requests:
-        totals["requests"] += 1
-        totals["requests_without_price"] += not row["cost"]
-        totals["requests_without_usage"] += not row["prompt_tokens"]
-        totals["requests_with_few_prompt_tokens"] += row["few_prompt_tokens"] == "True"
+    for block in blocks:
+        totals["requests"] += len(block["cost"])
+        totals["requests_without_price"] += block["cost"].count("")
+        totals["requests_without_usage"] += block["prompt_tokens"].count("")
+        totals["requests_with_few_prompt_tokens"] += block["few_prompt_tokens"].count("True")
         for column in Usage._fields:
-            totals[column] += int(row[column] or 0)
-        cost += float(row["cost"] or 0)
-        models.add(row["model"])
-        if row["via"] != "import":
-            days.add(row["received"][:10])
+            totals[column] += sum(int(one or 0) * n for one, n in Counter(block[column]).items())
+        cost = functools.reduce(operator.add, map(float, filter(None, block["cost"])), cost)
+        models.update(block["model"])
+        arrivals = set(zip(block["received"], block["via"], strict=True))
+        days.update(received[:10] for received, via in arrivals if via != "import")
     unpriced = totals.pop("requests_without_price", 0)
     counted = (
         "requests",

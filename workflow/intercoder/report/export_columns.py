@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from intercoder import columnar
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
 from intercoder.analysis.design import weighting
@@ -17,7 +18,7 @@ from intercoder.analysis.documents import Documents
 from intercoder.analysis.groups import Cells
 from intercoder.analysis.quantities import quantities
 from intercoder.analysis.variables import headline, reference
-from intercoder.files import csv_cell, spreadsheet_safe
+from intercoder.files import spreadsheet_safe
 from intercoder.formats.exports import Column, unused
 from intercoder.humans.design import PARTS, Placement
 from intercoder.stats.resampling import Bools, Floats, Ints
@@ -91,20 +92,19 @@ def document_columns(
     return list(_named_apart(columns))
 
 
-def coder_lines(codings: Codings) -> Iterator[str]:
+def coder_lines(codings: Codings) -> Iterator[bytes]:
     """A table of every answer of every coder, many lines at a time."""
 
-    def shown(cells: Iterable[str], end: str) -> NDArray[np.object_]:
-        return np.array([csv_cell(spreadsheet_safe(cell)) + end for cell in cells], dtype=object)
+    def shown(cells: Iterable[str]) -> columnar.Cells:
+        return columnar.csv_cells(columnar.texts(list(cells)), spreadsheet_safe)
 
-    yield "text_id,coder,question_id,answer\n"
-    texts = shown((codings.text_ids[at] for at in codings.rated.tolist()), ",")
+    yield b"text_id,coder,question_id,answer\n"
+    texts = shown(codings.text_ids[at] for at in codings.rated.tolist())
     for item in codings.questions:
-        coders = shown(codings.coders, ",") + shown([item.question.id], ",")
-        answers = shown(map(encode_answer, item.values), "\n")
         text, coder = np.nonzero(item.humans >= 0)
-        cells = np.column_stack([texts[text], coders[coder], answers[item.humans[text, coder]]])
-        yield "".join(cells.ravel().tolist())
+        answers = shown(map(encode_answer, item.values)).take(item.humans[text, coder])
+        who, question = shown(codings.coders).take(coder), shown([item.question.id])[0]
+        yield columnar.joined(texts.take(text), who, question, answers, between=",", end="\n")
 
 
 def _of_ids(name: str, label: str, ids: list[str]) -> Column:
@@ -215,7 +215,7 @@ def _coded(item: QuestionCodings, source: str, variable: Variable, codes: Ints) 
 
 
 def _numeric(name: str, label: str, numbers: Floats) -> Column:
-    distinct, positions = np.unique(numbers, return_inverse=True)
+    positions, distinct = pd.factorize(numbers, sort=True, use_na_sentinel=False)
     shown = ["" if np.isnan(number) else f"{number + 0.0:.15g}" for number in distinct]
     return Column(name, label, shown, _compact(positions), distinct)
 

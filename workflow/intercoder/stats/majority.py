@@ -1,8 +1,9 @@
 """What the human coders say together, and how a model's answers are paired with theirs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from intercoder.stats.resampling import Bools, Ints
 from intercoder.stats.scales import MISSING, Scale
@@ -18,9 +19,9 @@ class Majority(NamedTuple):
     tied: Bools
 
 
-def votes(codes: Ints) -> Ints:
+def _votes(codes: Ints) -> NDArray[np.unsignedinteger[Any]]:
     """For each rating, how many coders gave it on that unit."""
-    counts = np.zeros(codes.shape, dtype=np.int64, order="F")
+    counts = np.zeros(codes.shape, dtype=np.min_scalar_type(codes.shape[1]), order="F")
     if codes.shape[1] <= _FEW_CODERS:
         codes = np.asfortranarray(codes)
         for column in codes.T:
@@ -35,7 +36,7 @@ def votes(codes: Ints) -> Ints:
 
 def leading(codes: Ints) -> Bools:
     """Which ratings are among the most frequent on their unit."""
-    counts = votes(codes)
+    counts = _votes(codes)
     return np.asarray((counts == counts.max(axis=1, keepdims=True, initial=0)) & (codes >= 0))
 
 

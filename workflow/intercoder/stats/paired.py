@@ -6,7 +6,7 @@ import numpy as np
 
 from intercoder.stats.agreement import NO_PAIRS, NO_VARIATION, ONE_UNIT
 from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, ratio, undefined
-from intercoder.stats.scales import Scale
+from intercoder.stats.scales import MISSING, Scale
 
 Weights = Literal["none", "linear", "quadratic"]
 
@@ -24,10 +24,11 @@ class Crosstab:
         self, codes: Ints, size: int, resamples: Resamples, texts: Ints | None = None
     ) -> None:
         texts = np.arange(len(codes)) if texts is None else texts
-        both = (codes[:, 0] >= 0) & (codes[:, 1] >= 0)
-        cells, self._weights = resamples.tabulate(codes[both], texts[both])
-        self._first, self._second, self._size = cells[:, 0], cells[:, 1], size
-        self.units = int(both.sum())
+        cells, weights = resamples.tabulate(np.maximum(codes, MISSING), texts)
+        both = (cells >= 0).all(axis=1)
+        self._first, self._second, self._size = cells[both, 0], cells[both, 1], size
+        self._weights = weights[both]
+        self.units = int(self._weights[:, 0].sum())
 
     def confusion(self) -> Ints:
         counts = np.zeros((self._size, self._size), dtype=np.int64)

@@ -55,6 +55,13 @@ class Resamples:
         """
         if not len(rows):
             return rows, np.zeros((0, self.width))
+        base = int(rows.max()) + 2
+        if self.width == 1 and base ** rows.shape[1] <= len(rows):
+            # Without resamples every weight is 1, and counting takes no sorting.
+            times = np.bincount(_patterns(rows, base))
+            (found,) = times.nonzero()
+            distinct = found[:, None] // base ** np.arange(rows.shape[1]) % base - 1
+            return distinct, times[found, None].astype(np.float64)
         order, starts = _runs_of_equal(rows)
         drawn = self.weights[texts[order]]
         if len(starts) * 50 < len(rows):
@@ -82,7 +89,7 @@ def _runs_of_equal(rows: Ints) -> tuple[Ints, Ints]:
     """An order of the rows that puts equal ones together, and where each run starts in it."""
     base = int(rows.max()) + 2
     if base ** rows.shape[1] < 2**62:
-        pattern = (rows + 1) @ base ** np.arange(rows.shape[1], dtype=np.int64)
+        pattern = _patterns(rows, base)
         # Small integers sort in linear time.
         pattern = pattern.astype(np.min_scalar_type(pattern.max()))
     else:
@@ -90,6 +97,16 @@ def _runs_of_equal(rows: Ints) -> tuple[Ints, Ints]:
     order = np.argsort(pattern, kind="stable")
     ordered = pattern[order]
     return order, np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+
+
+def _patterns(rows: Ints, base: int) -> Ints:
+    """Each row as a number, with its last code as the highest digit."""
+    pattern = np.zeros(len(rows), dtype=np.int64)
+    for column in rows.T[::-1]:
+        pattern *= base
+        pattern += column
+        pattern += 1
+    return pattern
 
 
 def _draw(among: int, size: int, count: int, seed: int) -> NDArray[np.uint8]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from intercoder.errors import Problems
 from intercoder.formats.names import Lookup, did_you_mean
-from intercoder.steps.corpus import read_columns
+from intercoder.steps.metadata import read_columns
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.study import Study
 

@@ -2,16 +2,19 @@
 
 import hashlib
 import heapq
-import json
+import os
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from intercoder.errors import Problems
-from intercoder.files import json_line, read_json_lines
+from intercoder.files import json_bytes, json_value, read_json_lines
+from intercoder.steps.metadata import MetadataTable, stage_metadata
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.config import Config
 from intercoder.study.input_config import InputSettings
@@ -26,20 +29,41 @@ TEXTS_PER_SHARD = 10_000
 UNIT_COLUMNS = ("text_id", DOCUMENT_ID, "start", "end")
 
 
-class _Spooled(NamedTuple):
-    """A text whose units wait in a file."""
+class _Spool:
+    """Texts wait in a file, since the shards hold them in the order of their ids."""
 
-    id: str
-    start: int
-    size: int
-    meta: dict[str, str]
-    is_empty: bool
-    # Where it is part of a document or is split: each unit's row of UNIT_COLUMNS.
-    parts: tuple[tuple[str, str, int, int], ...]
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        # Where each text's lines start, and the number of its first unit; then the ends.
+        self._starts, self._first_units = array("q", [0]), array("q", [0])
+        self.ids: list[str] = []
+        self.metadata = MetadataTable()
+        # By the unit's number: those without content, and each part's row of UNIT_COLUMNS.
+        self.empty: set[int] = set()
+        self.parts: dict[int, tuple[str, str, int, int]] = {}
 
-    @property
-    def unit_ids(self) -> list[str]:
-        return [part[0] for part in self.parts] or [self.id]
+    def add(self, units: list[Unit]) -> None:
+        first, size = units[0], 0
+        if not first.text or first.text.isspace():
+            self.empty.update(range(len(self.metadata), len(self.metadata) + len(units)))
+        for unit in units:
+            size += self._file.write(unit_line(unit))
+            self.metadata.add(unit.id, first.meta)
+            if unit.part_of:
+                part = unit.id, unit.part_of, unit.start, unit.start + len(unit.text)
+                self.parts[len(self.metadata) - 1] = part
+        self.ids.append(first.place[0] if first.number else first.id)
+        self._starts.append(self._starts[-1] + size)
+        self._first_units.append(self._first_units[-1] + len(units))
+
+    def units_of(self, texts: Iterable[int]) -> list[int]:
+        firsts = self._first_units
+        return [unit for text in texts for unit in range(firsts[text], firsts[text + 1])]
+
+    def lines_of(self, texts: Iterable[int]) -> Iterator[bytes]:
+        self._file.flush()
+        file, starts = self._file.fileno(), self._starts
+        return (os.pread(file, starts[text + 1] - starts[text], starts[text]) for text in texts)
 
 
 def shard_count(texts: int) -> int:
@@ -70,18 +94,21 @@ def read_corpus(shards: Iterable[Path]) -> Iterator[Unit]:
 
 def find_units(shards: Iterable[Path], ids: Collection[str]) -> dict[str, Unit]:
     """Parses only the lines of these units, which start with their id."""
-    starts = {json_line({"id": id_})[:-2].encode(errors="backslashreplace") for id_ in ids}
+    starts = {json_bytes({"id": id_})[:-1] for id_ in ids}
     found: dict[str, Unit] = {}
     for shard in shards if ids else ():
-        with shard.open("rb") as file:
+        with shard.open("rb", buffering=1 << 20) as file:
             lines = (line for line in file if line[: line.find(b',"text":')] in starts)
-            found |= {unit.id: unit for unit in map(_unit, map(json.loads, lines))}
+            found |= {unit.id: unit for unit in map(_unit, map(json_value, lines))}
     return found
 
 
-def unit_line(unit: Unit) -> str:
+def unit_line(unit: Unit) -> bytes:
     """As a shard holds it."""
-    return json_line({k: one for k, one in vars(unit).items() if one or k in ("text", "meta")})
+    fields = {"id": unit.id, "text": unit.text, "meta": unit.meta}
+    if unit.channels or unit.part_of or unit.number or unit.start or unit.before or unit.after:
+        fields |= {name: value for name, value in vars(unit).items() if value}
+    return json_bytes(fields) + b"\n"
 
 
 def _read_shard(path: Path) -> Iterator[Unit]:
@@ -93,67 +120,25 @@ def _unit(fields: dict[str, Any]) -> Unit:
     return Unit(**fields)
 
 
-def read_metadata(path: Path) -> dict[str, dict[str, str]]:
-    """Each unit's metadata, in the corpus's order."""
-    return dict(read_json_lines(path))
-
-
-def read_columns(path: Path) -> dict[str, list[str]]:
-    """The same by column. A value is kept once, however many units have it."""
-    columns: dict[str, list[str]] = {}
-    distinct: dict[str, str] = {}
-    count = 0
-    for count, (_, meta) in enumerate(read_json_lines(path), 1):
-        for name, cell in meta.items():
-            cells = columns.setdefault(name, [])
-            if len(cells) < count - 1:
-                cells += [""] * (count - 1 - len(cells))
-            cells.append(distinct.setdefault(cell, cell))
-    for cells in columns.values():
-        cells += [""] * (count - len(cells))
-    return columns
-
-
-def stage_metadata(
-    stage: Stage, metadata: dict[str, dict[str, str]], empty: Sequence[str] = ()
-) -> None:
-    """`empty` holds the ids of texts without content."""
-    stage.write("metadata", "".join(map(json_line, metadata.items())))
-    stage.write("empty_texts", json_line(empty))
-
-
 def _split(config: Config, stage: Stage, problems: Problems) -> Facts:
     stage.folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=stage.folder) as spool:
-        found = units_of(read_texts(config, problems), config, problems)
-        texts = sorted(_spooled(units, spool) for units in found)[: config.text_count]
-        metadata = {unit: text.meta for text in texts for unit in text.unit_ids}
-        count = config.shards or shard_count(len(metadata))
-        shards: dict[str, list[_Spooled]] = {}
-        for spooled in texts:
-            shards.setdefault(f"{shard_of(spooled.id, count):03d}", []).append(spooled)
+    with tempfile.TemporaryFile(buffering=1 << 20, dir=stage.folder) as file:
+        spool = _Spool(file)
+        for units in units_of(read_texts(config, problems), config, problems):
+            spool.add(units)
+        texts = sorted(range(len(spool.ids)), key=spool.ids.__getitem__)[: config.text_count]
+        rows = spool.units_of(texts)
+        count, shards = config.shards or shard_count(len(rows)), defaultdict(list)
+        for text in texts:
+            shards[shard_of(spool.ids[text], count)].append(text)
         for shard, members in shards.items():
-            stage.stream(f"texts/{shard}", partial(_lines, members, spool))
-    columns = list(dict.fromkeys(name for text in texts for name in text.meta))
-    empty = [unit for text in texts if text.is_empty for unit in text.unit_ids]
+            stage.stream(f"texts/{shard:03d}", partial(spool.lines_of, members))
+    metadata = spool.metadata.of_rows(rows)
+    empty = [spool.metadata.ids[row] for row in rows if row in spool.empty]
     stage_metadata(stage, metadata, empty)
     if config.units or config.document_column:
-        stage.table("units", UNIT_COLUMNS, (part for text in texts for part in text.parts))
+        stage.table("units", UNIT_COLUMNS, filter(None, map(spool.parts.get, rows)))
     if not config.document_column:
-        warn_of_documents([text.meta for text in texts], config.texts, problems)
-    return {"shards": sorted(shards), "count": len(metadata), "columns": columns, "empty": empty}
-
-
-def _spooled(units: list[Unit], spool: IO[bytes]) -> _Spooled:
-    first, start = units[0], spool.tell()
-    for unit in units:
-        spool.write(unit_line(unit).encode(errors="backslashreplace"))
-    parts = tuple((u.id, u.part_of, u.start, u.start + len(u.text)) for u in units if u.part_of)
-    is_empty = not first.text.strip()
-    return _Spooled(first.place[0], start, spool.tell() - start, first.meta, is_empty, parts)
-
-
-def _lines(members: list[_Spooled], spool: IO[bytes]) -> Iterator[bytes]:
-    for member in members:
-        spool.seek(member.start)
-        yield spool.read(member.size)
+        warn_of_documents(metadata.columns, config.texts, problems)
+    names = sorted(f"{shard:03d}" for shard in shards)
+    return {"shards": names, "count": len(rows), "columns": list(metadata.columns), "empty": empty}

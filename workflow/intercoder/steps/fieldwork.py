@@ -15,6 +15,7 @@ from intercoder.humans.wording import wording_of
 from intercoder.steps.staging import Stage
 from intercoder.study.answers import OK, read_answers
 from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
 from intercoder.study.rating_layouts import Known
 from intercoder.study.ratings import Note, Ratings
 
@@ -36,7 +37,7 @@ def stage_fieldwork(
     config, codebook = known.config, known.codebook
     sheets = SampleFolder(config.sample).sheets
     others = humans.without(humans.text_ids() - further) if further else None
-    humans = humans.without(left_out if config.split == "pilot" else ())
+    humans = unsealed(humans, left_out, config)
     if sample and config.split == "test":
         left_out = {*left_out, *sample.part("pilot")}
     had = wordings_had(humans, sheets, codebook)
@@ -47,7 +48,6 @@ def stage_fieldwork(
         kept = fieldwork.Fieldwork(answers=own.answers, worded=own.worded)
         work = work.model_copy(update={"further": kept})
     stage.write("fieldwork", work.model_dump_json())
-    stage.lines("rounds", fieldwork.ROUND_COLUMNS, fieldwork.round_lines(humans))
     stage.table("notes", fieldwork.NOTE_COLUMNS, fieldwork.note_rows(humans))
     decisions.warn(problems, left_out)
     for one, kind in ((work, ""), (work.further, " for the estimates alone")):
@@ -59,6 +59,10 @@ def stage_fieldwork(
                 f"{some_of(part or 'instructions' for part in parts)} than the codebook has now. "
                 "The methods section says so.",
             )
+
+
+def unsealed(humans: Ratings, left_out: Set[str], config: Config) -> Ratings:
+    return humans.without(left_out if config.split == "pilot" else ())
 
 
 def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:

@@ -1,9 +1,10 @@
 """What every reader of ratings checks them against, taken from the staged corpus."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from intercoder.steps.corpus import read_corpus
+from intercoder.steps.metadata import MetadataTable
 from intercoder.steps.staging import Stage
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
@@ -12,9 +13,7 @@ from intercoder.study.rating_layouts import Known
 from intercoder.study.text_ids import TextIds
 
 
-def known_of(
-    config: Config, codebook: Codebook, stage: Stage, metadata: Mapping[str, Mapping[str, str]]
-) -> Known:
+def known_of(config: Config, codebook: Codebook, stage: Stage, metadata: MetadataTable) -> Known:
     """`metadata` is that of the staged corpus, and empty without one."""
     if not metadata:
         return Known(codebook, TextIds(None), config)
@@ -25,7 +24,7 @@ def known_of(
 
     numbering = numbering_of(config, stage)
     ids = [*metadata, *(numbering.earlier_ids() if numbering else ())]
-    columns = list(dict.fromkeys(name for meta in metadata.values() for name in meta))
+    columns = list(metadata.columns)
     return Known(codebook, TextIds(ids, contents), config, metadata=columns, numbering=numbering)
 
 

@@ -25,7 +25,7 @@ class Layout:
         return self.work / "runs" / run / name
 
     def answers(self, run: str) -> Path:
-        return self.of_run(run, "answers.csv")
+        return self.of_run(run, "answers.parquet")
 
     def variants(self, run: str) -> Path:
         return self.of_run(run, "variants")

@@ -6,17 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
 
 from intercoder.analysis.codings import COLUMNS, Codings, build_codings, document_numbers
-from intercoder.files import MAX_CELL_CHARACTERS, read_json, read_json_lines
+from intercoder.columnar import read_table
+from intercoder.files import read_json
+from intercoder.humans.design import Placement, placement_of
+from intercoder.humans.inclusion import read_inclusion
 from intercoder.steps.job import Files, Job
+from intercoder.steps.metadata import read_columns, read_ids
 from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.study import Study
 
 _WANTED = (*COLUMNS, "probabilities")
-# A row must fit into one block.
-_BLOCK_BYTES = 2 * MAX_CELL_CHARACTERS
 
 
 def answer_files(job: Job) -> dict[str, Path]:
@@ -26,6 +27,18 @@ def answer_files(job: Job) -> dict[str, Path]:
 def load_codings(job: Job, answers: Mapping[str, Path] | None = None) -> Codings:
     """With the ratings that the runs are validated on."""
     return read_codings(job.study, job.input, answer_files(job) if answers is None else answers)
+
+
+def load_corpus(
+    job: Job, answers: Mapping[str, Path]
+) -> tuple[Codings, dict[str, list[str]], Placement | None]:
+    """With the metadata, and each text's place in the human sample."""
+    files, strata = job.input, job.input.get("strata")
+    codings = read_codings(job.study, files, answers, for_estimates=True)
+    sample = placement_of(
+        read_inclusion(files["inclusion"]), codings.text_ids, read_json(strata) if strata else None
+    )
+    return codings, read_columns(files["metadata"]), sample
 
 
 def read_codings(
@@ -39,7 +52,8 @@ def read_codings(
 
     def people(name: str) -> pd.DataFrame:
         further = files.get(f"further_{name}") if for_estimates else None
-        return _read([files[name], *filter(None, [further])])
+        by_column = files.get("ratings_by_column") if name == "ratings" else None
+        return _read([by_column or files[name], *filter(None, [further])])
 
     if for_estimates:
         # A classifier's teacher does not cover the corpus.
@@ -48,7 +62,7 @@ def read_codings(
     ratings = people("ratings")
     codings = build_codings(
         study.questions,
-        [text for text, _ in read_json_lines(files["metadata"])],
+        read_ids(files["metadata"]),
         list(dict.fromkeys([*study.coders, *ratings["coder"].unique()])),
         ratings,
         people("gold"),
@@ -70,16 +84,8 @@ def document_ids(units: Path) -> list[str]:
 
 
 def _read(paths: Sequence[Path], columns: Sequence[str] = _WANTED) -> pd.DataFrame:
-    """Every column as categories of text: `NA`, `007` and `True` are ids."""
-    parse = csv.ParseOptions(newlines_in_values=True)
-    tables = []
-    for path in paths:
-        with path.open(encoding="utf-8") as file:
-            present = [name for name in file.readline().rstrip().split(",") if name in columns]
-        types = dict.fromkeys(present, pa.string())
-        convert = csv.ConvertOptions(include_columns=present, column_types=types)
-        read = csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES)
-        tables.append(csv.read_csv(path, read, parse, convert))
+    """Every column as categories."""
+    tables = [read_table(path, columns, as_categories=len(paths) == 1) for path in paths]
     frame: pd.DataFrame = pa.concat_tables(tables).to_pandas(
         strings_to_categorical=True, use_threads=False
     )

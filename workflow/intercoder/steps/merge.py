@@ -1,37 +1,39 @@
 """The steps that join a run's shards into answers.csv, and add up its usage."""
 
-import heapq
-import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+import pyarrow.compute as pc
+
+from intercoder import columnar
 from intercoder.coding import tried
 from intercoder.coding.probabilities import has_probabilities
 from intercoder.coding.published import ANSWER_COLUMNS, published
-from intercoder.files import csv_writer, read_csv, write_csv, write_json
+from intercoder.columnar import Cells, Table
+from intercoder.discourseer.model_ratings import spreadsheet_header, unmatched_responses
+from intercoder.files import csv_line, replacing, write_csv, write_json
 from intercoder.models.context import PromptSize, cut_prompts
-from intercoder.models.usage import ESTIMATE, RequestRow, sum_usage
+from intercoder.models.usage import ESTIMATE, SUMMED, RequestRow, sum_blocks
+from intercoder.steps.first_answers import FirstAnswers
 from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import require_responses
-from intercoder.steps.run_files import write_model_ratings
 from intercoder.study.answers import OK, AnswerRow, read_answers, spans_of
 from intercoder.study.probabilities import TEACHER, UNAVAILABLE, decode_probabilities
-from intercoder.study.unit import parts_of_id
+from intercoder.study.study import Run
 
 PROMPT_CUT = "the server has probably cut the prompt"
+_SIZE = (ESTIMATE, "prompt_tokens")
+_IN_WORDS = ("name", "model", "received", "via")
 
 
 @step
 def merge_answers(job: Job) -> None:
     run, output = job.study.runs[job.run], job.output
     require_responses(job, job.run, job.input.all("receipts"))
-    place: Callable[[str], Any] = parts_of_id if job.study.config.splits_texts else str
-    cut = _write_requests(job)
-    shards = map(read_answers, job.input.all("answers"))
-    counts = _write_answers(job, heapq.merge(*shards, key=lambda row: place(row.text_id)), cut)
-    write_json(output["usage"], counts | sum_usage(read_csv(output["requests"])))
-    write_model_ratings(job)
+    cut: set[str] = set()
+    usage = sum_blocks(_write_requests(job, cut))
+    write_json(output["usage"], _write_answers(job, cut) | usage)
     write_json(output["last_tried"], tried.configuration(job.run, run))
     tried.record(job.study.config.cache, job.run, run)
 
@@ -56,62 +58,101 @@ def write_probabilities(job: Job) -> None:
     write_csv(job.output["table"], columns, cells)
 
 
-def _write_requests(job: Job) -> set[str]:
-    """Returns the keys of those whose prompt the server has probably cut."""
-
-    def distinct() -> Iterator[tuple[dict[str, str], PromptSize | None]]:
-        rows = heapq.merge(*map(read_csv, job.input.all("requests")), key=lambda row: row["key"])
-        # Equal texts in two shards share a request, which was paid for once.
-        for row in (next(same) for _, same in itertools.groupby(rows, key=lambda row: row["key"])):
-            estimate = row.pop(ESTIMATE, "")
-            yield row, PromptSize(int(estimate), int(row["prompt_tokens"])) if estimate else None
-
-    cut, keys = cut_prompts([size for _, size in distinct() if size]), set()
-    with csv_writer(job.output["requests"], RequestRow._fields) as table:
-        for row, size in distinct():
-            if size in cut:
-                row["few_prompt_tokens"] = "True"
-                keys.add(row["key"])
-            table.writerow(row.values())
-    return keys
-
-
-def _write_answers(job: Job, rows: Iterable[AnswerRow], cut: set[str]) -> dict[str, Any]:
-    run = job.study.runs[job.run]
-    codebook = run.codebook
-    stated = {
-        q.id for q in codebook.questions if run.settings.probabilities and has_probabilities(q)
+def _write_requests(job: Job, cut: set[str]) -> Iterator[dict[str, list[str]]]:
+    """Yields what it writes, and adds to `cut` the keys of those that the server has cut."""
+    paths, path = job.input.all("requests"), job.output["requests"]
+    tables = (columnar.read_table(one, _SIZE) for one in paths)
+    pairs = {
+        pair
+        for table in tables
+        if ESTIMATE in table.column_names
+        for pair in columnar.rows_of(columnar.distinct_rows(table)[0])
     }
-    sources: Counter[str] = Counter()
-    statuses: Counter[str] = Counter()
-    flags: Counter[str] = Counter(cut=0, quotes=0, invented_quotes=0)
+    cut_sizes = cut_prompts([PromptSize(*map(int, pair)) for pair in pairs if pair[0]])
+    cut_cells = columnar.texts([f"{size.estimated} {size.reported}" for size in cut_sizes])
+    columns = (*RequestRow._fields, ESTIMATE)
+    with replacing(path) as file:
+        file.buffer.write(csv_line(RequestRow._fields).encode())
+        for block in columnar.merged(paths, columns, lambda table: table["key"], job.activity):
+            # Equal texts in two shards share a request, which was paid for once.
+            block = columnar.first_of_each(block, "key")
+            cells = dict(zip(columns, block.columns, strict=True))
+            if cut_sizes:
+                sizes = pc.binary_join_element_wise(*map(cells.get, _SIZE), " ")
+                is_cut = pc.is_in(sizes, cut_cells)
+                cells["few_prompt_tokens"] = pc.if_else(is_cut, "True", cells["few_prompt_tokens"])
+                cut.update(cells["key"].filter(is_cut).to_pylist())
+            yield {name: columnar.listed(cells[name]) for name in SUMMED}
+            cells |= {name: columnar.csv_cells(cells[name]) for name in _IN_WORDS}
+            written = (cells[name] for name in RequestRow._fields)
+            file.buffer.write(columnar.joined(*written, between=",", end="\n"))
+
+
+def _write_answers(job: Job, cut: set[str]) -> dict[str, Any]:
+    run, output = job.study.runs[job.run], job.output
+
+    def text_of(table: Table) -> Cells:
+        ids, is_split = table["text_id"], job.study.config.splits_texts
+        return pc.replace_substring_regex(ids, r"#\d+$", "") if is_split else ids
+
+    counts, unmatched = _Counts(run), []
+    blocks = columnar.merged(job.input.all("answers"), AnswerRow._fields, text_of, job.activity)
     with (
-        csv_writer(job.output["merged"], AnswerRow._fields) as internal,
-        csv_writer(job.output["answers"], ANSWER_COLUMNS) as first_repeat,
+        columnar.parquet_writer(output["merged"], AnswerRow._fields) as keep,
+        replacing(output["answers"]) as answers,
+        replacing(output["ratings"]) as ratings,
+        replacing(output["spreadsheet"]) as spreadsheet,
     ):
-        for row in (_noting_cut(row, cut) for row in rows):
-            internal.writerow(row)
-            if row.coder == "0":
-                first_repeat.writerow(published(row, codebook))
-                statuses[row.status] += 1
-                if row.status == OK and row.question_id in stated:
-                    found = decode_probabilities(row.probabilities)
-                    sources[found.source if found else TEACHER if run.teacher else UNAVAILABLE] += 1
-                flags["cut"] += bool(row.cut)
-                flags["quotes"] += bool(row.quote_found)
-                flags["invented_quotes"] += row.quote_found == "False"
-                if codebook.by_id[row.question_id].kind.is_span:
-                    flags["passages"] += len(spans_of(row))
-                    flags["invented_passages"] += int(row.invented or 0)
-    counts: dict[str, Any] = {"answers": dict(sorted(statuses.items())), **flags}
-    if run.settings.probabilities:
-        counts["probabilities"] = dict(sorted(sources.items()))
-    if run.examples:
-        counts["examples"] = [example.text_id for example in run.examples]
-    return counts
+        answers.buffer.write(csv_line(ANSWER_COLUMNS).encode())
+        spreadsheet.buffer.write("".join(map(csv_line, spreadsheet_header(run.codebook))).encode())
+        for block in blocks:
+            keep(block := _noting_cut(block, cut))
+            first = FirstAnswers(block, run.codebook)
+            answers.buffer.write(first.published_lines())
+            ratings.buffer.write(first.rating_lines())
+            spreadsheet.buffer.write(first.spreadsheet_lines())
+            unmatched += first.with_unmatched()
+            for row, times in first.counted():
+                counts.add(row, times)
+    write_json(output["unmatched"], unmatched_responses(unmatched, run.codebook))
+    return counts.in_all()
 
 
-def _noting_cut(row: AnswerRow, cut: set[str]) -> AnswerRow:
-    if cut.isdisjoint(row.request.split()):
-        return row
-    return row._replace(detail="; ".join(filter(None, [row.detail, PROMPT_CUT])))
+class _Counts:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._sources, self._statuses = Counter[str](), Counter[str]()
+        self._flags = Counter(cut=0, quotes=0, invented_quotes=0)
+
+    def add(self, row: AnswerRow, times: int) -> None:
+        run, flags = self._run, self._flags
+        question = run.codebook.by_id[row.question_id]
+        self._statuses[row.status] += times
+        if row.status == OK and run.settings.probabilities and has_probabilities(question):
+            found = decode_probabilities(row.probabilities)
+            source = found.source if found else TEACHER if run.teacher else UNAVAILABLE
+            self._sources[source] += times
+        flags["cut"] += times * bool(row.cut)
+        flags["quotes"] += times * bool(row.quote_found)
+        flags["invented_quotes"] += times * (row.quote_found == "False")
+        if question.kind.is_span:
+            flags["passages"] += times * len(spans_of(row))
+            flags["invented_passages"] += times * int(row.invented or 0)
+
+    def in_all(self) -> dict[str, Any]:
+        counts: dict[str, Any] = {"answers": dict(sorted(self._statuses.items())), **self._flags}
+        if self._run.settings.probabilities:
+            counts["probabilities"] = dict(sorted(self._sources.items()))
+        if self._run.examples:
+            counts["examples"] = [example.text_id for example in self._run.examples]
+        return counts
+
+
+def _noting_cut(block: Table, cut: set[str]) -> Table:
+    if not cut:
+        return block
+    details = [
+        detail if cut.isdisjoint(keys.split()) else "; ".join(filter(None, [detail, PROMPT_CUT]))
+        for detail, keys in columnar.rows_of(block.select(["detail", "request"]))
+    ]
+    return block.set_column(AnswerRow._fields.index("detail"), "detail", columnar.texts(details))

@@ -1,13 +1,15 @@
 """The step that merges one run with the human ratings into Discourseer's tables and plots."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from intercoder import columnar
 from intercoder.discourseer.dataframe import merged_table, per_file
 from intercoder.discourseer.human_results import write_human_results
 from intercoder.discourseer.irr_results import irr_results
-from intercoder.files import replacing, write_json
+from intercoder.files import csv_cell, csv_line, replacing, write_json
 from intercoder.report.plots.per_run import agreement_heatmap, irr_overview
 from intercoder.report.plots.style import save
 from intercoder.steps.job import Job, step
@@ -40,5 +42,14 @@ def merge_ratings(job: Job) -> None:
 
 
 def _write(table: pd.DataFrame, path: Path, *, index: bool) -> None:
+    """As `to_csv` does, which takes ten times as long."""
+
+    def cells(column: "pd.Series[Any] | pd.Index[Any]") -> columnar.Cells:
+        places, distinct = pd.factorize(column)
+        shown = [*(csv_cell(str(value)) for value in distinct.tolist()), ""]
+        return columnar.texts(shown).take(places % len(shown))
+
+    columns: list[Any] = [*[table.index] * index, *(column for _, column in table.items())]
     with replacing(path) as file:
-        table.to_csv(file, index=index, lineterminator="\n")
+        file.buffer.write(csv_line(str(column.name) for column in columns).encode())
+        file.buffer.write(columnar.joined(*map(cells, columns), between=",", end="\n"))

@@ -11,7 +11,7 @@ from intercoder.coding import tried
 from intercoder.coding.trials import Trial, trial_of, trials_in
 from intercoder.errors import Problems
 from intercoder.experiments.rewording import Revision, comparable, previous_version
-from intercoder.files import digest, pretty_json, read_csv, read_json
+from intercoder.files import csv_line, digest, json_line, read_csv, read_json, read_json_lines
 from intercoder.humans.looks import (
     ANSWER_COLUMNS,
     Look,
@@ -24,8 +24,8 @@ from intercoder.humans.looks import (
 )
 from intercoder.humans.past import Past, Present, past_of, warnings_about
 from intercoder.humans.wording import wording_of
-from intercoder.steps.corpus import read_corpus, read_metadata
 from intercoder.steps.fieldwork import read_fieldwork
+from intercoder.steps.metadata import read_ids
 from intercoder.steps.split import hidden_texts, sample_facts
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import OK, RATING_COLUMNS, read_answers
@@ -37,7 +37,7 @@ REVISIONS = TypeAdapter(dict[str, Revision])
 
 def stage_past(study: Study, stage: Stage, problems: Problems) -> None:
     corpus = [path.name for path in [*stage.texts, stage.files["metadata"]]]
-    stage.once("marks", fingerprint([], corpus), problems, partial(_stage_marks, stage))
+    stage.once("marks", fingerprint([], corpus), problems, partial(_stage_marks, stage, problems))
     cache, today = study.config.cache, datetime.datetime.now(datetime.UTC).date().isoformat()
     stored = sorted(path.name for path in (cache / tried.FOLDER).rglob("[!.]*.*"))
     staged = sorted(path.name for path in stage.files.values())
@@ -47,10 +47,20 @@ def stage_past(study: Study, stage: Stage, problems: Problems) -> None:
     stage.once("past", fingerprint([], inputs), problems, read)
 
 
-def _stage_marks(stage: Stage) -> Facts:
-    marks = dict.fromkeys(read_metadata(stage.files["metadata"]), "")
-    marks |= {unit.id: mark_of(unit.text) for unit in read_corpus(stage.texts)}
-    stage.write("marks", pretty_json(marks))
+def _stage_marks(stage: Stage, problems: Problems) -> Facts:
+    """Shard by shard, so that a changed text costs only its own shard's."""
+
+    def of_shard(name: str, shard: Path) -> Facts:
+        marks = {unit["id"]: mark_of(unit["text"]) for unit in read_json_lines(shard)}
+        stage.write(name, json_line(marks))
+        return {}
+
+    marks = dict.fromkeys(read_ids(stage.files["metadata"]), "")
+    for number, shard in enumerate(stage.texts):
+        name = f"marks.{number}"
+        stage.once(name, fingerprint([], shard.name), problems, partial(of_shard, name, shard))
+        marks |= read_json(stage.files[name])
+    stage.write("marks", json_line(marks))
     return {}
 
 
@@ -137,11 +147,11 @@ def record_look(
     look = Look.model_validate_json(files["look"].read_bytes())
     runs = {
         name: run.model_copy(
-            update={"answers": store.keep(ANSWER_COLUMNS, _first_answers(answers[name], marks))}
+            update={"answers": store.keep(b"".join(_first_answers(answers[name], marks)))}
         )
         for name, run in look.runs.items()
     }
-    seen = {"ratings": store.keep_file(files["rounds"]), "alpha": alpha, "runs": runs}
+    seen = {"ratings": store.keep(files["rounds"].read_bytes()), "alpha": alpha, "runs": runs}
     earlier = store.about(look.wording, marks, look.coders)
     store.add(look.model_copy(update=seen), list(earlier.values()))
 
@@ -156,10 +166,15 @@ def record_unsealing(cache: Path, codebook: Codebook, marks: Marks, coders: Iter
         store.add(look, list(store.about(look.wording, marks, look.coders).values()))
 
 
-def _first_answers(path: Path, marks: Marks) -> Iterator[tuple[str, ...]]:
-    for row in read_answers(path):
-        if row.coder == "0":
-            yield row.text_id, marks[row.text_id], row.question_id, row.status, row.answer
+def _first_answers(path: Path, marks: Marks) -> Iterator[bytes]:
+    from intercoder import columnar  # Slow to load, and staging does not need it.
+
+    yield csv_line(ANSWER_COLUMNS).encode()
+    for block in columnar.blocks_of(path, RATING_COLUMNS):
+        first = columnar.where(block, "coder", ["0"])
+        own = columnar.texts(list(map(marks.__getitem__, first["text_id"].to_pylist())))
+        cells = (own if one == "mark" else columnar.csv_cells(first[one]) for one in ANSWER_COLUMNS)
+        yield columnar.joined(*cells, between=",", end="\n")
 
 
 def record_files(cache: Path, staged: Mapping[str, Path]) -> set[Path]:

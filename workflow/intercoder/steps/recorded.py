@@ -8,7 +8,7 @@ from pathlib import Path
 
 from intercoder.errors import UserError
 from intercoder.files import read_json, write_csv, write_json, write_text
-from intercoder.steps.corpus import read_metadata, stage_metadata
+from intercoder.steps.metadata import MetadataTable, read_metadata, stage_metadata
 from intercoder.steps.plan import Plan
 from intercoder.steps.split import hidden_texts, sample_facts, stage_split
 from intercoder.steps.staging import Facts, Stage
@@ -28,7 +28,7 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
     """From a finished run. Whatever may quote a text stays behind, open answers aside."""
     layout, staged = plan.layout, {name: Path(path) for name, path in plan.staged.items()}
     metadata = read_metadata(staged["metadata"])
-    columns = study.config.analysed_among(dict.fromkeys(n for m in metadata.values() for n in m))
+    columns = study.config.analysed_among(metadata.columns)
     write_json(
         folder / _FACTS,
         {
@@ -66,10 +66,9 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
     facts = read_json(folder / _FACTS)
     if facts["format"] > FORMAT:
         raise UserError(f"{folder}: written by a newer Intercoder. Upgrade to read it.")
-    columns = facts["columns"]
-    metadata = {
-        text: dict(zip(columns, cells, strict=True)) for text, cells in facts["texts"].items()
-    }
+    metadata = MetadataTable()
+    for text, cells in facts["texts"].items():
+        metadata.add(text, dict(zip(facts["columns"], cells, strict=True)))
     stage_metadata(stage, metadata, facts["empty"])
     stage_split(stage, facts["sample"], facts["hidden"])
     tables = {name: name for name in _TABLES}

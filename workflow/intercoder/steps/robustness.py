@@ -29,7 +29,7 @@ def write_robustness(job: Job) -> None:
     for run, own in answer_files(job).items():
         files = {ORIGINAL: own} | (variant_files(folders[run]) if run in folders else {})
         answers |= {key_of(run, variant): path for variant, path in files.items()}
-    whole, _ = evaluate_corpus(job, answers)
+    whole = evaluate_corpus(job, answers)
     recoded = Recoded.of(whole.codings, read_json(job.input["robustness_sample"]))
 
     validated = recoded.codings(load_codings(job, answers))

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from intercoder.discourseer.conversation_log import Exchange, write_conversation_log
-from intercoder.discourseer.model_ratings import rating_rows, spreadsheet_rows, unmatched_responses
-from intercoder.files import write_csv, write_json
+from intercoder.discourseer.model_ratings import rating_rows
+from intercoder.files import write_csv
 from intercoder.models.cache import ResponseCache
 from intercoder.models.reply import read_response
 from intercoder.steps.job import Job, step
@@ -17,14 +17,6 @@ from intercoder.steps.originals import read_originals
 from intercoder.steps.split import hidden_texts
 from intercoder.study.answers import OK, AnswerRow, read_answers
 from intercoder.study.codebook import Codebook
-
-
-def write_model_ratings(job: Job) -> None:
-    codebook, output = job.study.runs[job.run].codebook, job.output
-    answers = output["merged"]
-    write_csv(output["ratings"], None, rating_rows(_first_repeat(answers), codebook))
-    write_csv(output["spreadsheet"], None, spreadsheet_rows(_first_repeat(answers), codebook))
-    write_json(output["unmatched"], unmatched_responses(_first_repeat(answers), codebook))
 
 
 @step

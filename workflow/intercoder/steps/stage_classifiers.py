@@ -97,7 +97,7 @@ def _candidates(stage: Stage, teacher: str) -> Iterator[Unit]:
 
 
 def _write(stage: Stage, name: str, units: list[Unit]) -> None:
-    stage.write(name, "".join(map(unit_line, sorted(units, key=attrgetter("place")))))
+    stage.stream(name, lambda: map(unit_line, sorted(units, key=attrgetter("place"))))
 
 
 def _check(run: Run, study: Study) -> None:

@@ -4,6 +4,7 @@ The part of a split sample that is not being looked at is left out here, so no f
 """
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,11 +14,12 @@ from intercoder.errors import Problems, count_of
 from intercoder.files import json_line, pretty_json
 from intercoder.humans import inclusion
 from intercoder.humans.decisions import Decisions
+from intercoder.humans.fieldwork import ROUND_COLUMNS, round_lines
 from intercoder.humans.overview import overview_lines, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder, if_used
-from intercoder.steps.corpus import read_metadata, stage_metadata
-from intercoder.steps.fieldwork import stage_fieldwork
+from intercoder.steps.fieldwork import stage_fieldwork, unsealed
 from intercoder.steps.known import known_of
+from intercoder.steps.metadata import MetadataTable, read_metadata, stage_metadata
 from intercoder.steps.split import stage_split
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow, encode_answer
@@ -33,6 +35,7 @@ from intercoder.study.study import Study
 
 # Writing a workbook takes longer than all other exports, so a larger corpus gets one on request.
 WORKBOOK_TEXTS = 20_000
+_BY_COLUMN_FROM_BYTES = 4 << 20
 
 
 def stage_ratings(
@@ -62,7 +65,7 @@ def _read(
     study: Study, codebook: Codebook, corpus: Facts, stage: Stage, problems: Problems
 ) -> Facts:
     config, folder = study.config, SampleFolder(study.config.sample)
-    metadata = read_metadata(stage.files["metadata"]) if corpus else {}
+    metadata = read_metadata(stage.files["metadata"]) if corpus else MetadataTable()
     known = known_of(config, codebook, stage, metadata)
     sample = None
     with problems.collecting():
@@ -81,7 +84,7 @@ def _read(
     rated = humans.text_ids() | gold.text_ids()
     if not corpus:
         ids = rated.union(*(one.text_ids() for one in runs.values()))
-        metadata = {text: {} for text in sorted(ids)}
+        metadata = MetadataTable(sorted(ids))
         stage_metadata(stage, metadata)
     for name, ratings in runs.items():
         if len(ratings.coders) > 1:
@@ -115,13 +118,18 @@ def _read(
     # An opened test part's pilot, and texts drawn for a run's doubts, count for the estimates only.
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
     further = (rated & unjudged & sampled) - hidden
-    stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
+    judging = humans.without(unjudged)
+    stage.lines("ratings", RATING_COLUMNS, in_figures := list(rating_lines(judging)))
+    stage.lines("gold", RATING_COLUMNS, rating_lines(gold.without(unjudged)))
+    with ThreadPoolExecutor(1) as other_core:
+        by_column = other_core.submit(_stage_by_column, stage)
+        stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
+        same = None if rated & unjudged else in_figures
+        stage.lines("rounds", ROUND_COLUMNS, round_lines(unsealed(humans, unjudged, config), same))
+    by_column.result()
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
         stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))
-    humans, gold = humans.without(unjudged), gold.without(unjudged)
-    stage.lines("ratings", RATING_COLUMNS, rating_lines(humans))
-    stage.lines("gold", RATING_COLUMNS, rating_lines(gold))
-    stage.write("rated", json_line(sorted(humans.text_ids() | gold.text_ids())))
+    stage.write("rated", json_line(sorted(rated - unjudged)))
     stage_split(stage, facts, hidden)
 
     design = inclusion.from_column(config, metadata, problems)
@@ -136,14 +144,24 @@ def _read(
             folder.record, "it has its own probabilities. Remove `estimates.probability_column`."
         )
     elif sample and corpus:
-        frame = metadata.keys() - set(corpus["empty"])
+        frame = set(metadata).difference(corpus["empty"])
         sample = sample.without_levels() if hidden and not extras - hidden else sample
         stage.write("strata", json_line(inclusion.strata_of(sample, metadata)))
         design = inclusion.from_sample(sample, frame, rated - left_out | further, config, problems)
         design = inclusion.without_picked(design, chosen, rated | left_out)
     stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
-    return {"coders": humans.coders, "count": len(metadata), "parts": parts}
+    return {"coders": judging.coders, "count": len(metadata), "parts": parts}
+
+
+def _stage_by_column(stage: Stage) -> None:
+    """Five steps read the ratings, and many take a tenth of the time as Parquet."""
+    if stage.files["ratings"].stat().st_size > _BY_COLUMN_FROM_BYTES:
+        from intercoder.columnar import parquet_writer, read_table
+
+        path = stage.files["ratings_by_column"] = stage.files["ratings"].with_suffix(".parquet")
+        with parquet_writer(path, RATING_COLUMNS) as write:
+            write(read_table(stage.files["ratings"], RATING_COLUMNS))
 
 
 def _people(

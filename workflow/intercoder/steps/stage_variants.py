@@ -21,9 +21,10 @@ from intercoder.experiments.variants import (
     reworded,
     robustness_variants,
 )
-from intercoder.files import digest, json_line, pretty_json, read_json, read_json_lines
+from intercoder.files import digest, pretty_json, read_json
 from intercoder.formats.names import some_of
-from intercoder.steps.corpus import find_units, read_corpus
+from intercoder.steps.corpus import find_units, read_corpus, unit_line
+from intercoder.steps.metadata import read_ids
 from intercoder.steps.split import hidden_texts
 from intercoder.steps.stage_classifiers import widen_teachers
 from intercoder.steps.staging import Facts, Stage, fingerprint
@@ -103,14 +104,14 @@ def _drawn(count: int, seed: int, rated: set[str], stage: Stage) -> list[str]:
     left_out = (
         rated | hidden_texts(stage.files["split"]) | set(read_json(stage.files["empty_texts"]))
     )
-    others = (text for text, _ in read_json_lines(stage.files["metadata"]) if text not in left_out)
+    others = (text for text in read_ids(stage.files["metadata"]) if text not in left_out)
     return heapq.nsmallest(count, others, key=lambda text: digest([ROBUSTNESS, seed, text]))
 
 
 def _stage_texts(purpose: str, ids: set[str], stage: Stage, problems: Problems) -> Facts:
     def write() -> Facts:
         units = sorted(find_units(stage.texts, ids).values(), key=lambda unit: unit.place)
-        stage.write(f"recoded/{purpose}", "".join(json_line(vars(unit)) for unit in units))
+        stage.stream(f"recoded/{purpose}", lambda: map(unit_line, units))
         return {"channels": list(dict.fromkeys(name for unit in units for name in unit.channels))}
 
     inputs = fingerprint([], [sorted(ids), [shard.name for shard in stage.texts]])

@@ -47,7 +47,7 @@ class Stage:
         path = self.folder / f"{name.replace('/', '-')}-{content.hexdigest()[:20]}"
         if not path.exists():
             with replacing(path) as file:
-                file.writelines(piece.decode() for piece in pieces())
+                file.buffer.writelines(pieces())
         self.files[name] = path
 
     @property

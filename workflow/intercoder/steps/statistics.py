@@ -1,4 +1,4 @@
-"""The steps that write the tables of reliability and of estimates, and the exports."""
+"""The steps that write the tables of reliability and of estimates."""
 
 import itertools
 from collections.abc import Mapping
@@ -6,21 +6,12 @@ from pathlib import Path
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.analysis.figures import Row
-from intercoder.files import read_json, replacing, spreadsheet_safe, write_csv
-from intercoder.formats.exports import write_exports
-from intercoder.humans.design import Placement, placement_of
-from intercoder.humans.inclusion import read_inclusion
-from intercoder.report.export_columns import (
-    coder_lines,
-    document_columns,
-    export_columns,
-)
+from intercoder.files import spreadsheet_safe, write_csv
 from intercoder.report.journal_table import journal_table, write_tables
 from intercoder.report.regressions import fitted
 from intercoder.report.results import Results
-from intercoder.steps.corpus import read_columns
 from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, document_ids, load_codings, read_codings
+from intercoder.steps.load_codings import answer_files, load_codings, load_corpus
 from intercoder.steps.open_distances import with_distances
 from intercoder.steps.revisions import note_look, revision_rows, write_rounds
 from intercoder.study.study import Study
@@ -42,15 +33,11 @@ def write_reliability(job: Job) -> None:
     note_look(job)
 
 
-def evaluate_corpus(job: Job, answers: Mapping[str, Path]) -> tuple[Evaluation, Placement | None]:
-    """For estimates and regressions, with each text's place in the human sample."""
-    config, files = job.study.config, job.input
-    codings = read_codings(job.study, files, answers, for_estimates=True)
-    metadata, strata = read_columns(files["metadata"]), files.get("strata")
-    sample = placement_of(
-        read_inclusion(files["inclusion"]), codings.text_ids, read_json(strata) if strata else None
-    )
-    evaluation = evaluate(
+def evaluate_corpus(job: Job, answers: Mapping[str, Path]) -> Evaluation:
+    """For estimates and regressions."""
+    config = job.study.config
+    codings, metadata, sample = load_corpus(job, answers)
+    return evaluate(
         codings,
         seed=config.seed,
         groups={name: metadata[name] for name in config.estimates.by},
@@ -59,25 +46,16 @@ def evaluate_corpus(job: Job, answers: Mapping[str, Path]) -> tuple[Evaluation, 
         metadata=metadata,
         references=config.estimates.reference,
     )
-    return evaluation, sample
 
 
 @step
 def write_estimates(job: Job) -> None:
-    evaluation, sample = evaluate_corpus(job, answer_files(job))
-    codings, metadata, files = evaluation.codings, evaluation.metadata, job.input
+    evaluation = evaluate_corpus(job, answer_files(job))
     _write(job, evaluation)
     if journal := job.output.all("journal_tables"):
         found = fitted(job.study, Results(job.output.table("regressions").parent))
-        is_clustered = codings.documents is not None
+        is_clustered = evaluation.codings.documents is not None
         write_tables([journal_table(one, is_clustered=is_clustered) for one in found], *journal)
-    if exports := job.output.all("exports"):
-        write_exports(export_columns(codings, metadata, sample), job.output["variables"], exports)
-        with replacing(job.output["coder_answers"]) as file:
-            file.writelines(coder_lines(codings))
-    if exports := job.output.all("document_exports"):
-        of_documents = document_columns(codings, metadata, document_ids(files["units"]), sample)
-        write_exports(of_documents, job.output["document_variables"], exports)
 
 
 def _write(job: Job, evaluation: Evaluation, **further: list[Row]) -> None:

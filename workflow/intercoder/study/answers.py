@@ -2,11 +2,12 @@
 
 import csv
 import itertools
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from intercoder.files import is_parquet
 from intercoder.study.passages import SEPARATOR as SEPARATOR
 from intercoder.study.passages import Passages, Quotation, Span
 
@@ -53,8 +54,15 @@ class AnswerRow(NamedTuple):
 RATING_COLUMNS = AnswerRow._fields[:5]
 
 
-def read_answers(path: Path, texts: Container[str] | None = None) -> Iterator[AnswerRow]:
+def read_answers(path: Path, texts: Collection[str] | None = None) -> Iterator[AnswerRow]:
     """All rows, or those of some texts. A file may leave out columns at the end."""
+    if is_parquet(path):
+        from intercoder import columnar  # Slow to load, and most of Intercoder needs it nowhere.
+
+        for block in columnar.blocks_of(path):
+            wanted = block if texts is None else columnar.where(block, "text_id", texts)
+            yield from itertools.starmap(AnswerRow, columnar.rows_of(wanted))
+        return
     with path.open(encoding="utf-8", newline="") as file:
         rows = itertools.islice(csv.reader(file), 1, None)
         yield from (AnswerRow(*row) for row in rows if texts is None or row[0] in texts)

@@ -70,7 +70,7 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
     marks = [column for column in named if column is not None and column != answer]
     unread = [frame.heading(at) for at in frame.columns if at not in used | frame.companions]
 
-    def entries(problems: Problems, is_taken: Shortcut | None = None) -> Iterator[Entry]:
+    def entries(problems: Problems, shortcut: Shortcut | None = None) -> Iterator[Entry]:
         if ids.warning:
             problems.warn(table, ids.warning)
         if any(unread) and not is_decision:
@@ -79,11 +79,8 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
                 f'the answers are read from "{frame.heading(answer)}"; left out the other '
                 f"columns: {some_of(filter(None, unread))}.",
             )
-        for row in frame.rows(problems, answer + most_options if is_last else None):
-            if is_taken and ids.column is not None and ids.column < len(cells := row.cells.copy()):
-                del cells[ids.column]
-                if is_taken(tuple(cells), row.number, ids.of(row)):
-                    continue
+        sieve = shortcut(ids.column, ids.of) if shortcut and ids.column is not None else None
+        for row in frame.rows(problems, answer + most_options if is_last else None, sieve):
             for mark in marks:
                 if not _repeats(row.cell(mark), row.cell(answer), row.cell(question), known):
                     raise _two_answer_columns(frame, row, answer, mark)

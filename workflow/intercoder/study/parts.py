@@ -26,8 +26,9 @@ def units_of(
     texts, settings = with_documents(texts, config, problems), config.units
     if settings and settings.split == "row":
         texts = rows_in_context(texts, settings.context)
-    for text in texts:
-        yield split_text(text, settings) if settings and config.splits_texts else [text]
+    if settings and config.splits_texts:
+        return (split_text(text, settings) for text in texts)
+    return ([text] for text in texts)
 
 
 def with_documents(
@@ -103,12 +104,12 @@ def rows_in_context(rows: Iterable[Unit], context: int) -> Iterator[Unit]:
 
 
 def warn_of_documents(
-    metadata: Sequence[Mapping[str, str]], source: object, problems: Problems
+    columns: Mapping[str, Sequence[str | None]], source: object, problems: Problems
 ) -> None:
     """Where a column seems to name documents, and the config does not say so."""
-    for name in metadata[0] if metadata else ():
+    for name, cells in columns.items():
         if _DOCUMENT_HEADING.fullmatch(fold_header(name)):
-            values = [value for meta in metadata if (value := meta.get(name))]
+            values = list(filter(None, cells))
             if _FEWEST_DOCUMENTS <= (count := len(set(values))) < len(values):
                 problems.warn(
                     source,

@@ -1,13 +1,10 @@
 """Chooses the layout of each table in a file: the surest, or none where two are as sure."""
 
-import itertools
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from intercoder.errors import Problems, UserError
 from intercoder.formats.names import excerpt, fold
-from intercoder.formats.tables import Row, Table, read_tables
+from intercoder.formats.tables import Table, read_tables
 from intercoder.study.rating_frame import SAMPLE_ROWS
 from intercoder.study.rating_layouts import (
     FileLayout,
@@ -62,7 +59,9 @@ def readings_of(
 
 
 def surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
-    table, wanted = _with_head_kept(as_the_codebook_has_it(table, known)), known.told(table).layout
+    wanted = known.told(table).layout
+    # Every layout looks at the first rows, and most of them several times.
+    table = as_the_codebook_has_it(table, known).with_head_kept(SAMPLE_ROWS)
     tried = (layout(table, known) for layout in layouts if not isinstance(layout, FileLayout))
     readings = [one for one in tried if one and wanted in (None, one.name)]
     if not readings:
@@ -77,17 +76,6 @@ def surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
         f"{table}: it fits the layouts {' and '.join(names)}, which give different ratings. Say "
         f"which it has with {known.setting(table, *(f'layout: {name}' for name in names))}.",
     )
-
-
-def _with_head_kept(table: Table) -> Table:
-    """Every layout looks at the first rows, and most of them several times."""
-    head = table.head(SAMPLE_ROWS)
-
-    def rows() -> Iterator[Row]:
-        yield from head
-        yield from itertools.islice(table.rows(), len(head), None)
-
-    return replace(table, rows=rows)
 
 
 def _nothing_found(file: Path, tables: list[Table], known: Known) -> UserError:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from intercoder.errors import Problems, UserError, place
 from intercoder.formats.names import excerpt, fold, fold_header
-from intercoder.formats.tables import Row, Table, refuse_repeated_columns
+from intercoder.formats.tables import Row, Sieve, Table, refuse_repeated_columns
 from intercoder.study.codebook import Question
 from intercoder.study.placeholders import is_placeholder
 from intercoder.study.rating_headings import CROWD_ANSWER
@@ -85,10 +85,12 @@ class Frame:
         total = sum(n for cell, n in cells.items() if cell in fitting or not is_placeholder(cell))
         return sum(cells[cell] for cell in fitting) / total if total else 0.0
 
-    def rows(self, problems: Problems, width: int | None = None) -> Iterator[Row]:
+    def rows(
+        self, problems: Problems, width: int | None = None, sieve: Sieve | None = None
+    ) -> Iterator[Row]:
         if self.coder is not None:
             refuse_repeated_columns(self.table, self.header, [self.coder])
-        return self.table.below(self._skipped, problems, width)
+        return self.table.below(self._skipped, problems, width, sieve)
 
     def entry(
         self, row: Row, text: str, question: str, values: list[str], coder: str = "", note: str = ""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from intercoder.errors import Problems, UserError
 from intercoder.formats.names import fold
-from intercoder.formats.tables import Table
+from intercoder.formats.tables import Row, Sieve, Table
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
@@ -54,9 +54,9 @@ class Sure(IntEnum):
     CERTAIN = 4  # It has columns that no other layout has.
 
 
-# Gets a row's cells but for the text's id, its number and that id. True if the row needs no entry,
-# since an earlier one with the same cells has shown what they mean.
-Shortcut = Callable[[tuple[str, ...], int, str], bool]
+# Gets the column with the texts' ids, and what makes an id of it. Its sieve passes on only the rows
+# that need an entry, since no earlier one with the same other cells has shown what they mean.
+Shortcut = Callable[[int, Callable[[Row], str]], Sieve]
 
 
 @dataclass(frozen=True)

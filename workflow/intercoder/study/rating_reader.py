@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from intercoder.errors import Problems, place
@@ -15,18 +16,15 @@ from intercoder.study.codebook import Question
 from intercoder.study.rating_checks import Tally, report_across, report_unread
 from intercoder.study.rating_files import Source, rating_sources
 from intercoder.study.rating_headings import takes_several
-from intercoder.study.rating_layouts import Entry, Known, Layouts, Shortcut
+from intercoder.study.rating_layouts import Entry, Known, Layouts
 from intercoder.study.rating_rounds import Answers, settle
 from intercoder.study.ratings import FileRead, Note, Ratings, typed_answer
+from intercoder.study.repeated_rows import Places, RepeatedRows
 from intercoder.study.span_ratings import typed_passages
 
 _ROWS_PER_TABLE = 1 << 32
-# Rows that show their text never repeat.
-_MOST_SLOTS = 20_000
 # Round, question, coder and text.
 _Key = tuple[int, str, str, str]
-# An answer, with the texts that its coder has answered that question for, and where they did.
-_Slot = tuple[Answer, dict[str, Answer], dict[str, int]]
 
 
 def read_ratings(
@@ -75,15 +73,12 @@ class _Reader:
         self._problems = problems
         self._only_coder = only_coder
         self._tables: list[Table] = []
-        # Table and row in one number: there can be millions.
-        self._places: dict[tuple[int, str, str], dict[str, int]] = defaultdict(dict)
+        self._places: dict[tuple[int, str, str], Places] = defaultdict(Places)
         self._coder_spellings: dict[str, str] = {}
         self._understood: dict[tuple[str, ...], Typed] = {}
         # The first row and the options so far, of this table's answers with a row per option.
         self._pieces: dict[_Key, tuple[int, tuple[str, ...]]] = {}
-        self._slots: dict[tuple[str, ...], _Slot] = {}
-        # The number and the cells of the last row that found no slot.
-        self._unseen: tuple[int, tuple[str, ...]] = (0, ())
+        self._repeats = RepeatedRows(known, 0)
 
     def read(self, source: Source) -> Tally:
         table, reading = source.table, source.reading
@@ -92,8 +87,8 @@ class _Reader:
         tally = Tally(FileRead(table, reading.name, reading.id_column, reading.coder_column))
         tally.landmarks = reading.landmarks
         errors_before = len(self._problems.errors)
-        self._slots, self._unseen = {}, (0, ())
-        quick, shortcut = reading.unless_taken, self._shortcut(tally)
+        self._repeats = RepeatedRows(self._known, (len(self._tables) - 1) * _ROWS_PER_TABLE)
+        quick, shortcut = reading.unless_taken, partial(self._repeats.sieve, tally)
         for entry in quick(self._problems, shortcut) if quick else reading.entries(self._problems):
             try:
                 self._take(entry, source, tally)
@@ -105,25 +100,6 @@ class _Reader:
         tally.report(self._known, self._problems)
         tally.has_errors |= len(self._problems.errors) > errors_before
         return tally
-
-    def _shortcut(self, tally: Tally) -> Shortcut:
-        slots, text_of, sealed = self._slots, self._known.texts.get, self._known.sealed
-        read, first_row = tally.read, (len(self._tables) - 1) * _ROWS_PER_TABLE
-
-        def is_taken(cells: tuple[str, ...], row: int, typed: str) -> bool:
-            if (slot := slots.get(cells)) is None:
-                self._unseen = row, cells
-                return False
-            answer, answers, places = slot
-            if not (text := text_of(typed)) or text in sealed or text in answers:
-                return False
-            answers[text], places[text] = answer, first_row + row
-            tally.on_known_texts += 1
-            read.answers += 1
-            read.texts.add(text)
-            return True
-
-        return is_taken
 
     def _take(self, entry: Entry, source: Source, tally: Tally) -> None:
         known = self._known
@@ -174,14 +150,12 @@ class _Reader:
         else:
             self._store(key, answer, entry.row, tally)
             if not (strangers or entry.note or known.numbering) and entry.answer is None:
-                self._keep_slot(entry, question, key, answer)
+                self._learn_from(entry, question, key, answer)
 
-    def _keep_slot(self, entry: Entry, question: Question, key: _Key, answer: Answer) -> None:
-        row, cells = self._unseen
-        is_plain = question.has_options and not question.kind.is_span
-        if cells and row == entry.row and is_plain and len(self._slots) < _MOST_SLOTS:
+    def _learn_from(self, entry: Entry, question: Question, key: _Key, answer: Answer) -> None:
+        if question.has_options and not question.kind.is_span:
             answers = self.rounds[key[0]][key[1:3]]
-            self._slots[cells] = answer, answers, self._places[key[:3]]
+            self._repeats.learn(entry.row, answer, answers, self._places[key[:3]])
 
     def _answer(self, question: Question, entry: Entry, text: str, tally: Tally) -> Typed:
         if entry.answer is not None:
@@ -218,13 +192,15 @@ class _Reader:
 
     def _store(self, key: _Key, answer: Answer, row: int, tally: Tally) -> None:
         number, question, coder, text = key
-        earlier = self.rounds[number].setdefault((question, coder), {}).setdefault(text, answer)
-        here = len(self._tables) - 1
-        first = self._places[key[:3]].setdefault(text, here * _ROWS_PER_TABLE + row)
+        answers = self.rounds[number].setdefault((question, coder), {})
+        here, places = len(self._tables) - 1, self._places[key[:3]]
+        if text not in answers:
+            places.in_order.append(here * _ROWS_PER_TABLE + row)
+        earlier = answers.setdefault(text, answer)
         tally.count(number, question, coder, text)
         if earlier == answer:
             return
-        table, first_row = divmod(first, _ROWS_PER_TABLE)
+        table, first_row = divmod(places.of(text, answers), _ROWS_PER_TABLE)
         there = f"row {first_row}" if table == here else place(self._tables[table], first_row)
         new, old = (excerpt(encode_answer(one)) or NONE_OF_THESE for one in (answer, earlier))
         may_be_several = table == here and not tally.read.coder_column and not self._only_coder

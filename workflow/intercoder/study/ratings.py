@@ -1,6 +1,7 @@
 """Coders' answers, and what the cells that they typed mean."""
 
-from collections.abc import Container, Sequence
+import itertools
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -63,13 +64,13 @@ class Ratings:
     files: list[FileRead] = field(default_factory=list, compare=False)
 
     def text_ids(self) -> set[str]:
-        return set().union(*self.answers.values())
+        return _union(self.answers.values())
 
     def texts_by_coder(self) -> dict[str, set[str]]:
-        texts: dict[str, set[str]] = {coder: set() for coder in self.coders}
-        for (_, coder), answers in self.answers.items():
-            texts[coder].update(answers)
-        return texts
+        answers: dict[str, list[dict[str, Answer]]] = {coder: [] for coder in self.coders}
+        for (_, coder), given in self.answers.items():
+            answers[coder].append(given)
+        return {coder: _union(own) for coder, own in answers.items()}
 
     def without(self, texts: Container[str]) -> "Ratings":
         """`files` still tells of all that was read."""
@@ -94,6 +95,11 @@ class Ratings:
             [one for one in self.recoded if one.text not in texts],
             self.files,
         )
+
+
+def _union(answers: Iterable[dict[str, Answer]]) -> set[str]:
+    """Questions mostly have the same texts in the same order, which is quick to see."""
+    return set().union(*(texts for texts, _ in itertools.groupby(map(list, answers))))
 
 
 def typed_answer(question: Question, cells: Sequence[str], unknown_options: str = "error") -> Typed:

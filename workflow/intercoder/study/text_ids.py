@@ -1,11 +1,12 @@
 """Finds a text from how a coder typed its id, or from its words."""
 
+import bisect
 import os
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from intercoder.formats.names import Lookup, did_you_mean, plain_id, tidy
+from intercoder.formats.names import Lookup, did_you_mean, fold, plain_id, tidy
 from intercoder.study.text_table import ROUNDED_NUMBER
 from intercoder.study.texts import text_lookup
 
@@ -16,12 +17,20 @@ _DATE = re.compile(
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d",
     re.IGNORECASE,
 )
+_AFTER_STEM = re.compile("[.,#]")
 _SUGGESTIONS_UP_TO = 5000
 
 
 def looks_converted(typed: str) -> bool:
     """Whether it is what a spreadsheet makes of an id such as `3-1`, or of a long number."""
     return bool(_DATE.fullmatch(typed.strip()) or ROUNDED_NUMBER.fullmatch(typed.strip()))
+
+
+def _stem(name: str) -> str:
+    """What all spellings of one id share."""
+    if name.isascii() and name.isalnum():
+        return name.lower()
+    return _AFTER_STEM.split(fold(name), 1)[0].strip()
 
 
 class TextIds:
@@ -39,6 +48,7 @@ class TextIds:
         self._ids = list(corpus or ())
         self._exact = set(self._ids)
         self._contents = contents or tuple
+        self._lookups: dict[str, Lookup[str]] = {}
         self._by_stem: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
 
@@ -46,7 +56,7 @@ class TextIds:
         if typed in self._exact:
             return typed
         if self.has_corpus:
-            return self._lookup.get(typed)
+            return self._lookup(_stem(typed)).get(typed)
         if typed not in self._by_spelling:
             text_id = plain_id(typed)
             text_id = self._by_stem.setdefault(text_id.removesuffix(".txt"), text_id)
@@ -78,9 +88,19 @@ class TextIds:
     def has_dates_as_ids(self) -> bool:
         return any(map(looks_converted, self._ids))
 
+    def _lookup(self, stem: str) -> Lookup[str]:
+        """Of the few ids that can be meant, since all spellings of a million take long."""
+        if stem not in self._lookups:
+            stems, ids = self._in_order_of_stems
+            alike = slice(bisect.bisect_left(stems, stem), bisect.bisect_right(stems, stem))
+            self._lookups[stem] = text_lookup(ids[alike])
+        return self._lookups[stem]
+
     @cached_property
-    def _lookup(self) -> Lookup[str]:
-        return text_lookup(self._ids)
+    def _in_order_of_stems(self) -> tuple[list[str], list[str]]:
+        stems = list(map(_stem, self._ids))
+        order = sorted(range(len(stems)), key=stems.__getitem__)
+        return [stems[at] for at in order], [self._ids[at] for at in order]
 
     @cached_property
     def _content_by_id(self) -> dict[str, str]:

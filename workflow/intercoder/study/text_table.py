@@ -126,36 +126,40 @@ def _from_rows(
 ) -> Iterator[tuple[str, Unit]]:
     metadata = _metadata_columns(table, header, config)
     asked_for_order = False
-    cut, rounded, dates, short_years = [], [], [], []
+    cut, rounded, dates, short_years = (list[str]() for _ in range(4))
     rows = 0
-    for row in table.below(header.row, problems):
-        channels = _channels(row, header)
-        meta = {name: row.cell(column).strip() for name, column in metadata.items()}
-        if _ID in header.columns:
-            text_id = plain_id(row.cell(header.columns[_ID]))
+    id_column, at_row = header.columns.get(_ID), place(table, 0).removesuffix("0")
+    text_columns = [(name, at) for name, at in header.columns.items() if name != _ID]
+    blanks = [""] * len(header.row.cells)
+    for number, cells in table.below(header.row, problems):
+        cells = cells + blanks
+        meta = {name: cells[at].strip() for name, at in metadata.items()} if metadata else {}
+        if len(text_columns) == 1:
+            text, channels = cells[text_columns[0][1]], {}
         else:
-            text_id = ids.take(_joined(channels), meta)
+            text = _joined(channels := {name: cells[at] for name, at in text_columns})
+        text_id = ids.take(text, meta) if id_column is None else plain_id(cells[id_column])
         if not text_id:
-            problems.error(table, "the text has no id. Give it one.", row.number)
+            problems.error(table, "the text has no id. Give it one.", number)
             continue
         try:
-            typed, meta = meta, _with_dates(meta, config)
-            if (column := config.date_column) and meta[column][:4] not in typed[column]:
-                short_years.append(f"{typed[column]} as {meta[column]}")
+            if column := config.date_column:
+                typed, meta = meta[column], _with_dates(meta, column, config)
+                if meta[column][:4] not in typed:
+                    short_years.append(f"{typed} as {meta[column]}")
         except ValueError as error:
             if not (asked_for_order and isinstance(error, AmbiguousDate)):
-                problems.error(table, str(error), row.number)
+                problems.error(table, str(error), number)
             asked_for_order |= isinstance(error, AmbiguousDate)
             meta = {"year": "", "month": ""} | meta
-        text = Unit(text_id, _joined(channels), meta, channels if len(channels) > 1 else {})
-        if EXCEL_CELL_CHARACTERS in map(len, channels.values()):
+        is_long = len(text) >= EXCEL_CELL_CHARACTERS
+        if is_long and EXCEL_CELL_CHARACTERS in map(len, channels.values() or [text]):
             cut.append(text_id)
-        if ROUNDED_NUMBER.fullmatch(text_id):
-            rounded.append(text_id)
-        if _DATE.fullmatch(text_id):
-            dates.append(text_id)
+        if not text_id.isalnum():
+            rounded += [text_id] if ROUNDED_NUMBER.fullmatch(text_id) else []
+            dates += [text_id] if _DATE.fullmatch(text_id) else []
         rows += 1
-        yield place(table, row.number), text
+        yield f"{at_row}{number}", Unit(text_id, text, meta, channels)
     if short_years:
         problems.warn(
             table,
@@ -212,12 +216,10 @@ def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str,
     return metadata
 
 
-def _with_dates(meta: dict[str, str], config: Config) -> dict[str, str]:
+def _with_dates(meta: dict[str, str], column: str, config: Config) -> dict[str, str]:
     """The table's own `year` or `month` column stays as it is."""
-    if not config.date_column:
-        return meta
-    cell = meta[config.date_column]
+    cell = meta[column]
     date = iso_date(cell, config.date_order, config.date_language) if cell else ""
     derived = year_and_month(date)
     own = set(map(fold_header, meta))
-    return meta | {config.date_column: date} | {k: v for k, v in derived.items() if k not in own}
+    return meta | {column: date} | {k: v for k, v in derived.items() if k not in own}

@@ -49,7 +49,7 @@ def read_texts(config: Config, problems: Problems) -> Iterator[Unit]:
             )
             continue
         first_seen[text.id] = where
-        if not text.text.strip():
+        if not text.text or text.text.isspace():
             empty.append(text.id)
         yield text
     if empty:

@@ -27,7 +27,8 @@ class Metadata(dict[str, str]):
         raise KeyError(name)
 
 
-@dataclass(frozen=True)
+# Not frozen, which would triple the time to make one. Nothing changes a unit.
+@dataclass
 class Unit:
     """What is coded: a whole text, or a part of one."""
 

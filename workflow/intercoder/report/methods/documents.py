@@ -9,6 +9,7 @@ import jinja2
 from intercoder.coding.prompter import Prompter
 from intercoder.prompts.message import Message, fill
 from intercoder.report import markup
+from intercoder.report.compiled import COMPILED
 from intercoder.report.journal_table import as_latex, as_markdown, journal_table
 from intercoder.report.methods import validation
 from intercoder.report.methods.checklist import checklist
@@ -54,7 +55,7 @@ def documents(record: StudyRecord) -> Documents:
         journal_table(one, is_clustered=is_clustered)
         for one in fitted(record.study, record.results)
     ]
-    environment = _environment()
+    environment = templates_of_methods()
 
     def render(name: str, spell: Spell, **extra: object) -> str:
         prose = {title: [_join(one, spell) for one in own] for title, own in written.items()}
@@ -81,9 +82,10 @@ def documents(record: StudyRecord) -> Documents:
     )
 
 
-def _environment() -> jinja2.Environment:
+def templates_of_methods() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
+        bytecode_cache=COMPILED,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,

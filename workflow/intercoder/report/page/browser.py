@@ -204,7 +204,8 @@ class _Packer:
 
     def _given(self, item: QuestionCodings, row: int) -> Iterator[tuple[str, list[str]]]:
         names = [*self._codings.coders, "Gold answer"]
-        for name, code in zip(names, [*item.humans[row], item.gold[row]], strict=True):
+        codes = [*item.humans[row].tolist(), int(item.gold[row])]
+        for name, code in zip(names, codes, strict=True):
             if code >= 0:
                 yield name, _listed(item.values[code])
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Callable
 from importlib.metadata import version
 
 import jinja2
@@ -9,6 +10,7 @@ from markupsafe import Markup
 
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
 from intercoder.report.axis import span_of
+from intercoder.report.compiled import COMPILED
 from intercoder.report.page.browser import cell_view
 from intercoder.report.page.filters import FILTERS
 from intercoder.report.page.folders import model_name, without_folders
@@ -39,10 +41,10 @@ def render_page(page: Page) -> str:
     )
 
 
-def _environment(page: Page) -> jinja2.Environment:
-    shorten = without_folders(page.paths)
+def templates_of_page(shorten: Callable[[str], str] = str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
+        bytecode_cache=COMPILED,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -50,9 +52,14 @@ def _environment(page: Page) -> jinja2.Environment:
         # Markup has been through here already, piece by piece.
         finalize=lambda value: shorten(value) if type(value) is str else value,
     )
+    environment.filters.update(FILTERS, model_name=model_name, describe_answers=describe_answers)
+    return environment
+
+
+def _environment(page: Page) -> jinja2.Environment:
+    environment = templates_of_page(without_folders(page.paths))
     questions = {question.id: question for question in page.study.questions}
     names = {(id_, one.id): one.name for id_, q in questions.items() for one in q.options}
-    environment.filters.update(FILTERS, model_name=model_name, describe_answers=describe_answers)
     environment.globals.update(
         page=page,
         study=page.study,

@@ -1,0 +1,19 @@
+"""What the last steps do only once, done by the workers' process while the models are asked."""
+
+import importlib
+import io
+from collections.abc import Iterator
+
+from intercoder.report.methods.documents import templates_of_methods
+from intercoder.report.page.render import templates_of_page
+from intercoder.report.plots.drawing import Drawing
+
+
+def rehearse() -> Iterator[object]:
+    """A little at a time, so that no job waits for long."""
+    for kind in ("png", "svg"):
+        Drawing(1, 1, "Title").figure.savefig(io.BytesIO(), format=kind)
+        yield kind
+    yield importlib.import_module("pandas.io.stata")
+    for templates in (templates_of_page(), templates_of_methods()):
+        yield from map(templates.get_template, templates.list_templates(["j2"]))

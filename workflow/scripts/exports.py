@@ -1,0 +1,3 @@
+from intercoder.workers import run_step
+
+run_step("intercoder.steps.exports:export_corpus", snakemake)
