@@ -1,12 +1,17 @@
 """Snakemake, started ahead of time: it loads while the study is still being checked."""
 
 import atexit
+import importlib
 import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 from intercoder.loading import without_garbage_collection
+
+# Snakemake needs these only once it reads the Snakefile.
+_LOADED_LATE = ("smart_open", "nbformat")
 
 
 class Standby:
@@ -28,6 +33,11 @@ class Standby:
 def _stand_by() -> None:
     with without_garbage_collection():
         from snakemake import cli
+
+        cli.get_argument_parser()
+        for name in _LOADED_LATE:
+            with suppress(ImportError):
+                importlib.import_module(name)
 
     if line := sys.stdin.readline():
         sys.argv[1:], environment, folder = json.loads(line)
