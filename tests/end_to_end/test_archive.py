@@ -1,6 +1,8 @@
 """Replication packages. The tutorial's test makes and verifies a whole one."""
 
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from intercoder.archive import verify
 from intercoder.archive.build import refuse_secrets
 from intercoder.archive.inputs import copy_inputs, write_config
 from intercoder.errors import UserError
+from intercoder.steps.ownership import scratch_folder
 from intercoder.study.config import Config, read_config
 from support.server import ChatServer, by_schema, completion, last_message
 from support.study import CODEBOOK, ROOT, Study, read_rows
@@ -174,3 +177,19 @@ def test_a_key_in_a_workbook_is_found(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with pytest.raises(UserError, match=r"notes\.xlsx would hold your API key"):
         refuse_secrets(tmp_path, config)
+
+
+def test_what_a_killed_archive_left_is_removed_and_a_running_ones_is_not(tmp_path):
+    program = (
+        "import sys, pathlib; from intercoder.steps.ownership import scratch_folder\n"
+        "with scratch_folder(pathlib.Path(sys.argv[1]), 'archive') as folder:\n"
+        "    print(folder, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program, tmp_path], **pipes) as other:
+        left = Path(other.stdout.readline().strip())
+        with scratch_folder(tmp_path, "archive"):
+            assert left.is_dir()
+        other.kill()
+    with scratch_folder(tmp_path, "archive") as own:
+        assert list(tmp_path.iterdir()) == [own]

@@ -113,3 +113,18 @@ def test_an_export_replaces_nobody_s_project(edited, monkeypatch, tmp_path):
         with pytest.raises(UserError, match=message):
             export_project(config, path)
     assert theirs.read_text() == "a year of coding"
+
+
+def test_a_quotation_from_the_context_is_not_invented(tmp_path):
+    quotes = ["Bus 1", "Bus 3 is late.", "late. <code_this>Bus 3", "Bus 1 is late."]
+
+    def reply(request):
+        quote = quotes[SENTENCES.index(marked(request))]
+        return {"tone": {"reason": "", "quote": quote, "answer": "neg"}}
+
+    with ChatServer(reply) as server:
+        study = Study.small(tmp_path, server.url, 0, CODEBOOK, evidence=True)
+        study.write("texts/a.txt", " ".join(SENTENCES[:4]))
+        code_texts(study.configure(units={"split": "sentence", "context": 1}))
+    found = [row["quote_found"] for row in study.rows("m/answers.csv")]
+    assert found == ["True", "True", "True", "False"]

@@ -170,6 +170,7 @@ class Fieldwork:
                 params=SimpleNamespace(results=results),
                 study=Settings.model_validate(plan.study),
                 run="m",
+                activity=results,
             )
             step.__wrapped__(job)
 
@@ -179,8 +180,7 @@ class Fieldwork:
         do(merge_answers, {"answers": [given]})
         changes = tables("differences", "changed_answers")
         do(write_reliability, inputs, tables=tables("reliability", "alt_test") + changes)
-        none = dict.fromkeys(("journal_tables", "exports", "document_exports"), ())
-        do(write_estimates, inputs, tables=tables("estimates"), **none)
+        do(write_estimates, inputs, tables=tables("estimates"), journal_tables=())
         do(write_methods, inputs, markdown=[results / "methods.md"])
         return "\n".join(plan.study["warnings"])
 

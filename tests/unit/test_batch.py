@@ -5,6 +5,8 @@ import time
 import pytest
 
 from intercoder.errors import UserError
+from intercoder.models.tickets import held_in_batches
+from intercoder.study.model_config import ModelConfig
 from support.batch_server import BatchServer
 from support.server import by_schema, error, last_message
 from support.study import CODEBOOK, Study
@@ -186,3 +188,13 @@ def test_requests_in_a_pending_batch_are_not_sent_directly(tmp_path, server, mon
     assert server.take_count() == 1
     code_texts(batch_study(tmp_path, server, texts=4))
     assert sizes(server) == [3]
+
+
+def test_the_record_of_a_batch_from_the_first_release_holds_its_requests_back(tmp_path):
+    (tmp_path / "batches").mkdir()
+    (tmp_path / "batches/a.json").write_text(
+        '{"name": "a", "endpoint": "http://127.0.0.1:9/v1", "model": "m", "keys": ["k1", "k2"], '
+        '"created": 1.5, "file_id": "file-1", "batch_id": "batch-1"}'
+    )
+    model = ModelConfig(model="m", base_url="http://127.0.0.1:9/v1")
+    assert list(held_in_batches(model, tmp_path)) == ["k1", "k2"]

@@ -27,7 +27,7 @@ QUESTIONS = [
 
 
 def export():
-    code_texts(Study(Path.cwd()), "estimates")
+    code_texts(Study(Path.cwd()), "estimates", "exports")
 
 
 @pytest.fixture

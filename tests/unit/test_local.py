@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from intercoder.errors import UserError
 from intercoder.models.local import folder_digest
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
@@ -170,3 +171,27 @@ def test_a_real_server_that_ignores_the_schema_gets_no_code_for_free(tmp_path):
     assert all(int(row["prompt_tokens"]) > 100 and CHAT in row["model"] for row in requests)
     for row in study.rows("m/answers.csv"):
         assert row["answer"] in (("neg", "pos") if row["status"] == "ok" else ("",))
+
+
+@pytest.mark.slow
+def test_a_batch_too_large_for_the_gpu_is_answered_in_parts(monkeypatch):
+    import torch
+
+    from intercoder.models.transformer import Transformer
+
+    model = Transformer(SEQ2SEQ, "cpu", "")
+    requests = [request("Is snow white? " * n, ("yes", "no")) for n in range(1, 6)]
+    expected, answer = [one.body["scores"] for one in model.answer(requests)], model.answer
+
+    def with_room_for(tokens):
+        def limited(batch):
+            if sum(one.estimated_tokens for one in batch) > tokens:
+                raise torch.OutOfMemoryError
+            return answer(batch)
+
+        monkeypatch.setattr(model, "answer", limited)
+        return [one.body["scores"] for one in model.answer_within_memory(requests)]
+
+    assert with_room_for(25) == [pytest.approx(one, abs=1e-3) for one in expected]
+    with pytest.raises(UserError, match="too little memory for a prompt of about 22 tokens"):
+        with_room_for(20)

@@ -164,3 +164,17 @@ def test_probabilities_are_used_where_they_narrow_the_interval(tell):
     narrower = after.ci_high - after.ci_low < before.ci_high - before.ci_low
     assert narrower.tolist() == after.note.str.contains("model's probabilities").tolist()
     assert narrower.tolist() == [tell] * 4
+
+
+@pytest.mark.slow
+def test_the_ratings_of_extra_texts_are_on_the_record_that_shows_their_removal(study):
+    answer(study, lambda text: 0.5 if text in UNSURE else 0.99)
+    sample_command(size=40, coders=["anna"], uncertain="m")
+    folder = SampleFolder(Path("resources/sample"))
+    sample = folder.read()
+    (folder.sheets / "anna.xlsx").unlink()
+    codes = [("id", "frame"), *((text.id, "no") for text in sample.texts)]
+    study.write(folder.sheets / "anna.csv", as_csv(codes))
+    on_record = {row["text_id"] for row in read_csv(Path(planned(study).staged["rounds"]))}
+    assert sample.extras
+    assert on_record == {text.id for text in sample.texts}

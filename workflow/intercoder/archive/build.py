@@ -6,7 +6,6 @@ import platform
 import shutil
 import subprocess
 import sys
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -24,6 +23,7 @@ from intercoder.errors import UserError, count_of
 from intercoder.files import write_json, write_text
 from intercoder.shipped import TEMPLATES, code_digest
 from intercoder.steps.layout import Layout
+from intercoder.steps.ownership import scratch_folder
 from intercoder.study.config import Config
 from intercoder.study.credentials import full_url, secrets_in
 
@@ -54,9 +54,8 @@ def build_archive(config: Config, output: Path, *, without_texts: bool) -> str:
         )
     if not (layout.results / "report.html").exists():
         raise UserError(f"{layout.results}: there are no finished results. Run `intercoder run`.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".archive-") as scratch:
-        folder = Path(scratch).absolute() / "whole"
+    with scratch_folder(output.parent, "archive") as scratch:
+        folder = scratch / "whole"
         console.say("Copying the inputs and the responses.")
         write_config(copy_inputs(config, folder), folder)
         responses = copy_responses(config, folder / CACHE)
@@ -71,7 +70,7 @@ def build_archive(config: Config, output: Path, *, without_texts: bool) -> str:
         refuse_secrets(folder, config)
         verify.write_checksums(folder)
         left_out = (folder / NOT_RECOMPUTED).exists()
-        _pack(folder, Path(scratch) / "archive.zip").replace(output)
+        _pack(folder, scratch / "archive.zip").replace(output)
     held = "no text, prompt or reply" if without_texts else count_of(responses, "response")
     return "\n".join(
         [

@@ -278,6 +278,14 @@ def _not_asked(parent: Parsed, parent_id: str) -> _Outcome:
     return _Outcome(Parsed(parent.status, detail=f'not asked, since "{parent_id}" has no answer'))
 
 
+def _is_shown(quote: str, unit: Unit) -> bool:
+    """Words from the context are no invention, and neither are the marks around the unit."""
+    forms = [unit.text]
+    if unit.has_context:
+        forms += [unit.before + unit.text + unit.after, unit.marked(MODEL_MARKS)]
+    return any(is_quoted(quote, form) for form in forms)
+
+
 def _row(text: Unit, question_id: str, repeat: int, outcome: _Outcome) -> AnswerRow:
     parsed = outcome.parsed
     unmatched = {"options": parsed.unmatched_options, "questions": parsed.unmatched_questions}
@@ -292,7 +300,7 @@ def _row(text: Unit, question_id: str, repeat: int, outcome: _Outcome) -> Answer
         cut="True" if outcome.cut else "",
         reason=parsed.reason,
         quote=parsed.quote,
-        quote_found=str(is_quoted(parsed.quote, text.text)) if parsed.quote.strip() else "",
+        quote_found=str(_is_shown(parsed.quote, text)) if parsed.quote.strip() else "",
         unmatched=json.dumps(unmatched | invented, ensure_ascii=False)
         if invented or any(unmatched.values())
         else "",

@@ -10,8 +10,9 @@ from intercoder.formats.tables import Row, Table
 from intercoder.study.codebook import Question
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_grid import Block, Grid, not_in_codebook
+from intercoder.study.rating_headings import QUESTION_COLUMNS
 from intercoder.study.rating_ids import find_ids, in_column, is_id_heading
-from intercoder.study.rating_layouts import QUESTION_COLUMNS, Entry, Known, Reading, Sure, refusal
+from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
 
 _SHEET = "discourseer_sheet"
 _LIST_NUMBER = re.compile(r"(?:^|[;,\n])\s*(\d+)\s*[).:=]|\s(\d+)\)\s")

@@ -13,7 +13,7 @@ from intercoder.humans.form import TEXT_WIDTH, Form, how_to_read_units, option_l
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
-from intercoder.study.rating_layouts import DECISION
+from intercoder.study.rating_headings import DECISION
 from intercoder.study.ratings import Ratings
 from intercoder.study.unit import CODER_MARKS, Unit
 

@@ -12,15 +12,8 @@ from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
 from intercoder.study.page_answers import is_page_file, read_page_file
 from intercoder.study.passages import Passages
-from intercoder.study.rating_layouts import (
-    DECISION,
-    Entry,
-    FileLayout,
-    Known,
-    Layout,
-    Layouts,
-    Reading,
-)
+from intercoder.study.rating_headings import DECISION
+from intercoder.study.rating_layouts import Entry, FileLayout, Known, Layout, Layouts, Reading
 from intercoder.study.rating_rounds import under_present_options
 from intercoder.study.ratings import Ratings, typed_answer
 

@@ -43,6 +43,8 @@ class Fieldwork(Strict):
     # The texts of the sample's parts, by part.
     pilot: list[str] = []
     test: list[str] = []
+    # Texts drawn for a run's doubts, which count for no figure of agreement.
+    extras: list[str] = []
     # What tells this sample from another.
     sample: str = ""
     # Texts handed to a coder, in the part that the figures are on, and those not begun.
@@ -127,6 +129,7 @@ def fieldwork_of(
         is_drawn_in_stages=bool(sample and len({text.stratum for text in sample.texts}) > 1),
         pilot=sorted(sample.part("pilot")) if sample and test else [],
         test=sorted(test),
+        extras=sorted(sample.extras) if sample else [],
         sample=f"{sample.seed} {sample.texts[0].drawn_as}" if sample and sample.texts else "",
         assigned=len(assigned),
         outstanding=assigned.count(False),

@@ -15,7 +15,7 @@ from intercoder.humans.wording import Wording, wording_in
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook
 from intercoder.study.page_answers import is_page_file, read_page_file
-from intercoder.study.rating_layouts import ANSWER_COLUMNS, CODER_COLUMNS
+from intercoder.study.rating_headings import ANSWER_COLUMNS, CODER_COLUMNS
 from intercoder.study.ratings import Ratings
 from intercoder.study.unit import CODER_MARKS, Unit, how_to_read
 from intercoder.study.wide_ratings import SHEET_COLUMNS

@@ -73,7 +73,7 @@ class LocalProvider:
             try:
                 if self.halted:
                     raise NoResponse(self.halted)
-                responses = self._transformer.answer([request for request, _ in batch])
+                responses = self._transformer.answer_within_memory([one for one, _ in batch])
             except Exception as error:
                 self.halted = self.halted or str(error)
                 for _, waiting in batch:

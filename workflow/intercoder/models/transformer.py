@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -54,6 +55,19 @@ class LoadedModel(ABC):
 
     @abstractmethod
     def answer(self, requests: Sequence[Request]) -> list[Response]: ...
+
+    def answer_within_memory(self, requests: Sequence[Request]) -> list[Response]:
+        """A batch that the GPU cannot hold is answered in halves."""
+        with suppress(torch.OutOfMemoryError):
+            return self.answer(requests)
+        if not (half := len(requests) // 2):
+            raise UserError(
+                f"{self._name}: the GPU has too little memory for a prompt of about "
+                f"{requests[0].estimated_tokens:,} tokens. Set `max_text_chars` or `device: cpu`, "
+                "or use a smaller model. What was answered is stored."
+            )
+        parts = requests[:half], requests[half:]
+        return [response for part in parts for response in self.answer_within_memory(part)]
 
     def _too_long(self, needed: int) -> Response:
         message = f"{needed} tokens are needed, and the model takes {self._context}"

@@ -15,7 +15,6 @@ from intercoder.humans.wording import wording_of
 from intercoder.steps.staging import Stage
 from intercoder.study.answers import OK, read_answers
 from intercoder.study.codebook import Codebook
-from intercoder.study.config import Config
 from intercoder.study.rating_layouts import Known
 from intercoder.study.ratings import Note, Ratings
 
@@ -37,7 +36,7 @@ def stage_fieldwork(
     config, codebook = known.config, known.codebook
     sheets = SampleFolder(config.sample).sheets
     others = humans.without(humans.text_ids() - further) if further else None
-    humans = unsealed(humans, left_out, config)
+    humans = humans.without(left_out if config.split == "pilot" else ())
     if sample and config.split == "test":
         left_out = {*left_out, *sample.part("pilot")}
     had = wordings_had(humans, sheets, codebook)
@@ -59,10 +58,6 @@ def stage_fieldwork(
                 f"{some_of(part or 'instructions' for part in parts)} than the codebook has now. "
                 "The methods section says so.",
             )
-
-
-def unsealed(humans: Ratings, left_out: Set[str], config: Config) -> Ratings:
-    return humans.without(left_out if config.split == "pilot" else ())
 
 
 def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:

@@ -7,7 +7,8 @@ import signal
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -72,6 +73,21 @@ def take_folder() -> None:
     shutil.rmtree(_LOCKS, ignore_errors=True)
     for owner in others:
         (_OWNERS / owner).unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(parent: Path, purpose: str) -> Iterator[Path]:
+    """Those that killed processes left there are removed first."""
+    for left in parent.glob(f".{purpose}-*@*@*"):
+        with suppress(ValueError):
+            if _is_gone(left.name.removeprefix(f".{purpose}-")):
+                shutil.rmtree(left, ignore_errors=True)
+    folder = parent.absolute() / f".{purpose}-{_this_process()}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def forget_owners() -> None:

@@ -42,13 +42,11 @@ def write_rounds(job: Job, codings: Codings) -> None:
 
 def _by_round(job: Job, whole: Codings) -> dict[int, Codings]:
     """Without the test part, which is no part of the training. Nothing for a single round."""
-    if (
-        not (path := job.input.get("rounds"))
-        or not read_fieldwork(job.input["fieldwork"]).has_rounds
-    ):
+    path, work = job.input.get("rounds"), read_fieldwork(job.input.get("fieldwork"))
+    if not path or not work.has_rounds:
         return {}
     ratings = pd.read_csv(path, dtype=object, na_filter=False)
-    ratings = ratings[~ratings["text_id"].isin(read_fieldwork(job.input["fieldwork"]).test)]
+    ratings = ratings[~ratings["text_id"].isin([*work.test, *work.extras])]
     numbers = sorted(ratings["round"].unique(), key=int)
     found = {}
     for number in numbers if len(numbers) > 1 else ():

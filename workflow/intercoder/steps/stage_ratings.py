@@ -17,7 +17,7 @@ from intercoder.humans.decisions import Decisions
 from intercoder.humans.fieldwork import ROUND_COLUMNS, round_lines
 from intercoder.humans.overview import overview_lines, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder, if_used
-from intercoder.steps.fieldwork import stage_fieldwork, unsealed
+from intercoder.steps.fieldwork import stage_fieldwork
 from intercoder.steps.known import known_of
 from intercoder.steps.metadata import MetadataTable, read_metadata, stage_metadata
 from intercoder.steps.split import stage_split
@@ -125,7 +125,7 @@ def _read(
         by_column = other_core.submit(_stage_by_column, stage)
         stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
         same = None if rated & unjudged else in_figures
-        stage.lines("rounds", ROUND_COLUMNS, round_lines(unsealed(humans, unjudged, config), same))
+        stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden), same))
     by_column.result()
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
         stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))

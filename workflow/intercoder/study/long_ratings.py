@@ -6,18 +6,9 @@ from intercoder.errors import Problems, UserError, place
 from intercoder.formats.names import excerpt, fold, some_of
 from intercoder.formats.tables import Row, Table, refuse_repeated_columns
 from intercoder.study.rating_frame import Frame
+from intercoder.study.rating_headings import ANSWER_COLUMNS, DECISION, QUESTION_COLUMNS
 from intercoder.study.rating_ids import find_ids, named_id_column, no_ids
-from intercoder.study.rating_layouts import (
-    ANSWER_COLUMNS,
-    DECISION,
-    QUESTION_COLUMNS,
-    Entry,
-    Known,
-    Reading,
-    Shortcut,
-    Sure,
-    refusal,
-)
+from intercoder.study.rating_layouts import Entry, Known, Reading, Shortcut, Sure, refusal
 
 # These count only where the cells below them name the codebook's questions.
 ANY_QUESTION_COLUMN = (*QUESTION_COLUMNS, "variable", "var")

@@ -8,6 +8,11 @@ from intercoder.formats.names import Lookup, fold, id_in_label, narrow, tidy
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook, Question
 
+CODER_COLUMNS = ("coder", "coder_id", "coder_name", "rater", "annotator")
+QUESTION_COLUMNS = ("question_id", "question")
+# In a sheet for adjudication. Left empty, it means that nothing is decided yet.
+DECISION = "decision"
+ANSWER_COLUMNS = (DECISION, "option_id", "option", "answer", "value")
 # Amazon Mechanical Turk's `Answer.tone` and `Answer.tone.label`.
 CROWD_ANSWER = re.compile(r"answer\.(.+?)(?:\.labels?)?", re.IGNORECASE)
 _JOINT = re.compile(r"[\s:._/\[(-]+|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])")

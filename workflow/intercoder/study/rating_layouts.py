@@ -16,15 +16,9 @@ from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
 from intercoder.study.numbering import Numbering
 from intercoder.study.rating_config import RatingFile
-from intercoder.study.rating_headings import Headings
+from intercoder.study.rating_headings import CODER_COLUMNS, Headings
 from intercoder.study.text_ids import TextIds
 from intercoder.study.text_table import ID_COLUMNS
-
-CODER_COLUMNS = ("coder", "coder_id", "coder_name", "rater", "annotator")
-QUESTION_COLUMNS = ("question_id", "question")
-# In a sheet for adjudication. Left empty, it means that nothing is decided yet.
-DECISION = "decision"
-ANSWER_COLUMNS = (DECISION, "option_id", "option", "answer", "value")
 
 
 class Entry(NamedTuple):

@@ -13,15 +13,8 @@ from intercoder.study.codebook import Question
 from intercoder.study.passages import Passages, Span
 from intercoder.study.placing import Place, Search, cuts_a_word
 from intercoder.study.rating_frame import Frame
-from intercoder.study.rating_layouts import (
-    ANSWER_COLUMNS,
-    DECISION,
-    QUESTION_COLUMNS,
-    Entry,
-    Known,
-    Reading,
-    Sure,
-)
+from intercoder.study.rating_headings import ANSWER_COLUMNS, DECISION, QUESTION_COLUMNS
+from intercoder.study.rating_layouts import Entry, Known, Reading, Sure
 
 _OPTIONAL_COLUMNS = {
     "question": QUESTION_COLUMNS,

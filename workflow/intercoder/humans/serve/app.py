@@ -20,8 +20,11 @@ from intercoder.shipped import TEMPLATES
 from intercoder.study.codebook import Codebook
 
 MAX_REQUEST_BYTES = 1_000_000
-_PAGES = {"code.html": "/", "lead.html": "/lead"}
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_PAGES = {
+    "/": {"name": "code", "title": "Coding", "kind": "coding"},
+    "/lead": {"name": "lead", "title": "Coding overview", "kind": "lead"},
+}
+_TYPES = {".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -44,10 +47,14 @@ class _Refusal(Exception):
 def make_app(work: Fieldwork, links: Links) -> web.Application:
     api = _Api(work, links)
     app = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[_with_headers])
-    for file in sorted((TEMPLATES / "serve").iterdir()):
-        if file.suffix in _TYPES:
-            address = _PAGES.get(file.name, f"/page/{file.name}")
-            app.router.add_get(address, _constant(file.read_bytes(), _TYPES[file.suffix]))
+    folder = TEMPLATES / "serve"
+    frame = (folder / "frame.html").read_text("utf-8")
+    for address, page in _PAGES.items():
+        whole = frame.format(body=(folder / f"{page['name']}.html").read_text("utf-8"), **page)
+        app.router.add_get(address, _constant(whole.encode(), "text/html"))
+    for file in sorted(folder.iterdir()):
+        if kind := _TYPES.get(file.suffix):
+            app.router.add_get(f"/page/{file.name}", _constant(file.read_bytes(), kind))
     app.router.add_get("/api/work", api.guarded(api.work))
     app.router.add_get("/api/text", api.guarded(api.text))
     app.router.add_post("/api/save", api.guarded(api.save))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -140,6 +140,7 @@ class StudyRecord:
     corpus: Corpus
     # The tables of figures.
     results: Results
+    _: KW_ONLY
     draw: Draw | None = None
     rated: Rated = Rated()
     fieldwork: Fieldwork = field(default_factory=Fieldwork)

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from intercoder.report.plots.drawing import MARGIN, Drawing, title_height, widest
+from intercoder.report.plots.drawing import MARGIN, Drawing
+from intercoder.report.plots.room import title_height, widest
 from intercoder.report.plots.style import label
 from intercoder.study.codebook import Question
 

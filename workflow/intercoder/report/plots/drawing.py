@@ -1,28 +1,24 @@
 """A figure laid out by arithmetic, which is far quicker than axes and a layout engine."""
 
-import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from intercoder.report.axis import Span
-from intercoder.report.plots.style import allowing_missing_glyphs, label
+from intercoder.report.plots.room import LEGEND_COLUMNS, LEGEND_LINE
+from intercoder.report.plots.style import label
 
 MARGIN = 0.1
-TITLE_HEIGHT = 0.35
 # Left, top, right, bottom.
 Box = tuple[float, float, float, float]
 # Each name with the style of its line.
 Legend = Iterable[tuple[str, dict[str, Any]]]
-_LEGEND_COLUMNS, _LEGEND_LINE = 3, 0.2
 # An SVG with more boxes in one go holds them as a picture.
 _MOST_DRAWN_BOXES = 2500
 
@@ -61,8 +57,8 @@ class Drawing:
 
     def legend(self, top: float, entries: Legend) -> None:
         for number, (name, style) in enumerate(entries):
-            line, column = divmod(number, _LEGEND_COLUMNS)
-            x, y = 0.5 + 2.35 * column, top + _LEGEND_LINE * (line + 0.5)
+            line, column = divmod(number, LEGEND_COLUMNS)
+            x, y = 0.5 + 2.35 * column, top + LEGEND_LINE * (line + 0.5)
             self.line([x - 0.1, x, x + 0.1], [y] * 3, markevery=[1], **style)
             self.text(x + 0.18, y, label(name, 30, 1), ha="left")
 
@@ -84,22 +80,3 @@ class Panel:
     def y(self, values: ArrayLike) -> Any:
         share = (np.asarray(values, float) - self._span.start) / (self._span.end - self._span.start)
         return self._bottom - share * (self._bottom - self._top)
-
-
-def legend_height(entries: int) -> float:
-    return _LEGEND_LINE * -(-entries // _LEGEND_COLUMNS)
-
-
-def title_height(title: str) -> float:
-    return TITLE_HEIGHT + 0.18 * title.count("\n")
-
-
-def widest(labels: Sequence[str]) -> float:
-    """In inches, at the usual size."""
-    return max((_width(line) for label in labels for line in label.splitlines()), default=0)
-
-
-@functools.lru_cache(maxsize=4096)
-def _width(line: str) -> float:
-    with allowing_missing_glyphs():
-        return text_to_path.get_text_width_height_descent(line, FontProperties(), False)[0] / 72

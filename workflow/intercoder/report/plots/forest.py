@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.markers import TICKDOWN
 
 from intercoder.report.axis import span_of, tick_label
-from intercoder.report.plots.drawing import MARGIN, Drawing, legend_height, title_height, widest
+from intercoder.report.plots.drawing import MARGIN, Drawing
+from intercoder.report.plots.room import legend_height, title_height, widest
 from intercoder.report.plots.style import COLOURS, HUMAN, MARKERS, THRESHOLD, label
 
 MOST_ROWS = 120

@@ -9,14 +9,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from intercoder.report.axis import Span, span_of, tick_label
-from intercoder.report.plots.drawing import (
-    MARGIN,
-    Drawing,
-    Panel,
-    legend_height,
-    title_height,
-    widest,
-)
+from intercoder.report.plots.drawing import MARGIN, Drawing, Panel
+from intercoder.report.plots.room import legend_height, title_height, widest
 from intercoder.report.plots.style import COLOURS, HUMAN, THRESHOLD, label
 
 _MOST_TEXTS = 100

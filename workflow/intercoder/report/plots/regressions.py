@@ -8,15 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from intercoder.report.axis import span_of, tick_label
-from intercoder.report.plots.drawing import (
-    MARGIN,
-    Drawing,
-    Panel,
-    legend_height,
-    title_height,
-    widest,
-)
+from intercoder.report.plots.drawing import MARGIN, Drawing, Panel
 from intercoder.report.plots.forest import Point, Series, forest
+from intercoder.report.plots.room import legend_height, title_height, widest
 from intercoder.report.plots.style import COLOURS, MARKERS, label
 from intercoder.report.regressions import METHODS, fitted
 from intercoder.report.results import Results, Row

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from intercoder.report.axis import span_of, tick_label
-from intercoder.report.plots.drawing import MARGIN, Drawing, Panel, title_height, widest
+from intercoder.report.plots.drawing import MARGIN, Drawing, Panel
 from intercoder.report.plots.forest import Point, Series, forest
+from intercoder.report.plots.room import title_height, widest
 from intercoder.report.plots.style import COLOURS, THRESHOLD, label
 from intercoder.report.results import Results, grouped
 from intercoder.report.robustness import Curve, curves, in_words, varied

@@ -1,0 +1,186 @@
+"""The ways by which large studies are quick give what the plain ways give."""
+
+import csv
+import io
+import json
+import random
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from intercoder import columnar
+from intercoder.discourseer.layouts import LAYOUTS
+from intercoder.errors import Problems
+from intercoder.files import json_bytes, json_value, spreadsheet_safe, write_csv
+from intercoder.humans.looks import mark_of
+from intercoder.shipped import SNAKEFILE
+from intercoder.stats.resampling import Resamples
+from intercoder.steps import stage_ratings
+from intercoder.steps.metadata import MetadataTable
+from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
+from intercoder.study.rating_layouts import Known
+from intercoder.study.rating_reader import read_ratings
+from intercoder.study.rating_table import in_round
+from intercoder.study.repeated_rows import RepeatedRows
+from intercoder.study.text_ids import TextIds
+from intercoder.study.texts import text_lookup
+from support.study import CODEBOOK, Study
+from support.workflow import run_workflow
+
+CELLS = st.text('a1é,"\n\r =-\t', max_size=4)
+ROWS = st.lists(st.tuples(CELLS, CELLS), max_size=12)
+
+
+def table_of(rows):
+    return pa.table(
+        {name: columnar.texts([row[at] for row in rows]) for at, name in enumerate("ab")}
+    )
+
+
+def parsed(content):
+    return list(map(tuple, csv.reader(io.StringIO(content, newline=""))))
+
+
+@given(ROWS)
+def test_columns_are_written_so_that_the_csv_module_reads_them(rows):
+    cells = (columnar.csv_cells(column, spreadsheet_safe) for column in table_of(rows).columns)
+    written = columnar.joined(*cells, between=",", end="\n").decode()
+    safe = [tuple(map(spreadsheet_safe, row)) for row in rows]
+    assert parsed(written) == safe
+    assert parsed("".join(in_round([written], 2))) == [(*row, "2") for row in safe]
+
+
+@given(ROWS)
+def test_distinct_rows_give_the_rows_back(rows):
+    distinct, places = columnar.distinct_rows(table_of(rows))
+    assert list(columnar.rows_of(distinct)) == list(dict.fromkeys(rows))
+    assert list(columnar.rows_of(distinct.take(places))) == rows
+
+
+@pytest.mark.parametrize("at_once", [300, 5000, 10**6])
+def test_shards_are_merged_in_order_and_a_text_stays_in_one_block(tmp_path, monkeypatch, at_once):
+    monkeypatch.setattr(columnar, "_SORTED_AT_ONCE_BYTES", at_once)
+    draw, shards = random.Random(1), [[], [], [], []]
+    texts = sorted({"".join(draw.choices("aZ\n,é😀\uffff", k=4)) for _ in range(400)})
+    rows = [(text, question) for text in texts for question in ("z", "a", "m")]
+    for at in range(0, len(rows), 3):
+        draw.choice(shards[1:]).extend(rows[at : at + 3])
+    paths = [tmp_path / f"{number}.csv" for number in range(4)]
+    for path, shard in zip(paths, shards, strict=True):
+        write_csv(path, "ab", shard)
+    blocks = list(columnar.merged(paths, "abc", lambda table: table["a"], tmp_path))
+    assert (len(blocks) > 1) == (at_once < 10**6)
+    assert [row for one in blocks for row in columnar.rows_of(one)] == [(*r, "") for r in rows]
+    assert sum(len(set(one["a"].to_pylist())) for one in blocks) == len(texts)
+    assert sorted(tmp_path.iterdir()) == paths
+
+
+@pytest.mark.parametrize(
+    "value", ["\ud83d", {"\udc00": [float("-inf"), 10**30, 1e-7, "\u2028é\0"]}]
+)
+def test_json_keeps_whatever_a_server_can_send(value):
+    assert json.loads(json_bytes(value)) == value == json_value(json.dumps(value).encode())
+
+
+PARTS = st.sampled_from(
+    ["a", "A", "1", "0", ".", ",", " ", "#", ".txt", ".PDF", "é", "e\u0301", "１"]
+)
+NAMES = st.lists(PARTS, min_size=1, max_size=4).map("".join)
+
+
+@given(st.lists(NAMES, min_size=1, max_size=30, unique=True), st.lists(NAMES, max_size=30))
+def test_an_id_is_found_as_among_all_spellings_of_all_ids(ids, typed):
+    typed += [change(one) for one in ids for change in (str.upper, "{}.txt".format, " {} ".format)]
+    assert list(map(TextIds(ids).get, typed)) == list(map(text_lookup(ids).get, typed))
+
+
+@given(st.text("a \n\xa0\u2003\x1c\u200b", max_size=8))
+def test_a_mark_ignores_spacing(text):
+    assert mark_of(text) == mark_of("\n".join(text.split()) + "\t")
+
+
+@given(st.lists(st.dictionaries(st.sampled_from("xyz"), st.sampled_from(["", "1"])), max_size=6))
+def test_metadata_by_column_gives_each_texts_own(rows):
+    table = MetadataTable()
+    for number, row in enumerate(rows):
+        table.add(str(number), row)
+    odd = range(len(rows))[::-2]
+    assert dict(table.of_rows(odd)) == {str(number): rows[number] for number in odd}
+    assert set(table.of_rows(odd).columns) == {name for at in odd for name in rows[at]}
+
+
+@pytest.mark.parametrize("count", [0, 3])
+def test_rows_are_counted_with_and_without_resamples(count):
+    rows = np.random.default_rng(1).integers(-1, 3, size=(500, 3))
+    distinct, times = Resamples(500, count).tabulate(rows, np.arange(500))
+    assert dict(zip(map(tuple, distinct), times[:, 0], strict=True)) == Counter(map(tuple, rows))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
+    draw, texts = random.Random(seed), [f"t{number}" for number in range(150)]
+    order = [*draw.sample(range(3), 3), 3]
+    rows = [
+        [draw.choice([text] * 30 + [text.upper(), "other", ""]), coder, question, answer]
+        for text in texts
+        for coder in ("anna", "ben")
+        for question, answers in (("tone", ["neg", "Positive", ""]), ("voices", ["gov", "gov|pub"]))
+        for answer in draw.choices(answers, k=draw.choice([1] * 40 + [2]))
+    ]
+    lines = [
+        ",".join(row[at] for at in order) + draw.choice([""] * 99 + [",", "\n"]) for row in rows
+    ]
+    header = ",".join(("text_id", "coder", "question_id", "option_id")[at] for at in order)
+    Path("r.csv").write_text("\n".join([header, *lines]))
+
+    def read():
+        problems, config = Problems(), Config(codebook="c.yaml")
+        known = Known(Codebook(**CODEBOOK), TextIds(texts), config, sealed=frozenset(texts[::9]))
+        ratings = read_ratings([Path("r.csv")], LAYOUTS, known, problems)
+        (file,) = ratings.files
+        return ratings, file.answers, file.texts, problems.errors, problems.warnings
+
+    quick = read()
+    monkeypatch.setattr(RepeatedRows, "learn", lambda *_: None)
+    assert quick == read()
+    assert len(quick[0].answers["tone", "anna"]) > 50
+
+
+@pytest.mark.slow
+def test_a_study_gives_the_same_files_when_it_counts_as_large(tmp_path, monkeypatch, server):
+    study = Study.small(tmp_path, server.url, texts=30).configure(shards=4, ratings="r.csv")
+    rows = (f"t{n},{c},tone,{'neg' if n % (2 + c) else 'pos'}" for n in range(30) for c in (0, 1))
+    study.write("r.csv", "\n".join(["text_id,coder,question_id,option_id", *rows]))
+
+    def files():
+        plan, _ = run_workflow(study, "--forceall", "--until", "reliability", "exports")
+        paths = [*tmp_path.glob("results/*.csv"), *tmp_path.glob("results/[me]*/*.csv")]
+        return "ratings_by_column" in plan.staged, {path: path.read_bytes() for path in paths}
+
+    _, small = files()
+    monkeypatch.setattr(columnar, "_SORTED_AT_ONCE_BYTES", 1000)
+    monkeypatch.setattr(stage_ratings, "_BY_COLUMN_FROM_BYTES", 0)
+    study.configure(seed=1, encoding="utf8", missing_values=["never"])
+    assert files() == (True, small)
+    assert tmp_path / "results/m/model_ratings_spreadsheet.csv" in small
+
+
+@pytest.mark.slow
+def test_every_step_can_be_loaded_by_the_process_that_jobs_are_forked_from():
+    scripts = SNAKEFILE.with_name("scripts").glob("*.py")
+    steps = [script.read_text().split('"')[1] for script in scripts]
+    program = (
+        "import pkgutil, sys, threading; list(map(pkgutil.resolve_name, sys.argv[1:]))\n"
+        "from intercoder.steps.rehearsal import rehearse\n"
+        "print(all(rehearse()), threading.active_count(), 'torch' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, *steps], text=True)
+    assert printed.split() == ["True", "1", "False"]
