@@ -59,8 +59,10 @@ def main(data, folder, url, model, repair, rounds):
     roles = {"writer": writer | {"reask": 0}, "judge": BASE, "held_out_blind": SMALL}
     # Which questions are hard is not asked here, so the quickest model reads for that.
     tables = run(work, repair, questions, repair=repair, rounds=int(rounds), readers=SMALL, **roles)
-    outcomes = Counter(row["outcome"] for row in tables["versions"] if row["version"] != "0")
-    print(f"versions: {dict(outcomes)}\n{tables['refinement'][0]}")
+    for number in range(1, int(rounds) + 1):
+        own = (row for row in tables["versions"] if row["version"] == str(number))
+        print(f"round {number}: {dict(Counter(row['outcome'] for row in own))}")
+    print(tables["refinement"][0])
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def test_sample_fill_save_through_libreoffice_adjudicate_and_run(tmp_path):
     study.configure(runs={"m": {"ratings": "model.csv"}})
     # Once the test part is open, the exports have the pilot's codes too.
     for split, units, coded, agreement in (("pilot", 4, 4, 1), ("test", 12, 16, 11 / 12)):
-        code_texts(study.configure(split=split), "reliability", "estimates")
+        code_texts(study.configure(split=split), "reliability", "estimates", "exports")
         wanted = {"question_id": "tone", "option_id": "", "metric": "agreement"}
         (humans,) = study.rows("reliability.csv", comparison="humans", **wanted)
         (model,) = study.rows("reliability.csv", comparison="model_vs_majority", **wanted)

@@ -14,6 +14,7 @@ from intercoder.errors import UserError
 from intercoder.question_sets.audit import Score, chance_of_flag
 from intercoder.question_sets.items import Item
 from intercoder.question_sets.records import read_records
+from intercoder.question_sets.rivals import written_like
 from intercoder.question_sets.summary import describe
 from support.question_models import (
     PADDING,
@@ -87,7 +88,8 @@ def test_new_choices_keep_the_question_and_drop_what_may_be_true(tmp_path, serve
         assert "Story" not in prompt
         if "held no new answer: 1" not in prompt:
             return "No."
-        return {"wrong_answers": [f"{key} indeed", "all of the above", "red", also_true, tempting]}
+        useless = [f"{key} indeed", "all of the above", f"No information is given {PADDING * 3}"]
+        return {"wrong_answers": [*useless, "red", also_true, f"{tempting}."]}
 
     def judge(prompt):
         doubtful = [letter for letter, words in choices_in(prompt).items() if words == also_true]
@@ -324,3 +326,17 @@ def test_the_forecast_counts_what_is_then_sent(tmp_path, server):
     assert lines()[1].startswith("leaderboard_r: 10 requests cached, 2 to send.")
     build(study)
     assert server.take_count() == 12
+
+
+@pytest.mark.parametrize(
+    ("key", "answer", "expected"),
+    [
+        ("Hold a meeting.", "cancel it", "Cancel it."),
+        ("Hold a meeting", "iPhones", "iPhones"),
+        ("still the mayor", "The judge.", "the judge"),
+        ("still the mayor", "Miller, of the U.S.", "Miller, of the U.S."),
+        ("三天", "两周", "两周"),
+    ],
+)
+def test_a_new_wrong_answer_is_written_like_the_key(key, answer, expected):
+    assert written_like(key, answer, "Miller is still the mayor.") == expected

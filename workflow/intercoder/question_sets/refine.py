@@ -40,7 +40,7 @@ async def refine(
     """
     text, rivals = passage.shown(), None
     if roles.settings.repair == "choices":
-        rivals = Rivals(original, siblings, roles)
+        rivals = Rivals(original, text, siblings, roles)
     versions = [await _explained(Version(0, original, DEGENERATE, audit=first), roles)]
     for number in range(1, roles.settings.rounds + 1):
         if versions[-1].outcome in (REPAIRED, INCOMPLETE):
@@ -52,7 +52,7 @@ async def refine(
             continue
         versions.append(await _tested(written.value, versions, text, siblings, roles))
         if rivals and versions[-1].outcome == WRONG_KEY:
-            await rivals.drop_doubtful(written.value, text)
+            await rivals.drop_doubtful(written.value)
     return versions
 
 

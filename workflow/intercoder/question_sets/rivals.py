@@ -4,6 +4,7 @@ This is adversarial filtering (Zellers et al., 2018). The question and its key k
 """
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,13 +19,18 @@ ASKED_PER_ROUND = 5
 _SCHEMA = strict_object({"wrong_answers": {"type": "array", "items": {"type": "string"}}})
 # With fewer questions on a text, a choice that most of them share may be chance.
 _ENOUGH_SIBLINGS = 4
+# Such an answer tempts every blind model, and is not plainly wrong.
+_NO_ANSWER = re.compile(
+    r"(there is )?(no|not enough|insufficient) information.*|(it is )?(unknown|unclear)"
+    r"|not (known|stated|specified|mentioned)|(it )?cannot be (determined|known)"
+)
 
 
 class Rivals:
     """The wrong answers to one question so far, and how much each tempts."""
 
-    def __init__(self, original: Item, siblings: Sequence[Item], roles: Roles) -> None:
-        self._original, self._roles = original, roles
+    def __init__(self, original: Item, text: str, siblings: Sequence[Item], roles: Roles) -> None:
+        self._original, self._text, self._roles = original, text, roles
         wrong = list(dict.fromkeys(one for one in original.choices if one != original.key))
         # Were "not enough information" left only where it is the key, it would be a cue itself.
         shared = Counter(choice for one in siblings for choice in set(map(bare, one.choices)))
@@ -46,7 +52,8 @@ class Rivals:
         for answer in written.value or ():
             if bare(answer) not in map(bare, [*original.choices, *self._written]):
                 self._written.append(answer)
-                self._pool += [] if restates(answer, original.key) else [answer]
+                if not restates(answer, original.key) and not _NO_ANSWER.fullmatch(bare(answer)):
+                    self._pool.append(written_like(original.key, answer, self._text))
         self._idle += len(self._written) == before
         if written.value is None:
             return Outcome(written.status, detail=written.detail)
@@ -60,9 +67,9 @@ class Rivals:
         wrong.insert(original.answer_index, original.key)
         return Outcome(OK, replace(original, choices=tuple(wrong), version=number))
 
-    async def drop_doubtful(self, item: Item, text: str) -> None:
+    async def drop_doubtful(self, item: Item) -> None:
         """An answer that the judge chose with the text may be true as well. The cache has these."""
-        judge = self._roles["judge"]
+        judge, text = self._roles["judge"], self._text
         for step, is_right in enumerate((await score(judge, item, text)).right):
             shown = item.rotated(step)
             if not is_right and (chosen := (await judge.choose(shown, text)).value) is not None:
@@ -83,6 +90,22 @@ def restates(answer: str, key: str) -> bool:
     """Whether one holds all of the other's words, as "Senator Graham" and "Graham" do."""
     own, keys = set(bare(answer).split()), set(bare(key).split())
     return own <= keys or keys <= own
+
+
+def written_like(key: str, answer: str, text: str) -> str:
+    """With its capital letter and full stop, which would otherwise give the key away.
+
+    A first word may be a name, so it loses its capital only if the text has it without.
+    """
+    first = answer.split()[0]
+    if key[:1].isupper() and first.islower():
+        answer = answer[0].upper() + answer[1:]
+    elif key[:1].islower() and first.istitle() and first.lower() in text.split():
+        answer = answer[0].lower() + answer[1:]
+    if key.endswith("."):
+        return answer + "." * answer[-1].isalnum()
+    # The point of "U.S." stays.
+    return re.sub(r"(?<=\w\w)\.$", "", answer)
 
 
 def _read_answers(reply: str) -> list[str]:
