@@ -2,6 +2,8 @@
 texts: resources/passages/texts.csv
 codebook: resources/passages/codebook.yaml
 ratings: resources/passages/ratings
+# A model made the example's ratings, and the report says so.
+model_coders: [model_labelled_1, model_labelled_2, model_labelled_3]
 
 runs:
   # A small model that needs no key. It is for trying the pipeline, not for research.

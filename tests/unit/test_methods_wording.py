@@ -23,7 +23,9 @@ USAGE = {"answers": {"ok": 8}, "cut": 0, "quotes": 0, "invented_quotes": 0} | su
 
 @pytest.fixture
 def methods(tmp_path):
-    def written(questions=(TONE,), run=None, usage=None, config=None, tables=None, **facts):
+    def written(
+        questions=(TONE,), run=None, usage=None, config=None, tables=None, coders=(), **facts
+    ):
         for name, rows in (tables or {}).items():
             write_csv(tmp_path / f"{name}.csv", list(rows[0]), (row.values() for row in rows))
         codebook = Codebook(questions=list(questions))
@@ -31,6 +33,7 @@ def methods(tmp_path):
         study = Study(
             config=Config(texts="texts", codebook="codebook.yaml", **config or {}),
             codebook=codebook,
+            coders=dict.fromkeys(coders, ""),
             runs={"m": Run(settings=settings, codebook=codebook, template="{{ text }}")},
         )
         facts = {"rated": Rated(2, {2: 4}), "usage": {"m": USAGE | (usage or {})}} | facts
@@ -99,3 +102,10 @@ def test_passages_of_a_run_with_repeats_are_set_against_its_previous_version():
     differences, changes = comparison_rows(codings, "m", codings.resamples(0, 1))
     assert [row["value"] for row in differences] == [0, 0]
     assert [row["text_id"] for row in changes] == ["c"]
+
+
+def test_ratings_that_a_model_made_are_not_passed_off_as_peoples(methods):
+    config = {"model_coders": ["GPT", "gone"]}
+    said = methods(config=config, coders=["anna", "gpt"])
+    assert "The ratings of 1 of the 2 coders are model-labelled." in said
+    assert "model-labelled" not in methods(config=config, coders=["anna", "ben"])

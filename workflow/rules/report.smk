@@ -5,7 +5,8 @@ from intercoder.report.page.folders import outside_paths
 HAS_CODEBOOK = "codebook" in plan.parts
 TABLES = [*rules.reliability.output, *rules.estimates.output.tables, *ROBUSTNESS]
 # What the texts for the paper say of the study.
-DESCRIBED = [*STUDY, "text_count", "cache", "recorded", "seed", "resamples", "alt_test"]
+DESCRIBED = [*STUDY, "model_coders", "text_count", "cache", "recorded"]
+DESCRIBED += ["seed", "resamples", "alt_test"]
 
 TOPICS = ["estimates", "robustness"] if ROBUSTNESS else ["estimates"]
 if "ratings" in plan.parts:

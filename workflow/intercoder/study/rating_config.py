@@ -40,6 +40,8 @@ class RatingSettings(Strict):
     ratings: Paths = []
     gold: Paths = []
     coder_column: str | None = None
+    # Coders whose ratings a model made. The report and the methods section say so.
+    model_coders: Strings = []
     missing_values: Strings = []
     rating_files: Annotated[list[RatingFile], BeforeValidator(as_list)] = []
     unknown_options: Literal["error", "keep", "drop"] = "error"

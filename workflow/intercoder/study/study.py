@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from intercoder.files import digest
 from intercoder.formats.documents import Strict
+from intercoder.formats.names import fold
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
 from intercoder.study.examples import Example
@@ -62,6 +63,11 @@ class Study(Strict):
     @property
     def questions(self) -> list[Question]:
         return self.codebook.questions if self.codebook else []
+
+    @property
+    def model_coders(self) -> list[str]:
+        named = set(map(fold, self.config.model_coders))
+        return [coder for coder in self.coders if fold(coder) in named]
 
     def digests(self) -> dict[str, str]:
         """By the name of each field and config key, and "run/<name>" for a single run."""

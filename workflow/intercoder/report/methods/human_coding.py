@@ -18,9 +18,18 @@ _PARTS = {
 
 def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
     if record.rated.coders or record.draw:
-        yield [*_sample(record), *_coders(record)]
+        yield [*_stand_ins(record), *_sample(record), *_coders(record)]
         yield [*_rounds(record), *_wording(record)]
     yield [*_decisions(record), *_changes(record)]
+
+
+def _stand_ins(record: StudyRecord) -> Words:
+    if models := record.study.model_coders:
+        coders = count_of(len(record.study.coders), "coder")
+        yield (
+            f"The ratings of {len(models):,} of the {coders} are model-labelled. They stand in "
+            "for people's wherever this section speaks of people or human coders. "
+        )
 
 
 def _sample(record: StudyRecord) -> Words:
