@@ -101,19 +101,19 @@ def _usage(usage: Any) -> Usage | None:
     if not isinstance(usage, dict):
         return None
 
-    def tokens(*path: str) -> int:
-        value: Any = usage
-        for name in path:
-            value = value.get(name) if isinstance(value, dict) else None
-        return value if isinstance(value, int) and value > 0 else 0
-
-    prompt, completion = tokens("prompt_tokens"), tokens("completion_tokens")
+    prompt, completion = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
     # Gemini and xAI bill thinking that they count in the total alone.
-    unlisted = max(0, tokens("total_tokens") - prompt - completion) if prompt else 0
+    unlisted = max(0, _count(usage, "total_tokens") - prompt - completion) if prompt else 0
+    of_prompt = usage.get("prompt_tokens_details")
     return Usage(
         prompt,
-        tokens("prompt_tokens_details", "cached_tokens"),
-        tokens("prompt_tokens_details", "cache_write_tokens"),
+        _count(of_prompt, "cached_tokens"),
+        _count(of_prompt, "cache_write_tokens"),
         completion + unlisted,
-        max(unlisted, tokens("completion_tokens_details", "reasoning_tokens")),
+        max(unlisted, _count(usage.get("completion_tokens_details"), "reasoning_tokens")),
     )
+
+
+def _count(counts: Any, name: str) -> int:
+    value = counts.get(name) if isinstance(counts, dict) else None
+    return value if isinstance(value, int) and value > 0 else 0

@@ -20,13 +20,22 @@ class Throttle:
         self._turn = asyncio.Lock()
 
     async def wait_for_slot(self, tokens: int) -> None:
+        is_paced = self._seconds_per_request or self._seconds_per_token
+        is_limited = is_paced or self._window < self._most or time.monotonic() < self._paused_until
+        if not is_limited and self._in_flight < self._most:
+            # A task that has just freed a slot keeps it, which spares waking another.
+            self._in_flight += 1
+            return
         async with self._turn:
-            while self._in_flight >= int(self._window):
-                self._freed.clear()
-                await self._freed.wait()
-            # Evenly spaced, since providers also enforce their limits over single seconds.
-            while (wait := max(self._paused_until, self._next_start) - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
+            while True:
+                if self._in_flight >= int(self._window):
+                    self._freed.clear()
+                    await self._freed.wait()
+                # Evenly spaced, since providers also enforce their limits over single seconds.
+                elif (wait := max(self._paused_until, self._next_start) - time.monotonic()) > 0:
+                    await asyncio.sleep(wait)
+                else:
+                    break
             gap = max(self._seconds_per_request, tokens * self._seconds_per_token)
             self._next_start = time.monotonic() + gap
         self._in_flight += 1

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -77,7 +78,7 @@ class ModelAccess:
             budget=self._budget(name, model),
             halted=OFFLINE if config.offline else earlier_halt or halted,
             held=held_in_batches(model, config.cache),
-            on_reply=lambda request, reply: self._note(name, model, request, reply),
+            on_reply=partial(self._note, name, model),
         )
         return self._clients[name]
 
