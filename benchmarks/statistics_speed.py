@@ -94,6 +94,6 @@ with tempfile.TemporaryDirectory() as scratch:
     seconds = timed(ours)
     for other in sys.argv[1:]:
         theirs_seconds = timed(theirs, checkout=Path(other).resolve())
-        print(f"{theirs_seconds / seconds:.1f} times faster than {other}")
+        print(f"{theirs_seconds / seconds:.2f} times faster than {other}")
         for name in ("reliability.csv", "coder_pairs.csv", "leave_one_out.csv", "dataframe.csv"):
             assert filecmp.cmp(ours / "results" / name, theirs / "results" / name, False), name

@@ -13,4 +13,6 @@ def without_garbage_collection() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        # Tables are read in blocks of rows, each of which would start a collection.
+        gc.set_threshold(20_000)
         gc.enable()

@@ -45,7 +45,7 @@ def run_step(name: str, snakemake: Any) -> None:
     pkgutil.resolve_name(name)(snakemake)
 
 
-def start() -> None:
+def start(*, asks_models: bool = True) -> None:
     """They end with this process. Only on Linux: the libraries of macOS do not survive a fork."""
     import tempfile
 
@@ -56,7 +56,7 @@ def start() -> None:
     with suppress(OSError), socket.create_server(_address(), family=socket.AF_UNIX) as listener:
         if not os.fork():
             try:
-                _serve(listener, parent)
+                _serve(listener, parent, asks_models)
                 os.unlink(_address())
                 os.rmdir(os.environ[_FOLDER])
             finally:
@@ -68,23 +68,25 @@ def _address() -> str:
     return f"{os.environ[_FOLDER]}/{os.getsid(0)}-{zlib.crc32(os.fsencode(sys.prefix))}"
 
 
-def _serve(listener: socket.socket, parent: int) -> None:
+def _serve(listener: socket.socket, parent: int, asks_models: bool) -> None:
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     for number in (signal.SIGINT, signal.SIGCHLD):
         signal.signal(number, signal.SIG_IGN)
     gc.disable()
-    chores: Iterator[object] = map(pkgutil.resolve_name, _FOR_ASKING.split())
-    started, jobs, is_busy, is_due = time.monotonic(), 0, True, True
+    chores: Iterator[object] = map(pkgutil.resolve_name, _FOR_ASKING.split() * asks_models)
+    due = time.monotonic() + _SECONDS_BEFORE_RESULTS * asks_models
+    jobs, is_busy, is_due = 0, True, True
 
     def for_results() -> Iterator[object]:
         yield from map(pkgutil.resolve_name, _FOR_RESULTS.split())
         # It pays only while a first job keeps the others waiting.
-        rehearsal = pkgutil.resolve_name("intercoder.steps.rehearsal:rehearse")()
-        yield from itertools.takewhile(lambda _: jobs < 2, rehearsal) if jobs < 2 else ()
+        if asks_models and jobs < 2:
+            rehearse = pkgutil.resolve_name("intercoder.steps.rehearsal:rehearse")
+            yield from itertools.takewhile(lambda _: jobs < 2, rehearse())
 
     while os.getppid() == parent:
-        if is_due and (jobs or time.monotonic() > started + _SECONDS_BEFORE_RESULTS):
+        if is_due and (jobs or time.monotonic() >= due):
             chores, is_busy, is_due = itertools.chain(chores, for_results()), True, False
         listener.settimeout(1e-3 if is_busy else 0.2)
         try:

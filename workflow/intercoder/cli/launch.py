@@ -50,7 +50,7 @@ def launch(
         ownership.forget_owners()
     elif standby:
         ownership.take_folder()
-        workers.start()
+        workers.start(asks_models=bool(config.model_runs or config.question_set))
     plan = prepare(config)
     if level != "ERROR":
         plan.warn()

@@ -15,7 +15,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from intercoder.coding import tried
-from intercoder.files import digest, file_digest, read_csv, replacing, write_json
+from intercoder.files import digest, file_digest, json_line, read_csv, replacing, write_text
 from intercoder.humans.wording import INSTRUCTIONS, Wording
 
 ANSWER_COLUMNS = ("text_id", "mark", "question_id", "status", "answer")
@@ -118,7 +118,8 @@ class Looks:
             return
         now = datetime.datetime.now(datetime.UTC).isoformat()
         content = look.model_dump(mode="json") | {"time": now}
-        write_json(self.cache / tried.FOLDER / "looks" / f"{digest(content)[:20]}.json", content)
+        path = self.cache / tried.FOLDER / "looks" / f"{digest(content)[:20]}.json"
+        write_text(path, json_line(content))
 
     def table(self, name: str) -> Path:
         return self.cache / tried.FOLDER / "tables" / f"{Path(name).name}.csv"

@@ -95,10 +95,6 @@ def _read(
         rows = _run_rows(ratings, metadata, study.runs[name].codebook)
         stage.table(f"given/{name}", RATING_COLUMNS, rows)
 
-    # Progress is counted on the test part too. What is wrong there is told once it is open.
-    everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
-    lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
-    stage.write("overview", pretty_json(lines))
     if known.numbering:
         stage.write("unit_numbers", known.numbering.record)
 
@@ -126,6 +122,10 @@ def _read(
         stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
         same = None if rated & unjudged else in_figures
         stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden), same))
+        # Progress is counted on the test part too. What is wrong there is told once it is open.
+        everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
+        lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
+        stage.write("overview", pretty_json(lines))
     by_column.result()
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
         stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))

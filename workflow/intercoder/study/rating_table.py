@@ -1,7 +1,7 @@
 """Ratings as the lines of a table under RATING_COLUMNS. There can be millions."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 
 from intercoder.files import csv_cell
 from intercoder.study.answers import NOT_APPLICABLE, OK, encode_answer
@@ -33,10 +33,10 @@ def rating_lines(ratings: Ratings) -> Iterator[str]:
     for (question, coder), answers in sorted(ratings.answers.items()):
         order, texts = in_order(tuple(answers))
         given = list(answers.values())
-        cells = given if set(map(type, given)) == {str} else map(encode_answer, given)
-        endings = list(map(cache(partial(after_text, question, coder, OK)), cells))
+        cells = given if set(map(type, given)) == {str} else list(map(encode_answer, given))
+        endings = {cell: after_text(question, coder, OK, str(cell)) for cell in set(cells)}
         pieces = [""] * (2 * len(texts))
-        pieces[::2], pieces[1::2] = texts, map(endings.__getitem__, order)
+        pieces[::2], pieces[1::2] = texts, map(endings.__getitem__, map(cells.__getitem__, order))
         yield "".join(pieces)
     for (question, coder), ruled_out in sorted(ratings.not_applicable.items()):
         ending = after_text(question, coder, NOT_APPLICABLE, "")
