@@ -33,7 +33,7 @@ from intercoder.study.repeated_rows import RepeatedRows
 from intercoder.study.text_ids import TextIds
 from intercoder.study.texts import text_lookup
 from support.study import CODEBOOK, Study
-from support.workflow import run_workflow
+from support.workflow import planned, run_workflow
 
 CELLS = st.text('a1é,"\n\r =-\t', max_size=4)
 ROWS = st.lists(st.tuples(CELLS, CELLS), max_size=12)
@@ -171,6 +171,10 @@ def test_a_study_gives_the_same_files_when_it_counts_as_large(tmp_path, monkeypa
     study.configure(seed=1, encoding="utf8", missing_values=["never"])
     assert files() == (True, small)
     assert tmp_path / "results/m/model_ratings_spreadsheet.csv" in small
+    (staged,) = tmp_path.glob(".snakemake/staged/*/*.parquet")
+    written = staged.stat().st_mtime_ns
+    planned(study.configure(missing_values=["nor this"]))
+    assert staged.stat().st_mtime_ns == written
 
 
 @pytest.mark.slow

@@ -160,8 +160,9 @@ def _stage_by_column(stage: Stage) -> None:
         from intercoder.columnar import parquet_writer, read_table
 
         path = stage.files["ratings_by_column"] = stage.files["ratings"].with_suffix(".parquet")
-        with parquet_writer(path, RATING_COLUMNS) as write:
-            write(read_table(stage.files["ratings"], RATING_COLUMNS))
+        if not path.exists():
+            with parquet_writer(path, RATING_COLUMNS) as write:
+                write(read_table(stage.files["ratings"], RATING_COLUMNS))
 
 
 def _people(
