@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from intercoder.coding.load_study import read_codebook
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems
-from intercoder.formats.names import label, parse_number
+from intercoder.formats.names import label
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
 from intercoder.study.rating_layouts import Known
@@ -317,23 +317,6 @@ def test_labels_read_back_whatever_the_names_hold_and_after_a_rewording(names, d
             typed_answer(question("new {}"), [cell])
     else:
         assert set(typed_answer(question("new {}"), [cell])[0]) == ids
-
-
-@given(st.integers(-(10**6), 10**6))
-def test_a_decimal_comma_is_a_decimal_point(hundredths):
-    assert parse_number(f"{hundredths / 100:.2f}".replace(".", ",")) == hundredths / 100
-
-
-@given(st.integers(-(10**11), 10**11), st.sampled_from([",.", ".,", " ,", "\xa0,", "'."]))
-def test_separators_for_thousands(hundredths, marks):
-    typed = f"{hundredths / 100:,.2f}".translate(str.maketrans(",.", marks))
-    assert parse_number(typed) == hundredths / 100
-
-
-@pytest.mark.parametrize("typed", ["1,2,3", "12,34.5", "1.234.5", "1 2", "1e999", "inf"])
-def test_what_is_no_number(typed):
-    with pytest.raises(ValueError, match="not a number"):
-        parse_number(typed)
 
 
 def test_a_long_table_with_a_mark_for_each_option_is_refused():

@@ -1,4 +1,4 @@
-"""Stages how the human coding went: its rounds, notes, decisions and wordings."""
+"""Stages how the human coding went: its notes, decisions and wordings."""
 
 import itertools
 from collections.abc import Set

@@ -1,4 +1,4 @@
-"""The steps that write Discourseer's files: for each run, or for the humans alone."""
+"""The steps that write Discourseer's conversation log, and its copies of the ratings."""
 
 import itertools
 import json

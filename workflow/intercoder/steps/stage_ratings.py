@@ -155,7 +155,7 @@ def _read(
 
 
 def _stage_by_column(stage: Stage) -> None:
-    """Five steps read the ratings, and many take a tenth of the time as Parquet."""
+    """Five steps read the ratings, and many are read quicker as Parquet."""
     if stage.files["ratings"].stat().st_size > _BY_COLUMN_FROM_BYTES:
         from intercoder.columnar import parquet_writer, read_table
 

@@ -27,7 +27,7 @@ class Metadata(dict[str, str]):
         raise KeyError(name)
 
 
-# Not frozen, which would triple the time to make one. Nothing changes a unit.
+# Not frozen, since that makes each slower to create. Nothing changes a unit.
 @dataclass
 class Unit:
     """What is coded: a whole text, or a part of one."""
