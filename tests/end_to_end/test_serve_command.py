@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from intercoder.archive.inputs import copy_inputs
-from intercoder.cli import app
+from intercoder.cli.commands import app
 from intercoder.cli.serve import load_fieldwork
 from intercoder.humans.sample import SampleFolder
 from intercoder.humans.serve.links import LEAD

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from intercoder.cli import app
+from intercoder.cli.commands import app
 from intercoder.errors import UserError
 from intercoder.similarity.answer_table import read_answer_table
 from intercoder.similarity.grading import Grading, Item

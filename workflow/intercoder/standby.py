@@ -4,6 +4,7 @@ import atexit
 import importlib
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -12,6 +13,11 @@ from intercoder.loading import without_garbage_collection
 
 # Snakemake needs these only once it reads the Snakefile.
 _LOADED_LATE = ("smart_open", "nbformat")
+# With these, Snakemake's own output is what the user asked for, or it is not started.
+_RUNS_NO_JOB = re.compile(
+    r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dry-?run"
+    r"|version|cleanup|delete|touch|archive|help)|-[lnSD]$"
+)
 
 
 class Standby:
@@ -28,6 +34,15 @@ class Standby:
         """In the present working directory."""
         line = json.dumps([arguments, environment, os.getcwd()])
         print(line, file=self.process.stdin, flush=True)
+
+
+def standby_for(flags: list[str]) -> Standby | None:
+    """None if `intercoder run` runs no job with these flags."""
+    if any(map(_RUNS_NO_JOB.match, flags)):
+        return None
+    # Snakemake sets this for each job, but the workers load numpy before there is one.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    return Standby()
 
 
 def _stand_by() -> None:

@@ -5,23 +5,25 @@ So a module of a step must not, while it loads, start a thread or import torch.
 
 import gc
 import itertools
+import marshal
 import os
-import pickle
 import pkgutil
+import runpy
+import shlex
+import shutil
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import time
 import traceback
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
-_FOLDER = "INTERCODER_WORKERS"
-_NAME_BYTES = 100
-_KILLED = "Intercoder: A step was killed, perhaps for lack of memory. Every response is stored."
+from intercoder import handover
+from intercoder.handover import FOLDER, MODULE_BYTES, address
+
 _FOR_ASKING = "snakemake.iocontainers intercoder.steps.query intercoder.models.hosted"
 # Loaded while the models are asked. Large libraries stand alone, so that no job waits for long.
 _FOR_RESULTS = """intercoder.steps.merge pandas scipy.special intercoder.steps.statistics
@@ -31,41 +33,32 @@ _FOR_RESULTS = """intercoder.steps.merge pandas scipy.special intercoder.steps.s
 _SECONDS_BEFORE_RESULTS = 4
 
 
-def run_step(name: str, snakemake: Any) -> None:
-    """What every script calls. To Snakemake this process is the job, wherever the work is done."""
-    if _FOLDER in os.environ and snakemake.threads == 1:
-        with socket.socket(socket.AF_UNIX) as worker:
-            if not worker.connect_ex(_address()):
-                socket.send_fds(worker, [name.encode().ljust(_NAME_BYTES)], [0, 1, 2])
-                worker.sendall(pickle.dumps((snakemake, os.getcwd(), dict(os.environ))))
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    signal.signal(number, lambda number, _: worker.send(bytes([number])))
-                status = worker.recv(1)
-                sys.exit(status[0] if status else _KILLED)
-    pkgutil.resolve_name(name)(snakemake)
+def shell_prefix() -> str | None:
+    """Snakemake's usual one, after a function that hands scripts to the workers."""
+    python = sys.executable
+    can_name_function = shutil.which("bash") and "POSIXLY_CORRECT" not in os.environ
+    if FOLDER not in os.environ or not can_name_function or shlex.quote(python) != python:
+        return None
+    is_script = "[[ $# = 1 && $1 = */.snakemake/scripts/* ]]"
+    stand_in = f'exec {python} -I -S {shlex.quote(handover.__file__)} "$1"'
+    body = f'{is_script} && {stand_in}; command {python} "$@"'
+    return f"function {python} {{ {body}; }}; set -euo pipefail;"
 
 
 def start(*, asks_models: bool = True) -> None:
     """They end with this process. Only on Linux: the libraries of macOS do not survive a fork."""
-    import tempfile
-
     if sys.platform != "linux":
         return
     # Only its owner can enter the folder, and a job sends its API key there.
-    os.environ[_FOLDER], parent = tempfile.mkdtemp(prefix="intercoder-"), os.getpid()
-    with suppress(OSError), socket.create_server(_address(), family=socket.AF_UNIX) as listener:
+    os.environ[FOLDER], parent = tempfile.mkdtemp(prefix="intercoder-"), os.getpid()
+    with suppress(OSError), socket.create_server(address(), family=socket.AF_UNIX) as listener:
         if not os.fork():
             try:
                 _serve(listener, parent, asks_models)
-                os.unlink(_address())
-                os.rmdir(os.environ[_FOLDER])
+                os.unlink(address())
+                os.rmdir(os.environ[FOLDER])
             finally:
                 os._exit(0)
-
-
-def _address() -> str:
-    """A job on a cluster, or in a conda environment, looks in vain and so does its own work."""
-    return f"{os.environ[_FOLDER]}/{os.getsid(0)}-{zlib.crc32(os.fsencode(sys.prefix))}"
 
 
 def _serve(listener: socket.socket, parent: int, asks_models: bool) -> None:
@@ -100,18 +93,17 @@ def _serve(listener: socket.socket, parent: int, asks_models: bool) -> None:
 
 
 def _fork_for(job: socket.socket) -> None:
-    message, streams, *_ = socket.recv_fds(job, _NAME_BYTES, 3)
-    name = message.decode().strip()
+    message, streams, *_ = socket.recv_fds(job, MODULE_BYTES, 3)
     # Loaded here, it is loaded for every later job too.
     with suppress(Exception):
-        pkgutil.resolve_name(name)
+        pkgutil.resolve_name(message.decode().strip())
     if not os.fork():
-        _work(job, name, streams)
+        _work(job, streams)
     for stream in streams:
         os.close(stream)
 
 
-def _work(job: socket.socket, name: str, streams: list[int]) -> None:
+def _work(job: socket.socket, streams: list[int]) -> None:
     def pass_on_signals() -> None:
         with suppress(OSError):
             while number := orders.read(1):
@@ -123,17 +115,16 @@ def _work(job: socket.socket, name: str, streams: list[int]) -> None:
     try:
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
-        snakemake, folder, environment = pickle.load(orders := job.makefile("rb"))
+        script, folder, environment = marshal.load(orders := job.makefile("rb"))
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        work = pkgutil.resolve_name(name)
         gc.freeze()
         gc.enable()
         threading.Thread(target=pass_on_signals, daemon=True).start()
-        work(snakemake)
+        runpy.run_path(script, run_name="__main__")
         status = 0
     except Exception:
         traceback.print_exc()

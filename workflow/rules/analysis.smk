@@ -52,7 +52,7 @@ rule reliability:
         ],
     log:
         layout.log("reliability"),
-    priority: 5
+    priority: 6
     conda:
         ENVIRONMENT
     resources:
@@ -85,7 +85,7 @@ rule estimates:
         ],
     log:
         layout.log("estimates"),
-    priority: 5
+    priority: 6
     conda:
         ENVIRONMENT
     resources:

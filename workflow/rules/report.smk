@@ -29,8 +29,7 @@ rule plots:
         ],
     log:
         layout.log("plots"),
-    # Long jobs first, so that no core idles at the end.
-    priority: 6
+    priority: 5
     conda:
         ENVIRONMENT
     resources:
@@ -76,7 +75,8 @@ rule methods:
         ),
     log:
         layout.log("methods"),
-    priority: 5
+    # What other jobs wait for goes first, so that no core idles at the end.
+    priority: 6
     localrule: True
     conda:
         ENVIRONMENT

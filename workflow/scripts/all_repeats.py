@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.merge import write_repeats
 
-run_step("intercoder.steps.merge:write_repeats", snakemake)
+write_repeats(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.question_steps import answer_questions
 
-run_step("intercoder.steps.question_steps:answer_questions", snakemake)
+answer_questions(snakemake)

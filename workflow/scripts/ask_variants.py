@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.variants import ask_variants
 
-run_step("intercoder.steps.variants:ask_variants", snakemake)
+ask_variants(snakemake)

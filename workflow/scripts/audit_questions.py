@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.question_steps import audit_questions
 
-run_step("intercoder.steps.question_steps:audit_questions", snakemake)
+audit_questions(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.classify import classify_shard
 
-run_step("intercoder.steps.classify:classify_shard", snakemake)
+classify_shard(snakemake)

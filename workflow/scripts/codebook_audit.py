@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.codebook_audit import write_codebook_audit
 
-run_step("intercoder.steps.codebook_audit:write_codebook_audit", snakemake)
+write_codebook_audit(snakemake)

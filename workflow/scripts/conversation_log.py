@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.run_files import write_conversations
 
-run_step("intercoder.steps.run_files:write_conversations", snakemake)
+write_conversations(snakemake)

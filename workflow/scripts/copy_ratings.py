@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.run_files import copy_ratings
 
-run_step("intercoder.steps.run_files:copy_ratings", snakemake)
+copy_ratings(snakemake)

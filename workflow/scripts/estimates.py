@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.statistics import write_estimates
 
-run_step("intercoder.steps.statistics:write_estimates", snakemake)
+write_estimates(snakemake)

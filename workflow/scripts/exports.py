@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.exports import export_corpus
 
-run_step("intercoder.steps.exports:export_corpus", snakemake)
+export_corpus(snakemake)

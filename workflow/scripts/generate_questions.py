@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.question_steps import generate_questions
 
-run_step("intercoder.steps.question_steps:generate_questions", snakemake)
+generate_questions(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.question_steps import write_leaderboard
 
-run_step("intercoder.steps.question_steps:write_leaderboard", snakemake)
+write_leaderboard(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.passages import list_passages
 
-run_step("intercoder.steps.passages:list_passages", snakemake)
+list_passages(snakemake)

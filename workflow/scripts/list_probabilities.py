@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.merge import write_probabilities
 
-run_step("intercoder.steps.merge:write_probabilities", snakemake)
+write_probabilities(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.units import list_units
 
-run_step("intercoder.steps.units:list_units", snakemake)
+list_units(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.merge import merge_answers
 
-run_step("intercoder.steps.merge:merge_answers", snakemake)
+merge_answers(snakemake)

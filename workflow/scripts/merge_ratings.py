@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.merged import merge_ratings
 
-run_step("intercoder.steps.merged:merge_ratings", snakemake)
+merge_ratings(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.methods import write_methods
 
-run_step("intercoder.steps.methods:write_methods", snakemake)
+write_methods(snakemake)

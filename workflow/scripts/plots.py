@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.plots import draw_plots
 
-run_step("intercoder.steps.plots:draw_plots", snakemake)
+draw_plots(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.query import query_shard
 
-run_step("intercoder.steps.query:query_shard", snakemake)
+query_shard(snakemake)

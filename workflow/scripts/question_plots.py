@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.plots import draw_question_plots
 
-run_step("intercoder.steps.plots:draw_question_plots", snakemake)
+draw_question_plots(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.question_steps import make_templates
 
-run_step("intercoder.steps.question_steps:make_templates", snakemake)
+make_templates(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.question_steps import refine_questions
 
-run_step("intercoder.steps.question_steps:refine_questions", snakemake)
+refine_questions(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.statistics import write_reliability
 
-run_step("intercoder.steps.statistics:write_reliability", snakemake)
+write_reliability(snakemake)

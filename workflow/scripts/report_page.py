@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.page import write_report
 
-run_step("intercoder.steps.page:write_report", snakemake)
+write_report(snakemake)

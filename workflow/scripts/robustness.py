@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.robustness import write_robustness
 
-run_step("intercoder.steps.robustness:write_robustness", snakemake)
+write_robustness(snakemake)

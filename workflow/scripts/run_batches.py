@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.batches import run_batches
 
-run_step("intercoder.steps.batches:run_batches", snakemake)
+run_batches(snakemake)

@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.open_scores import score_open_answers
 
-run_step("intercoder.steps.open_scores:score_open_answers", snakemake)
+score_open_answers(snakemake)

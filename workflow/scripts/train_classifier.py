@@ -1,3 +1,3 @@
-from intercoder.workers import run_step
+from intercoder.steps.classify import train_classifier
 
-run_step("intercoder.steps.classify:train_classifier", snakemake)
+train_classifier(snakemake)

@@ -3,52 +3,22 @@
 import gc
 import sys
 
-import typer
-
 from intercoder import console
-from intercoder.cli import (
-    adjudicate,
-    archive,
-    check,
-    export,
-    import_logs,
-    improve,
-    init,
-    plan,
-    reliability,
-    run,
-    sample,
-    score,
-    serve,
-)
 from intercoder.errors import UserError, describe
-
-app = typer.Typer(
-    help="Content analysis with language models, checked against human coders.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command()(init.init)
-app.command()(check.check)
-app.command()(sample.sample)
-app.command()(plan.plan)
-app.command()(adjudicate.adjudicate)
-app.command()(serve.serve)
-app.command(context_settings=run.PASSES_FLAGS_ON)(run.run)
-app.command()(reliability.reliability)
-app.command()(improve.improve)
-app.command()(archive.archive)
-app.command()(export.export)
-app.command("import")(import_logs.import_logs)
-app.command()(score.score)
-app.command()(score.fit_scorer)
+from intercoder.loading import without_garbage_collection
+from intercoder.standby import standby_for
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    # First of all, so that Snakemake loads while this process does.
+    standby = standby_for(arguments[1:]) if arguments[:1] == ["run"] else None
+    with without_garbage_collection():
+        from intercoder.cli.commands import app
+        from intercoder.cli.run import repeat_list_flags
+
     try:
-        app(args=run.repeat_list_flags(sys.argv[1:]), prog_name="intercoder")
+        app(args=repeat_list_flags(arguments), prog_name="intercoder", obj=standby)
     except (UserError, OSError) as error:
         console.complain(describe(error))
         sys.exit(1)

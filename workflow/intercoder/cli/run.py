@@ -2,7 +2,6 @@
 
 import enum
 import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +11,6 @@ from intercoder import console
 from intercoder.cli.config_file import find_config
 from intercoder.errors import UserError
 from intercoder.loading import without_garbage_collection
-from intercoder.standby import Standby
 
 if TYPE_CHECKING:
     from intercoder.study.config import Config
@@ -20,10 +18,6 @@ if TYPE_CHECKING:
 PASSES_FLAGS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 _LIST_FLAGS = ("--ratings-dir", "--question-subset", "--prompt-subset")
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
-# With these, Snakemake's own output is what the user asked for.
-_RUNS_NO_JOB = re.compile(
-    r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dryrun|version|cleanup|delete|touch|archive)|-[lSD]$"
-)
 
 
 class LogLevel(enum.StrEnum):
@@ -103,10 +97,6 @@ def run(
 ) -> None:
     """Run a study: `intercoder run [CONFIG]`. Flags that are not listed here go on to Snakemake."""
     config_file, flags = _split(context.args)
-    standby = None
-    if not (dry_run or any(map(_RUNS_NO_JOB.match, flags))):
-        # First of all, so that it loads while this process does.
-        standby = Standby()
     with without_garbage_collection():
         from intercoder.archive.verify import verify_files, verify_results
         from intercoder.cli.launch import launch, preview
@@ -155,7 +145,7 @@ def run(
     )
     if dry_run:
         preview(config, workdir)
-    elif status := launch(config, workdir, ["--forceall"] * verify + flags, log, standby):
+    elif status := launch(config, workdir, ["--forceall"] * verify + flags, log, context.obj):
         raise typer.Exit(status)
     elif verify:
         console.say(verify_results(Path(), config.results))

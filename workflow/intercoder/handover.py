@@ -1,0 +1,42 @@
+"""Stands in for Python on a job's script, and has a worker run it.
+
+To Snakemake this process is the job. It starts without packages, in a sixth of the script's time.
+"""
+
+import marshal
+import os
+import signal
+import socket
+import sys
+
+FOLDER = "INTERCODER_WORKERS"
+MODULE_BYTES = 100
+_KILLED = "Intercoder: A step was killed, perhaps for lack of memory. Every response is stored."
+
+
+def address() -> str:
+    """A job on a cluster looks in vain, and so does its own work."""
+    return f"{os.environ[FOLDER]}/{os.getsid(0)}"
+
+
+def _hand_over(script: str) -> None:
+    """Returns if the job has to do its own work."""
+    with open(script, "rb") as file:
+        _, package, rest = file.read().partition(b"\nfrom intercoder.steps.")
+    if not package or os.environ.get("OMP_NUM_THREADS") != "1":
+        return
+    with socket.socket(socket.AF_UNIX) as worker:
+        if worker.connect_ex(address()):
+            return
+        module = b"intercoder.steps." + rest.split()[0]
+        socket.send_fds(worker, [module.ljust(MODULE_BYTES)], [0, 1, 2])
+        worker.sendall(marshal.dumps((script, os.getcwd(), dict(os.environ))))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, _: worker.send(bytes([number])))
+        status = worker.recv(1)
+    sys.exit(status[0] if status else _KILLED)
+
+
+if __name__ == "__main__":
+    _hand_over(sys.argv[1])
+    os.execv(sys.executable, [sys.executable, sys.argv[1]])
