@@ -19,6 +19,7 @@ from intercoder import columnar
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems
 from intercoder.files import json_bytes, json_value, spreadsheet_safe, write_csv
+from intercoder.formats.delimited import Unquoted, read_delimited
 from intercoder.humans.looks import mark_of
 from intercoder.shipped import SNAKEFILE
 from intercoder.stats.resampling import Resamples
@@ -124,6 +125,18 @@ def test_rows_are_counted_with_and_without_resamples(count):
     assert dict(zip(map(tuple, distinct), times[:, 0], strict=True)) == Counter(map(tuple, rows))
 
 
+@given(st.text('aaa,,,\n\n\r\t "\x0b\u2028\ufeff', max_size=14), st.integers(1, 3))
+def test_a_file_is_split_only_where_that_gives_the_parsed_cells(tmp_path_factory, content, first):
+    path = tmp_path_factory.getbasetemp() / "split.csv"
+    path.write_bytes(content.encode())
+    split = Unquoted(path, "utf-8", ",")
+    if " " not in content:
+        assert split.fits_the_file() == ('"' not in content)
+    if split.fits_the_file():
+        rows = [row or [""] for row in read_delimited(*split)()]
+        assert list(map(split.whole, split.rows(first))) == rows
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
     draw, texts = random.Random(seed), [f"t{number}" for number in range(150)]
@@ -149,6 +162,8 @@ def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
         return ratings, file.answers, file.texts, problems.errors, problems.warnings
 
     quick = read()
+    monkeypatch.setattr(Unquoted, "fits_the_file", lambda _: False)
+    assert quick == read()
     monkeypatch.setattr(RepeatedRows, "learn", lambda *_: None)
     assert quick == read()
     assert len(quick[0].answers["tone", "anna"]) > 50
@@ -180,7 +195,7 @@ def test_a_study_gives_the_same_files_when_it_counts_as_large(tmp_path, monkeypa
 @pytest.mark.slow
 def test_every_step_can_be_loaded_by_the_process_that_jobs_are_forked_from():
     scripts = SNAKEFILE.with_name("scripts").glob("*.py")
-    steps = [script.read_text().split('"')[1] for script in scripts]
+    steps = [script.read_text().split()[1] for script in scripts]
     program = (
         "import pkgutil, sys, threading; list(map(pkgutil.resolve_name, sys.argv[1:]))\n"
         "from intercoder.steps.rehearsal import rehearse\n"

@@ -110,7 +110,7 @@ rule exports:
         document_variables=beside(DOCUMENT_EXPORTS, "document_variables.csv"),
     log:
         layout.log("exports"),
-    priority: 5
+    priority: 6
     conda:
         ENVIRONMENT
     resources:

@@ -29,7 +29,7 @@ rule plots:
         ],
     log:
         layout.log("plots"),
-    priority: 5
+    priority: 4
     conda:
         ENVIRONMENT
     resources:
@@ -75,7 +75,7 @@ rule methods:
         ),
     log:
         layout.log("methods"),
-    # What other jobs wait for goes first, so that no core idles at the end.
+    # The way to the report goes first, then the long jobs, so that no core idles at the end.
     priority: 6
     localrule: True
     conda:
@@ -120,6 +120,7 @@ rule report_page:
         logfiles=in_run_folders(plan.runs, "logfile.log"),
     log:
         layout.log("report_page"),
+    priority: 6
     conda:
         ENVIRONMENT
     resources:

@@ -99,7 +99,9 @@ def build_codings(
         name: _Frame(frame, ids, sorted(set(frame["coder"].unique()), key=int))
         for name, frame in runs.items()
     }
-    rated = np.union1d(*(np.flatnonzero(np.bincount(one.texts)) for one in (humans, decided)))
+    is_rated = np.zeros(len(ids), dtype=bool)
+    is_rated[humans.texts] = is_rated[decided.texts] = True
+    rated = np.flatnonzero(is_rated)
     built: dict[str, QuestionCodings] = {}
 
     def coded(question: Question, values: list[Answer], decode: Decode) -> QuestionCodings:
@@ -162,8 +164,11 @@ class _Frame:
         self._answers, self._cells = _factorized(frame["answer"])
         self._stated = frame["probabilities"].to_numpy() if "probabilities" in frame else None
         self._ok = (frame["status"] == "ok").to_numpy()
+        self._is_all_ok = bool(self._ok.all())
         self._unasked = {
-            code: (frame["status"] == status).to_numpy() for status, code in _WITHOUT_ANSWER.items()
+            code: (frame["status"] == status).to_numpy()
+            for status, code in _WITHOUT_ANSWER.items()
+            if not self._is_all_ok
         }
 
     def answers_to(self, question: Question) -> list[str]:
@@ -207,7 +212,7 @@ class _Frame:
 
     def _answered(self, question: Question) -> Ints:
         rows = self._rows(question)
-        return rows[self._ok[rows]]
+        return rows if self._is_all_ok else rows[self._ok[rows]]
 
 
 def _factorized(column: "pd.Series[str]") -> tuple[Ints, list[str]]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from intercoder.errors import Problems, UserError, place
 from intercoder.formats.data_files import DATA_SUFFIXES, Variable, read_data_file
 from intercoder.formats.decoding import read_lines, whole_characters
-from intercoder.formats.delimited import BrokenRow, Cells, read_delimited
+from intercoder.formats.delimited import BrokenRow, Cells, Unquoted, read_delimited
 from intercoder.formats.names import fold_header
 from intercoder.formats.parquet import PARQUET_SUFFIX, parquet_rows
 from intercoder.formats.qualtrics import survey_header
@@ -51,8 +51,14 @@ class Row(NamedTuple):
 
 # Some rows' numbers and cells.
 Block = tuple[Sequence[int], Sequence[list[str]]]
-# It keeps the rows that it can deal with in bulk, and passes on the others with their numbers.
-Sieve = Callable[[Iterable[Block]], Iterable[tuple[int, list[str]]]]
+
+
+class Sieve(NamedTuple):
+    """It keeps the rows that it can deal with in bulk, and passes on the others."""
+
+    # The cells after this one may reach it as one.
+    column: int
+    passed_on: Callable[[Iterable[Block]], Iterator[tuple[int, list[str]]]]
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class _AsInFile:
 
     cells: Cells
     rows: Callable[[], Iterator[Row]]
+    unquoted: Unquoted | None
 
     def __call__(self) -> Iterator[Row]:
         return self.rows()
@@ -117,7 +124,7 @@ class Table:
     ) -> Iterator[Row]:
         """The rows under a header. A row that has slipped goes to `problems`, or is raised."""
         width, (last, headings) = width or len(header.cells), header
-        for row in _filled(sieve(self._blocks())) if sieve else self.rows():
+        for row in _filled(self._through(sieve)) if sieve else self.rows():
             if row[0] <= last or (cells := row[1]) == headings:
                 continue
             # A worksheet's cells cannot slip: what stands beside the table is somebody's note.
@@ -132,13 +139,16 @@ class Table:
                 raise UserError(f"{place(self, row.number)}: {message}")
             problems.error(self, message, row.number)
 
-    def _blocks(self) -> Iterator[Block]:
-        if isinstance(self.rows, _AsInFile):
-            for number, block in enumerate(_in_blocks(self.rows.cells())):
-                yield range(first := 1 + number * _BLOCK_ROWS, first + len(block)), block
-        else:
-            for rows in _in_blocks(self.rows()):
-                yield [row.number for row in rows], [row.cells for row in rows]
+    def _through(self, sieve: Sieve) -> Iterator[tuple[int, list[str]]]:
+        if not isinstance(self.rows, _AsInFile):
+            return sieve.passed_on(
+                ([row.number for row in rows], [row.cells for row in rows])
+                for rows in _in_blocks(self.rows())
+            )
+        if (unquoted := self.rows.unquoted) and unquoted.fits_the_file():
+            passed = sieve.passed_on(_numbered_blocks(unquoted.rows(sieve.column + 1)))
+            return ((number, unquoted.whole(cells)) for number, cells in passed)
+        return sieve.passed_on(_numbered_blocks(self.rows.cells()))
 
 
 @dataclass(frozen=True)
@@ -168,7 +178,8 @@ def read_tables(
         tables = (_data_set(path, *named) for named in read_data_file(path).items())
         return [(table, recognise(table)) for table in tables]
     separators = "\t,;|" if suffix in _TAB_SUFFIXES else ",;\t|"
-    readings = (_table(path, None, read_delimited(path, encoding, one)) for one in separators)
+    ways = ((path, encoding, one) for one in separators)
+    readings = (_table(path, None, read_delimited(*way), Unquoted(*way)) for way in ways)
     return [_recognised(itertools.chain.from_iterable(map(_namings, readings)), recognise)]
 
 
@@ -237,6 +248,11 @@ def _in_blocks(rows: Iterator[T]) -> Iterator[list[T]]:
         yield block
 
 
+def _numbered_blocks(rows: Iterator[list[str]]) -> Iterator[Block]:
+    for number, block in enumerate(_in_blocks(rows)):
+        yield range(first := 1 + number * _BLOCK_ROWS, first + len(block)), block
+
+
 def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
     return _filled(enumerate(rows, 1))
 
@@ -252,8 +268,8 @@ def _filled(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
             yield as_row(Row, numbered)
 
 
-def _table(path: Path, sheet: str | None, cells: Cells) -> Table:
-    return Table(path, sheet, _AsInFile(cells, lambda: _numbered(cells())))
+def _table(path: Path, sheet: str | None, cells: Cells, unquoted: Unquoted | None = None) -> Table:
+    return Table(path, sheet, _AsInFile(cells, lambda: _numbered(cells()), unquoted))
 
 
 def _worksheets(path: Path) -> Iterator[Table]:

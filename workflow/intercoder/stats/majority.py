@@ -47,9 +47,10 @@ def majority(codes: Ints, tie_rank: Ints | None = None) -> Majority:
     # Over a few coders, NumPy reduces far quicker in this order.
     codes = np.asfortranarray(codes)
     leads = leading(codes)
-    rank = codes if tie_rank is None else tie_rank[np.maximum(codes, 0)]
-    best = np.where(leads, rank, np.iinfo(np.int64).max).argmin(axis=1)
-    winner = np.maximum(codes[np.arange(len(codes)), best], MISSING)
+    size = int(codes.max()) + 1
+    ranked = codes if tie_rank is None else tie_rank[np.maximum(codes, 0)] * size + codes
+    best = np.where(leads, ranked, np.iinfo(np.int64).max).min(axis=1)
+    winner = np.where(leads.any(axis=1), best if tie_rank is None else best % size, MISSING)
     return Majority(winner, (leads & (codes != winner[:, None])).any(axis=1))
 
 

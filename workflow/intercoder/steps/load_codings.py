@@ -63,7 +63,7 @@ def read_codings(
     codings = build_codings(
         study.questions,
         read_ids(files["metadata"]),
-        list(dict.fromkeys([*study.coders, *ratings["coder"].unique()])),
+        list(dict.fromkeys([*study.coders, *ratings["coder"].cat.categories])),
         ratings,
         people("gold"),
         {run: _read([path]) for run, path in answers.items()},

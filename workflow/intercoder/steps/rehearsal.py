@@ -2,7 +2,11 @@
 
 import importlib
 import io
+import os
 from collections.abc import Iterator
+
+import pandas as pd
+import pyreadstat
 
 from intercoder.report.methods.documents import templates_of_methods
 from intercoder.report.page.render import templates_of_page
@@ -15,5 +19,7 @@ def rehearse() -> Iterator[object]:
         Drawing(1, 1, "Title").figure.savefig(io.BytesIO(), format=kind)
         yield kind
     yield importlib.import_module("pandas.io.stata")
+    pyreadstat.write_sav(pd.DataFrame({"number": [1.0]}), os.devnull)
+    yield "sav"
     for templates in (templates_of_page(), templates_of_methods()):
         yield from map(templates.get_template, templates.list_templates(["j2"]))

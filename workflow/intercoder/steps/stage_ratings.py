@@ -117,16 +117,14 @@ def _read(
     judging = humans.without(unjudged)
     stage.lines("ratings", RATING_COLUMNS, in_figures := list(rating_lines(judging)))
     stage.lines("gold", RATING_COLUMNS, rating_lines(gold.without(unjudged)))
-    with ThreadPoolExecutor(1) as other_core:
-        by_column = other_core.submit(_stage_by_column, stage)
-        stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
-        same = None if rated & unjudged else in_figures
-        stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden), same))
-        # Progress is counted on the test part too. What is wrong there is told once it is open.
-        everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
-        lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
-        stage.write("overview", pretty_json(lines))
-    by_column.result()
+    by_column = ThreadPoolExecutor(1).submit(_stage_by_column, stage)
+    stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
+    same = None if rated & unjudged else in_figures
+    stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden), same))
+    # Progress is counted on the test part too. What is wrong there is told once it is open.
+    everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
+    lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
+    stage.write("overview", pretty_json(lines))
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
         stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))
     stage.write("rated", json_line(sorted(rated - unjudged)))
@@ -151,6 +149,7 @@ def _read(
         design = inclusion.without_picked(design, chosen, rated | left_out)
     stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
+    by_column.result()
     return {"coders": judging.coders, "count": len(metadata), "parts": parts}
 
 

@@ -13,7 +13,7 @@ from intercoder.study.rating_layouts import Known
 # Rows that show their text never repeat.
 _MOST_MEANINGS = 20_000
 # A row's cells but for the text's id.
-_Others = tuple[str, ...]
+_Others = tuple[str, ...] | str
 
 
 class Places:
@@ -77,13 +77,13 @@ class RepeatedRows:
             tally.read.answers += taken
             tally.read.texts.update(texts.values())
 
-        return passed_on
+        return Sieve(column, passed_on)
 
 
 def _taken_apart(rows: Sequence[list[str]], column: int) -> tuple[Iterable[str], Iterable[_Others]]:
     """Each row's cell in this column, and its other cells."""
     widths = set(map(len, rows))
-    if len(widths) == 1 and (width := widths.pop()) > max(column, 2):
+    if len(widths) == 1 and (width := widths.pop()) > max(column, 1):
         others = itemgetter(*(at for at in range(width) if at != column))
         return map(itemgetter(column), rows), map(others, rows)
     ids = [cells[column] if column < len(cells) else "" for cells in rows]
@@ -91,4 +91,6 @@ def _taken_apart(rows: Sequence[list[str]], column: int) -> tuple[Iterable[str],
 
 
 def _without(cells: list[str], column: int) -> _Others:
-    return (*cells[:column], *cells[column + 1 :])
+    """As `itemgetter` gives them: one alone stands bare."""
+    others = (*cells[:column], *cells[column + 1 :])
+    return others[0] if len(others) == 1 else others
