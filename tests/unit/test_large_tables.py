@@ -20,11 +20,12 @@ from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems
 from intercoder.files import json_bytes, json_value, spreadsheet_safe, write_csv
 from intercoder.formats.delimited import Unquoted, read_delimited
-from intercoder.humans.looks import mark_of
+from intercoder.humans.looks import Looks, mark_of
 from intercoder.shipped import SNAKEFILE
 from intercoder.stats.resampling import Resamples
 from intercoder.steps import stage_ratings
 from intercoder.steps.metadata import MetadataTable
+from intercoder.steps.staging import Stage
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.rating_layouts import Known
@@ -203,3 +204,9 @@ def test_every_step_can_be_loaded_by_the_process_that_jobs_are_forked_from():
     )
     printed = subprocess.check_output([sys.executable, "-c", program, *steps], text=True)
     assert printed.split() == ["True", "1", "False"]
+
+
+def test_a_staged_table_is_kept_under_its_digest(tmp_path):
+    stage = Stage(tmp_path / "staged")
+    stage.lines("rounds", ["a"], ["é\n", "2\n"])
+    assert Looks(tmp_path).keep("a\né\n2\n".encode()) == stage.digest_of("rounds")

@@ -53,19 +53,18 @@ def against_model(item: QuestionCodings, variable: Variable, model: Ints, compar
     if comparison == "with_model":
         codes, scale = np.column_stack([humans, model])[texts], variable.scale
     else:
-        codes, scale = with_imagined_coder(humans[texts], variable, comparison)
+        extra, scale = imagined_coders(humans := humans[texts], variable)[comparison]
+        codes = np.column_stack([humans, extra])
     return Table(codes, scale, texts, len(texts), n_missing, note)
 
 
-def with_imagined_coder(humans: Ints, variable: Variable, case: str) -> tuple[Ints, Scale]:
-    """The humans and one more coder: the best or the worst that there could be."""
-    scale = variable.scale
-    extra = majority(humans, variable.tie_rank).codes
-    if case == "worst_case":
-        extra = opposite(extra, scale, binary=bool(variable.option_id))
-        if not variable.option_id and not scale.is_ordered:
-            scale = Scale.categories(scale.size + 1)
-    return np.column_stack([humans, extra]), scale
+def imagined_coders(humans: Ints, variable: Variable) -> dict[str, tuple[Ints, Scale]]:
+    """The best and the worst further coder that there could be, each with a scale that fits."""
+    scale, is_binary = variable.scale, bool(variable.option_id)
+    best = majority(humans, variable.tie_rank).codes
+    worst = opposite(best, scale, binary=is_binary)
+    wider = scale if is_binary or scale.is_ordered else Scale.categories(scale.size + 1)
+    return {"best_case": (best, scale), "worst_case": (worst, wider)}
 
 
 def human_means(item: QuestionCodings) -> Floats:

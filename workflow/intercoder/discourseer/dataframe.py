@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from intercoder.analysis.codings import NOT_APPLICABLE, Codings, QuestionCodings
-from intercoder.analysis.comparisons import with_imagined_coder
+from intercoder.analysis.comparisons import imagined_coders
 from intercoder.analysis.variables import headline
 from intercoder.stats.resampling import Ints
 from intercoder.stats.scales import Variable
@@ -63,10 +63,7 @@ def _columns(
     humans = variable.of(item.humans[units])
     names = ["False", "True"] if variable.option_id else list(map(encode_answer, item.values))
     labels = _texts([*names, WORST_CASE, ""])
-    majority, worst = (
-        with_imagined_coder(humans, variable, case)[0][:, -1]
-        for case in ("best_case", "worst_case")
-    )
+    majority, worst = (codes for codes, _ in imagined_coders(humans, variable).values())
 
     yield ids[units]
     yield _texts([item.question.id]).repeat(len(units))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from intercoder.analysis.codings import Codings, QuestionCodings
-from intercoder.analysis.comparisons import with_imagined_coder
+from intercoder.analysis.comparisons import imagined_coders
 from intercoder.analysis.variables import headline
 from intercoder.discourseer.dataframe import SINGLE_CHOICE, measured, shared_units
 from intercoder.stats.agreement import Agreement
@@ -55,7 +55,8 @@ def _coefficients(item: QuestionCodings, variable: Variable, run: str | None) ->
     units = shared_units(item, run)
     humans = variable.of(item.humans[units])
     tables = {
-        case: with_imagined_coder(humans, variable, case) for case in ("best_case", "worst_case")
+        case: (np.column_stack([humans, extra]), scale)
+        for case, (extra, scale) in imagined_coders(humans, variable).items()
     }
     tables["without_model"] = humans, variable.scale
     if run:

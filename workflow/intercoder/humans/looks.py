@@ -125,7 +125,7 @@ class Looks:
         return self.cache / tried.FOLDER / "tables" / f"{Path(name).name}.csv"
 
     def keep(self, table: bytes) -> str:
-        """Returns its name."""
+        """Returns its name, which is the digest that it has when staged."""
         name = hashlib.sha256(table).hexdigest()[:20]
         if not self._is_whole(name):
             with replacing(self.table(name)) as file:
@@ -137,9 +137,4 @@ class Looks:
         return read_csv(self.table(name)) if self._is_whole(name) else None
 
     def _is_whole(self, name: str) -> bool:
-        return self.table(name).is_file() and name_of(self.table(name)) == name
-
-
-def name_of(table: Path) -> str:
-    """The name under which it is kept."""
-    return file_digest(table)[:20]
+        return self.table(name).is_file() and file_digest(self.table(name))[:20] == name

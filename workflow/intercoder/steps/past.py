@@ -19,7 +19,6 @@ from intercoder.humans.looks import (
     Marks,
     SeenRun,
     mark_of,
-    name_of,
     telling_texts,
 )
 from intercoder.humans.past import Past, Present, past_of, warnings_about
@@ -97,7 +96,7 @@ def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
         *(study.codebook, look, today, read_csv(files["rounds"]), own),
         {name: wording_of(run.codebook) for name, run in study.runs.items()},
         *(set(work.pilot), set(work.test), hidden_texts(files["split"])),
-        table=name_of(files["rounds"]),
+        table=stage.digest_of("rounds"),
     )
     looks = list(store.about(study.codebook.by_id, marks, look.coders).values())
     trials = trials_in(tried.records_about(store.cache, set(study.codebook.by_id)).values())

@@ -50,6 +50,9 @@ class Stage:
                 file.buffer.writelines(pieces())
         self.files[name] = path
 
+    def digest_of(self, name: str) -> str:
+        return self.files[name].name.rpartition("-")[2]
+
     @property
     def texts(self) -> list[Path]:
         return [path for name, path in sorted(self.files.items()) if name.startswith("texts/")]
