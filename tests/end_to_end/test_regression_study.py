@@ -1,6 +1,8 @@
 """Sentences in articles, from the sample to the regression table and an archive without texts."""
 
 import contextlib
+import time
+import zipfile
 from pathlib import Path
 
 import docx
@@ -106,6 +108,12 @@ def test_the_table_for_a_journal_is_the_same_everywhere(study):
     assert word.cells[1].text.endswith(error)
     for name in ("regression_table.html", "regression_table.tex", "methods.md", "report.html"):
         assert error in (results / name).read_text("utf-8"), name
+
+
+def test_the_word_table_does_not_hold_the_time_of_writing(study):
+    with zipfile.ZipFile(study.folder / "results/regression_table.docx") as word:
+        assert {part.date_time[0] for part in word.infolist()} == {1980}
+        assert time.strftime("%Y-%m") not in word.read("docProps/core.xml").decode()
 
 
 def test_the_plan_names_texts_and_documents(study, capsys):

@@ -2,12 +2,15 @@
 
 import datetime
 import html
+import io
 import re
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.files import write_text
+from intercoder.formats.zips import write_zip
 from intercoder.report import markup
 from intercoder.report.regressions import Fitted, rounded_to_error
 from intercoder.report.results import Row
@@ -149,4 +152,6 @@ def _write_word(tables: Sequence[JournalTable], path: Path) -> None:
                 borders = parse_xml(f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>")
                 cell._tc.get_or_add_tcPr().append(borders)
         document.add_paragraph().add_run(printable(table.note)).font.size = Pt(9)
-    document.save(str(path))
+    document.save(saved := io.BytesIO())
+    with zipfile.ZipFile(saved) as parts:
+        write_zip(path, ((name, parts.read(name)) for name in parts.namelist()))

@@ -1,10 +1,8 @@
 """A project as a .qdpx file. The same project gives the same bytes."""
 
 import itertools
-import os
 import re
 import uuid
-import zipfile
 from pathlib import Path
 
 from lxml import etree
@@ -16,25 +14,14 @@ from intercoder.formats.names import excerpt
 from intercoder.formats.refi.package import opened
 from intercoder.formats.refi.positions import Positions
 from intercoder.formats.refi.project import NAMESPACE, ORIGIN, Code, Project, Source
+from intercoder.formats.zips import write_zip
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_project(path: Path, project: Project) -> None:
     xml = etree.tostring(_xml(project), encoding="utf-8", xml_declaration=True, pretty_print=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            _store(archive, "project.qde", xml)
-            for source in project.sources:
-                # Readers drop a byte order mark, so one that is part of the text needs another.
-                encoding = "utf-8-sig" if source.text.startswith("\ufeff") else "utf-8"
-                content = whole_characters(source.text).encode(encoding)
-                _store(archive, f"sources/{_guid('source', source.key)}.txt", content)
-        os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_zip(path, itertools.chain([("project.qde", xml)], map(_member, project.sources)))
 
 
 def is_our_project(path: Path) -> bool:
@@ -46,10 +33,11 @@ def is_our_project(path: Path) -> bool:
         return False
 
 
-def _store(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
-    member = zipfile.ZipInfo(name)
-    member.external_attr = 0o644 << 16
-    archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+def _member(source: Source) -> tuple[str, bytes]:
+    # Readers drop a byte order mark, so one that is part of the text needs another.
+    encoding = "utf-8-sig" if source.text.startswith("\ufeff") else "utf-8"
+    content = whole_characters(source.text).encode(encoding)
+    return f"sources/{_guid('source', source.key)}.txt", content
 
 
 def _guid(*what: object) -> str:
