@@ -120,6 +120,15 @@ def test_a_mean_over_fewer_questions_says_so(tmp_path, server, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("named", "is_said"), [("a", True), ("nobody", False)])
+def test_the_summary_names_model_labelled_ratings(tmp_path, monkeypatch, named, is_said):
+    study = rate(numbered_study(tmp_path, NOWHERE, 2, [choice("p")]), [(0, "p", "y")], "AB")
+    plan = code_texts(study.configure(runs={}, model_coders=[named]), "reliability")
+    monkeypatch.chdir(tmp_path)
+    assert ("model-labelled ones: A." in summary(plan)) == is_said
+
+
+@pytest.mark.slow
 def test_gold_answers_alone_count_as_validation(tmp_path, server):
     server.script = by_number(lambda _, n: "yn"[n % 2])
     study = numbered_study(tmp_path, server, 40, [choice("p")])

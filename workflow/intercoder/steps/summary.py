@@ -7,6 +7,7 @@ from intercoder.files import read_csv, read_json
 from intercoder.report.results import VERDICTS, Results, describe_answers
 from intercoder.steps.activity import Activity, read_activity
 from intercoder.steps.plan import Plan
+from intercoder.study.study import Study
 
 
 def summary(plan: Plan) -> str:
@@ -90,3 +91,5 @@ def _headline(plan: Plan) -> Iterator[str]:
             if own
             else ""
         )
+    if rows and (models := Study.model_validate(plan.study).model_coders):
+        yield f"  The humans' ratings include model-labelled ones: {', '.join(models)}."
