@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from intercoder.errors import UserError
 from intercoder.models.hosted import HostedProvider
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
@@ -42,6 +43,12 @@ def test_headers_and_query(server, monkeypatch):
     assert server.calls == [("/v1/chat/completions?api-version=2", "Bearer sk-1")]
     names = ["OpenAI-Organization", "OpenAI-Project", "X-Team", "X-Other", "Content-Type"]
     assert [seen[0][name] for name in names] == ["org-1", "proj-1", "a:b", "c", "application/json"]
+
+
+@pytest.mark.parametrize("stray", ["\u200b", "\\"])
+def test_a_stray_character_in_the_address_is_named(stray):
+    with pytest.raises(UserError, match=r"stray character: 'http://127.0.0.1\\"):
+        HostedProvider(ModelConfig(model="m", base_url=f"http://127.0.0.1{stray}/v1"))
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])

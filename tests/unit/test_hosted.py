@@ -286,6 +286,19 @@ def test_a_server_that_is_down_is_not_asked_for_every_text(tmp_path, server):
 
 
 @pytest.mark.slow
+def test_retries_are_not_left_to_the_end_to_fail_in_a_row(tmp_path, server):
+    def script(request):
+        time.sleep(0.005)
+        return error(500, "Broken.") if request == server.requests[0] else by_schema(request)
+
+    server.script = script
+    study = Study.small(tmp_path, server.url, 300, ONE_QUESTION, retries=2, concurrency=4)
+    code_texts(study.configure(shards=1, on_error="continue"))
+    assert usage(study)["answers"] == {"error": 1, "ok": 299}
+    assert server.requests[:200].count(server.requests[0]) == 3
+
+
+@pytest.mark.slow
 def test_a_429_holds_every_request_back_and_speed_recovers(tmp_path, server):
     arrivals, in_flight = [], []
 

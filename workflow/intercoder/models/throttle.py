@@ -12,20 +12,27 @@ class Throttle:
     ) -> None:
         self._most = concurrency
         self._window = float(concurrency)
-        self._in_flight = 0
+        self._in_flight = self._retries_waiting = 0
         self._freed = asyncio.Event()
         self._seconds_per_request = 60 / requests_per_minute if requests_per_minute else 0.0
         self._seconds_per_token = 60 / tokens_per_minute if tokens_per_minute else 0.0
         self._next_start = self._paused_until = self._shrunk_at = 0.0
         self._turn = asyncio.Lock()
 
-    async def wait_for_slot(self, tokens: int) -> None:
+    async def wait_for_slot(self, tokens: int, *, is_retry: bool) -> None:
         is_paced = self._seconds_per_request or self._seconds_per_token
         is_limited = is_paced or self._window < self._most or time.monotonic() < self._paused_until
-        if not is_limited and self._in_flight < self._most:
-            # A task that has just freed a slot keeps it, which spares waking another.
-            self._in_flight += 1
-            return
+        # A task that has just freed a slot keeps it, which spares waking another. Retries are not
+        # passed over: left to the end, they would fail in a row, as if the server were down.
+        if is_limited or self._retries_waiting or self._in_flight >= self._most:
+            self._retries_waiting += is_retry
+            try:
+                await self._wait_in_line(tokens)
+            finally:
+                self._retries_waiting -= is_retry
+        self._in_flight += 1
+
+    async def _wait_in_line(self, tokens: int) -> None:
         async with self._turn:
             while True:
                 if self._in_flight >= int(self._window):
@@ -38,7 +45,6 @@ class Throttle:
                     break
             gap = max(self._seconds_per_request, tokens * self._seconds_per_token)
             self._next_start = time.monotonic() + gap
-        self._in_flight += 1
 
     def free_slot(self) -> None:
         self._in_flight -= 1
