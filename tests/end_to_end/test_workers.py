@@ -1,10 +1,14 @@
 """Our own scripts run in workers; whatever a user adds to the workflow runs as Snakemake has it."""
 
+import os
+import socket
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
+from intercoder import handover
 from intercoder.shipped import SNAKEFILE
 from support.study import CODEBOOK, Study, environment
 
@@ -66,3 +70,37 @@ def test_a_workflow_that_includes_ours_runs_each_job_where_it_belongs(tmp_path):
     assert {path.name: path.read_text() for path in tmp_path.glob("*.txt")} == EXPECTED, ended
     assert ended.returncode
     assert "ValueError: the cause" in ended.stderr
+
+
+def test_a_temporary_folder_too_deep_for_a_socket_does_no_harm(tmp_path, server):
+    (deep := tmp_path / ("scratch" * 20)).mkdir()
+    Study.small(tmp_path, server.url, 2)
+    ended = subprocess.run(
+        [sys.executable, "-m", "snakemake", "-s", SNAKEFILE, "-c2", "results/m/answers.csv"],
+        cwd=tmp_path,
+        env=environment(TMPDIR=str(deep)),
+        capture_output=True,
+        check=False,
+    )
+    assert (ended.returncode, server.take_count()) == (0, 4), ended.stderr
+    assert not list(deep.glob("intercoder-*"))
+
+
+def test_a_job_whose_worker_dies_says_so(tmp_path, monkeypatch):
+    (script := tmp_path / "step.py").write_text(f"\n{STEP}")
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv(handover.FOLDER, folder)
+        with socket.create_server(handover.address(), family=socket.AF_UNIX) as workers:
+            job = subprocess.Popen(
+                [sys.executable, "-I", "-S", handover.__file__, script],
+                env=os.environ | {"OMP_NUM_THREADS": "1"},
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            workers.settimeout(60)
+            with workers.accept()[0] as worker:
+                # Leaves most of the order unread, which resets the connection.
+                worker.recv(handover.MODULE_BYTES)
+                worker.recv(1)
+    assert job.communicate()[1].startswith("Intercoder: A step was killed")
+    assert job.returncode == 1

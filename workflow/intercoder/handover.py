@@ -26,14 +26,19 @@ def _hand_over(script: str) -> None:
     if not package or os.environ.get("OMP_NUM_THREADS") != "1":
         return
     with socket.socket(socket.AF_UNIX) as worker:
-        if worker.connect_ex(address()):
-            return
         module = b"intercoder.steps." + rest.split()[0]
-        socket.send_fds(worker, [module.ljust(MODULE_BYTES)], [0, 1, 2])
-        worker.sendall(marshal.dumps((script, os.getcwd(), dict(os.environ))))
+        try:
+            worker.connect(address())
+            socket.send_fds(worker, [module.ljust(MODULE_BYTES)], [0, 1, 2])
+            worker.sendall(marshal.dumps((script, os.getcwd(), dict(os.environ))))
+        except OSError:
+            return
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda number, _: worker.send(bytes([number])))
-        status = worker.recv(1)
+        try:
+            status = worker.recv(1)
+        except OSError:
+            status = b""
     sys.exit(status[0] if status else _KILLED)
 
 

@@ -55,10 +55,12 @@ def start(*, asks_models: bool = True) -> None:
         if not os.fork():
             try:
                 _serve(listener, parent, asks_models)
-                os.unlink(address())
-                os.rmdir(os.environ[FOLDER])
+                shutil.rmtree(os.environ[FOLDER])
             finally:
                 os._exit(0)
+        return
+    # As when the folder's path is too long for a socket. Jobs then do their own work.
+    shutil.rmtree(os.environ.pop(FOLDER))
 
 
 def _serve(listener: socket.socket, parent: int, asks_models: bool) -> None:
