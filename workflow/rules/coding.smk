@@ -109,7 +109,7 @@ rule merge_answers:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
+        mem_mb=memory(1000, 1),
         runtime=30,
     params:
         uses=uses("merge_answers.py", THIS_RUN, "units", "cache", "on_error"),
