@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import metadata
@@ -12,6 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from intercoder.files import write_text
+from intercoder.formats.zips import write_zip
 from intercoder.shipped import PACKAGE, PROFILES, ROOT, SNAKEFILE
 
 _WHEEL = "Wheel-Version: 1.0\nGenerator: intercoder\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
@@ -54,10 +54,7 @@ def _write_wheel(path: Path) -> None:
     contents[f"{info}/WHEEL"] = _WHEEL.encode()
     record = [f"{name},sha256={_hash(data)},{len(data)}\n" for name, data in contents.items()]
     contents[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
-    path.parent.mkdir(parents=True)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as wheel:
-        for name, content in contents.items():
-            wheel.writestr(name, content)
+    write_zip(path, contents.items())
 
 
 def _own_files() -> Iterator[tuple[str, Path]]:
