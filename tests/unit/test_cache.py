@@ -1,8 +1,10 @@
+import collections
 import errno
 import hashlib
 import json
 import random
 import shutil
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +21,9 @@ from intercoder.models.reply import Response, read_response
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
 from intercoder.study.model_config import ModelConfig
-from support.server import last_message
+from support.server import by_schema, last_message
+from support.study import Study
+from support.workflow import code_texts
 
 CODEBOOK = "A long codebook. " * 100
 
@@ -255,3 +259,29 @@ def test_a_study_keeps_the_responses_that_it_first_saw(tmp_path):
     record = sorted(tmp_path.glob("b/*"))
     assert answers("b") == ["a", "b", "b"]
     assert sorted(tmp_path.glob("b/*")) == record
+
+
+@pytest.mark.slow
+def test_two_studies_that_share_a_cache_at_once_lose_nothing(tmp_path, server):
+    both = threading.Barrier(2, timeout=100)
+    seen = collections.Counter()
+
+    def script(request):
+        seen[request["model"]] += 1
+        if seen[request["model"]] == 5:
+            both.wait()
+        return by_schema(request)
+
+    server.script = script
+    studies = [
+        Study.small(tmp_path / name, server.url, 20, model=name, concurrency=1).configure(
+            cache="../cache"
+        )
+        for name in "ab"
+    ]
+    processes = [study.start("run", "--until", "merge_answers") for study in studies]
+    assert [(process.communicate(), process.returncode)[1] for process in processes] == [0, 0]
+    assert server.take_count() == 80
+    for study in studies:
+        code_texts(study)
+    assert server.take_count() == 0

@@ -13,6 +13,8 @@ from intercoder.models.request import Request
 from intercoder.prompts.message import Message
 from intercoder.study.model_config import ModelConfig
 from support.server import ChatServer
+from support.study import Study
+from support.workflow import code_texts
 
 
 @pytest.fixture(autouse=True)
@@ -47,8 +49,8 @@ def test_headers_and_query(server, monkeypatch):
 
 @pytest.mark.parametrize("stray", ["\u200b", "\\"])
 def test_a_stray_character_in_the_address_is_named(stray):
-    with pytest.raises(UserError, match=r"stray character: 'http://127.0.0.1\\"):
-        HostedProvider(ModelConfig(model="m", base_url=f"http://127.0.0.1{stray}/v1"))
+    with pytest.raises(ValueError, match=r"127.0.0.1\\.* holds a stray character"):
+        ModelConfig(model="m", base_url=f"http://127.0.0.1{stray}/v1")
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
@@ -68,3 +70,17 @@ def test_direct_requests_import_nothing_heavy():
     code = "import sys, intercoder.models.hosted, intercoder.models.driver; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"openai", "scipy.special", "pandas", "genai_prices"} & set(modules)
+
+
+@pytest.mark.slow
+def test_a_named_key_must_exist(tmp_path, server):
+    with pytest.raises(UserError, match="export MY_UNSET_KEY"):
+        code_texts(Study.small(tmp_path, server.url, api_key_env="MY_UNSET_KEY"))
+    assert not server.requests
+
+
+def test_a_login_in_the_address_is_sent_as_basic_authentication(tmp_path, server, monkeypatch):
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    # The example of RFC 7617.
+    code_texts(Study.small(tmp_path, server.url.replace("//", "//Aladdin:open%20sesame@"), 1))
+    assert set(server.calls) == {("/v1/chat/completions", "Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ==")}

@@ -44,13 +44,8 @@ class HostedProvider:
     def __init__(self, model: ModelConfig) -> None:
         self._model = model
         self._connection = Connection(model)
-        try:
-            self._url = URL(f"{self._connection.url}/chat/completions") % self._connection.query
-        except ValueError:
-            raise UserError(
-                f"`base_url` holds a stray character: {model.base_url!a}. Type it again."
-            ) from None
         self._session = _session(self._connection, model.timeout)
+        self._url = URL(f"{self._connection.url}/chat/completions") % self._connection.query
         self._throttle = Throttle(
             model.concurrency, model.requests_per_minute, model.tokens_per_minute
         )

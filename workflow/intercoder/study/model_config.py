@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+from yarl import URL
 
 from intercoder.formats.documents import Strict, one_of
 from intercoder.study.credentials import OPENAI_URL, hide_credentials
@@ -79,7 +80,11 @@ class ModelConfig(Strict):
             return None
         if not re.match(r"\s*https?://[^/]", url) or not _has_valid_port(url):
             raise ValueError("expected an address such as http://localhost:11434/v1")
-        return hide_credentials(url)
+        try:
+            URL(public := hide_credentials(url))
+        except ValueError:
+            raise ValueError(f"{public!a} holds a stray character. Type it again") from None
+        return public
 
     @field_validator("api_key_env")
     @classmethod
