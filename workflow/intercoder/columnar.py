@@ -39,7 +39,7 @@ def read_table(path: Path, columns: Sequence[str], *, as_categories: bool = Fals
     types = {name: pa.string() for name in columns if name in header}
     return csv.read_csv(
         path,
-        csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES),
+        csv.ReadOptions(use_threads=False, block_size=min(_BLOCK_BYTES, path.stat().st_size + 1)),
         csv.ParseOptions(newlines_in_values=True),
         csv.ConvertOptions(include_columns=list(types), column_types=types),
     )

@@ -1,12 +1,13 @@
 """Stands in for Python on a job's script, and has a worker run it.
 
-To Snakemake this process is the job. It starts without packages, in a sixth of the script's time.
+To Snakemake this process is the job. It starts without packages, and with the bare `_signal` and
+`_socket`, whose wrappers would double its time.
 """
 
+import _signal  # type: ignore[import-not-found]
+import _socket
 import marshal
 import os
-import signal
-import socket
 import sys
 
 FOLDER = "INTERCODER_WORKERS"
@@ -25,20 +26,22 @@ def _hand_over(script: str) -> None:
         _, package, rest = file.read().partition(b"\nfrom intercoder.steps.")
     if not package or os.environ.get("OMP_NUM_THREADS") != "1":
         return
-    with socket.socket(socket.AF_UNIX) as worker:
-        module = b"intercoder.steps." + rest.split()[0]
-        try:
-            worker.connect(address())
-            socket.send_fds(worker, [module.ljust(MODULE_BYTES)], [0, 1, 2])
-            worker.sendall(marshal.dumps((script, os.getcwd(), dict(os.environ))))
-        except OSError:
-            return
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda number, _: worker.send(bytes([number])))
-        try:
-            status = worker.recv(1)
-        except OSError:
-            status = b""
+    worker, module = _socket.socket(_socket.AF_UNIX), b"intercoder.steps." + rest.split()[0]
+    streams = b"".join(stream.to_bytes(4, sys.byteorder) for stream in (0, 1, 2))
+    try:
+        worker.connect(address())
+        worker.sendmsg(
+            [module.ljust(MODULE_BYTES)], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)]
+        )
+        worker.sendall(marshal.dumps((script, os.getcwd(), dict(os.environ))))
+    except OSError:
+        return
+    for number in (_signal.SIGINT, _signal.SIGTERM):
+        _signal.signal(number, lambda number, _: worker.send(bytes([number])))
+    try:
+        status = worker.recv(1)
+    except OSError:
+        status = b""
     sys.exit(status[0] if status else _KILLED)
 
 

@@ -15,7 +15,7 @@ TEMPLATES = ROOT / "workflow" / "templates"
 PROFILES = ROOT / "profiles"
 
 
-_IMPORT = re.compile(r'(?:from |")intercoder([\w.]*)(?: import |:)(\([^)]*\)|.*)')
+_IMPORT = re.compile(r"intercoder([\w.]*)(?: import |:)(\([^)]*\)|.*)")
 
 
 @cache

@@ -7,12 +7,11 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import suppress
 
-from intercoder.loading import without_garbage_collection
+from intercoder.loading import postpone, without_garbage_collection, without_unloading
 
-# Snakemake needs these only once it reads the Snakefile.
-_LOADED_LATE = ("smart_open", "nbformat")
+# Snakemake imports these in any case, but needs them only for notebooks and downloads.
+_SELDOM_USED = ("nbformat", "requests")
 # With these, Snakemake's own output is what the user asked for, or it is not started.
 _RUNS_NO_JOB = re.compile(
     r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dry-?run"
@@ -42,17 +41,18 @@ def standby_for(flags: list[str]) -> Standby | None:
         return None
     # Snakemake sets this for each job, but the workers load numpy before there is one.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Looking for them reads the metadata of every installed package.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     return Standby()
 
 
 def _stand_by() -> None:
+    postpone(*_SELDOM_USED)
     with without_garbage_collection():
         from snakemake import cli
 
         cli.get_argument_parser()
-        for name in _LOADED_LATE:
-            with suppress(ImportError):
-                importlib.import_module(name)
+        importlib.import_module("smart_open")
 
     if line := sys.stdin.readline():
         sys.argv[1:], environment, folder = json.loads(line)
@@ -62,4 +62,5 @@ def _stand_by() -> None:
 
 
 if __name__ == "__main__":
-    _stand_by()
+    with without_unloading():
+        _stand_by()

@@ -6,12 +6,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from intercoder.errors import UserError
 from intercoder.formats.long_cells import LongCells
-from intercoder.formats.workbook_survey import ErrorCells, survey
+
+if TYPE_CHECKING:
+    from intercoder.formats.workbook_survey import ErrorCells
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_UNPACKED_MB = 1000
@@ -20,6 +23,9 @@ _LARGE_BYTES = 50_000_000
 
 def read_workbook(path: Path) -> Iterator[tuple[str, Callable[[], Iterator[list[str]]]]]:
     """Each visible worksheet's name, and a function that streams its rows from the first on."""
+    # Slow to load, and many studies have no workbook.
+    from intercoder.formats.workbook_survey import survey
+
     try:
         refuse_huge_archive(path, MAX_UNPACKED_MB)
         errors = survey(path)
@@ -56,7 +62,7 @@ def _opened(path: Path) -> tuple[CalamineWorkbook, Callable[[object], str]]:
 
 
 def _rows(
-    sheet: CalamineSheet, errors: ErrorCells, text_of: Callable[[object], str]
+    sheet: CalamineSheet, errors: "ErrorCells", text_of: Callable[[object], str]
 ) -> Iterator[list[str]]:
     # The library starts at the first row, but at the first column that is in use.
     first_column = sheet.start[1] if sheet.start else 0
