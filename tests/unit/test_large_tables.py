@@ -19,18 +19,22 @@ from intercoder import columnar
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems
 from intercoder.files import json_bytes, json_value, spreadsheet_safe, write_csv
-from intercoder.formats.delimited import Unquoted, read_delimited
+from intercoder.formats import blocks, plain_lines, tables
+from intercoder.formats.delimited import read_delimited
+from intercoder.formats.plain_lines import PlainLines
 from intercoder.humans.looks import Looks, mark_of
 from intercoder.shipped import SNAKEFILE
 from intercoder.stats.resampling import Resamples
 from intercoder.steps import stage_ratings
 from intercoder.steps.metadata import MetadataTable
 from intercoder.steps.staging import Stage
+from intercoder.study.answers import encode_answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
-from intercoder.study.rating_table import in_round
+from intercoder.study.rating_table import RatingTable
+from intercoder.study.ratings import Ratings
 from intercoder.study.repeated_rows import RepeatedRows
 from intercoder.study.text_ids import TextIds
 from intercoder.study.texts import text_lookup
@@ -57,7 +61,31 @@ def test_columns_are_written_so_that_the_csv_module_reads_them(rows):
     written = columnar.joined(*cells, between=",", end="\n").decode()
     safe = [tuple(map(spreadsheet_safe, row)) for row in rows]
     assert parsed(written) == safe
-    assert parsed("".join(in_round([written], 2))) == [(*row, "2") for row in safe]
+
+
+SERIES = st.tuples(st.sampled_from("qr"), CELLS)
+ANSWERS = st.sampled_from(["a", 'b,"', ("a", "b"), (), 1.5])
+
+
+@given(
+    st.dictionaries(SERIES, st.dictionaries(CELLS, ANSWERS, min_size=1), min_size=1, max_size=4),
+    st.dictionaries(SERIES, st.sets(CELLS, max_size=3), max_size=2),
+)
+def test_ratings_are_the_same_rows_as_lines_and_as_columns(answers, ruled_out):
+    table = RatingTable(Ratings({coder: "" for _, coder in answers}, answers, ruled_out))
+    rows = [
+        (text, *key, "ok", encode_answer(answers[key][text]))
+        for key in sorted(answers)
+        for text in sorted(answers[key])
+    ] + [
+        (text, *key, "not_applicable", "")
+        for key in sorted(ruled_out)
+        for text in sorted(ruled_out[key])
+    ]
+    assert parsed("".join(table.lines())) == rows
+    assert parsed("".join(table.lines(2))) == [(*row, "2") for row in rows]
+    columns = ([distinct[at] for at in places] for distinct, places in table.columns())
+    assert list(zip(*columns, strict=True)) == rows
 
 
 @given(ROWS)
@@ -126,28 +154,52 @@ def test_rows_are_counted_with_and_without_resamples(count):
     assert dict(zip(map(tuple, distinct), times[:, 0], strict=True)) == Counter(map(tuple, rows))
 
 
-@given(st.text('aaa,,,\n\n\r\t "\x0b\u2028\ufeff', max_size=14), st.integers(1, 3))
-def test_a_file_is_split_only_where_that_gives_the_parsed_cells(tmp_path_factory, content, first):
+PIECES = st.sampled_from([*'aa,,,;\t|\n\n\r "\x0b\u2028\ufeff', '"a"', '" "', '""'])
+
+
+@given(st.lists(PIECES, max_size=12).map("".join), st.sampled_from(",,;\t|"), st.integers(0, 2))
+def test_a_file_is_split_only_where_that_gives_the_parsed_cells(
+    tmp_path_factory, content, separator, column
+):
     path = tmp_path_factory.getbasetemp() / "split.csv"
     path.write_bytes(content.encode())
-    split = Unquoted(path, "utf-8", ",")
-    if " " not in content:
-        assert split.fits_the_file() == ('"' not in content)
+    split = PlainLines(path, "utf-8", separator)
+    assert split.fits_the_file() or " " in content or '"' in content
     if split.fits_the_file():
-        rows = [row or [""] for row in read_delimited(*split)()]
-        assert list(map(split.whole, split.rows(first))) == rows
+        rows, found = [row or [""] for row in read_delimited(*split)()], []
+        for numbers, cells, chosen, others in split.blocks(column):
+            meant = {}
+            for at, number in enumerate(numbers):
+                found.append((number, row := cells(at)))
+                padded = row + [""] * (15 - len(row))
+                assert chosen.distinct[chosen.places[at]] == padded.pop(column)
+                assert meant.setdefault(others.places[at], padded) == padded
+        assert found == list(enumerate(rows, 1))
+
+
+def test_a_file_as_r_writes_it_is_split(in_tmp):
+    Path("r.csv").write_text('"","id","answer"\n"1","t 1",NA\n')
+    assert PlainLines(Path("r.csv"), "utf-8", ",").fits_the_file()
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
     draw, texts = random.Random(seed), [f"t{number}" for number in range(150)]
-    order = [*draw.sample(range(3), 3), 3]
+    order, has_faults = [*draw.sample(range(3), 3), 3], bool(seed % 2)
     rows = [
-        [draw.choice([text] * 30 + [text.upper(), "other", ""]), coder, question, answer]
+        [
+            draw.choice([text] * 30 + [text.upper(), "other", *[""] * has_faults]),
+            coder,
+            question,
+            answer,
+        ]
         for text in texts
         for coder in ("anna", "ben")
         for question, answers in (("tone", ["neg", "Positive", ""]), ("voices", ["gov", "gov|pub"]))
-        for answer in draw.choices(answers, k=draw.choice([1] * 40 + [2]))
+        for times in [draw.choice([1] * 20 + [2])]
+        for answer in (
+            draw.choices(answers, k=times) if has_faults else [draw.choice(answers)] * times
+        )
     ]
     lines = [
         ",".join(row[at] for at in order) + draw.choice([""] * 99 + [",", "\n"]) for row in rows
@@ -163,11 +215,18 @@ def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
         return ratings, file.answers, file.texts, problems.errors, problems.warnings
 
     quick = read()
-    monkeypatch.setattr(Unquoted, "fits_the_file", lambda _: False)
+    assert bool(quick[3]) == has_faults
+    assert quick[1] > 400
+    monkeypatch.setattr(blocks, "_ROWS_IN_A_BLOCK", 50)
+    assert quick == read()
+    monkeypatch.setattr(tables, "_SPLIT_FROM_BYTES", 0)
+    assert quick == read()
+    pieces = Path("r.csv").read_text().splitlines(keepends=True)
+    monkeypatch.setattr(plain_lines, "read_blocks", lambda *_: pieces)
+    monkeypatch.setattr(plain_lines, "_CHARACTERS_IN_A_BLOCK", 2000)
     assert quick == read()
     monkeypatch.setattr(RepeatedRows, "learn", lambda *_: None)
     assert quick == read()
-    assert len(quick[0].answers["tone", "anna"]) > 50
 
 
 @pytest.mark.slow
@@ -187,7 +246,7 @@ def test_a_study_gives_the_same_files_when_it_counts_as_large(tmp_path, monkeypa
     study.configure(seed=1, encoding="utf8", missing_values=["never"])
     assert files() == (True, small)
     assert tmp_path / "results/m/model_ratings_spreadsheet.csv" in small
-    (staged,) = tmp_path.glob(".snakemake/staged/*/*.parquet")
+    (staged,) = tmp_path.glob(".snakemake/staged/*/*.arrow")
     written = staged.stat().st_mtime_ns
     planned(study.configure(missing_values=["nor this"]))
     assert staged.stat().st_mtime_ns == written

@@ -257,7 +257,7 @@ def test_what_is_left_out_is_reported():
 
 def test_coders_agree_on_a_text_with_or_without_its_extension_where_there_is_no_corpus():
     ratings, _, _ = read_lines("id,coder,tone / a.txt,Ann,neg / a,ben,neg / b,ANN ,pos", texts=None)
-    assert ratings.texts_by_coder() == {"Ann": {"a.txt", "b"}, "ben": {"a.txt"}}
+    assert ratings.texts_by_coder == {"Ann": {"a.txt", "b"}, "ben": {"a.txt"}}
 
 
 def test_a_coders_name_in_two_spellings_is_reported():

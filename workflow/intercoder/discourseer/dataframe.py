@@ -16,6 +16,7 @@ from intercoder.study.answers import encode_answer
 KEY = ["file", "question_id", "option_id"]
 SINGLE_CHOICE = "single_choice"
 WORST_CASE = "--WORST-CASE"
+_NO_YES = ["False", "True"]
 
 
 def measured(codings: Codings, run: str | None) -> list[QuestionCodings]:
@@ -43,9 +44,14 @@ def merged_table(codings: Codings, run: str | None, headings: Sequence[str]) -> 
         "worst_case",
     ]
     ids = _texts([codings.text_ids[text] for text in codings.rated.tolist()])
+    items = sorted(measured(codings, run), key=lambda item: item.question.id)
+    answers = (encode_answer(value) for item in items for value in item.values)
+    shown = pd.CategoricalDtype(list(dict.fromkeys([*answers, *_NO_YES, WORST_CASE, ""])))
     parts = [
-        pd.DataFrame(dict(zip(columns, _columns(codings, ids, item, variable, run), strict=True)))
-        for item in sorted(measured(codings, run), key=lambda item: item.question.id)
+        pd.DataFrame(
+            dict(zip(columns, _columns(codings, ids, shown, item, variable, run), strict=True))
+        )
+        for item in items
         for variable in sorted(headline(item), key=lambda variable: variable.option_id)
     ]
     table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
@@ -57,12 +63,17 @@ def _texts(cells: list[str]) -> Any:
 
 
 def _columns(
-    codings: Codings, ids: Any, item: QuestionCodings, variable: Variable, run: str | None
+    codings: Codings,
+    ids: Any,
+    shown: pd.CategoricalDtype,
+    item: QuestionCodings,
+    variable: Variable,
+    run: str | None,
 ) -> Iterator[Any]:
     units = shared_units(item, run)
     humans = variable.of(item.humans[units])
-    names = ["False", "True"] if variable.option_id else list(map(encode_answer, item.values))
-    labels = _texts([*names, WORST_CASE, ""])
+    names = _NO_YES if variable.option_id else list(map(encode_answer, item.values))
+    labels = pd.Categorical([*names, WORST_CASE, ""], dtype=shown)
     majority, worst = (codes for codes, _ in imagined_coders(humans, variable).values())
 
     yield ids[units]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from intercoder.errors import UserError, place
 from intercoder.files import MAX_CELL_CHARACTERS
@@ -26,35 +26,6 @@ _ADVICE = (
 
 class BrokenRow(UserError):
     pass
-
-
-class Unquoted(NamedTuple):
-    """Where every separator ends a cell, splitting is three times as quick as parsing."""
-
-    path: Path
-    encoding: str
-    separator: str
-
-    def fits_the_file(self) -> bool:
-        parsed = ('"', f"{self.separator} ", "\n ")
-        try:
-            return not any(
-                len(block) > MAX_CELL_CHARACTERS
-                or block.startswith(" ")
-                or (('"' in block or " " in block) and any(map(block.__contains__, parsed)))
-                for block in read_blocks(self.path, self.encoding)
-            )
-        except UserError:
-            return False
-
-    def rows(self, first: int) -> Iterator[list[str]]:
-        """Each with so many cells, and then the rest in one piece."""
-        blocks = read_blocks(self.path, self.encoding)
-        lines = itertools.chain.from_iterable(one.removesuffix("\n").split("\n") for one in blocks)
-        return map(str.split, lines, itertools.repeat(self.separator), itertools.repeat(first))
-
-    def whole(self, row: list[str]) -> list[str]:
-        return [*row[:-1], *row[-1].split(self.separator)]
 
 
 def read_delimited(path: Path, encoding: str, separator: str) -> Cells:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from intercoder.errors import Problems, UserError, place
+from intercoder.formats.blocks import Block, Sieve, blocks_of
 from intercoder.formats.data_files import DATA_SUFFIXES, Variable, read_data_file
 from intercoder.formats.decoding import read_lines, whole_characters
-from intercoder.formats.delimited import BrokenRow, Cells, Unquoted, read_delimited
+from intercoder.formats.delimited import BrokenRow, Cells, read_delimited
 from intercoder.formats.names import fold_header
 from intercoder.formats.parquet import PARQUET_SUFFIX, parquet_rows
 from intercoder.formats.qualtrics import survey_header
@@ -29,11 +30,14 @@ TABLE_SUFFIXES = (
 )
 HEAD_ROWS = 30
 MAX_JSON_KEYS = 1000
-_BLOCK_ROWS = 256
+# A smaller file is parsed in less time than Arrow takes to load.
+_SPLIT_FROM_BYTES = 2 << 20
 # The last line of a table that was copied from a chat.
 _CODE_FENCE = ["```"]
 
 T = TypeVar("T")
+# A CSV file, its encoding and its separator.
+_Way = tuple[Path, str, str]
 
 
 class Row(NamedTuple):
@@ -49,25 +53,13 @@ class Row(NamedTuple):
         return next((names.index(one) for one in map(fold_header, accepted) if one in names), None)
 
 
-# Some rows' numbers and cells.
-Block = tuple[Sequence[int], Sequence[list[str]]]
-
-
-class Sieve(NamedTuple):
-    """It keeps the rows that it can deal with in bulk, and passes on the others."""
-
-    # The cells after this one may reach it as one.
-    column: int
-    passed_on: Callable[[Iterable[Block]], Iterator[tuple[int, list[str]]]]
-
-
 @dataclass(frozen=True)
 class _AsInFile:
     """A table's `rows`, where nothing has changed them since they were read."""
 
     cells: Cells
     rows: Callable[[], Iterator[Row]]
-    unquoted: Unquoted | None
+    delimited: _Way | None
 
     def __call__(self) -> Iterator[Row]:
         return self.rows()
@@ -124,7 +116,7 @@ class Table:
     ) -> Iterator[Row]:
         """The rows under a header. A row that has slipped goes to `problems`, or is raised."""
         width, (last, headings) = width or len(header.cells), header
-        for row in _filled(self._through(sieve)) if sieve else self.rows():
+        for row in _filled(sieve.passed_on(self._blocks(sieve.column))) if sieve else self.rows():
             if row[0] <= last or (cells := row[1]) == headings:
                 continue
             # A worksheet's cells cannot slip: what stands beside the table is somebody's note.
@@ -139,16 +131,15 @@ class Table:
                 raise UserError(f"{place(self, row.number)}: {message}")
             problems.error(self, message, row.number)
 
-    def _through(self, sieve: Sieve) -> Iterator[tuple[int, list[str]]]:
+    def _blocks(self, column: int) -> Iterator[Block]:
         if not isinstance(self.rows, _AsInFile):
-            return sieve.passed_on(
-                ([row.number for row in rows], [row.cells for row in rows])
-                for rows in _in_blocks(self.rows())
-            )
-        if (unquoted := self.rows.unquoted) and unquoted.fits_the_file():
-            passed = sieve.passed_on(_numbered_blocks(unquoted.rows(sieve.column + 1)))
-            return ((number, unquoted.whole(cells)) for number, cells in passed)
-        return sieve.passed_on(_numbered_blocks(self.rows.cells()))
+            return blocks_of(self.rows(), column)
+        if (way := self.rows.delimited) and self.path.stat().st_size >= _SPLIT_FROM_BYTES:
+            from intercoder.formats.plain_lines import PlainLines
+
+            if (plain := PlainLines(*way)).fits_the_file():
+                return plain.blocks(column)
+        return blocks_of(enumerate(self.rows.cells(), 1), column)
 
 
 @dataclass(frozen=True)
@@ -179,7 +170,7 @@ def read_tables(
         return [(table, recognise(table)) for table in tables]
     separators = "\t,;|" if suffix in _TAB_SUFFIXES else ",;\t|"
     ways = ((path, encoding, one) for one in separators)
-    readings = (_table(path, None, read_delimited(*way), Unquoted(*way)) for way in ways)
+    readings = (_table(path, None, read_delimited(*way), way) for way in ways)
     return [_recognised(itertools.chain.from_iterable(map(_namings, readings)), recognise)]
 
 
@@ -234,25 +225,6 @@ def refuse_repeated_columns(table: Table, header: Row, columns: Iterable[int]) -
             )
 
 
-def _in_blocks(rows: Iterator[T]) -> Iterator[list[T]]:
-    while True:
-        block: list[T] = []
-        try:
-            block.extend(itertools.islice(rows, _BLOCK_ROWS))
-        except UserError:
-            # What is wrong above a broken row is told too.
-            yield block
-            raise
-        if not block:
-            return
-        yield block
-
-
-def _numbered_blocks(rows: Iterator[list[str]]) -> Iterator[Block]:
-    for number, block in enumerate(_in_blocks(rows)):
-        yield range(first := 1 + number * _BLOCK_ROWS, first + len(block)), block
-
-
 def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
     return _filled(enumerate(rows, 1))
 
@@ -268,8 +240,8 @@ def _filled(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
             yield as_row(Row, numbered)
 
 
-def _table(path: Path, sheet: str | None, cells: Cells, unquoted: Unquoted | None = None) -> Table:
-    return Table(path, sheet, _AsInFile(cells, lambda: _numbered(cells()), unquoted))
+def _table(path: Path, sheet: str | None, cells: Cells, way: _Way | None = None) -> Table:
+    return Table(path, sheet, _AsInFile(cells, lambda: _numbered(cells()), way))
 
 
 def _worksheets(path: Path) -> Iterator[Table]:

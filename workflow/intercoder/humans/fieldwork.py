@@ -1,7 +1,7 @@
 """How the human coding went, beyond what the ratings in the figures show."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import cache
 
 from intercoder.formats.documents import Strict
@@ -10,7 +10,7 @@ from intercoder.humans.sample import Sample
 from intercoder.humans.wording import INSTRUCTIONS, Wording, differing
 from intercoder.study.answers import RATING_COLUMNS
 from intercoder.study.codebook import Codebook
-from intercoder.study.rating_table import in_round, rating_lines
+from intercoder.study.rating_table import RatingTable
 from intercoder.study.ratings import Ratings
 
 ROUND_COLUMNS = (*RATING_COLUMNS, "round")
@@ -92,10 +92,10 @@ def fieldwork_of(
 ) -> Fieldwork:
     """`humans` holds all that is not sealed, and `left_out` the texts outside the figures."""
     rounds = _latest_rounds(humans)
-    begun = humans.texts_by_coder()
+    begun = humans.texts_by_coder
 
     @cache
-    def by_wording(coder: str, number: int | None) -> dict[tuple[_Pairs, bool], set[str]]:
+    def by_wording(coder: str, number: int | None) -> Mapping[tuple[_Pairs, bool], Set[str]]:
         if wording_of is None:
             return {((), False): begun[coder] - left_out}
         texts = defaultdict(set)
@@ -116,7 +116,7 @@ def fieldwork_of(
             )
             for (wording, is_on_page), texts in by_wording(coder, number).items():
                 has_all = len(texts) == len(begun[coder])
-                count = len(own) if has_all else len(texts.intersection(own))
+                count = len(own) if has_all else len(texts & own)
                 counted, on_page = counted + count, on_page + count * is_on_page
                 if count and question in dict(wording):
                     worded[wording][question] += count
@@ -147,13 +147,13 @@ def fieldwork_of(
     )
 
 
-def round_lines(humans: Ratings, lines: Iterable[str] | None = None) -> Iterator[str]:
-    """Every round's ratings, under ROUND_COLUMNS. `lines` are those of `humans`, if at hand."""
+def round_lines(humans: Ratings, table: RatingTable | None = None) -> Iterator[str]:
+    """Every round's ratings, under ROUND_COLUMNS. `table` is that of `humans`, if at hand."""
     for number, own in humans.rounds.items():
-        yield from in_round(rating_lines(own), number)
+        yield from RatingTable(own).lines(number)
     if not humans.rounds:
         only = min((number for file in humans.files for number in file.rounds), default=1)
-        yield from in_round(lines or rating_lines(humans), only)
+        yield from (table or RatingTable(humans)).lines(only)
 
 
 def note_rows(humans: Ratings) -> list[tuple[object, ...]]:
@@ -176,7 +176,7 @@ def _recoded(humans: Ratings) -> set[str]:
     times = Counter(
         (coder, text)
         for own in humans.rounds.values()
-        for coder, texts in own.texts_by_coder().items()
+        for coder, texts in own.texts_by_coder.items()
         for text in texts
     )
     return {text for (_, text), count in times.items() if count > 1}

@@ -13,7 +13,7 @@ _PAIRS_UP_TO = 6
 
 
 def overview_lines(humans: Ratings, gold: Ratings, sample: Sample | None) -> Iterator[str]:
-    done = humans.texts_by_coder()
+    done = humans.texts_by_coder
     dealt: dict[str, set[str]] = {}
     for sheet in sample.sheets.values() if sample else ():
         dealt.setdefault(sheet.coder, set()).update(sheet.texts)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from intercoder.analysis.codings import COLUMNS, Codings, build_codings, document_numbers
-from intercoder.columnar import read_table
+from intercoder.columnar import Table, read_categories, read_table
 from intercoder.files import read_json
 from intercoder.humans.design import Placement, placement_of
 from intercoder.humans.inclusion import read_inclusion
@@ -52,8 +52,9 @@ def read_codings(
 
     def people(name: str) -> pd.DataFrame:
         further = files.get(f"further_{name}") if for_estimates else None
-        by_column = files.get("ratings_by_column") if name == "ratings" else None
-        return _read([by_column or files[name], *filter(None, [further])])
+        if name == "ratings" and not further and (by_column := files.get("ratings_by_column")):
+            return _as_frame(read_categories(by_column))
+        return _read([files[name], *filter(None, [further])])
 
     if for_estimates:
         # A classifier's teacher does not cover the corpus.
@@ -86,9 +87,12 @@ def document_ids(units: Path) -> list[str]:
 def _read(paths: Sequence[Path], columns: Sequence[str] = _WANTED) -> pd.DataFrame:
     """Every column as categories."""
     tables = [read_table(path, columns, as_categories=len(paths) == 1) for path in paths]
-    frame: pd.DataFrame = pa.concat_tables(tables).to_pandas(
-        strings_to_categorical=True, use_threads=False
-    )
+    frame = _as_frame(pa.concat_tables(tables))
     del tables
     pa.default_memory_pool().release_unused()
+    return frame
+
+
+def _as_frame(table: Table) -> pd.DataFrame:
+    frame: pd.DataFrame = table.to_pandas(strings_to_categorical=True, use_threads=False)
     return frame

@@ -4,7 +4,6 @@ The part of a split sample that is not being looked at is left out here, so no f
 """
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,7 +28,7 @@ from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
 from intercoder.study.rating_summary import describe_files
-from intercoder.study.rating_table import rating_lines
+from intercoder.study.rating_table import RatingTable
 from intercoder.study.ratings import Ratings
 from intercoder.study.study import Study
 
@@ -115,9 +114,9 @@ def _read(
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
     further = (rated & unjudged & sampled) - hidden
     judging = humans.without(unjudged)
-    stage.lines("ratings", RATING_COLUMNS, in_figures := list(rating_lines(judging)))
-    stage.lines("gold", RATING_COLUMNS, rating_lines(gold.without(unjudged)))
-    by_column = ThreadPoolExecutor(1).submit(_stage_by_column, stage)
+    stage.lines("ratings", RATING_COLUMNS, (in_figures := RatingTable(judging)).lines())
+    stage.lines("gold", RATING_COLUMNS, RatingTable(gold.without(unjudged)).lines())
+    _stage_by_column(stage, in_figures)
     stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
     same = None if rated & unjudged else in_figures
     stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden), same))
@@ -126,7 +125,7 @@ def _read(
     lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
     stage.write("overview", pretty_json(lines))
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
-        stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))
+        stage.lines(name, RATING_COLUMNS, RatingTable(given.without(rated - further)).lines())
     stage.write("rated", json_line(sorted(rated - unjudged)))
     stage_split(stage, facts, hidden)
 
@@ -149,19 +148,17 @@ def _read(
         design = inclusion.without_picked(design, chosen, rated | left_out)
     stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
-    by_column.result()
     return {"coders": judging.coders, "count": len(metadata), "parts": parts}
 
 
-def _stage_by_column(stage: Stage) -> None:
-    """Five steps read the ratings, and many are read quicker as Parquet."""
+def _stage_by_column(stage: Stage, table: RatingTable) -> None:
+    """Five steps read the ratings, and many are read quicker by column."""
     if stage.files["ratings"].stat().st_size > _BY_COLUMN_FROM_BYTES:
-        from intercoder.columnar import parquet_writer, read_table
+        from intercoder.columnar import write_categories
 
-        path = stage.files["ratings_by_column"] = stage.files["ratings"].with_suffix(".parquet")
+        path = stage.files["ratings_by_column"] = stage.files["ratings"].with_suffix(".arrow")
         if not path.exists():
-            with parquet_writer(path, RATING_COLUMNS) as write:
-                write(read_table(stage.files["ratings"], RATING_COLUMNS))
+            write_categories(path, dict(zip(RATING_COLUMNS, table.columns(), strict=True)))
 
 
 def _people(

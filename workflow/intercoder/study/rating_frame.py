@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from intercoder.errors import Problems, UserError, place
+from intercoder.formats.blocks import Sieve
 from intercoder.formats.names import excerpt, fold, fold_header
-from intercoder.formats.tables import Row, Sieve, Table, refuse_repeated_columns
+from intercoder.formats.tables import Row, Table, refuse_repeated_columns
 from intercoder.study.codebook import Question
 from intercoder.study.placeholders import is_placeholder
 from intercoder.study.rating_headings import CROWD_ANSWER

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.errors import Problems, UserError
+from intercoder.formats.blocks import Sieve
 from intercoder.formats.names import fold
-from intercoder.formats.tables import Row, Sieve, Table
+from intercoder.formats.tables import Row, Table
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config

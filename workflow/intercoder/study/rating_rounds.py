@@ -24,7 +24,7 @@ def settle(
     latest: Answers = {}
     for number in sorted(rounds):
         for key, given in rounds[number].items():
-            latest.setdefault(key, {}).update(given)
+            latest[key] = latest[key] | given if key in latest else given
     ratings = _under(codebook, latest, coders, warn)
     ratings.recoded = _recodings(rounds, codebook)
     retired = Counter((one.question, one.option) for one in ratings.recoded if one.into is None)

@@ -1,8 +1,8 @@
 """Coders' answers, and what the cells that they typed mean."""
 
-import itertools
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from intercoder.formats.tables import Table
@@ -64,13 +64,15 @@ class Ratings:
     files: list[FileRead] = field(default_factory=list, compare=False)
 
     def text_ids(self) -> set[str]:
-        return _union(self.answers.values())
+        return set().union(*self.texts_by_coder.values())
 
-    def texts_by_coder(self) -> dict[str, set[str]]:
+    @cached_property
+    def texts_by_coder(self) -> Mapping[str, Set[str]]:
+        """Kept, since it is slow among millions: `answers` must be complete by then."""
         answers: dict[str, list[dict[str, Answer]]] = {coder: [] for coder in self.coders}
         for (_, coder), given in self.answers.items():
             answers[coder].append(given)
-        return {coder: _union(own) for coder, own in answers.items()}
+        return {coder: set().union(*own) for coder, own in answers.items()}
 
     def without(self, texts: Container[str]) -> "Ratings":
         """`files` still tells of all that was read."""
@@ -83,7 +85,7 @@ class Ratings:
         active = {coder for (_, coder), given in answers.items() if given}
         rounds = {number: one.without(texts) for number, one in self.rounds.items()}
         rounds = {number: one for number, one in rounds.items() if one.answers}
-        return Ratings(
+        fewer = Ratings(
             {coder: label for coder, label in self.coders.items() if coder in active},
             {key: given for key, given in answers.items() if given},
             {
@@ -95,11 +97,7 @@ class Ratings:
             [one for one in self.recoded if one.text not in texts],
             self.files,
         )
-
-
-def _union(answers: Iterable[dict[str, Answer]]) -> set[str]:
-    """Questions mostly have the same texts in the same order, which is quick to see."""
-    return set().union(*(texts for texts, _ in itertools.groupby(map(list, answers))))
+        return self if not texts and fewer == self else fewer
 
 
 def typed_answer(question: Question, cells: Sequence[str], unknown_options: str = "error") -> Typed:

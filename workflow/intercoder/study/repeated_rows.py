@@ -2,18 +2,16 @@
 
 import itertools
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import itemgetter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from intercoder.formats.tables import Block, Row, Sieve
+from intercoder.formats.blocks import Block, Sieve
+from intercoder.formats.tables import Row
 from intercoder.study.answers import Answer
 from intercoder.study.rating_checks import Tally
 from intercoder.study.rating_layouts import Known
 
 # Rows that show their text never repeat.
 _MOST_MEANINGS = 20_000
-# A row's cells but for the text's id.
-_Others = tuple[str, ...] | str
 
 
 class Places:
@@ -35,62 +33,59 @@ class RepeatedRows:
     def __init__(self, known: Known, first_place: int) -> None:
         self._known, self._first_place = known, first_place
         # An answer, the coder's answers to that question by text, and what notes their places.
-        self._meanings: dict[_Others, tuple[Answer, dict[str, Answer], Callable[[int], None]]] = {}
-        self._last_passed: tuple[int, _Others] | None = None
+        self._meanings: dict[Hashable, tuple[Answer, dict[str, Answer], Callable[[int], None]]] = {}
+        self._last_passed: tuple[int, Hashable] | None = None
 
     def learn(self, row: int, answer: Answer, answers: dict[str, Answer], places: Places) -> None:
         if (last := self._last_passed) and last[0] == row and len(self._meanings) < _MOST_MEANINGS:
             self._meanings[last[1]] = answer, answers, places.in_order.append
 
     def sieve(self, tally: Tally, column: int, id_in: Callable[[Row], str]) -> Sieve:
-        known, first = self._known, self._first_place
+        """`id_in` must look at this column alone."""
+        known = self._known
         # By the cell that names it. Sealed texts stay out.
-        texts: dict[str, str] = {}
+        named: dict[str, str] = {}
 
-        def find(number: int, cells: list[str]) -> str | None:
-            text = known.texts.get(id_in(Row(number, cells)))
-            if not text or text in known.sealed:
-                return None
-            return texts.setdefault(cells[column], text)
+        def find(cell: str) -> str | None:
+            if cell not in named:
+                text = known.texts.get(id_in(Row(0, [*[""] * column, cell])))
+                if not text or text in known.sealed:
+                    return None
+                named[cell] = text
+            return named[cell]
 
         def passed_on(blocks: Iterable[Block]) -> Iterator[tuple[int, list[str]]]:
             taken = 0
-            for numbers, rows in blocks:
-                taken += len(rows)
-                ids, others = _taken_apart(rows, column)
-                # Looked up row by row, since the rows that are passed on add meanings.
-                meanings = map(self._meanings.get, others)
-                for number, cells, meaning, text in zip(
-                    numbers, rows, meanings, map(texts.get, ids), strict=True
-                ):
-                    if meaning is None:
-                        self._last_passed = number, _without(cells, column)
-                    elif text or (text := find(number, cells)):
-                        answer, answers, note_place = meaning
-                        if text not in answers:
-                            answers[text] = answer
-                            note_place(first + number)
-                            continue
+            for block in blocks:
+                taken += len(block.numbers)
+                for at in self._left(block, list(map(named.get, block.chosen.distinct)), find):
                     taken -= 1
-                    yield number, cells
+                    yield int(block.numbers[at]), block.cells(at)
             tally.on_known_texts += taken
             tally.read.answers += taken
-            tally.read.texts.update(texts.values())
+            tally.read.texts.update(named.values())
 
         return Sieve(column, passed_on)
 
-
-def _taken_apart(rows: Sequence[list[str]], column: int) -> tuple[Iterable[str], Iterable[_Others]]:
-    """Each row's cell in this column, and its other cells."""
-    widths = set(map(len, rows))
-    if len(widths) == 1 and (width := widths.pop()) > max(column, 1):
-        others = itemgetter(*(at for at in range(width) if at != column))
-        return map(itemgetter(column), rows), map(others, rows)
-    ids = [cells[column] if column < len(cells) else "" for cells in rows]
-    return ids, (_without(cells, column) for cells in rows)
-
-
-def _without(cells: list[str], column: int) -> _Others:
-    """As `itemgetter` gives them: one alone stands bare."""
-    others = (*cells[:column], *cells[column + 1 :])
-    return others[0] if len(others) == 1 else others
+    def _left(
+        self, block: Block, texts: list[str | None], find: Callable[[str], str | None]
+    ) -> Iterator[int]:
+        """Stores what repeats, and yields the other rows, each of which may add a meaning."""
+        (cells, cell_of), (others, other_of) = block.chosen, block.others
+        meanings, places = list(map(self._meanings.get, others)), block.numbers + self._first_place
+        for at, place, cell, other in zip(
+            itertools.count(), places.data, cell_of.data, other_of.data
+        ):
+            if (meaning := meanings[other]) is None:
+                self._last_passed = place - self._first_place, others[other]
+                yield at
+                meanings[other] = self._meanings.get(others[other])
+                continue
+            if (text := texts[cell]) is None:
+                text = texts[cell] = find(cells[cell])
+            answer, answers, note_place = meaning
+            if text is None or text in answers:
+                yield at
+            else:
+                answers[text] = answer
+                note_place(place)
