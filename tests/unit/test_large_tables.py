@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -28,6 +29,7 @@ from intercoder.stats.resampling import Resamples
 from intercoder.steps import stage_ratings
 from intercoder.steps.metadata import MetadataTable
 from intercoder.steps.staging import Stage
+from intercoder.study import repeated_rows
 from intercoder.study.answers import encode_answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
@@ -227,6 +229,37 @@ def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
     assert quick == read()
     monkeypatch.setattr(RepeatedRows, "learn", lambda *_: None)
     assert quick == read()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rows_that_are_stored_at_once_keep_their_answers_and_numbers(in_tmp, monkeypatch, seed):
+    monkeypatch.setattr(repeated_rows, "_ROWS_CHECKED", 8)
+    monkeypatch.setattr(repeated_rows, "_FEWEST_AT_ONCE", 16)
+    monkeypatch.setattr(blocks, "_ROWS_IN_A_BLOCK", 200)
+    draw, texts = random.Random(seed), [f"t{number}" for number in range(100)]
+    rows = [(text, coder, draw.choice(["neg", "pos"])) for text in texts for coder in "abcdefghij"]
+    draw.shuffle(rows)
+    rows.insert(700, rows[610])
+
+    def read(rows):
+        lines = (f"{text},{coder},tone,{answer}\n" for text, coder, answer in rows)
+        Path("r.csv").write_text("text_id,coder,question_id,option_id\n" + "".join(lines))
+        known, problems = (
+            Known(Codebook(**CODEBOOK), TextIds(texts), Config(codebook="c")),
+            Problems(),
+        )
+        return read_ratings([Path("r.csv")], LAYOUTS, known, problems), problems.errors
+
+    ratings, errors = read(rows)
+    assert (ratings.files[0].answers, errors) == (1001, [])
+    assert ratings.answers == {
+        ("tone", coder): {text: answer for text, who, answer in rows if who == coder}
+        for coder in "abcdefghij"
+    }
+    earlier = [500, 650, 750, 900, 990]
+    other = [(*rows[at][:2], "neg" if rows[at][2] == "pos" else "pos") for at in earlier]
+    numbers = [re.findall(r"row (\d+)", error) for error in read([*rows, *other])[1]]
+    assert numbers == [[str(1003 + n), str(at + 2)] for n, at in enumerate(earlier)]
 
 
 @pytest.mark.slow

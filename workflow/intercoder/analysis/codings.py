@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -156,7 +157,7 @@ class _Frame:
         self, frame: pd.DataFrame, text_ids: pd.Index, coders: Sequence[str] | None
     ) -> None:
         self.texts = _positions(frame["text_id"], text_ids)
-        self.rows = frame.groupby("question_id", observed=True).indices
+        self.rows = _rows_by(frame["question_id"])
         self._width = 1 if coders is None else len(coders)
         self._coders = (
             self.texts * 0 if coders is None else _positions(frame["coder"], pd.Index(coders))
@@ -216,12 +217,19 @@ class _Frame:
 
 
 def _factorized(column: "pd.Series[str]") -> tuple[Ints, list[str]]:
-    """It may list values that do not occur."""
+    """It may list values that do not occur, and the codes may have few bits."""
     is_coded = isinstance(column.dtype, pd.CategoricalDtype)
     codes, distinct = (
         (column.cat.codes.to_numpy(), column.cat.categories) if is_coded else pd.factorize(column)
     )
-    return codes.astype(np.int64, copy=False), np.asarray(distinct, dtype=object).tolist()
+    return cast(Ints, codes), np.asarray(distinct, dtype=object).tolist()
+
+
+def _rows_by(column: "pd.Series[str]") -> dict[str, Ints]:
+    codes, distinct = _factorized(column)
+    ends = np.bincount(codes, minlength=len(distinct)).cumsum()
+    groups = zip(distinct, np.split(np.argsort(codes, kind="stable"), ends), strict=False)
+    return {value: rows for value, rows in groups if len(rows)}
 
 
 def _positions(column: "pd.Series[str]", known: pd.Index) -> Ints:

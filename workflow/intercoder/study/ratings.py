@@ -1,6 +1,7 @@
 """Coders' answers, and what the cells that they typed mean."""
 
-from collections.abc import Container, Mapping, Sequence, Set
+import itertools
+from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -72,7 +73,7 @@ class Ratings:
         answers: dict[str, list[dict[str, Answer]]] = {coder: [] for coder in self.coders}
         for (_, coder), given in self.answers.items():
             answers[coder].append(given)
-        return {coder: set().union(*own) for coder, own in answers.items()}
+        return {coder: _union(own) for coder, own in answers.items()}
 
     def without(self, texts: Container[str]) -> "Ratings":
         """`files` still tells of all that was read."""
@@ -98,6 +99,11 @@ class Ratings:
             self.files,
         )
         return self if not texts and fewer == self else fewer
+
+
+def _union(answers: Iterable[dict[str, Answer]]) -> set[str]:
+    """Questions mostly have the same texts in the same order, which is quick to see."""
+    return set().union(*(texts for texts, _ in itertools.groupby(map(list, answers))))
 
 
 def typed_answer(question: Question, cells: Sequence[str], unknown_options: str = "error") -> Typed:
