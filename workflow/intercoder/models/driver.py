@@ -54,7 +54,12 @@ async def _drive(
     is_main = threading.current_thread() is threading.main_thread()
     for number in (signal.SIGINT, signal.SIGTERM) if is_main else ():
         loop.add_signal_handler(number, stop, UserError(INTERRUPTED))
-    workers = [asyncio.create_task(worker()) for _ in range(max(map(_window, clients)))]
+    workers, fills_batches = [], any(client.model.can.is_embedded for client in clients)
+    for _ in range(max(map(_window, clients))):
+        workers.append(asyncio.create_task(worker()))
+        if not fills_batches:
+            # The first requests leave while the next are being written.
+            await asyncio.sleep(0)
     everything = asyncio.gather(*workers, return_exceptions=True)
     while not everything.done() and not failures:
         await asyncio.wait([everything], timeout=0.1)
