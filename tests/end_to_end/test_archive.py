@@ -113,13 +113,16 @@ def test_inputs_from_anywhere_keep_their_names_and_encodings(tmp_path, monkeypat
     assert "Žluťoučký kůň" in last_message(server.requests[0])
 
 
-@pytest.mark.parametrize("name", ["archive_v1.zip", "archive_without_texts_v1.zip"])
+@pytest.mark.parametrize(
+    "name", ["archive_v1.zip", "archive_without_texts_v1.zip", "archive_revision_2.zip"]
+)
 def test_a_stored_archive_gives_its_results(tmp_path, name):
+    """They are stored without their pictures and software."""
     study = unpacked(ROOT / "tests/stored" / name, tmp_path)
     verify.verify_files(tmp_path)
     run_workflow(study, "--omit-from", "plots")
     said = verify.verify_results(tmp_path, tmp_path / "results")
-    assert "A corrected method changed" in said
+    assert ("A corrected method changed" in said) == name.endswith("v1.zip")
     for table in {*STATISTICS, "m/answers"} - {"estimates"}:
         archived = read_rows(tmp_path / f"archived_results/{table}.csv")
         columns = archived[0].keys()

@@ -126,6 +126,16 @@ def test_links_are_private_outlast_a_restart_and_are_renewed_by_name(site):
         pass
 
 
+def test_links_of_format_1_still_open(tmp_path):
+    (tmp_path / ".serve").mkdir()
+    (tmp_path / ".serve/links.json").write_text(
+        '{"version": 1, "study": "0f", "tokens": {"anna": "aa11", "": "bb22"}}'
+    )
+    links = Links(tmp_path, ["anna"])
+    assert links.issue() == {"anna": "aa11", LEAD: "bb22"}
+    assert [links.holder(token) for token in ("aa11", "bb22", "0f")] == ["anna", LEAD, None]
+
+
 def test_every_type_is_read_back_and_the_last_change_counts(site):
     anna = site.client("anna")
     anna.answer("t0", topic="hea", tone="neg", voices=["pub", "gov"], people=1.125)
