@@ -1,15 +1,21 @@
 """Retries and pace, against a server that fails or limits its requests."""
 
+import asyncio
 import itertools
 import random
 import threading
 import time
 
+import aiohttp
 import pytest
 
 from intercoder.errors import UserError
 from intercoder.models import hosted
+from intercoder.models.cache import ResponseCache
+from intercoder.models.client import Client
+from intercoder.models.driver import drive
 from intercoder.models.hosted import retry_after
+from intercoder.study.model_config import ModelConfig
 from support.hosted import ONE_QUESTION, on_text, usage
 from support.server import Raw, by_schema, error
 from support.study import Study
@@ -151,6 +157,21 @@ def test_limits_per_minute(tmp_path, server, limit):
     started = time.monotonic()
     code_texts(Study.small(tmp_path, server.url, 6, ONE_QUESTION).configure(**limit))
     assert time.monotonic() - started >= 0.5
+
+
+@pytest.mark.parametrize(
+    ("unread", "is_shown"), [(aiohttp.ServerDisconnectedError(), False), (KeyError(), True)]
+)
+def test_an_unread_error_of_a_lost_connection_is_not_shown(tmp_path, caplog, unread, is_shown):
+    async def work(_):
+        asyncio.get_running_loop().create_future().set_exception(unread)
+
+    drive(
+        [0],
+        work,
+        [Client(ModelConfig(model="m", base_url="http://127.0.0.1:9/v1"), ResponseCache(tmp_path))],
+    )
+    assert ("never retrieved" in caplog.text) == is_shown
 
 
 def test_retry_after():

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import uvloop
 
@@ -30,6 +30,14 @@ def _window(client: Client) -> int:
     return model.batch_size * 8 if model.can.is_embedded else model.concurrency * 2
 
 
+def _unless_of_a_lost_connection(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """aiohttp leaves an error unread if a connection breaks as its request is given up."""
+    error = context.get("exception")
+    is_of_network = isinstance(error, OSError) or type(error).__module__.startswith("aiohttp")
+    if not (is_of_network and context["message"] == "Future exception was never retrieved"):
+        loop.default_exception_handler(context)
+
+
 async def _drive(
     items: Iterable[T], work: Callable[[T], Awaitable[None]], clients: Sequence[Client]
 ) -> None:
@@ -51,6 +59,7 @@ async def _drive(
             stop(failure)
 
     loop = asyncio.get_running_loop()
+    loop.set_exception_handler(_unless_of_a_lost_connection)
     is_main = threading.current_thread() is threading.main_thread()
     for number in (signal.SIGINT, signal.SIGTERM) if is_main else ():
         loop.add_signal_handler(number, stop, UserError(INTERRUPTED))
