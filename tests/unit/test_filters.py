@@ -121,9 +121,14 @@ def test_a_mean_over_fewer_questions_says_so(tmp_path, server, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("named", "is_said"), [("a", True), ("nobody", False)])
-def test_the_summary_names_model_labelled_ratings(tmp_path, monkeypatch, named, is_said):
-    study = rate(numbered_study(tmp_path, NOWHERE, 2, [choice("p")]), [(0, "p", "y")], "AB")
-    plan = code_texts(study.configure(runs={}, model_coders=[named]), "reliability")
+def test_summary_and_plots_name_model_labelled_ratings(tmp_path, monkeypatch, named, is_said):
+    answers = [(number, "p", "yn"[number % 2]) for number in range(20)]
+    study = rate(numbered_study(tmp_path, NOWHERE, 20, [choice("p")]), answers, "AB")
+    plan = code_texts(study.configure(runs={}, model_coders=[named]), "plots")
+    plot = (tmp_path / "results/plots/reliability/alpha.svg").read_text()
+    assert ("are model-labelled" in plot) == is_said
+    # The two coders agree on every text.
+    assert "understates the uncertainty" in plot
     monkeypatch.chdir(tmp_path)
     assert ("model-labelled ones: A." in summary(plan)) == is_said
 

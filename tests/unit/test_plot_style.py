@@ -3,6 +3,7 @@ import pandas as pd
 from matplotlib import colormaps
 from PIL import Image
 
+from intercoder.report.plots.drawing import on_model_coders, with_footnote
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.per_run import agreement_heatmap
 from intercoder.report.plots.style import label, save
@@ -38,6 +39,19 @@ def test_a_cell_of_the_heatmap_lies_at_its_text_and_question(tmp_path):
     assert np.allclose([colour("first", "A"), colour("first", "B")], [darkest, lightest], atol=1)
     assert colour("second", "A") == (255, 255, 255)
     assert all(figure.bbox.contains(*corner) for box in boxes.values() for corner in box.corners())
+
+
+def test_footnotes_stand_below_a_plot_that_stays_as_it_is(tmp_path):
+    figure = forest({"a": "A"}, [Series("run", {"a": Point(0.2, 0.1, 0.3)})], "Title", "Axis")
+    save(figure, tmp_path / "plain.png")
+    notes = ["Short.", on_model_coders([f"{LONG[:30]} {number}" for number in range(9)])]
+    save(with_footnote(with_footnote(figure, notes[0]), notes[1]), tmp_path / "noted.png")
+    plain, noted = (np.asarray(Image.open(tmp_path / f"{name}.png")) for name in ("plain", "noted"))
+    assert np.abs(plain.astype(int) - noted[: len(plain)]).mean() < 1
+    first, second = (text.get_window_extent() for text in figure.texts[-2:])
+    assert len(noted) - len(plain) >= first.y1 > first.y0 >= second.y1
+    assert all(figure.bbox.contains(*corner) for corner in second.corners())
+    assert "".join(figure.texts[-1].get_text().split()) == notes[1].replace(" ", "")
 
 
 def test_a_point_lies_at_its_row_and_value_and_every_label_is_on_the_figure(tmp_path):

@@ -62,7 +62,9 @@ if plan.runs:
             mem_mb=memory(1000, 30),
             runtime=30,
         params:
-            uses=uses("merge_ratings.py", "codebook", "coders", THIS_RUN),
+            uses=uses(
+                "merge_ratings.py", "codebook", "coders", "model_coders", THIS_RUN
+            ),
         message:
             "Merging the answers with the humans'."
         script:
@@ -97,7 +99,7 @@ else:
             mem_mb=memory(1000, 30),
             runtime=30,
         params:
-            uses=uses("merge_ratings.py", *STUDY),
+            uses=uses("merge_ratings.py", *STUDY, "model_coders"),
         message:
             "Merging the humans' ratings."
         script:

@@ -36,7 +36,7 @@ rule plots:
         mem_mb=2000,
         runtime=60,
     params:
-        uses=uses("plots.py", "codebook", "runs", "regressions"),
+        uses=uses("plots.py", *STUDY, "model_coders", "regressions"),
         results=lambda wildcards: RESULTS,
     message:
         "Drawing plots."

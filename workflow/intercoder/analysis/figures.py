@@ -10,6 +10,7 @@ from intercoder.stats.resampling import Estimate, mean_of
 DECIMALS = 6
 # Krippendorff's lower bounds for tentative and for firm conclusions.
 TENTATIVE, RELIABLE = 0.667, 0.8
+NO_WIDTH = "the resamples hardly differ, so the interval understates the uncertainty"
 
 Row = dict[str, object]
 
@@ -61,7 +62,7 @@ class Figure:
         if self.estimate.interval is None:
             return "no interval: undefined in most resamples"
         if np.isclose(*self.estimate.interval):
-            return "the resamples hardly differ, so the interval understates the uncertainty"
+            return NO_WIDTH
         return ""
 
 

@@ -10,6 +10,7 @@ from intercoder.discourseer.dataframe import merged_table, per_file
 from intercoder.discourseer.human_results import write_human_results
 from intercoder.discourseer.irr_results import irr_results
 from intercoder.files import csv_cell, csv_line, replacing, write_json
+from intercoder.report.plots.drawing import on_model_coders, with_footnote
 from intercoder.report.plots.per_run import agreement_heatmap, irr_overview
 from intercoder.report.plots.style import save
 from intercoder.steps.job import Job, step
@@ -26,7 +27,8 @@ def merge_ratings(job: Job) -> None:
     names = {question.id: question.name for question in study.questions}
     _write(table, output["dataframe"], index=False)
     write_json(output["irr"], results)
-    save(irr_overview(results, names, run), output["plot"])
+    note = on_model_coders(study.model_coders)
+    save(with_footnote(irr_overview(results, names, run), note), output["plot"])
     if run is None:
         write_human_results(output["irr"].parent, results, list(names))
         return
@@ -38,7 +40,8 @@ def merge_ratings(job: Job) -> None:
     disagreements = per_file(table, "disagreement", "file_disagreement", with_options=True)
     disagreements = disagreements.sort_values("file_disagreement", ascending=False, kind="stable")
     _write(disagreements, output["disagreements"], index=True)
-    save(agreement_heatmap(agreements.iloc[:, 1:], names, run), output["heatmap"])
+    heatmap = agreement_heatmap(agreements.iloc[:, 1:], names, run)
+    save(with_footnote(heatmap, note), output["heatmap"])
 
 
 def _write(table: pd.DataFrame, path: Path, *, index: bool) -> None:

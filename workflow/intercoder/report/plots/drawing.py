@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 from numpy.typing import ArrayLike
 
+from intercoder.formats.names import some_of
 from intercoder.report.axis import Span
 from intercoder.report.plots.room import LEGEND_COLUMNS, LEGEND_LINE
 from intercoder.report.plots.style import label
@@ -23,12 +24,35 @@ Legend = Iterable[tuple[str, dict[str, Any]]]
 _MOST_DRAWN_BOXES = 2500
 
 
+def _from_top_left(figure: Figure) -> Transform:
+    corner = ScaledTranslation(0, 1, figure.transFigure)
+    return Affine2D().scale(1, -1) + figure.dpi_scale_trans + corner
+
+
+def with_footnote(figure: Figure, words: str) -> Figure:
+    """A plot is often shown without the report, so it carries its own caveats."""
+    if words:
+        width, height = figure.get_size_inches()
+        note = label(words, int(15 * (width - 2 * MARGIN)), 4)
+        figure.set_size_inches(width, height + MARGIN / 2 + 0.15 * len(note.splitlines()))
+        style: dict[str, Any] = {"va": "top", "fontsize": 8, "color": "#555555"}
+        figure.text(MARGIN, height, note, transform=_from_top_left(figure), **style)
+    return figure
+
+
+def on_model_coders(coders: Sequence[str]) -> str:
+    """The footnote of every plot that speaks of humans."""
+    if not coders:
+        return ""
+    return f"The ratings of {some_of(coders)} are model-labelled, and count here as humans’."
+
+
 class Drawing:
     """Its places are in inches from the top left."""
 
     def __init__(self, width: float, height: float, title: str) -> None:
         self.figure = Figure(figsize=(width, height))
-        self._inches = Affine2D().scale(1, -1).translate(0, height) + self.figure.dpi_scale_trans
+        self._inches = _from_top_left(self.figure)
         self.text(MARGIN, MARGIN, title, ha="left", va="top", fontsize=10.5)
 
     def text(self, x: float, y: float, words: str, **style: Any) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
-from intercoder.analysis.figures import RELIABLE, TENTATIVE
+from intercoder.analysis.figures import NO_WIDTH, RELIABLE, TENTATIVE
 from intercoder.analysis.metrics import ALPHA
 from intercoder.analysis.passages import UNITIZING_ALPHA
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
+from intercoder.report.plots.drawing import on_model_coders, with_footnote
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.regressions import coefficient_plots, trend_plots
 from intercoder.report.plots.robustness import robustness_plots
@@ -38,7 +39,13 @@ def plots_of(topic: str, study: Study, results: Results) -> Named:
             trend_plots(results, study),
         ],
     }
-    return itertools.chain(*parts[topic])
+    note = on_model_coders(study.model_coders)
+    return ((name, with_footnote(one, note)) for name, one in itertools.chain(*parts[topic]))
+
+
+def _noting_no_width(figure: Figure, rows: Rows) -> Figure:
+    note = "An interval without width understates the uncertainty: its resamples hardly differ."
+    return with_footnote(figure, note * any(NO_WIDTH in row["note"] for row in rows))
 
 
 class _Plots:
@@ -72,7 +79,8 @@ class _Plots:
         headings: dict[object, str] = {
             (row["question_id"], row["option_id"]): self._names[row["question_id"]] for row in rows
         }
-        return forest(self._by_option(rows), series, title, axis, marks, headings=headings)
+        figure = forest(self._by_option(rows), series, title, axis, marks, headings=headings)
+        return _noting_no_width(figure, rows)
 
     def reliability(self) -> Named:
         # A span question goes by its unitizing alpha, as in the report.
@@ -104,10 +112,8 @@ class _Plots:
             ]
 
         if own:
-            yield (
-                "alpha",
-                forest(self._by_question(own), series(own, False), title, _ALPHA_AXIS, marks),
-            )
+            figure = forest(self._by_question(own), series(own, False), title, _ALPHA_AXIS, marks)
+            yield "alpha", _noting_no_width(figure, own)
         if of_options:
             drawn, full_title = series(of_options, True), f"{title}, per option"
             figure = self._per_option(of_options, drawn, full_title, _ALPHA_AXIS, *marks)
@@ -116,9 +122,10 @@ class _Plots:
             r for r in alphas if r["comparison"] == "model_vs_itself" and not r["option_id"]
         ]:
             title = "Each model's agreement with itself over repeats"
+            rows, drawn = self._by_question(itself), series(itself, False)
             yield (
                 "repeats",
-                forest(self._by_question(itself), series(itself, False), title, _ALPHA_AXIS, marks),
+                _noting_no_width(forest(rows, drawn, title, _ALPHA_AXIS, marks), itself),
             )
 
     def coders(self) -> Named:
