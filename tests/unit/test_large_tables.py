@@ -159,9 +159,14 @@ def test_rows_are_counted_with_and_without_resamples(count):
 PIECES = st.sampled_from([*'aa,,,;\t|\n\n\r "\x0b\u2028\ufeff', '"a"', '" "', '""'])
 
 
-@given(st.lists(PIECES, max_size=12).map("".join), st.sampled_from(",,;\t|"), st.integers(0, 2))
+@given(
+    st.lists(PIECES, max_size=12).map("".join),
+    st.sampled_from(",,;\t|"),
+    st.integers(0, 2),
+    st.sets(st.integers(0, 3), max_size=2),
+)
 def test_a_file_is_split_only_where_that_gives_the_parsed_cells(
-    tmp_path_factory, content, separator, column
+    tmp_path_factory, content, separator, column, unread
 ):
     path = tmp_path_factory.getbasetemp() / "split.csv"
     path.write_bytes(content.encode())
@@ -169,13 +174,14 @@ def test_a_file_is_split_only_where_that_gives_the_parsed_cells(
     assert split.fits_the_file() or " " in content or '"' in content
     if split.fits_the_file():
         rows, found = [row or [""] for row in read_delimited(*split)()], []
-        for numbers, cells, chosen, others in split.blocks(column):
+        for numbers, cells, chosen, others in split.blocks(column, unread):
             meant = {}
             for at, number in enumerate(numbers):
                 found.append((number, row := cells(at)))
                 padded = row + [""] * (15 - len(row))
-                assert chosen.distinct[chosen.places[at]] == padded.pop(column)
-                assert meant.setdefault(others.places[at], padded) == padded
+                assert chosen.distinct[chosen.places[at]] == padded[column]
+                counted = [cell for n, cell in enumerate(padded) if n not in {column, *unread}]
+                assert meant.setdefault(others.places[at], counted) == counted
         assert found == list(enumerate(rows, 1))
 
 
@@ -207,6 +213,13 @@ def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
         ",".join(row[at] for at in order) + draw.choice([""] * 99 + [",", "\n"]) for row in rows
     ]
     header = ",".join(("text_id", "coder", "question_id", "option_id")[at] for at in order)
+    if seed % 4 > 1:
+        # Row names as R writes them, and a column that must say what the answer says.
+        marks = (draw.choice(["", row[3] * ("|" not in row[3])]) for row in rows)
+        lines = [
+            f'"{n}",{mark},{line}' for n, (mark, line) in enumerate(zip(marks, lines, strict=True))
+        ]
+        header = f'"",value,{header}'
     Path("r.csv").write_text("\n".join([header, *lines]))
 
     def read():
@@ -226,6 +239,8 @@ def test_repeated_rows_read_as_they_do_one_by_one(in_tmp, monkeypatch, seed):
     pieces = Path("r.csv").read_text().splitlines(keepends=True)
     monkeypatch.setattr(plain_lines, "read_blocks", lambda *_: pieces)
     monkeypatch.setattr(plain_lines, "_CHARACTERS_IN_A_BLOCK", 2000)
+    assert quick == read()
+    monkeypatch.setattr(repeated_rows, "_MOST_MEANINGS", 1)
     assert quick == read()
     monkeypatch.setattr(RepeatedRows, "learn", lambda *_: None)
     assert quick == read()
@@ -260,6 +275,15 @@ def test_rows_that_are_stored_at_once_keep_their_answers_and_numbers(in_tmp, mon
     other = [(*rows[at][:2], "neg" if rows[at][2] == "pos" else "pos") for at in earlier]
     numbers = [re.findall(r"row (\d+)", error) for error in read([*rows, *other])[1]]
     assert numbers == [[str(1003 + n), str(at + 2)] for n, at in enumerate(earlier)]
+
+
+def test_a_column_of_marks_is_checked_on_a_row_that_repeats_otherwise(in_tmp):
+    lines = [f"{n},t{n},a,tone,{'no' if n == 7 else ''},neg" for n in range(9)]
+    Path("r.csv").write_text("\n".join([",text_id,coder,question_id,chosen,option_id", *lines]))
+    texts, problems = TextIds([f"t{n}" for n in range(9)]), Problems()
+    known = Known(Codebook(**CODEBOOK), texts, Config(codebook="c"))
+    read_ratings([Path("r.csv")], LAYOUTS, known, problems)
+    assert "row 9" in problems.errors[0]
 
 
 @pytest.mark.slow

@@ -13,15 +13,17 @@ def main() -> None:
     arguments = sys.argv[1:]
     # First of all, so that Snakemake loads while this process does.
     standby = standby_for(arguments[1:]) if arguments[:1] == ["run"] else None
-    with without_garbage_collection():
-        from intercoder.cli.commands import app
-        from intercoder.cli.run import repeat_list_flags
-
     try:
+        with without_garbage_collection():
+            from intercoder.cli.commands import app
+            from intercoder.cli.run import repeat_list_flags
+
         app(args=repeat_list_flags(arguments), prog_name="intercoder", obj=standby)
     except (UserError, OSError) as error:
         console.complain(describe(error))
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         # Spares the exit a walk through all that was loaded.
         gc.freeze()

@@ -1,6 +1,6 @@
 """A large CSV file in which every separator ends a cell. Arrow splits it five times as quickly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,20 +40,20 @@ class PlainLines(NamedTuple):
         except UserError:
             return False
 
-    def blocks(self, column: int) -> Iterator[Block]:
+    def blocks(self, column: int, unread: Set[int]) -> Iterator[Block]:
         """Arrow splits the next one on another core meanwhile."""
-        blocks = self._blocks(column)
+        blocks = self._blocks(column, unread)
         with ThreadPoolExecutor(1) as other:
             coming = other.submit(next, blocks, None)
             while block := coming.result():
                 coming = other.submit(next, blocks, None)
                 yield block
 
-    def _blocks(self, column: int) -> Iterator[Block]:
+    def _blocks(self, column: int, unread: Set[int]) -> Iterator[Block]:
         first = 1
         for content in self._contents():
             lines = pc.split_pattern(columnar.texts([content]), "\n").flatten()
-            yield self._block(lines, first, column)
+            yield self._block(lines, first, column, unread)
             first += len(lines)
         pa.default_memory_pool().release_unused()
 
@@ -67,20 +67,21 @@ class PlainLines(NamedTuple):
         if pieces:
             yield "\n".join(pieces)
 
-    def _block(self, lines: columnar.Cells, first: int, column: int) -> Block:
-        # The cells after the chosen one stay in one piece.
-        parts = pc.split_pattern(lines, self.separator, max_splits=column + 1)
+    def _block(self, lines: columnar.Cells, first: int, column: int, unread: Set[int]) -> Block:
+        skipped = {column, *unread}
+        # The cells after those stay in one piece.
+        parts = pc.split_pattern(lines, self.separator, max_splits=max(skipped) + 1)
         starts, pieces = parts.offsets.to_numpy(), parts.flatten()
         cells = [
             pieces.take(pa.array(at := starts[:-1] + number, mask=at >= starts[1:])).fill_null("")
-            for number in range(column + 2)
+            for number in range(max(skipped) + 2)
         ]
-        chosen = cells.pop(column)
+        others = (one for number, one in enumerate(cells) if number not in skipped)
         return Block(
             np.arange(first, first + len(lines)),
             lambda at: lines[at].as_py().split(self.separator),
-            _numbered(chosen),
-            _numbered(pc.binary_join_element_wise(*cells, self.separator)),
+            _numbered(cells[column]),
+            _numbered(pc.binary_join_element_wise(*others, self.separator)),
         )
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -116,7 +116,7 @@ class Table:
     ) -> Iterator[Row]:
         """The rows under a header. A row that has slipped goes to `problems`, or is raised."""
         width, (last, headings) = width or len(header.cells), header
-        for row in _filled(sieve.passed_on(self._blocks(sieve.column))) if sieve else self.rows():
+        for row in _filled(sieve.passed_on(self._blocks(*sieve[:2]))) if sieve else self.rows():
             if row[0] <= last or (cells := row[1]) == headings:
                 continue
             # A worksheet's cells cannot slip: what stands beside the table is somebody's note.
@@ -131,15 +131,15 @@ class Table:
                 raise UserError(f"{place(self, row.number)}: {message}")
             problems.error(self, message, row.number)
 
-    def _blocks(self, column: int) -> Iterator[Block]:
+    def _blocks(self, column: int, unread: Set[int]) -> Iterator[Block]:
         if not isinstance(self.rows, _AsInFile):
-            return blocks_of(self.rows(), column)
+            return blocks_of(self.rows(), column, unread)
         if (way := self.rows.delimited) and self.path.stat().st_size >= _SPLIT_FROM_BYTES:
             from intercoder.formats.plain_lines import PlainLines
 
             if (plain := PlainLines(*way)).fits_the_file():
-                return plain.blocks(column)
-        return blocks_of(enumerate(self.rows.cells(), 1), column)
+                return plain.blocks(column, unread)
+        return blocks_of(enumerate(self.rows.cells(), 1), column, unread)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,8 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
     most_options = max(1, *(len(one.options) for one in known.codebook.questions))
     named = (header.column_named([name]) for name in _MARK_COLUMNS if not is_decision)
     marks = [column for column in named if column is not None and column != answer]
-    unread = [frame.heading(at) for at in frame.columns if at not in used | frame.companions]
+    left_out = [at for at in frame.columns if at not in used | frame.companions]
+    unread, idle = list(map(frame.heading, left_out)), set(left_out).difference(marks)
 
     def entries(problems: Problems, shortcut: Shortcut | None = None) -> Iterator[Entry]:
         if ids.warning:
@@ -70,7 +71,7 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
                 f'the answers are read from "{frame.heading(answer)}"; left out the other '
                 f"columns: {some_of(filter(None, unread))}.",
             )
-        sieve = shortcut(ids.column, ids.of) if shortcut and ids.column is not None else None
+        sieve = shortcut(ids.column, idle, ids.of) if shortcut and ids.column is not None else None
         for row in frame.rows(problems, answer + most_options if is_last else None, sieve):
             for mark in marks:
                 if not _repeats(row.cell(mark), row.cell(answer), row.cell(question), known):

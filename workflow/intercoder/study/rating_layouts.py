@@ -51,7 +51,7 @@ class Sure(IntEnum):
 
 # Gets the column with the texts' ids, and what makes an id of it. Its sieve passes on only the rows
 # that need an entry, since no earlier one with the same other cells has shown what they mean.
-Shortcut = Callable[[int, Callable[[Row], str]], Sieve]
+Shortcut = Callable[[int, set[int], Callable[[Row], str]], Sieve]
 
 
 @dataclass(frozen=True)

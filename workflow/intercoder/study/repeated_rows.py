@@ -52,7 +52,9 @@ class RepeatedRows:
         if (last := self._last_passed) and last[0] == row and len(self._meanings) < _MOST_MEANINGS:
             self._meanings[last[1]] = _Meaning(answer, answers, places.in_order)
 
-    def sieve(self, tally: Tally, column: int, id_in: Callable[[Row], str]) -> Sieve:
+    def sieve(
+        self, tally: Tally, column: int, unread: set[int], id_in: Callable[[Row], str]
+    ) -> Sieve:
         """`id_in` must look at this column alone."""
         known = self._known
         # By the cell that names it. Sealed texts stay out.
@@ -72,12 +74,12 @@ class RepeatedRows:
                 taken += len(block.numbers)
                 for at in self._left(block, named, find):
                     taken -= 1
-                    yield int(block.numbers[at]), block.cells(at)
+                    yield block.numbers.item(at), block.cells(at)
             tally.on_known_texts += taken
             tally.read.answers += taken
             tally.read.texts.update(named.values())
 
-        return Sieve(column, passed_on)
+        return Sieve(column, unread, passed_on)
 
     def _left(
         self, block: Block, named: Mapping[str, str], find: Callable[[str], str | None]
@@ -113,6 +115,9 @@ class RepeatedRows:
             ):
                 yield from one_by_one(rows)
 
+        if len(self._meanings) == _MOST_MEANINGS and not has_meaning.any():
+            yield from range(len(places))
+            return
         done = 0
         for start in range(0, len(places), _ROWS_CHECKED):
             some = slice(start, start + _ROWS_CHECKED)

@@ -25,7 +25,7 @@ _MOST_DRAWN_BOXES = 2500
 
 
 def _from_top_left(figure: Figure) -> Transform:
-    corner = ScaledTranslation(0, 1, figure.transFigure)
+    corner = ScaledTranslation(0, 1, figure.transFigure)  # type: ignore[arg-type]
     return Affine2D().scale(1, -1) + figure.dpi_scale_trans + corner
 
 
