@@ -15,6 +15,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from snakemake.scheduling.job_scheduler import JobScheduler
 
 from intercoder import columnar
 from intercoder.discourseer.layouts import LAYOUTS
@@ -320,6 +321,21 @@ def test_every_step_can_be_loaded_by_the_process_that_jobs_are_forked_from():
     )
     printed = subprocess.check_output([sys.executable, "-c", program, *steps], text=True)
     assert printed.split() == ["True", "1", "False"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--max-jobs-per-timespan", "50/1s"]])
+def test_waiting_shards_are_looked_at_again_only_under_a_users_limit(
+    tmp_path, monkeypatch, server, flags
+):
+    delays = []
+    monkeypatch.setattr(
+        JobScheduler, "_schedule_reevalutation", lambda _, delay: delays.append(delay)
+    )
+    run_workflow(
+        Study.small(tmp_path, server.url).configure(shards=2), *flags, "--until", "merge_answers"
+    )
+    assert bool(delays) == bool(flags)
 
 
 def test_a_staged_table_is_kept_under_its_digest(tmp_path):

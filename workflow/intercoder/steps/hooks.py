@@ -15,6 +15,8 @@ from intercoder.steps import ownership
 from intercoder.steps.outdated import clear_outdated
 from intercoder.steps.plan import Plan, handed_over
 
+_DEFAULT_JOBS_A_SECOND = 100
+
 
 def plan_for(config: Mapping[str, Any], source: object) -> Plan:
     if plan := handed_over(config):
@@ -47,13 +49,23 @@ def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:
     plan.save_examples()
 
 
+def lift_job_rate(workflow: Any) -> None:
+    """Under a limit on jobs a second, each finished job adds a look at all waiting ones per second.
+
+    With 128 shards that takes a fifth of a core. Local jobs never reach the default limit.
+    """
+    limit = workflow.scheduler.job_rate_limiter
+    if workflow.local_exec and limit and limit.max_jobs >= _DEFAULT_JOBS_A_SECOND * limit.timespan:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def on_success(plan: Plan) -> None:
     if console.SUMMARY_BY_CLI not in os.environ:
         # Imported late, since every cluster job reads the Snakefile.
         from intercoder.steps.summary import summary
 
         console.say(summary(plan))
-    # The scheduler leaves timers behind, and Python would wait a second for them.
+    # On a cluster the scheduler leaves timers behind, and Python would wait a second for them.
     for thread in threading.enumerate():
         if isinstance(thread, threading.Timer):
             thread.cancel()
