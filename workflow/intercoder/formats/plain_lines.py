@@ -1,4 +1,4 @@
-"""A large CSV file in which every separator ends a cell. Arrow splits it five times as quickly."""
+"""A large CSV file in which every separator ends a cell, so that Arrow can split it."""
 
 from collections.abc import Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
