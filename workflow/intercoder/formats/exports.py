@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 from pyarrow import parquet
 
 from intercoder import columnar
-from intercoder.errors import UserError
 from intercoder.files import csv_line, replacing, spreadsheet_safe, write_csv
 from intercoder.formats.decoding import whole_characters
-from intercoder.formats.spreadsheets import MAX_COLUMNS, MAX_ROWS, new_workbook, write_cells
+from intercoder.formats.long_sheet import long_workbook, sheet_cell
+from intercoder.formats.spreadsheets import write_cells
 from intercoder.stats.resampling import Floats
 
 # SPSS pads every cell of a column to its longest.
@@ -112,10 +112,8 @@ def _write_csv(path: Path, columns: Sequence[Column]) -> None:
     cells = [columnar.csv_cells(_texts(column), spreadsheet_safe) for column in columns]
     with replacing(path) as file:
         file.buffer.write(csv_line(spreadsheet_safe(column.name) for column in columns).encode())
-        for start in range(0, len(columns[0].codes), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            part = (_taken(own, one.codes[rows]) for own, one in zip(cells, columns, strict=True))
-            file.buffer.write(columnar.joined(*part, between=",", end="\n"))
+        for block in _in_blocks(cells, columns):
+            file.buffer.write(columnar.joined(*block, between=",", end="\n"))
 
 
 def _write_parquet(path: Path, columns: Sequence[Column]) -> None:
@@ -136,17 +134,25 @@ def _taken(cells: columnar.Cells, codes: NDArray[np.signedinteger[Any]]) -> colu
     return cells.take(codes.astype(np.int64) % max(1, len(cells)))
 
 
+def _in_blocks(
+    cells: Sequence[columnar.Cells], columns: Sequence[Column]
+) -> Iterator[list[columnar.Cells]]:
+    """`cells` has each column's distinct cells as the format spells them."""
+    for start in range(0, len(columns[0].codes), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        yield [_taken(own, one.codes[rows]) for own, one in zip(cells, columns, strict=True)]
+
+
 def _write_workbook(path: Path, columns: Sequence[Column]) -> None:
-    if len(columns[0].codes) >= MAX_ROWS or len(columns) > MAX_COLUMNS:
-        raise UserError(f"{path}: the table does not fit a worksheet. Take xlsx out of `exports`.")
-
-    def typed(column: Column) -> NDArray[np.object_]:
-        return column.rows(lambda cell: cell if column.is_text or not cell else float(cell))
-
-    with new_workbook(path) as workbook:
+    cells = [
+        columnar.texts([sheet_cell(cell, is_text=one.is_text) for cell in one.cells])
+        for one in columns
+    ]
+    size = len(columns[0].codes), len(columns)
+    with long_workbook(path, _in_blocks(cells, columns), size) as workbook:
         bold = workbook.add_format({"bold": True})
         for name, header, rows in (
-            ("Coded", [one.name for one in columns], zip(*map(typed, columns), strict=True)),
+            ("Coded", [one.name for one in columns], ()),
             ("Variables", list(_DICTIONARY), _dictionary(columns)),
         ):
             sheet = workbook.add_worksheet(name)
