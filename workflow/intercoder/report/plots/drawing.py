@@ -14,6 +14,7 @@ from intercoder.formats.names import some_of
 from intercoder.report.axis import Span
 from intercoder.report.plots.room import LEGEND_COLUMNS, LEGEND_LINE
 from intercoder.report.plots.style import label
+from intercoder.report.plots.words import Words
 
 MARGIN = 0.1
 # Left, top, right, bottom.
@@ -36,7 +37,7 @@ def with_footnote(figure: Figure, words: str) -> Figure:
         note = label(words, int(15 * (width - 2 * MARGIN)), 4)
         figure.set_size_inches(width, height + MARGIN / 2 + 0.15 * len(note.splitlines()))
         style: dict[str, Any] = {"va": "top", "fontsize": 8, "color": "#555555"}
-        figure.text(MARGIN, height, note, transform=_from_top_left(figure), **style)
+        figure.add_artist(Words(MARGIN, height, note, transform=_from_top_left(figure), **style))
     return figure
 
 
@@ -57,7 +58,7 @@ class Drawing:
 
     def text(self, x: float, y: float, words: str, **style: Any) -> None:
         centred: dict[str, Any] = {"ha": "center", "va": "center"}
-        self.figure.text(x, y, words, transform=self._inches, **centred | style)
+        self.figure.add_artist(Words(x, y, words, transform=self._inches, **centred | style))
 
     def line(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
         """NaN breaks it, so one line can be many."""

@@ -1,12 +1,11 @@
 """How many inches titles, legends and labels take."""
 
-import functools
 from collections.abc import Sequence
 
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
+from matplotlib import rcParams
 
 from intercoder.report.plots.style import allowing_missing_glyphs
+from intercoder.report.plots.words import width_of
 
 TITLE_HEIGHT = 0.35
 LEGEND_COLUMNS, LEGEND_LINE = 3, 0.2
@@ -22,10 +21,6 @@ def title_height(title: str) -> float:
 
 def widest(labels: Sequence[str]) -> float:
     """In inches, at the usual size."""
-    return max((_width(line) for label in labels for line in label.splitlines()), default=0)
-
-
-@functools.lru_cache(maxsize=4096)
-def _width(line: str) -> float:
     with allowing_missing_glyphs():
-        return text_to_path.get_text_width_height_descent(line, FontProperties(), False)[0] / 72
+        widths = [width_of(line) for label in labels for line in label.splitlines()]
+    return max(widths, default=0) * float(rcParams["font.size"]) / 72
