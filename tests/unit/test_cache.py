@@ -2,6 +2,7 @@ import collections
 import errno
 import hashlib
 import json
+import os
 import random
 import shutil
 import threading
@@ -159,6 +160,26 @@ def test_a_full_disk_is_a_clear_error_and_leaves_a_whole_cache(tmp_path):
             cache.put(request("b"), Response({"echo": "b"}))
     assert found(tmp_path, "a", "b") == ["a"]
     assert not ResponseCache(tmp_path).damaged
+
+
+def test_a_slow_disk_holds_up_no_response_and_its_error_is_not_lost(tmp_path, monkeypatch):
+    disk_answers, real_sync = threading.Event(), os.fsync
+
+    def sync(_):
+        monkeypatch.setattr(os, "fsync", real_sync)
+        assert disk_answers.wait(60)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(segments, "_SYNC_SECONDS", -1)
+    monkeypatch.setattr(os, "fsync", sync)
+    cache = ResponseCache(tmp_path)
+    for text in "abc":
+        cache.put(request(text), Response({"echo": text}))
+    disk_answers.set()
+    with pytest.raises(UserError, match="No space left"):
+        cache.close()
+    with ResponseCache(tmp_path) as reopened:
+        assert [reopened.get(request(text).key).body["echo"] for text in "abc"] == list("abc")
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -6,6 +6,8 @@ import re
 import time
 import uuid
 import zlib
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -45,6 +47,9 @@ class SegmentWriter:
         self.size = 0
         self.offsets: dict[str, int] = {}
         self._file = self.path.open("xb", buffering=0)
+        # In a thread, so that no request waits for a slow disk.
+        self._syncer = ThreadPoolExecutor(1)
+        self._sync: Future[None] | None = None
         self._synced = time.monotonic()
 
     def append(self, records: list[dict[str, Any]]) -> None:
@@ -62,20 +67,31 @@ class SegmentWriter:
         for record, line in zip(records, lines, strict=True):
             self.offsets[record["id"]] = self.size
             self.size += len(line)
-        if time.monotonic() - self._synced > _SYNC_SECONDS:
-            os.fsync(self._file.fileno())
+        if self._sync and self._sync.done():
+            self._await_sync()
+        if not self._sync and time.monotonic() - self._synced > _SYNC_SECONDS:
+            self._sync = self._syncer.submit(os.fsync, self._file.fileno())
             self._synced = time.monotonic()
+
+    def _await_sync(self) -> None:
+        """Raises its error: a network drive may tell only there that it is full."""
+        sync, self._sync = self._sync, None
+        if sync:
+            sync.result()
 
     def seal(self) -> None:
         """A new name, so that a copy taken half-way can never overwrite the finished file."""
+        self._syncer.shutdown()
+        self._await_sync()
         os.fsync(self._file.fileno())
         self._file.close()
         if not self.size:
             self.path.unlink()
             return
         self.path = self.path.rename(sealed_name(self.path))
-        rows = [(short_id(record_id), offset) for record_id, offset in self.offsets.items()]
-        _save_index(self.path, self.size, _listing(rows))
+        _save_index(
+            self.path, self.size, _listing(map(short_id, self.offsets), self.offsets.values())
+        )
 
 
 def sealed_name(path: Path) -> Path:
@@ -93,27 +109,29 @@ def list_records(path: Path, damaged: list[str]) -> Listing:
         index = _index_path(path).read_bytes()
         if index[:8] == _seal_of(index[8:], path.stat().st_size):
             return np.frombuffer(index, _INDEX_NUMBER, offset=8).reshape(-1, 2)
-    rows = []
+    ids, offsets = [], []
     size, known_damage = 0, len(damaged)
     with current_name(path).open("rb") as file:
         for number, line in enumerate(file, 1):
             # A record whose neighbour lost its line end starts within the line.
             found = next((m for m in _START.finditer(line) if is_whole(line[m.start() :])), None)
             if found:
-                rows.append((short_id(found[1]), size + found.start()))
+                ids.append(short_id(found[1]))
+                offsets.append(size + found.start())
             # An unfinished last line is a write in progress, or one that a kill cut short.
             is_finished = line.endswith(b"\n") or not path.name.endswith(OPEN)
             if (not found or found.start()) and line.strip() and is_finished:
                 damaged.append(f"{path}, line {number}")
             size += len(line)
-    listing = _listing(rows)
+    listing = _listing(ids, offsets)
     if len(damaged) == known_damage:
         _save_index(path, size, listing)
     return listing
 
 
-def _listing(rows: list[tuple[int, int]]) -> Listing:
-    return np.array(sorted(rows), _INDEX_NUMBER).reshape(-1, 2)
+def _listing(ids: Iterable[int], offsets: Iterable[int]) -> Listing:
+    rows = np.column_stack([np.fromiter(one, _INDEX_NUMBER) for one in (ids, offsets)])
+    return rows[np.lexsort(rows.T[::-1])]
 
 
 def _index_path(segment: Path) -> Path:
