@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Self
 
 from intercoder.errors import UserError, count_of
-from intercoder.files import read_json, write_csv, write_json
+from intercoder.files import csv_cell, csv_line, read_json, replacing, write_json
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import OFFLINE, Client
 from intercoder.models.context import PromptSize, cut_prompts, prompt_size
@@ -35,8 +35,8 @@ class ModelAccess:
         self._config = job.study.config
         self._earlier = read_activity(job.activity)
         self._clients: dict[str, Client] = {}
-        self._requests: dict[tuple[str, str], RequestRow] = {}
-        self._sizes: dict[tuple[str, str], PromptSize] = {}
+        # By name and key: a RequestRow without its last cell, spelled while the model is at work.
+        self._used: defaultdict[str, dict[str, tuple[str, PromptSize | None]]] = defaultdict(dict)
         self._shared_budget: Budget | None = None
         self.cache = ResponseCache(self._config.cache, self._config.used_responses)
 
@@ -94,27 +94,22 @@ class ModelAccess:
     def write_receipt(self, *, is_shard: bool = False) -> None:
         """The responses used, and what tells the next command whether this job must run again."""
         self.cache.close()
-        job, used = self._job, sorted(self._requests.items())
-        if is_shard:
-            # Cut prompts show best among all of a run's, so the merge looks for them.
-            sizes = (self._sizes.get(at) for at, _ in used)
-            rows = (
-                (*row, size and size.estimated) for (_, row), size in zip(used, sizes, strict=True)
-            )
-            write_csv(job.output["requests"], (*RequestRow._fields, ESTIMATE), rows)
-        else:
-            cut = {name: cut_prompts(self._sizes_of(name)) for name in self._clients}
-            marked = (
-                row._replace(few_prompt_tokens=self._sizes.get(at) in cut[row.name])
-                for at, row in used
-            )
-            write_csv(job.output["requests"], RequestRow._fields, marked)
+        job, header = self._job, (*RequestRow._fields, *[ESTIMATE] * is_shard)
+        with replacing(job.output["requests"]) as file:
+            file.write(csv_line(header))
+            for name in sorted(self._used):
+                file.writelines(self._lines_of(name, is_shard=is_shard))
         files = _stamps(map(str, self.cache.files_used()))
         found = {"turn": job.params.turn, "open": self.open_requests(), "cache_files": files}
         write_json(job.output["receipt"], found)
 
-    def _sizes_of(self, name: str) -> list[PromptSize]:
-        return [size for (own, _), size in self._sizes.items() if own == name]
+    def _lines_of(self, name: str, *, is_shard: bool) -> Iterator[str]:
+        used = [self._used[name][key] for key in sorted(self._used[name])]
+        if is_shard:
+            # Cut prompts show best among all of a run's, so the merge looks for them.
+            return (f"{cells},False,{size.estimated if size else ''}\n" for cells, size in used)
+        cut = cut_prompts([size for _, size in used if size])
+        return (f"{cells},{size in cut}\n" for cells, size in used)
 
     def _of(self, name: str) -> list[Activity]:
         """A run's audit and its variants draw on the run's own `max_cost`."""
@@ -129,25 +124,15 @@ class ModelAccess:
         return self._shared_budget
 
     def _note(self, name: str, model: ModelConfig, request: Request, reply: Reply) -> None:
-        if reply.status == "error" or (name, reply.key) in self._requests:
+        if reply.status == "error" or reply.key in self._used[name]:
             return
-        usage, response = reply.usage, reply.response
         may_be_cut_unnoticed = not model.can.is_embedded and reply.status != "too_long"
-        if may_be_cut_unnoticed and (size := prompt_size(request, reply)):
-            self._sizes[name, reply.key] = size
-        cost = cost_of(model, request, reply)
-        self._requests[name, reply.key] = RequestRow._make(
-            (
-                reply.key,
-                name,
-                reply.model,
-                response.received,
-                response.via,
-                *(usage or [None] * 5),
-                None if cost is None else round(cost, 10),
-                False,
-            )
-        )
+        cost, response = cost_of(model, request, reply), reply.response
+        words = map(csv_cell, (name, reply.model, response.received, response.via))
+        numbers = (*(reply.usage or [None] * 5), None if cost is None else round(cost, 10))
+        cells = [reply.key, *words, *["" if one is None else str(one) for one in numbers]]
+        size = prompt_size(request, reply) if may_be_cut_unnoticed else None
+        self._used[name][reply.key] = ",".join(cells), size
 
 
 def within_limits(model: ModelConfig, config: Config) -> ModelConfig:
