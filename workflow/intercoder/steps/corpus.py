@@ -24,7 +24,7 @@ from intercoder.study.unit import Metadata, Unit
 
 # Large, because each job pays seconds for its start and for its last slow requests.
 TEXTS_PER_SHARD = 10_000
-
+_BLOCK_BYTES = 1 << 16
 
 UNIT_COLUMNS = ("text_id", DOCUMENT_ID, "start", "end")
 
@@ -62,8 +62,14 @@ class _Spool:
 
     def lines_of(self, texts: Iterable[int]) -> Iterator[bytes]:
         self._file.flush()
-        file, starts = self._file.fileno(), self._starts
-        return (os.pread(file, starts[text + 1] - starts[text], starts[text]) for text in texts)
+        file, starts, start, end = self._file.fileno(), self._starts, 0, 0
+        for text in texts:
+            # Neighbours are read together.
+            if starts[text] != end or end - start > _BLOCK_BYTES:
+                yield os.pread(file, end - start, start)
+                start = starts[text]
+            end = starts[text + 1]
+        yield os.pread(file, end - start, start)
 
 
 def shard_count(texts: int) -> int:
