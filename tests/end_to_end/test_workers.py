@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 
+import pandas as pd
 import pytest
 
 from intercoder import handover
@@ -104,3 +105,11 @@ def test_a_job_whose_worker_dies_says_so(tmp_path, monkeypatch):
                 worker.recv(1)
     assert job.communicate()[1].startswith("Intercoder: A step was killed")
     assert job.returncode == 1
+
+
+def test_a_setting_among_the_flags_has_snakemake_check_the_study_itself(tmp_path, server):
+    """Its process has then postponed the libraries that read a Parquet file."""
+    study = Study.small(tmp_path, server.url, 2)
+    pd.DataFrame({"id": ["a", "b"], "text": ["One.", "Two."]}).to_parquet(tmp_path / "t.parquet")
+    study.code("--config", "texts=t.parquet")
+    assert {row["text_id"] for row in study.rows("m/answers.csv", status="ok")} == {"a", "b"}

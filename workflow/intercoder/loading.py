@@ -5,8 +5,9 @@ import gc
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
@@ -47,14 +48,43 @@ def without_unloading() -> Iterator[None]:
 
 class _Postponed(ModuleType):
     def __getattr__(self, name: str) -> Any:
-        if sys.modules.get(self.__name__) is self:
-            del sys.modules[self.__name__]
-        return getattr(importlib.import_module(self.__name__), name)
+        return getattr(_load(self.__name__), name)
 
 
-def postpone(*libraries: str) -> None:
-    """`import library` then costs nothing, and the library loads when a name in it is used."""
-    for name in libraries:
-        if name not in sys.modules and (spec := importlib.util.find_spec(name)):
-            sys.modules[name] = _Postponed(name)
-            sys.modules[name].__spec__ = spec
+@dataclass(frozen=True)
+class _PostponedClass:
+    _library: str
+    _name: str
+
+    def __instancecheck__(self, value: object) -> bool:
+        """Until its library is loaded, nothing can be an instance."""
+        is_loaded = not isinstance(sys.modules.get(self._library), _Postponed)
+        return is_loaded and isinstance(value, self._load())
+
+    def __call__(self, *arguments: object, **keywords: object) -> Any:
+        return self._load()(*arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._load(), name)
+
+    def _load(self) -> Any:
+        return getattr(_load(self._library), self._name)
+
+
+def _load(library: str) -> ModuleType:
+    if isinstance(postponed := sys.modules.get(library), _Postponed):
+        del sys.modules[library]
+        for name in [name for name in vars(postponed) if not name.startswith("__")]:
+            delattr(postponed, name)
+    return importlib.import_module(library)
+
+
+def postpone(library: str, classes: Iterable[str] = ()) -> None:
+    """`import library` then costs nothing, and the library loads when a name in it is used.
+
+    To ask whether something is an instance of one of its `classes` is no use of it.
+    """
+    if library not in sys.modules and (spec := importlib.util.find_spec(library)):
+        module = sys.modules[library] = _Postponed(library)
+        module.__spec__ = spec
+        vars(module).update({name: _PostponedClass(library, name) for name in classes})

@@ -10,8 +10,14 @@ import sys
 
 from intercoder.loading import postpone, without_garbage_collection, without_unloading
 
-# Snakemake imports these in any case, but needs them only for notebooks and downloads.
-_SELDOM_USED = ("nbformat", "requests")
+# Snakemake imports these in any case, but needs them only for notebooks, downloads, and `params`
+# that are instances of these classes.
+_SELDOM_USED = {
+    "nbformat": (),
+    "requests": (),
+    "pandas": ("DataFrame", "Series", "Index"),
+    "numpy": ("ndarray",),
+}
 # With these, Snakemake's own output is what the user asked for, or it is not started.
 _RUNS_NO_JOB = re.compile(
     r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dry-?run"
@@ -47,7 +53,8 @@ def standby_for(flags: list[str]) -> Standby | None:
 
 
 def _stand_by() -> None:
-    postpone(*_SELDOM_USED)
+    for library, classes in _SELDOM_USED.items():
+        postpone(library, classes)
     with without_garbage_collection():
         from snakemake import cli
 

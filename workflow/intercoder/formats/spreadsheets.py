@@ -8,9 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
-
 from intercoder.errors import UserError
 from intercoder.formats.decoding import whole_characters
 
@@ -23,6 +20,10 @@ _CELL_UNITS = 32_000
 @contextmanager
 def new_workbook(path: Path) -> Iterator[Any]:
     """The file appears whole or not at all. Each worksheet's rows must be written in order."""
+    # Imported late, since checking a study does not need it.
+    import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
+
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # Its submodules load on first use, which spares most jobs their time.
 
 from intercoder.stats.clusters import by_document, renumbered
 from intercoder.stats.resampling import Bools, Floats, Ints
@@ -91,7 +90,9 @@ def p_value(differences: Floats, epsilon: float, documents: Ints | None = None) 
     error = np.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(differences)
     if error == 0:
         return float(differences.mean() >= epsilon)
-    return float(scipy.special.stdtr(len(sums) - 1, (differences.mean() - epsilon) / error))
+    from scipy.special import stdtr  # Late, since every command loads this module.
+
+    return float(stdtr(len(sums) - 1, (differences.mean() - epsilon) / error))
 
 
 def benjamini_yekutieli(p_values: Floats, rate: float) -> Bools:

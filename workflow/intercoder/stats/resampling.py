@@ -5,7 +5,6 @@ from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -123,7 +122,9 @@ def _draw(among: int, size: int, count: int, seed: int) -> NDArray[np.uint8]:
 
 def student(degrees: float) -> float:
     """How many standard errors an interval reaches to each side."""
-    return float(scipy.special.stdtrit(degrees, (1 + CONFIDENCE) / 2))
+    from scipy.special import stdtrit  # Late, since every command loads this module.
+
+    return float(stdtrit(degrees, (1 + CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True)
