@@ -90,8 +90,9 @@ def mark_of(text: str) -> str:
 
 
 def telling_texts(marks: Marks) -> dict[str, str]:
-    """Those with the lowest marks, and then those without one."""
-    return dict(heapq.nsmallest(_TELLING_TEXTS, marks.items(), key=lambda item: item[1] or "~"))
+    """Those with the lowest marks, and then those without one. Ids settle a tie."""
+    lowest = heapq.nsmallest(_TELLING_TEXTS, ((mark or "~", text) for text, mark in marks.items()))
+    return {text: marks[text] for _, text in lowest}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from intercoder.analysis.codings import COLUMNS, Codings, build_codings, document_numbers
-from intercoder.columnar import Table, read_categories, read_table
+from intercoder.columnar import Cells, Table, read_categories, read_table
 from intercoder.files import read_json
 from intercoder.humans.design import Placement, placement_of
 from intercoder.humans.inclusion import read_inclusion
@@ -94,5 +94,11 @@ def _read(paths: Sequence[Path], columns: Sequence[str] = _WANTED) -> pd.DataFra
 
 
 def _as_frame(table: Table) -> pd.DataFrame:
-    frame: pd.DataFrame = table.to_pandas(strings_to_categorical=True, use_threads=False)
-    return frame
+    return pd.DataFrame({name: _categories(table[name]) for name in table.column_names}, copy=False)
+
+
+def _categories(cells: Cells) -> "pd.Categorical[str]":
+    encoded = cells.combine_chunks().dictionary_encode()
+    # As objects, a million ids are checked in half the time of pandas' own type for text.
+    distinct = pd.Index(encoded.dictionary.to_numpy(zero_copy_only=False), dtype=object)
+    return pd.Categorical.from_codes(encoded.indices.to_numpy(), distinct)

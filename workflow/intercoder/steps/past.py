@@ -54,12 +54,16 @@ def _stage_marks(stage: Stage, problems: Problems) -> Facts:
         stage.write(name, json_line(marks))
         return {}
 
-    marks = dict.fromkeys(read_ids(stage.files["metadata"]), "")
+    if not stage.texts:
+        stage.write("marks", json_line(dict.fromkeys(read_ids(stage.files["metadata"]), "")))
+        return {}
+    entries = []
     for number, shard in enumerate(stage.texts):
         name = f"marks.{number}"
         stage.once(name, fingerprint([], shard.name), problems, partial(of_shard, name, shard))
-        marks |= read_json(stage.files[name])
-    stage.write("marks", json_line(marks))
+        # Joined as they are written, since a million take seconds to parse.
+        entries.append(stage.files[name].read_bytes().strip()[1:-1])
+    stage.stream("marks", lambda: [b"{", b",".join(entries), b"}\n"])
     return {}
 
 
