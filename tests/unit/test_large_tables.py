@@ -1,6 +1,7 @@
 """The ways by which large studies are quick give what the plain ways give."""
 
 import csv
+import hashlib
 import io
 import json
 import random
@@ -308,6 +309,17 @@ def test_a_study_gives_the_same_files_when_it_counts_as_large(tmp_path, monkeypa
     written = staged.stat().st_mtime_ns
     planned(study.configure(missing_values=["nor this"]))
     assert staged.stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("shards", [1, 7])
+def test_a_look_names_the_same_texts_however_they_are_sharded(tmp_path, server, shards):
+    study = Study.small(tmp_path, server.url, texts=0).configure(texts="t.csv", shards=shards)
+    ids = [f'say "{number:02}"' for number in range(40)]
+    write_csv(tmp_path / "t.csv", ["id", "text"], [(one, "A retweet.") for one in reversed(ids)])
+    staged = {name: tmp_path / path for name, path in planned(study).staged.items()}
+    mark = hashlib.sha256(b"A retweet.").hexdigest()[:8]
+    assert json.loads(staged["marks"].read_text()) == dict.fromkeys(ids, mark)
+    assert json.loads(staged["look"].read_text())["others"] == dict.fromkeys(ids[:32], mark)
 
 
 @pytest.mark.slow

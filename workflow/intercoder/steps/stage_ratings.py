@@ -32,7 +32,7 @@ from intercoder.study.rating_table import RatingTable
 from intercoder.study.ratings import Ratings
 from intercoder.study.study import Study
 
-# Writing a workbook takes longer than all other exports, so a larger corpus gets one on request.
+# A larger corpus gets a workbook only on request, since spreadsheets are slow to open one.
 WORKBOOK_TEXTS = 20_000
 _BY_COLUMN_FROM_BYTES = 4 << 20
 
