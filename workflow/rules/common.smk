@@ -35,7 +35,14 @@ def staged(*names):
 
 # What steps.load_codings reads, besides the answers.
 CODINGS = staged(
-    "metadata", "empty_texts", "units", "ratings", "ratings_by_column", "gold"
+    "metadata",
+    "empty_texts",
+    "units",
+    "ratings",
+    "ratings_by_column",
+    "gold",
+    "inclusion",
+    "design",
 )
 STUDY = ["codebook", "coders", "runs"]
 THIS_RUN = f"run/{RUN}"

@@ -36,7 +36,7 @@ rule plots:
         mem_mb=2000,
         runtime=60,
     params:
-        uses=uses("plots.py", *STUDY, "model_coders", "regressions"),
+        uses=uses("plots.py", *STUDY, "model_coders", "estimates", "regressions"),
         results=lambda wildcards: RESULTS,
     message:
         "Drawing plots."
@@ -47,7 +47,8 @@ rule plots:
 rule methods:
     input:
         **CODINGS,
-        **staged("split", "inclusion", "fieldwork", "past", "scorer"),
+        **staged("split", "fieldwork", "past", "scorer"),
+        **staged("further_ratings", "further_gold"),
         given=[
             layout.answers(run)
             for run in plan.runs
@@ -87,6 +88,7 @@ rule methods:
             "history",
             "texts",
             "units",
+            "estimates",
             "regressions",
             "question_set",
             *DESCRIBED,

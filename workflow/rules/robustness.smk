@@ -59,7 +59,7 @@ rule ask_variants:
 rule robustness:
     input:
         **CODINGS,
-        **staged("inclusion", "further_ratings", "further_gold", "strata"),
+        **staged("further_ratings", "further_gold", "strata"),
         **staged("robustness_sample"),
         answers=ANSWERS,
         receipts=[layout.receipt(f"{run}/robustness") for run in MODEL_RUNS],
