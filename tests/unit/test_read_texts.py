@@ -270,7 +270,7 @@ def test_no_spelling_of_a_date_is_misread(date):
             assert iso_date(typed, None) == date.isoformat()
 
 
-@pytest.mark.parametrize("typed", ["45292", "soon", "3 March", "02/13/2024", "2024-13-01"])
+@pytest.mark.parametrize("typed", ["12345", "soon", "3 March", "02/13/2024", "2024-13-01"])
 def test_what_is_no_date_in_the_given_order(typed):
     with pytest.raises(ValueError, match=r"not a date|does not fit"):
         iso_date(typed, "dmy")

@@ -2,17 +2,21 @@
 
 import difflib
 import functools
+import hashlib
 import itertools
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 _WHOLE_WITH_DECIMALS = re.compile(r"(-?\d+)[.,]0{1,2}")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_SCIENTIFIC = re.compile(r"-?[1-9](?:[.,](\d{1,18}))?([eE])([+-]\d\d)")
+_LONGEST_FOLDED = 2000
 _ID_IN_BRACKETS = re.compile(r"\[([^\[\]]+)\]\s*$")
 _COMMA_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _POINT_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
@@ -39,13 +43,29 @@ def narrow(text: str) -> str:
     return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
+def plain_number(text: str) -> str:
+    """R, NumPy and Stata write 100000 as `1e+05`. What a spreadsheet has rounded stays as it is."""
+    found = _SCIENTIFIC.fullmatch(text) if text[-3:-2] in ("+", "-") else None
+    if not found or int(found[3]) >= (15 if found[2] == "e" else len(found[1] or "") + 1):
+        return text
+    return f"{Decimal(text.replace(',', '.')).normalize():f}"
+
+
 def fold(text: str) -> str:
-    return plain_id(narrow(text)).casefold()
+    return plain_number(plain_id(narrow(text))).casefold()
+
+
+def fold_header(text: str) -> str:
+    """A cell that is looked at as a heading may be a whole article, which is not kept."""
+    if len(text) <= _LONGEST_FOLDED:
+        return _folded_header(text)
+    rest = hashlib.sha256(text[_LONGEST_FOLDED:].encode(errors="replace")).hexdigest()
+    return _folded_header(text[:_LONGEST_FOLDED]) + rest
 
 
 # Every layout of ratings asks about the same cells.
 @functools.lru_cache(maxsize=1024)
-def fold_header(text: str) -> str:
+def _folded_header(text: str) -> str:
     return re.sub(r"[ _-]+", "_", fold(text))
 
 

@@ -1,18 +1,17 @@
-"""Tables as people save them: CSV with any common separator, workbooks, data files, JSON Lines."""
+"""Tables as people save them: CSV with any common separator, workbooks, data files, JSON."""
 
 import itertools
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from intercoder.errors import Problems, UserError, place
 from intercoder.formats.blocks import Block, Sieve, blocks_of
 from intercoder.formats.data_files import DATA_SUFFIXES, Variable, read_data_file
-from intercoder.formats.decoding import read_lines, whole_characters
 from intercoder.formats.delimited import BrokenRow, Cells, read_delimited
+from intercoder.formats.json_tables import JSON_SUFFIXES, json_rows
 from intercoder.formats.names import fold_header
 from intercoder.formats.parquet import PARQUET_SUFFIX, parquet_rows
 from intercoder.formats.qualtrics import survey_header
@@ -29,7 +28,6 @@ TABLE_SUFFIXES = (
     PARQUET_SUFFIX,
 )
 HEAD_ROWS = 30
-MAX_JSON_KEYS = 1000
 # A smaller file is parsed in less time than Arrow takes to load.
 _SPLIT_FROM_BYTES = 2 << 20
 # The last line of a table that was copied from a chat.
@@ -49,7 +47,7 @@ class Row(NamedTuple):
 
     def column_named(self, accepted: Iterable[str]) -> int | None:
         """The column of the first accepted name that this row holds."""
-        names = [fold_header(cell[:200]) for cell in self.cells]
+        names = list(map(fold_header, self.cells))
         return next((names.index(one) for one in map(fold_header, accepted) if one in names), None)
 
 
@@ -153,16 +151,21 @@ def read_tables(
     encoding: str,
     recognise: Callable[[Table], T | None],
     keeps_list: Callable[[str], bool] = lambda _: False,
+    paths: Sequence[str] = (),
 ) -> list[tuple[Table, T | None]]:
     """Each worksheet, or the CSV under the separator with which `recognise` makes sense of it.
 
-    A list in JSON Lines becomes a line per item, or stays JSON under a key that `keeps_list`.
+    A list in JSON becomes a line per item, or stays JSON under a key that `keeps_list`. Values
+    inside others become columns where `paths` names them.
     """
     suffix = path.suffix.lower()
     if suffix in WORKBOOK_SUFFIXES:
         return [_recognised(_namings(table), recognise) for table in _worksheets(path)]
-    if suffix in JSON_LINES_SUFFIXES:
-        return [(table := _json_lines(path, encoding, keeps_list), recognise(table))]
+    if suffix in JSON_SUFFIXES:
+        cells = json_rows(path, encoding, keeps_list, paths)
+        # The header is row 0, so that rows are numbered as the file's lines or objects are.
+        table = Table(path, None, lambda: _filled(enumerate(cells())))
+        return [(table, recognise(table))]
     if suffix == PARQUET_SUFFIX:
         return [(table := _table(path, None, lambda: parquet_rows(path)), recognise(table))]
     if suffix in DATA_SUFFIXES:
@@ -216,7 +219,7 @@ def find_header(table: Table, required: Mapping[str, Sequence[str]]) -> Header |
 
 
 def refuse_repeated_columns(table: Table, header: Row, columns: Iterable[int]) -> None:
-    names = [fold_header(cell[:200]) for cell in header.cells]
+    names = list(map(fold_header, header.cells))
     for column in columns:
         if names.count(names[column]) > 1:
             raise UserError(
@@ -258,48 +261,3 @@ def _data_set(path: Path, name: str | None, variables: Sequence[Variable]) -> Ta
         yield from _numbered(map(list, zip(*columns, strict=False)))
 
     return Table(path, name, rows, variables)
-
-
-def _json_lines(path: Path, encoding: str, keeps_list: Callable[[str], bool]) -> Table:
-    """The header, as row 0, holds every key that any line has."""
-
-    def records() -> Iterator[dict[str, Any]]:
-        for number, line in enumerate(read_lines(path, encoding), 1):
-            yield _json_object(line, f"{path}, line {number}") if line.strip() else {}
-
-    keys = list(dict.fromkeys(key for record in records() for key in record))
-    if len(keys) > MAX_JSON_KEYS:
-        raise UserError(f"{path}: its lines have over the limit of {MAX_JSON_KEYS:,} keys.")
-
-    def rows() -> Iterator[Row]:
-        yield Row(0, list(map(whole_characters, keys)))
-        kept = set(filter(keeps_list, keys))
-        yield from _numbered(
-            [whole_characters(_json_cell(record.get(key), key in kept)) for key in keys]
-            for record in records()
-        )
-
-    return Table(path, None, rows)
-
-
-def _json_object(line: str, where: str) -> dict[str, Any]:
-    try:
-        # Numbers stay as typed: an id may have more digits than a float.
-        record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
-    except json.JSONDecodeError as error:
-        raise UserError(
-            f"{where}: not valid JSON ({error.msg}). Each line must hold one whole object."
-        ) from None
-    except RecursionError:
-        raise UserError(f"{where}: nested deeper than the limit of about 900 levels.") from None
-    if not isinstance(record, dict):
-        raise UserError(f'{where}: expected an object such as {{"id": "1", "text": "…"}}.')
-    return record
-
-
-def _json_cell(value: object, keeps_list: bool) -> str:
-    if isinstance(value, list) and not keeps_list and all(isinstance(item, str) for item in value):
-        value = "\n".join(value)
-    if value is None or isinstance(value, str):
-        return (value or "").replace("\r\n", "\n")
-    return json.dumps(value, ensure_ascii=False)
