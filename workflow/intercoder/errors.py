@@ -1,10 +1,13 @@
 """Mistakes that a user can correct, reported without a traceback."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 SHOWN_PER_FILE = 25
+_ROWS_NAMED = 5
 INTERRUPTED = "Interrupted. Every response so far is stored; run the same command to go on."
 
 
@@ -12,20 +15,52 @@ class UserError(ValueError):
     """The message names the file, the place and what to do."""
 
 
+@dataclass
+class _Cause:
+    """An error as it was first met, and where else it was."""
+
+    line: str
+    file: str
+    # By file, in the order met.
+    rows: dict[str, dict[int | None, None]]
+
+    def __str__(self) -> str:
+        own = [str(row) for row in itertools.islice(self.rows[self.file], 1, _ROWS_NAMED + 2)]
+        others = [file for file in self.rows if file != self.file]
+        places = []
+        if own:
+            listed = ", ".join([*own[:_ROWS_NAMED], *["…"] * len(own[_ROWS_NAMED:])])
+            places.append(f"{count_of(len(self.rows[self.file]) - 1, 'more row')} ({listed})")
+        if others:
+            rows = sum(len(self.rows[file].keys() - {None}) for file in others)
+            files = others[0] if len(others) == 1 else f"{len(others):,} other files"
+            places.append(f"{count_of(rows, 'row')} of {files}" if rows else files)
+        return f"{self.line} Likewise in {' and in '.join(places)}." if places else self.line
+
+
 class Problems:
     """Collects errors and warnings, so that one pass over a study lists them all."""
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
-        self._errors: dict[str, None] = {}
+        self._errors: dict[Hashable, _Cause | str] = {}
         self._per_file: Counter[str] = Counter()
 
-    def error(self, file: object, message: str, row: int | None = None) -> None:
-        line = f"{place(file, row)}: {message}"
-        if line not in self._errors:
-            self._per_file[str(file)] += 1
-            if self._per_file[str(file)] <= SHOWN_PER_FILE:
-                self._errors[line] = None
+    def error(
+        self, file: object, message: str, row: int | None = None, cause: Hashable = None
+    ) -> None:
+        """Errors of one `cause` make one line: the first of them, and a count of the others.
+
+        Without a `cause`, so do equal messages about one file.
+        """
+        name = str(file)
+        key = (name, message) if cause is None else (cause,)
+        if isinstance(known := self._errors.get(key), _Cause):
+            known.rows.setdefault(name, {})[row] = None
+            return
+        self._per_file[name] += 1
+        if self._per_file[name] <= SHOWN_PER_FILE:
+            self._errors[key] = _Cause(f"{place(file, row)}: {message}", name, {name: {row: None}})
 
     def warn(self, file: object, message: str, row: int | None = None) -> None:
         line = f"{place(file, row)}: {message}"
@@ -39,7 +74,7 @@ class Problems:
             for file, count in self._per_file.items()
             if count > SHOWN_PER_FILE
         ]
-        return [*self._errors, *hidden]
+        return [*dict.fromkeys(map(str, self._errors.values())), *hidden]
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
@@ -47,7 +82,7 @@ class Problems:
         try:
             yield
         except UserError as error:
-            self._errors.update(dict.fromkeys(str(error).splitlines()))
+            self._errors.update({line: line for line in str(error).splitlines()})
 
     def raise_errors(self) -> None:
         if self._errors:

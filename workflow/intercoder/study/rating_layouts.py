@@ -95,6 +95,9 @@ class Known:
     numbering: Numbering | None = None
     # Whether a command's flags stand in for `rating_files`.
     is_told_by_flags: bool = False
+    # Whose answers are wanted, from a file that holds several kinds: the reference, or a run's.
+    is_gold: bool = False
+    run: str = ""
 
     @property
     def id_columns(self) -> list[str]:

@@ -35,7 +35,8 @@ def read_ratings(
     only_coder: str | None = None,
 ) -> Ratings:
     """With `only_coder`, all files speak with one voice, under that name."""
-    as_rated = replace(known, codebook=known.codebook.with_former_options())
+    codebook = known.codebook.with_former_options()
+    as_rated = replace(known, codebook=codebook, is_gold=known.is_gold or only_coder == "gold")
     reader, tallies = _Reader(as_rated, problems, only_coder), []
     for sources in rating_sources(paths, layouts, as_rated, problems):
         own = []
