@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -50,6 +51,19 @@ def replacing(path: Path) -> Iterator[TextIO]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def names_beside(path: Path, word: str) -> Iterator[Path]:
+    """For methods.md and "edited": methods.edited.md, methods.edited-2.md, and so on."""
+    for number in itertools.count(1):
+        yield path.with_name(f"{path.stem}.{word}{f'-{number}' * (number > 1)}{path.suffix}")
+
+
+def set_aside(path: Path) -> Path | None:
+    """Makes way for a new file. Returns the new name of the one that was there."""
+    if not path.is_file():
+        return None
+    return path.rename(next(one for one in names_beside(path, "earlier") if not one.exists()))
 
 
 def write_text(path: Path, content: str) -> None:
