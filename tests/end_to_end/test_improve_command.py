@@ -9,8 +9,8 @@ import pytest
 
 from intercoder.cli.improve import improve
 from intercoder.cli.sample import sample
-from intercoder.coding import tried
 from intercoder.errors import UserError
+from intercoder.history.store import History
 from intercoder.humans.sample import SampleFolder
 from support.improving import RULE, TONE, follows_rule, text_of, truth
 from support.server import ChatServer, last_message
@@ -109,7 +109,7 @@ def test_no_rating_of_the_test_part_bears_on_a_request_even_once_it_is_open(sear
 
 def test_the_test_part_confirms_the_gain_and_the_record_has_the_search(searched):
     study, _, _ = searched
-    first, record = tried.records_about(study.folder / "resources/responses", {"tone"}).values()
+    first, record = History(study.folder / "resources/history").records({"tone"}).values()
     assert "proposal" not in first
     assert record["proposal"] == {
         "by": "test-model",

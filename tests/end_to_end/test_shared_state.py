@@ -83,9 +83,7 @@ def test_a_read_only_cache_answers_but_pays_for_nothing(tmp_path, server, monkey
     study = Study.small(tmp_path, server.url, 2)
     code_texts(study)
     answers = study.rows("m/answers.csv")
-    (history,) = (tmp_path / "resources/responses").rglob("history")
-    for folder in (history, tmp_path / "results"):
-        shutil.rmtree(folder)
+    shutil.rmtree(tmp_path / "results")
     make = Path.mkdir
 
     # Permissions do not bind root, who may run the tests.

@@ -154,7 +154,7 @@ def test_under_split_pilot_nothing_depends_on_the_ratings_of_the_test_part(in_tm
         for name in ("cleo.csv", "gold.csv"):
             rows = [f"{pilot},tone,neg", *(f"{text},tone,{answer}" for text in test)]
             work.study.write(name, "\n".join(["text_id,question_id,answer", *rows]))
-        for folder in ("results", ".snakemake", "resources/responses/history"):
+        for folder in ("results", ".snakemake", "resources/history"):
             shutil.rmtree(folder, ignore_errors=True)
         warnings = run_workflow(work.study)[0].study["warnings"]
         for folder in ("logs", ".work"):

@@ -8,8 +8,9 @@ import yaml
 
 from intercoder.cli.adjudicate import adjudicate
 from intercoder.cli.serve import load_fieldwork
-from intercoder.coding import tried
 from intercoder.errors import UserError
+from intercoder.history.looks import Look
+from intercoder.history.store import History
 from intercoder.humans.sample import SampleFolder
 from intercoder.steps.past import read_past
 from intercoder.steps.staging import scratch_stage
@@ -99,7 +100,7 @@ def test_trying_a_merge_and_taking_it_back_changes_no_rating(in_tmp):
 
 def test_a_damaged_record_says_that_the_check_could_not_be_made(in_tmp):
     work = begun(in_tmp)
-    for table in Path("resources/responses/history/tables").iterdir():
+    for table in Path("resources/history/tables").iterdir():
         table.write_text("text_id\n")
     work.drop("ben")
     assert "1 earlier analysis are gone from the record" in work.analyse()
@@ -148,7 +149,7 @@ def test_a_search_for_a_wording_is_counted_and_its_use_is_told(in_tmp, server):
     for number in (1, 2):
         candidate = run.model_dump()
         candidate["codebook"]["questions"][0]["description"] = f"Definition {number}."
-        tried.record(Path("resources/responses"), "m", Run(**candidate), proposal=proposal)
+        History(Path("resources/history")).record("m", Run(**candidate), proposal=proposal)
     work.reword()
     work.analyse()
     for words in (
@@ -193,3 +194,35 @@ def test_the_pilots_older_wording_is_disclosed_once_it_counts_for_the_estimates(
     assert "8 answers for the estimates alone under another wording" in work.analyse()
     # Two coders answered two questions on four texts.
     assert "8 of their 16 answers that count for the estimates alone under" in work.methods
+
+
+def test_the_run_that_was_first_when_the_test_part_was_opened_stays_on_record(in_tmp):
+    work = begun(in_tmp, pilot="4")
+    Path("other.csv").write_bytes(Path("model.csv").read_bytes())
+    work.answer_anew()
+    m, other = {"ratings": "model.csv"}, {"ratings": "other.csv"}
+
+    def opening(**runs):
+        plan = planned(work.study.configure(runs=runs))
+        found = read_past(Path(plan.staged["past"])).opening
+        return found and found.model_dump(), " ".join(plan.study["warnings"])
+
+    assert opening(m=m, other=other)[0] is None
+    work.set_split("test")
+    plan = planned(work.study)
+    look = Look.model_validate_json(Path(plan.staged["look"]).read_bytes())
+    History(Path("resources/history")).add(look, {})
+    then = {"runs": ["m", "other"]}
+    for runs, planned_run, chosen in (
+        ({"m": m, "other": other}, "m", None),
+        ({"renamed": m}, "renamed", None),
+        ({"other": other, "m": m}, "m", "other"),
+        ({"other": other}, None, "other"),
+        ({"m": other, "other": m}, "other", "m"),
+    ):
+        found, warned = opening(**runs)
+        assert found == then | {"planned": planned_run, "chosen": chosen}
+        assert ("m was first in the config when the test part was opened" in warned) == bool(chosen)
+    work.study.configure(runs={"m": other})
+    work.analyse()
+    assert "had 2 runs (m and other), with m as the main one" in work.methods

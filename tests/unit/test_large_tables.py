@@ -25,7 +25,8 @@ from intercoder.files import json_bytes, json_value, spreadsheet_safe, write_csv
 from intercoder.formats import blocks, plain_lines, tables
 from intercoder.formats.delimited import read_delimited
 from intercoder.formats.plain_lines import PlainLines
-from intercoder.humans.looks import Looks, mark_of
+from intercoder.history.looks import mark_of
+from intercoder.history.store import History
 from intercoder.shipped import SNAKEFILE
 from intercoder.stats.resampling import Resamples
 from intercoder.steps import stage_ratings
@@ -353,4 +354,4 @@ def test_waiting_shards_are_looked_at_again_only_under_a_users_limit(
 def test_a_staged_table_is_kept_under_its_digest(tmp_path):
     stage = Stage(tmp_path / "staged")
     stage.lines("rounds", ["a"], ["é\n", "2\n"])
-    assert Looks(tmp_path).keep("a\né\n2\n".encode()) == stage.digest_of("rounds")
+    assert History(tmp_path).keep("a\né\n2\n".encode()) == stage.digest_of("rounds")

@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 
 from intercoder.analysis.frames import as_ids
-from intercoder.coding import coder, tried
+from intercoder.coding import coder
 from intercoder.coding.load_study import load_run, read_codebook
 from intercoder.coding.published import ANSWER_COLUMNS, published
 from intercoder.errors import UserError
 from intercoder.formats.documents import validate
+from intercoder.history.store import History
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
 from intercoder.models.cost import Budget
@@ -30,6 +31,7 @@ def code(
     *,
     model: str,
     cache: str | Path = "resources/responses",
+    history: str | Path = "resources/history",
     **settings: Any,
 ) -> pd.DataFrame:
     """The rows of answers.csv. `settings` are those of a run in the config."""
@@ -49,7 +51,7 @@ def code(
             rows = thread.submit(coder.code, run, units, client).result()
         finally:
             client.halt("the run was stopped")
-    tried.record(store.folder, "python", run)
+    History(Path(history)).record("python", run)
     for reason, count in client.tally.open.items():
         warnings.warn(f"Requests without a response: {count:,} × {reason}", stacklevel=2)
     cells = [(int(row.coder) + 1, *published(row, run.codebook, str)) for row in rows]

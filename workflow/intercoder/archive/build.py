@@ -14,7 +14,7 @@ from pathlib import Path
 import jinja2
 
 from intercoder import console
-from intercoder.archive import revisions, verify
+from intercoder.archive import verify
 from intercoder.archive.inputs import CACHE, copy_inputs, models_in, write_config
 from intercoder.archive.responses import copy_responses
 from intercoder.archive.software import pin_software
@@ -108,7 +108,7 @@ def _reproduce(
 def _describe(folder: Path, responses: int, without_texts: bool) -> None:
     manifest = {
         "format": verify.FORMAT,
-        "revision": revisions.REVISION,
+        "revision": verify.REVISION,
         "made": datetime.date.today().isoformat(),
         "intercoder": version("intercoder"),
         "code": code_digest(),

@@ -20,8 +20,11 @@ from intercoder.study.model_config import ModelConfig
 
 INPUTS = Path("inputs")
 CACHE = Path("responses")
+HISTORY = Path("history")
+COMPUTED = Path("computed")
 CONFIG = Path("config/config.yaml")
 _OURS = {"results": Path("results"), "cache": CACHE, "offline": True}
+_OURS |= {"history": HISTORY, "computed": COMPUTED}
 # An archive holds one response to each request, so it needs no record of which it used.
 _OURS["used_responses"] = Path("results/.work/responses_used")
 
@@ -30,9 +33,8 @@ def copy_inputs(config: Config, folder: Path) -> Config:
     """Returns the config for `folder`. Inputs keep their places relative to each other."""
     sources = [_absolute(path) for path in _paths_in(config) if path.exists()]
     root = Path(os.path.commonpath([path.parent for path in sources]))
-    ours = [
-        _absolute(path) for path in (config.results, config.cache, config.used_responses, folder)
-    ]
+    ours = [_absolute(path) for key, path in config if key in _OURS and key != "offline"]
+    ours += [_absolute(folder), config.set_aside]
     # Other files in these folders, such as consent forms, are not read and must stay behind.
     kinds: dict[Path, tuple[str, ...]] = {
         _absolute(path): (*TABLE_SUFFIXES, PROJECT_SUFFIX)

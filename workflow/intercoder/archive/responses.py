@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from intercoder.archive.inputs import copy_file
-from intercoder.coding import tried
+from intercoder.archive.inputs import HISTORY, copy_file
 from intercoder.coding.load_study import load_study
 from intercoder.errors import Problems, UserError
 from intercoder.files import read_csv
@@ -13,7 +12,6 @@ from intercoder.question_sets.templates import read_examples
 from intercoder.steps.classify import copy_fits
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
-from intercoder.steps.past import record_files
 from intercoder.steps.prepare import prepare
 from intercoder.steps.staging import scratch_stage
 from intercoder.study.config import Config
@@ -41,11 +39,9 @@ def copy_responses(config: Config, target: Path) -> int:
     if (settings := config.question_set) and settings.examples:
         examples = read_examples(settings.examples, config.encoding_of(settings.examples))
         ExampleVectors(cache, settings.embedding_model).copy(examples, target)
-    for path in tried.records_about(cache, {question.id for question in study.questions}):
-        copy_file(path, target / tried.FOLDER / path.name)
+    for path in config.history.rglob("[!.]*.*"):
+        copy_file(path, target.parent / HISTORY / path.relative_to(config.history))
     with scratch_stage() as stage:
         prepare(config, stage)
         copy_fits(study, stage, layout, target)
-        for path in record_files(cache, stage.files):
-            copy_file(path, target / path.relative_to(cache))
     return len(keys)

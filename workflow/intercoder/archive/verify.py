@@ -4,13 +4,14 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from intercoder.archive import revisions
 from intercoder.errors import UserError, count_of
 from intercoder.files import file_digest, read_json, write_text
 from intercoder.formats.folders import files_in
 from intercoder.shipped import code_digest
 
 FORMAT = 1
+# Of the statistical methods. An archive that names none has revision 1.
+REVISION = 3
 MANIFEST = "archive.json"
 CHECKSUMS = "SHA256SUMS"
 ARCHIVED = Path("archived_results")
@@ -69,25 +70,20 @@ def verify_files(folder: Path) -> str:
 def verify_results(folder: Path, results: Path) -> str:
     archived, manifest = folder / ARCHIVED, read_json(folder / MANIFEST)
     tables = tables_in(archived)
-    faults = {name: fault for name in tables for fault in differences([name], archived, results)}
-    revised: list[str] = []
-    equal = len(tables) - len(faults)
-    if manifest.get("revision", 1) < revisions.REVISION:
-        explained, revised = revisions.explain(faults, archived, results)
-        faults = {name: fault for name, fault in faults.items() if name not in explained}
-    if faults:
-        other = (
-            "Install the versions in requirements.txt, as README.md shows."
-            if manifest["code"] == code_digest()
-            else "Another Intercoder made this archive: README.md shows how to install that one."
+    faults = list(differences(tables, archived, results))
+    of_all = count_of(len(tables), "table")
+    if not faults:
+        return f"Verified: all {of_all} equal the archived ones, byte for byte."
+    if manifest["code"] == code_digest():
+        advice = "Install the versions in requirements.txt, as README.md shows."
+    else:
+        revised = ", with earlier statistical methods" * (manifest.get("revision", 1) < REVISION)
+        advice = (
+            f"Another version of Intercoder made this archive{revised}. To reproduce its figures "
+            f"exactly, install the copy that it holds, {manifest['wheel']}, as README.md shows."
         )
-        raise UserError(
-            f"{list_faults(list(faults.values()))}\nThe results differ from the archived ones. "
-            f"{other}"
-        )
-    some = f"{equal:,} of" if revised else "all"
-    same = f"{some} {count_of(len(tables), 'table')} equal the archived ones, byte for byte"
-    return "\n".join([f"Verified: {same}.", *revised])
+    verdict = f"Not verified: {len(faults):,} of {of_all} differ from the archived ones."
+    raise UserError("\n".join([*faults, verdict, advice]))
 
 
 def differences(names: list[str], expected: Path, found: Path) -> Iterator[str]:

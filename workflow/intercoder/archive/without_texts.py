@@ -4,9 +4,9 @@ import contextlib
 import shutil
 from pathlib import Path
 
-from intercoder.archive.inputs import CACHE, CONFIG, INPUTS, copy_file
-from intercoder.coding import tried
+from intercoder.archive.inputs import CACHE, CONFIG, HISTORY, INPUTS, copy_file
 from intercoder.files import digest, write_json, write_text
+from intercoder.history.store import History
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
 from intercoder.steps.prepare import prepare
@@ -32,9 +32,9 @@ def withhold_texts(full: Path, folder: Path) -> Config:
     config, layout = study.config, Layout(full / "results")
     copy_used_outputs(layout.open_scores, full / CACHE, folder / CACHE)
     ids = {question.id for question in study.questions}
-    for record in tried.records_about(full / CACHE, ids).values():
+    for record in History(full / HISTORY).records(ids).values():
         record["configuration"]["template"] = _withheld(record["configuration"]["template"])
-        tried.store(folder / CACHE, record)
+        History(folder / HISTORY).store(record)
     if scorer := config.open_answers.scorer:
         copy_file(full / scorer, folder / scorer)
     if any(run.examples for run in study.runs.values()):

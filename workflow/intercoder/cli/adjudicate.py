@@ -19,9 +19,9 @@ def adjudicate(
 ) -> None:
     """Write a workbook of the coders' disagreements. Its decisions become the reference."""
     from intercoder.coding.load_study import load_study
+    from intercoder.history.looks import mark_of
     from intercoder.humans.adjudication import already_listed, write_adjudication
     from intercoder.humans.disputes import disputes
-    from intercoder.humans.looks import mark_of
     from intercoder.humans.sample import SampleFolder
     from intercoder.steps.corpus import read_corpus, stage_corpus
     from intercoder.steps.fieldwork import read_fieldwork, staged_ratings
@@ -52,7 +52,7 @@ def adjudicate(
         if unseals:
             shown = wanted.intersection(read_fieldwork(stage.files["fieldwork"]).test)
             marks = {id_: mark_of(texts[id_].text) if id_ in texts else "" for id_ in shown}
-            record_unsealing(config.cache, study.codebook, marks, humans.coders)
+            record_unsealing(config.history, study.codebook, marks, humans.coders)
         if hidden_texts(stage.files["split"]):
             console.say("The test part is left out; --test includes it.")
     if waiting := len(undecided) - len(new):

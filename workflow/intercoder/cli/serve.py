@@ -88,7 +88,7 @@ def load_fieldwork(
 ) -> "Fieldwork":
     """Ratings are checked against the texts in `stage`, for as long as the server runs."""
     from intercoder.coding.load_study import read_codebook
-    from intercoder.humans.looks import mark_of
+    from intercoder.history.looks import mark_of
     from intercoder.humans.sample import SampleFolder
     from intercoder.humans.serve.fieldwork import Fieldwork, coders_of, stamps_of
     from intercoder.humans.serve.practice import practice_tables, read_practice
@@ -120,5 +120,5 @@ def load_fieldwork(
         known.numbering.save()
     if with_test and config.split == "pilot":
         marks = {text: mark_of(units[text].text) for text in units.keys() & sample.part("test")}
-        record_unsealing(config.cache, codebook, marks, coders_of(sample))
+        record_unsealing(config.history, codebook, marks, coders_of(sample))
     return Fieldwork(known, sample, units, practice, frozenset(sealed), sources)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from intercoder.formats.documents import Strict
-from intercoder.humans.looks import Look, Marks, SeenRun
+from intercoder.history.looks import Look, Marks, SeenRun
 from intercoder.study.answers import OK, SEPARATOR, Answer, encode_answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.passages import Passages

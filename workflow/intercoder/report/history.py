@@ -6,9 +6,10 @@ from typing import Any
 
 from intercoder.analysis.metrics import ALPHA
 from intercoder.analysis.passages import headline_metric
-from intercoder.coding import tried
-from intercoder.coding.trials import Trial, trials_in
 from intercoder.files import digest, file_digest
+from intercoder.history.configurations import configuration
+from intercoder.history.store import History
+from intercoder.history.trials import Trial, trials_in
 from intercoder.report.results import Results
 from intercoder.study.study import Study
 
@@ -43,8 +44,7 @@ def rows(
         for row in results.rows("reliability", comparison="model_vs_humans", option_id="")
         if row["metric"] == metrics.get(row["question_id"], ALPHA)
     ]
-    unstored = []
-    current = set()
+    history, current = History(study.config.history), set()
     for name, run in study.runs.items():
         figures = [{key: row[key] for key in _FIGURE} for row in headline if row["run"] == name]
         outcome = {
@@ -53,10 +53,10 @@ def rows(
             "figures": figures,
         }
         own = outcome if figures else None
-        unstored.append(tried.record(study.config.cache, name, run, own, given.get(name, "")))
-        current.add(digest([tried.configuration(name, run), given.get(name, ""), own]))
-    records = tried.records_about(study.config.cache, {question.id for question in study.questions})
-    return _rows(trials_in([*records.values(), *filter(None, unstored)]), current)
+        history.record(name, run, own, given.get(name, ""))
+        current.add(digest([configuration(name, run), given.get(name, ""), own]))
+    records = history.records({question.id for question in study.questions})
+    return _rows(trials_in(records.values()), current)
 
 
 def _version(codebook: dict[str, Any], known: list[dict[str, Any]]) -> int:
@@ -75,7 +75,7 @@ def _rows(trials: list[Trial], current: set[str]) -> Iterator[list[object]]:
     ratings: dict[str, int] = {}
     latest: dict[str, Trial] = {}
     for number, trial in enumerate(trials, 1):
-        own, configuration = trial.records, trial.configuration
+        own, tried = trial.records, trial.configuration
         first, earlier = own[0], latest.get(own[0]["run"])
         proposer = trial.proposal.get("by", "")
         if not proposer or any(one["outcome"] for one in own):
@@ -84,13 +84,13 @@ def _rows(trials: list[Trial], current: set[str]) -> Iterator[list[object]]:
             number,
             first["time"][:10],
             first["run"],
-            configuration["settings"]["model"],
-            _version(configuration["codebook"], codebooks),
+            tried["settings"]["model"],
+            _version(tried["codebook"], codebooks),
             ", ".join(trial.changes_since(earlier)) if earlier else "",
         ]
         for one in [one for one in own if one["outcome"]] or [first]:
             outcome = one["outcome"]
-            is_current = digest([configuration, trial.answers, outcome]) in current
+            is_current = digest([tried, trial.answers, outcome]) in current
             if not outcome:
                 yield [*head, is_current, *[""] * (2 + len(_FIGURE)), proposer]
                 continue

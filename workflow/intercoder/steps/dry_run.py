@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from intercoder.coding import tried
 from intercoder.coding.forecast import Forecast
 from intercoder.coding.survey import Surveyed, survey
 from intercoder.errors import count_of
 from intercoder.experiments.variants import ask_under
 from intercoder.files import read_json
+from intercoder.history import configurations
 from intercoder.models.cache import ResponseCache
 from intercoder.models.tickets import open_tickets
 from intercoder.steps.corpus import read_corpus
@@ -124,7 +124,7 @@ def _reasons(gaps: _Gaps, run: Run, last_tried: Path) -> Iterator[str]:
     untouched = gaps.untouched_texts
     if len(untouched) == gaps.texts:
         changes = (
-            tried.changes(read_json(last_tried), tried.configuration("", run))
+            configurations.changes(read_json(last_tried), configurations.configuration("", run))
             if last_tried.exists()
             else []
         )

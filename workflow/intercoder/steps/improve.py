@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 import yaml
 
 from intercoder import console
-from intercoder.coding import tried
 from intercoder.coding.coder import code
 from intercoder.coding.load_study import read_codebook
 from intercoder.coding.prompter import visible
@@ -20,6 +19,7 @@ from intercoder.experiments.improve_proposals import Proposal, as_proposer, prop
 from intercoder.experiments.improve_wording import changes, reworded
 from intercoder.files import write_text
 from intercoder.formats.names import did_you_mean
+from intercoder.history.store import History
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import OFFLINE, Client
 from intercoder.models.cost import Budget
@@ -69,7 +69,7 @@ def improve_codebook(config: Config, wishes: Wishes) -> None:
         )
     if run.settings.batch:
         console.say("Each round needs the last one's answers, so requests are not sent in batches.")
-    tried.record(config.cache, wishes.run, run)
+    History(config.history).record(wishes.run, run)
     with ResponseCache(config.cache, config.used_responses) as cache:
         models = _Models(study, wishes, cache)
         try:
@@ -207,7 +207,7 @@ class _Models:
             "learned_from": search.learned_from,
             "held_out": search.held_out,
         }
-        tried.record(self._config.cache, self._coder, candidate, proposal=proposal)
+        History(self._config.history).record(self._coder, candidate, proposal=proposal)
 
     def spending(self) -> str:
         cost = sum(self._spent.values())

@@ -1,49 +1,126 @@
-"""Stages what the record of earlier looks says of a study, and adds the present one to it."""
+"""Stages what the history says of a study, and adds the present look to it."""
 
 import datetime
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from intercoder.coding import tried
-from intercoder.coding.trials import Trial, trial_of, trials_in
+from intercoder import console
 from intercoder.errors import Problems
 from intercoder.experiments.rewording import Revision, comparable, previous_version
-from intercoder.files import csv_line, digest, json_line, read_csv, read_json, read_json_lines
-from intercoder.humans.looks import (
-    ANSWER_COLUMNS,
-    Look,
-    Looks,
-    Marks,
-    SeenRun,
-    mark_of,
-    telling_texts,
+from intercoder.files import (
+    csv_line,
+    digest,
+    file_digest,
+    json_line,
+    read_csv,
+    read_json,
+    read_json_lines,
 )
-from intercoder.humans.past import Past, Present, past_of, warnings_about
+from intercoder.history import migration
+from intercoder.history.configurations import configuration
+from intercoder.history.looks import ANSWER_COLUMNS, Look, Marks, SeenRun, mark_of, telling_texts
+from intercoder.history.migration import Inheritance
+from intercoder.history.past import Past, Present, past_of, warnings_about
+from intercoder.history.store import History
+from intercoder.history.trials import Trial, trial_of, trials_in
 from intercoder.humans.wording import wording_of
+from intercoder.steps.corpus import find_units, read_corpus
 from intercoder.steps.fieldwork import read_fieldwork
 from intercoder.steps.metadata import read_ids
+from intercoder.steps.plan import Plan
 from intercoder.steps.split import hidden_texts, sample_facts
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.answers import OK, RATING_COLUMNS, read_answers
 from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
 from intercoder.study.study import Study
 
+# How many of the corpus's first texts, and of the coders', show whose a trial in a cache is.
+_FIRST_TEXTS, _JUDGED_TEXTS = 50, 1000
 REVISIONS = TypeAdapter(dict[str, Revision])
 
 
-def stage_past(study: Study, stage: Stage, problems: Problems) -> None:
+def stage_past(
+    study: Study, stage: Stage, problems: Problems, *, is_rehearsal: bool = False
+) -> None:
+    """An archive without texts has recorded what this would stage."""
+    config = study.config
+    if config.recorded:
+        _stage_inheritance(study, stage, problems)
+        return
     corpus = [path.name for path in [*stage.texts, stage.files["metadata"]]]
     stage.once("marks", fingerprint([], corpus), problems, partial(_stage_marks, stage, problems))
-    cache, today = study.config.cache, datetime.datetime.now(datetime.UTC).date().isoformat()
-    stored = sorted(path.name for path in (cache / tried.FOLDER).rglob("[!.]*.*"))
+    _stage_inheritance(study, stage, problems)
+    today = datetime.datetime.now(datetime.UTC).date().isoformat()
+    stored = sorted(path.name for path in config.history.rglob("[!.]*.*"))
     staged = sorted(path.name for path in stage.files.values())
     settings = study.model_dump(mode="json", include={"codebook", "runs"})
-    inputs = [today, stored, staged, settings, str(cache)]
-    read = partial(_stage, study, today, stage, problems)
+    inputs = [today, stored, staged, settings, str(config.history), is_rehearsal]
+    read = partial(_stage, study, today, is_rehearsal, stage, problems)
     stage.once("past", fingerprint([], inputs), problems, read)
+
+
+def history_of(config: Config, staged: Mapping[str, Path]) -> History:
+    """With the study's records that are still in the cache."""
+    return History(config.history, _inheritance(staged.get("inherited")).files)
+
+
+def other_trials(study: Study, stage: Stage) -> str:
+    """A digest of what the history and the methods section say besides this run's own figures."""
+    own = [configuration(name, run) for name, run in study.runs.items()]
+    asked = {question.id for question in study.questions}
+    records = history_of(study.config, stage.files).records(asked)
+    return digest([name for name, one in records.items() if one["configuration"] not in own])
+
+
+def migrate_cache(plan: Plan) -> None:
+    """When a run starts, so that a check or a dry run leaves the cache as it is."""
+    config = Config.model_validate(plan.study["config"])
+    for line in migration.migrate(config, _inheritance(plan.staged.get("inherited"))):
+        console.say(line)
+
+
+def _inheritance(path: Path | str | None) -> Inheritance:
+    return Inheritance.model_validate_json(Path(path).read_bytes()) if path else Inheritance()
+
+
+def _stage_inheritance(study: Study, stage: Stage, problems: Problems) -> None:
+    config, files = study.config, stage.files
+    earlier = migration.earlier_history(config)
+    unknown = earlier.keys() - migration.taken_by(config.history)
+    if not unknown and not migration.still_in_cache(config):
+        return
+    if migration.is_archive(config):
+        stage.write("inherited", Inheritance(files=earlier).model_dump_json())
+        return
+    configurations = [configuration(name, run) for name, run in study.runs.items()]
+
+    def read() -> Facts:
+        # Imported here, since it takes time that other studies need not spend.
+        from intercoder.history.attribution import Heir, inheritance
+
+        units = {one.id: one for one in itertools.islice(read_corpus(stage.texts), _FIRST_TEXTS)}
+        shown = [text for run in study.runs.values() for text in run.examples]
+        judged = [*read_json(files["judged"])[:_JUDGED_TEXTS], *(one.text_id for one in shown)]
+        heir = Heir(
+            config,
+            questions={question.id for question in study.questions},
+            marks=read_json(files["marks"]),
+            coders=read_fieldwork(files["fieldwork"]).coders,
+            configurations=configurations,
+            ratings=file_digest(files["ratings"]),
+            units=find_units(stage.texts, judged) | units,
+        )
+        stage.write("inherited", inheritance(heir, earlier).model_dump_json())
+        return {}
+
+    staged = [files[name].name for name in ("marks", "fieldwork", "ratings", "judged")]
+    inputs = [sorted(map(str, earlier.values())), staged, configurations, str(config.history)]
+    stage.once("inherited", fingerprint([], inputs), problems, read)
 
 
 def _stage_marks(stage: Stage, problems: Problems) -> Facts:
@@ -67,14 +144,14 @@ def _stage_marks(stage: Stage, problems: Problems) -> Facts:
     return {}
 
 
-def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
+def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems: Problems) -> Facts:
     assert study.codebook
-    files, store = stage.files, Looks(study.config.cache)
+    files, store = stage.files, history_of(study.config, stage.files)
     marks, work = read_json(files["marks"]), read_fieldwork(files["fieldwork"])
     sample, rated = sample_facts(files["split"]), read_json(files["rated"])
     own = {
         name: Trial(
-            tried.configuration(name, run),
+            configuration(name, run),
             digest_of_answers(files[f"given/{name}"]) if run.settings.ratings else "",
         )
         for name, run in study.runs.items()
@@ -101,10 +178,14 @@ def _stage(study: Study, today: str, stage: Stage, problems: Problems) -> Facts:
         {name: wording_of(run.codebook) for name, run in study.runs.items()},
         *(set(work.pilot), set(work.test), hidden_texts(files["split"])),
         table=stage.digest_of("rounds"),
+        corpus=marks if study.config.texts else None,
     )
-    looks = list(store.about(study.codebook.by_id, marks, look.coders).values())
-    trials = trials_in(tried.records_about(store.cache, set(study.codebook.by_id)).values())
+    looks = store.looks_about(study.codebook.by_id, marks, look.coders)
+    trials = trials_in(store.records(study.codebook.by_id).values())
     past = past_of(now, looks, trials, store.read)
+    if is_rehearsal:
+        # The texts that it does without are still the study's.
+        past = past.model_copy(update={"left_corpus": 0})
     for warning in warnings_about(past, sample["figures_on"] if work.test else ""):
         problems.warnings.append(warning[0].upper() + warning[1:])
     stage.write("look", look.model_dump_json())
@@ -143,10 +224,11 @@ def digest_of_answers(path: Path) -> str:
 
 
 def record_look(
-    cache: Path, files: Mapping[str, Path], answers: Mapping[str, Path], alpha: float | None
+    history: Path, files: Mapping[str, Path], answers: Mapping[str, Path], alpha: float | None
 ) -> None:
     """`files` are the staged `look`, `marks` and `rounds`."""
-    store, marks = Looks(cache), read_json(files["marks"])
+    history = Path("resources/history") if "responses" in history.name else history  # INTERIM
+    store, marks = History(history), read_json(files["marks"])
     look = Look.model_validate_json(files["look"].read_bytes())
     runs = {
         name: run.model_copy(
@@ -155,18 +237,18 @@ def record_look(
         for name, run in look.runs.items()
     }
     seen = {"ratings": store.keep(files["rounds"].read_bytes()), "alpha": alpha, "runs": runs}
-    earlier = store.about(look.wording, marks, look.coders)
-    store.add(look.model_copy(update=seen), list(earlier.values()))
+    store.add(look.model_copy(update=seen), marks)
 
 
-def record_unsealing(cache: Path, codebook: Codebook, marks: Marks, coders: Iterable[str]) -> None:
+def record_unsealing(
+    history: Path, codebook: Codebook, marks: Marks, coders: Iterable[str]
+) -> None:
     """`marks` are those of the test part's texts whose ratings an adjudicator gets to see."""
     if marks:
         look = Look(
             wording=wording_of(codebook), others=dict(marks), coders=sorted(coders), unsealed=True
         )
-        store = Looks(cache)
-        store.add(look, list(store.about(look.wording, marks, look.coders).values()))
+        History(history).add(look, marks)
 
 
 def _first_answers(path: Path, marks: Marks) -> Iterator[bytes]:
@@ -178,14 +260,3 @@ def _first_answers(path: Path, marks: Marks) -> Iterator[bytes]:
         own = columnar.texts(list(map(marks.__getitem__, first["text_id"].to_pylist())))
         cells = (own if one == "mark" else columnar.csv_cells(first[one]) for one in ANSWER_COLUMNS)
         yield columnar.joined(*cells, between=",", end="\n")
-
-
-def record_files(cache: Path, staged: Mapping[str, Path]) -> set[Path]:
-    """The study's looks, with the tables that they name."""
-    if "look" not in staged:
-        return set()
-    store, look = Looks(cache), Look.model_validate_json(staged["look"].read_bytes())
-    looks = store.about(look.wording, read_json(staged["marks"]), look.coders)
-    names = {one.ratings for one in looks.values()}
-    names |= {run.answers for one in looks.values() for run in one.runs.values()}
-    return {*looks, *filter(Path.exists, map(store.table, names))}

@@ -41,7 +41,10 @@ class Config(
     copy_ratings: Literal["none", "original", "reorganized"] = "none"
     cache: Path = Path("resources/responses")
     used_responses: Path = Path("resources/responses_used")
+    history: Path = Path("resources/history")
+    computed: Path = Path("resources/computed")
     chosen_examples: Path = Path("resources/examples.json")
+    methods_notes: Path = Path("resources/methods_notes.md")
     shards: int | None = Field(default=None, ge=1, le=1000)
     query_on_login_node: bool = False
 
@@ -94,9 +97,30 @@ class Config(
                 "`cache` lies inside `results`, where paid-for responses would be deleted with "
                 "the results. Move it out"
             )
+        for key, folder in (("history", self.history), ("computed", self.computed)):
+            if folder.resolve().is_relative_to(self.cache.resolve()):
+                raise ValueError(
+                    f"`{key}` lies inside `cache`, where whoever shares the cache could read your "
+                    "coders' answers. Move it out"
+                )
+        if self.run_folders and self.history.resolve().is_relative_to(self.results.resolve()):
+            raise ValueError(
+                "`history` lies inside `results`, and would be deleted with them. Move it out"
+            )
         if re.search("[{}]", str(self.results)):
             raise ValueError("`results` cannot hold braces. Rename the folder")
         return self
+
+    @property
+    def set_aside(self) -> Path:
+        """Beside a shared cache: what earlier releases kept in it, other than responses."""
+        cache = self.cache.resolve()
+        return cache.parent / f"{cache.name}_set_aside"
+
+    @property
+    def computed_in(self) -> tuple[Path, ...]:
+        """What is computed goes to the first. Earlier releases' is read where it lies."""
+        return self.computed, self.cache, self.set_aside
 
     @property
     def model_runs(self) -> dict[str, RunConfig]:

@@ -28,7 +28,8 @@ PACE_SETTINGS = {
     "tokens_per_minute",
 }
 # The same for a whole study. Every step may read these, and none reruns for them.
-_STUDY_PACE = {"requests_per_minute", "tokens_per_minute", "max_cost", "offline", "used_responses"}
+_STUDY_PACE = {"requests_per_minute", "tokens_per_minute", "max_cost", "offline"}
+_STUDY_PACE |= {"used_responses", "history", "computed"}
 
 
 class Run(Strict):
@@ -59,6 +60,8 @@ class Study(Strict):
     parts: list[str] = []
     text_count: int = 0
     warnings: list[str] = []
+    # The author's passages for the methods text, by the name of the gap.
+    methods_notes: dict[str, str] = {}
 
     @property
     def questions(self) -> list[Question]:

@@ -269,6 +269,12 @@ def _changes(record: StudyRecord) -> Words:
                 f"questions; {record.count(dropped.texts)} had ratings). "
             )
         yield Gap("why these ratings were removed")
+    if past.left_corpus:
+        yield (
+            f"After results had been computed, {record.count(past.left_corpus)} with ratings "
+            f"{were(past.left_corpus)} taken out of the corpus. "
+        )
+        yield Gap("why these were taken out")
     if past.joined:
         yield f"The ratings of {count_of(past.joined, 'coder')} came in after the first analysis. "
     fates = {"removed": past.removed, "changed": past.changed}

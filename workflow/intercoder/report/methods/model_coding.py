@@ -231,6 +231,7 @@ def tried(record: StudyRecord) -> Words:
             f"{'tuned' if tuning.changes else 'chosen'} with knowledge of them, so its figures "
             "are no independent test and may be too favourable. "
         )
+    yield from _choice(record)
     draw = record.draw
     fixed = [name for name in record.study.runs if name not in past.tuned]
     if draw and draw.figures_on == "test" and past.opened and fixed and not is_chosen:
@@ -239,6 +240,22 @@ def tried(record: StudyRecord) -> Words:
             "before any model's results on the test part were computed. "
         )
     yield Gap("why these were chosen, and any trials made outside Intercoder")
+
+
+def _choice(record: StudyRecord) -> Words:
+    """The first run in the config is the one that a paper reports."""
+    opening = record.past.opening
+    if not opening or not (opening.runs[1:] or opening.chosen):
+        return
+    first = opening.runs[0]
+    yield (
+        f"When results on the test part were first computed, the study had "
+        f"{count_of(len(opening.runs), 'run')} ({listed(opening.runs)}), with {first} as the main "
+        "one. "
+    )
+    if opening.chosen:
+        yield f"We made {opening.chosen} the main run only after seeing those results. "
+        yield Gap("why the main run was changed")
 
 
 def searches(record: StudyRecord) -> Words:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from intercoder.coding import tried
 from intercoder.files import digest
+from intercoder.history.configurations import Configuration, changes
 
 Record = dict[str, Any]
 ANSWERS_FILE = "the file of answers"
@@ -15,7 +15,7 @@ ANSWERS_FILE = "the file of answers"
 class Trial:
     """A model with its prompt and codebook, or one file of answers."""
 
-    configuration: tried.Configuration
+    configuration: Configuration
     # For a run from a file, the digest of its answers. Version 1 did not record it.
     answers: str = ""
     records: list[Record] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Trial:
         return next((one for one in questions if one["id"] == question_id), None)
 
     def changes_since(self, earlier: "Trial") -> list[str]:
-        found = tried.changes(earlier.configuration, self.configuration)
+        found = changes(earlier.configuration, self.configuration)
         is_replaced = self.answers and earlier.answers and self.answers != earlier.answers
         # Merging an option also alters what is read from the file.
         is_read_alike = _options(earlier.configuration) == _options(self.configuration)
@@ -72,7 +72,7 @@ def trial_of(trials: Iterable[Trial], configuration: str, answers: str) -> Trial
     return next((one for file in (answers, "") for one in alike if one.answers == file), None)
 
 
-def _options(configuration: tried.Configuration) -> dict[str, list[str]]:
+def _options(configuration: Configuration) -> dict[str, list[str]]:
     questions = configuration["codebook"]["questions"]
     return {one["id"]: [option["id"] for option in one.get("options", ())] for one in questions}
 

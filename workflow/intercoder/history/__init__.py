@@ -1,0 +1,1 @@
+"""One record of what was tried, seen and changed in a study, and what must be disclosed."""
