@@ -233,7 +233,7 @@ def test_a_codebook_alone(version):
     [
         ({"start": '<!DOCTYPE Project [<!ENTITY e "x">]>', "rest": "&e;"}, "has a DOCTYPE"),
         ({"rest": "<a>" * 5000 + "</a>" * 5000}, "nested deeper"),
-        ({"sources": '<TextSource plainTextPath="relative:///s1.txt"/>'}, "is not in the file"),
+        ({"sources": '<TextSource plainTextPath="relative:///s9.txt"/>'}, "is not in the file"),
         ({"sources": '<TextSource plainTextPath="internal://../no.txt"/>'}, "is not in the file"),
     ],
 )

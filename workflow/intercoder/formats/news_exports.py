@@ -61,7 +61,7 @@ def _nexis_article(lines: list[str]) -> Article:
         headline=" ".join(headline),
         body="\n\n".join(body),
         outlet=head[at - 1] if 0 < at <= len(head) else "",
-        date=_until_year("".join(head[at : at + 1])),
+        date=until_year("".join(head[at : at + 1])),
         section=labels.get("Section", ""),
         byline=labels.get("Byline", ""),
     )
@@ -74,12 +74,12 @@ def _date_line(head: list[str], has_cover: bool) -> int:
     dated = [at for at in above if _YEAR.search(head[at]) and not _NEXIS_LABEL.match(head[at])]
     for at in dated[:2]:
         with suppress(ValueError):
-            if len(iso_date(_until_year(head[at]), None)) > len("2024"):
+            if len(iso_date(until_year(head[at]), None)) > len("2024"):
                 return at
     return dated[0] if dated and has_cover else 2
 
 
-def _until_year(line: str) -> str:
+def until_year(line: str) -> str:
     year = _YEAR.search(line)
     return line[: year.end()] if year and year.start() else line
 
@@ -102,7 +102,7 @@ def factiva_articles(page: html.HtmlElement, file: str) -> list[Article]:
             headline=tidy(one.get("HD", "")),
             body="\n\n".join(filter(None, map(one.get, ("LP", "TD")))),
             outlet=tidy(one.get("SN", "")),
-            date=_until_year(tidy(one.get("PD", ""))),
+            date=until_year(tidy(one.get("PD", ""))),
             section=tidy(one.get("SE", "")),
             byline=tidy(one.get("BY", "")),
         )

@@ -127,7 +127,7 @@ class Table:
             )
             if problems is None:
                 raise UserError(f"{place(self, row.number)}: {message}")
-            problems.error(self, message, row.number)
+            problems.error(self, message, row.number, cause="slipped")
 
     def _blocks(self, column: int, unread: Set[int]) -> Iterator[Block]:
         if not isinstance(self.rows, _AsInFile):

@@ -1,5 +1,6 @@
 """The text in one file: plain, Word, PDF, a web page or a transcript."""
 
+import itertools
 import logging
 import os
 import re
@@ -8,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.errors import UserError, count_of
-from intercoder.formats.decoding import read_text
+from intercoder.formats.decoding import read_blocks, read_text
 from intercoder.formats.news_exports import Article, factiva_articles, nexis_articles
+from intercoder.formats.plain_exports import plain_articles
 from intercoder.formats.subtitles import transcript
 from intercoder.formats.web_pages import main_text, parse_page
 from intercoder.formats.workbooks import refuse_huge_archive
@@ -31,7 +33,7 @@ class Content(NamedTuple):
     text: str = ""
     # Says so if some of the text may be lacking.
     remark: str = ""
-    # In place of `text`, if the file is an export from a news database.
+    # If the file is an export from a news database. A plain one has its `text` too.
     articles: Sequence[Article] = ()
 
 
@@ -39,7 +41,10 @@ def read_text_file(file: str, encoding: str) -> Content:
     suffix = os.path.splitext(file)[1].lower()
     if os.path.isfile(file) and os.path.getsize(file) > MAX_MB[suffix] * 10**6:
         raise UserError(f"{file}: the file is over the limit of {MAX_MB[suffix]} MB.")
-    if suffix in (".txt", ".md"):
+    if suffix == ".txt":
+        text = read_text(file, encoding)
+        return Content(text, articles=plain_articles(text, file))
+    if suffix == ".md":
         return Content(read_text(file, encoding))
     if suffix in (".html", ".htm"):
         page = parse_page(read_text(file, encoding), file)
@@ -55,6 +60,16 @@ def read_text_file(file: str, encoding: str) -> Content:
     except Exception as error:  # The libraries raise errors of any kind on a damaged file.
         advice = "Export it again." if is_transcript else "Save it again, without a password."
         raise UserError(f"{file}: the file cannot be read ({error}). {advice}") from None
+
+
+def is_plain_export(path: Path, encoding: str) -> bool:
+    """Whether a `.txt` file holds articles, and so is no table."""
+    if path.suffix.lower() != ".txt":
+        return False
+    start = "".join(itertools.islice(read_blocks(path, encoding), 4))
+    # A table's cells may hold exports too.
+    is_table = "\t" in start.partition("\n")[0] or bool(re.match(r'.*[,;|]"|"', start))
+    return not is_table and bool(plain_articles(start, str(path)))
 
 
 def _from_word(file: str) -> Content:

@@ -47,6 +47,10 @@ class InputSettings(Strict):
     texts: Path | None = None
     id_column: str | None = None
     text_column: Strings = []
+    # Values inside a JSON object that become metadata, each named by its path.
+    nested_columns: Strings = []
+    # By column, the cells that mean "missing", in place of `NA` and its kin.
+    missing_metadata: dict[str, Strings] = {}
     text_count: int | None = Field(default=None, ge=1)
     # The rows of `texts` are parts of the documents that this column names.
     document_column: str | None = None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from intercoder.errors import Problems, count_of
 from intercoder.formats.names import excerpt, id_in_label, some_of
-from intercoder.formats.refi.project import PROJECT_SUFFIX, Project, Source
+from intercoder.formats.refi.project import PROJECT_SUFFIXES, Project, Source
 from intercoder.formats.refi.read import read_project
 from intercoder.formats.tables import Table
 from intercoder.study.codebook import Codebook
@@ -27,7 +27,7 @@ def _read(path: Path, known: Known) -> list[tuple[Table, Reading]]:
     return [(Table(path, None, lambda: iter(())), Reading(reader.entries, "refi", Sure.CERTAIN))]
 
 
-refi_project = FileLayout(lambda path: path.suffix.lower() == PROJECT_SUFFIX, _read)
+refi_project = FileLayout(lambda path: path.suffix.lower() in PROJECT_SUFFIXES, _read)
 
 
 class _ProjectReader:

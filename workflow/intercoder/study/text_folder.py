@@ -24,16 +24,30 @@ def read_text_files(source: Path, config: Config, problems: Problems) -> Iterato
     """Each text, after its place. `source` is a folder, or one file."""
     articles = _Articles(config)
     root = source if source.is_dir() else source.parent
-    for file, content in _contents(source, config, problems):
+
+    def texts_in(file: str, content: Content, *, as_articles: bool) -> Iterator[tuple[str, Unit]]:
         relative = file.removeprefix(f"{root}{os.sep}").replace(os.sep, "/")
         subfolder, _, name = relative.rpartition("/")
         meta = {"folder": tidy(subfolder)}
-        if not content.articles:
+        if not as_articles:
             text_id = tidy(relative if config.id_column == PATH_AS_ID else name)
             yield file, Unit(text_id, content.text, meta)
+            return
         for number, article in enumerate(content.articles, 1):
-            if text := articles.take(article, meta | {"file": tidy(name)}):
+            if text := articles.take(article, meta | {"file": tidy(name)}, bool(content.text)):
                 yield f"{file}, article {number}", text
+
+    # Whoever has cut an export into a file per article knows the texts by those files' names.
+    singles = []
+    for file, content in _contents(source, config, problems):
+        if content.text and len(content.articles) == 1 and source.is_dir():
+            singles.append(file)
+        else:
+            yield from texts_in(file, content, as_articles=bool(content.articles))
+    among_exports = True in articles.kinds
+    for file in singles:
+        content = read_text_file(file, config.encoding_of(file))
+        yield from texts_in(file, content, as_articles=among_exports)
     articles.report(source, problems)
 
 
@@ -82,11 +96,14 @@ class _Articles:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._parts = list(map(fold_header, config.text_column or _ARTICLE_PARTS))
+        # Whether each export so far was plain text.
+        self.kinds: set[bool] = set()
         self._seen: set[tuple[str, str]] = set()
         self._repeated: list[str] = []
         self._undated: list[str] = []
 
-    def take(self, article: Article, meta: dict[str, str]) -> Unit | None:
+    def take(self, article: Article, meta: dict[str, str], is_plain: bool) -> Unit | None:
+        self.kinds.add(is_plain)
         if not set(self._parts) <= set(_ARTICLE_PARTS):
             raise UserError(
                 f"{self._config.texts}: an article has a `headline` and a `body`. Give "
@@ -98,7 +115,9 @@ class _Articles:
             self._repeated.append(article.headline)
             return None
         self._seen.add((article.id, made_id))
-        channels = {part: getattr(article, part) for part in self._parts}
+        # In plain text, nothing but its place marks the headline.
+        parts = ["body"] if is_plain and not self._config.text_column else self._parts
+        channels = {part: getattr(article, part) for part in parts}
         details = {"headline": article.headline, "outlet": article.outlet, "date": date}
         details |= year_and_month(date) | {"section": article.section, "byline": article.byline}
         text = "\n\n".join(filter(None, channels.values()))
@@ -116,6 +135,13 @@ class _Articles:
     def report(self, source: Path, problems: Problems) -> None:
         if fold_header(self._config.date_column or "") not in ("", "date" * bool(self._seen)):
             problems.error(source, "a folder has no columns. Remove `date_column` from the config.")
+        if len(self.kinds) > 1 and not self._config.text_column:
+            problems.error(
+                source,
+                "it holds plain-text exports, which are coded without their headlines, and others, "
+                "which are coded with them. Set `text_column: [headline, body]` or "
+                "`text_column: body` for all.",
+            )
         if self._repeated:
             problems.warn(
                 source,

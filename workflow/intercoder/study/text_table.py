@@ -1,15 +1,29 @@
 """A corpus in a table, with a row per text."""
 
+import itertools
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from intercoder.errors import Problems, UserError, count_of, place
-from intercoder.formats.dates import FIRST_TWO_DIGIT_YEAR, AmbiguousDate, iso_date, year_and_month
-from intercoder.formats.names import did_you_mean, excerpt, fold_header, plain_id, some_of, tidy
-from intercoder.formats.refi.project import PROJECT_SUFFIX
+from intercoder.formats.dates import FIRST_TWO_DIGIT_YEAR, iso_date, year_and_month
+from intercoder.formats.json_tables import JSON_SUFFIXES, read_records, strings_in
+from intercoder.formats.missing import is_missing_mark
+from intercoder.formats.names import (
+    did_you_mean,
+    excerpt,
+    fold_header,
+    plain_id,
+    plain_number,
+    some_of,
+    tidy,
+)
+from intercoder.formats.refi.project import PROJECT_SUFFIXES
 from intercoder.formats.refi.read import read_project
 from intercoder.formats.tables import (
+    HEAD_ROWS,
     Header,
     Row,
     Table,
@@ -17,8 +31,20 @@ from intercoder.formats.tables import (
     read_tables,
     refuse_repeated_columns,
 )
+from intercoder.study.coded_rows import merge_coded_rows
 from intercoder.study.config import Config
-from intercoder.study.row_ids import ContentIds, id_column_among, identifying_columns
+from intercoder.study.metadata_values import scale_labels
+from intercoder.study.rating_roles import may_name_coders, names_coders
+from intercoder.study.row_ids import (
+    ContentIds,
+    flawed_ids,
+    holds_codes,
+    id_column_among,
+    identifying_columns,
+    is_id_heading,
+    is_row_number,
+)
+from intercoder.study.total_rows import TotalRows, report_totals
 from intercoder.study.unit import Unit
 
 ID_COLUMNS = ("id", "text_id", "file", "file_name", "filename", "doc_id")
@@ -30,19 +56,24 @@ _DATE = re.compile(
     rf"\d{{4}}-\d\d-\d\d(T[\d:]+)?|\d\d?([./])\d\d?\2\d{{4}}"
     rf"|\d\d?(-|\. ?)({_MONTHS})|({_MONTHS})[- ]\d\d"
 )
+_COUNT = re.compile(r"(\d{5}|\d{9,})([.,]\d+)?|.*e\+\d+")
+_SHORT_TEXT = 30
 # In `Header.columns`, beside the names of the text's columns.
 _ID = ""
 
 
 def read_text_table(path: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Unit]]:
     """Each text, after its place."""
-    is_project = path.suffix.lower() == PROJECT_SUFFIX
+    is_project = path.suffix.lower() in PROJECT_SUFFIXES
     tables = [_project_table(path, problems)] if is_project else _with_texts(path, config)
     has_ids = any(header and _ID in header.columns for _, header in tables)
     found = []
+    totals: dict[str, dict[int, Row]] = defaultdict(dict)
     for table, header in tables:
         if header and (_ID in header.columns or not has_ids):
-            found.append((table, header if has_ids else _find_ids(table, header, config, problems)))
+            rows = table if is_project else _without_totals(table, header, totals[str(table)])
+            merged = None if is_project else _with_row_per_text(rows, header, config, problems)
+            found.append(merged or (rows, _find_ids(rows, header, config, problems)))
         else:
             problems.warn(table, "left out, since it has no id and text columns.")
     ids = ContentIds(
@@ -53,6 +84,23 @@ def read_text_table(path: Path, config: Config, problems: Problems) -> Iterator[
     )
     for table, header in found:
         yield from _from_rows(table, header, ids, config, problems)
+        report_totals(table, list(totals[str(table)].values()), problems)
+
+
+def _without_totals(table: Table, header: Header, left_out: dict[int, Row]) -> Table:
+    """`left_out` is filled as the rows are read."""
+    totals = TotalRows(lambda: table.below(header.row, Problems()), header.columns.get(_ID))
+    text = next(at for name, at in header.columns.items() if name != _ID)
+
+    def rows() -> Iterator[Row]:
+        for row in table.rows():
+            is_short = len(row.cells) <= text or len(row.cells[text]) < _SHORT_TEXT
+            if is_short and row.number > header.row.number and row in totals:
+                left_out[row.number] = row
+            else:
+                yield row
+
+    return replace(table, rows=rows)
 
 
 def _with_texts(path: Path, config: Config) -> list[tuple[Table, Header | None]]:
@@ -70,7 +118,8 @@ def _with_texts(path: Path, config: Config) -> list[tuple[Table, Header | None]]
         # A lone column's separator is one that no text holds.
         return header if all(len(row.cells) == 1 for row in table.readable_rows()) else None
 
-    tables = read_tables(path, config.encoding_of(path), recognise)
+    paths = [*filter(None, [config.id_column]), *texts, *named_columns(config)]
+    tables = read_tables(path, config.encoding_of(path), recognise, paths=paths)
     if not any(header for _, header in tables):
         head = tables[0][0].head(5) if tables else []
         names = max((row.cells for row in head), key=len, default=[])
@@ -78,9 +127,89 @@ def _with_texts(path: Path, config: Config) -> list[tuple[Table, Header | None]]
         raise UserError(
             f"{path}: found no header with the column{'s' * (len(wanted) > 1)} {some_of(wanted)} "
             f'(the table starts "{excerpt(", ".join(names), 120)}"). '
-            "Name yours with `id_column` and `text_column` in the config."
+            f"Name yours with `id_column` and `text_column` in the config.{_nested(path, config)}"
         )
     return tables
+
+
+def _nested(path: Path, config: Config) -> str:
+    """A sentence on where the texts may lie in nested JSON."""
+    if path.suffix.lower() not in JSON_SUFFIXES:
+        return ""
+    words: Counter[str] = Counter()
+    for record in itertools.islice(read_records(path, config.encoding_of(path))(), HEAD_ROWS):
+        words.update({key: len(value.split()) for key, value in strings_in(record)})
+    most = next(iter(words.most_common(1)), ("", 0))[0]
+    return f" The most words stand under `text_column: {excerpt(most, 100)}`." * ("." in most)
+
+
+def holds_ratings_too(config: Config) -> bool:
+    given = [*config.ratings, *config.gold]
+    texts = config.texts.resolve() if config.texts else None
+    return texts is not None and any(texts.is_relative_to(one.resolve()) for one in given)
+
+
+def _id_candidates(table: Table, header: Header, config: Config, *others: int | None) -> list[int]:
+    """The columns that may hold ids, the likeliest first."""
+    taken = set(map(fold_header, named_columns(config)))
+    free = {
+        at: name
+        for at, name in enumerate(header.row.cells)
+        if at not in (*header.columns.values(), *others)
+        if fold_header(name) not in taken and not is_row_number(name)
+    }
+    usual = [at for one in ID_COLUMNS for at, name in free.items() if fold_header(name) == one]
+    named = [at for at, name in free.items() if is_id_heading(name)]
+    coded = [at for at in free if holds_codes(table, header, at)]
+    return list(dict.fromkeys([*usual, *named, *coded]))
+
+
+def _with_row_per_text(
+    table: Table, header: Header, config: Config, problems: Problems
+) -> tuple[Table, Header] | None:
+    """For a table that has a row per coder and text."""
+    has_ratings = holds_ratings_too(config)
+    headings = [config.coder_column or "", *filter(names_coders, header.row.cells)]
+    headings += filter(may_name_coders, header.row.cells if has_ratings else ())
+    coder = header.row.column_named(filter(None, headings))
+    if coder is None and not has_ratings:
+        return None
+    own = [at for name, at in header.columns.items() if name == _ID]
+    texts = {name: at for name, at in header.columns.items() if name != _ID}
+    merged = merge_coded_rows(
+        table,
+        header,
+        list(texts.values()),
+        own if config.id_column else own + _id_candidates(table, header, config, coder),
+        coder,
+        problems,
+        has_ids=bool(own),
+        by_wording=has_ratings and not config.id_column,
+    )
+    if merged is None:
+        return None
+    # Ids that only numbered the rows vary too.
+    varying = merged.varying - {merged.id_column}
+    names = {at: tidy(header.row.cell(at)) for at in sorted(varying)}
+    for name in named_columns(config):
+        if fold_header(name) in map(fold_header, names.values()):
+            raise UserError(
+                f'{table}: "{name}" differs between the rows of one text, so it says nothing about '
+                "the text. Give all rows of a text the same value, or remove it from the config."
+            )
+    by = "wording" if merged.id_column is None else f'"{tidy(header.row.cell(merged.id_column))}"'
+    if not has_ratings or [merged.id_column] != own:
+        problems.warn(
+            table,
+            f"read its {merged.rows:,} rows as {count_of(merged.texts, 'text')}, by their {by}."
+            + f" What differs between a text's rows is no metadata: {some_of(names.values())}."
+            * bool(names),
+        )
+    row = header.row._replace(
+        cells=["" if at in names else one for at, one in enumerate(header.row.cells)]
+    )
+    ids = {} if merged.id_column is None else {_ID: merged.id_column}
+    return merged.table, Header(row, ids | texts)
 
 
 def _project_table(path: Path, problems: Problems) -> tuple[Table, Header | None]:
@@ -99,16 +228,22 @@ def _project_table(path: Path, problems: Problems) -> tuple[Table, Header | None
 
 def _find_ids(table: Table, header: Header, config: Config, problems: Problems) -> Header:
     """For a table without any of the usual headings."""
+    if _ID in header.columns:
+        return header
     columns = identifying_columns(table, header, named_columns(config))
     if (column := id_column_among(table, header, columns)) is not None:
         name = tidy(header.row.cell(column))
         problems.warn(table, f'took the texts\' ids from "{name}". Set `id_column` to settle it.')
         return Header(header.row, header.columns | {_ID: column})
     names = some_of(header.row.cell(column) for column in columns)
+    advice = f" If ids stand in {names}, set `id_column`." * bool(names)
+    others = [at for at in _id_candidates(table, header, config) if at not in columns]
+    if cause := flawed_ids(table, header, others):
+        advice = " To use that column, correct those rows and set `id_column`."
     problems.warn(
         table,
-        "it has no id column, so each text gets an id from its wording, which changes if you edit "
-        f"that text.{f' If ids stand in {names}, set `id_column`.' if names else ''}",
+        f"{cause or 'it has no id column'}, so each text gets an id from its wording, which "
+        f"changes if you edit that text.{advice}",
     )
     return header
 
@@ -125,7 +260,8 @@ def _from_rows(
     table: Table, header: Header, ids: ContentIds, config: Config, problems: Problems
 ) -> Iterator[tuple[str, Unit]]:
     metadata = _metadata_columns(table, header, config)
-    asked_for_order = False
+    variables = {name: table.variables[at] for name, at in metadata.items() if table.variables}
+    scales = {name: found for name, one in variables.items() if (found := scale_labels(one))}
     cut, rounded, dates, short_years = (list[str]() for _ in range(4))
     rows = 0
     id_column, at_row = header.columns.get(_ID), place(table, 0).removesuffix("0")
@@ -134,6 +270,8 @@ def _from_rows(
     for number, cells in table.below(header.row, problems):
         cells = cells + blanks
         meta = {name: cells[at].strip() for name, at in metadata.items()} if metadata else {}
+        for name, labels in scales.items():
+            meta[name] = labels.get(meta[name], meta[name])
         if len(text_columns) == 1:
             text, channels = cells[text_columns[0][1]], {}
         else:
@@ -145,18 +283,16 @@ def _from_rows(
         try:
             if column := config.date_column:
                 typed, meta = meta[column], _with_dates(meta, column, config)
-                if meta[column][:4] not in typed:
+                if meta[column][:4] not in typed and not _COUNT.fullmatch(typed):
                     short_years.append(f"{typed} as {meta[column]}")
         except ValueError as error:
-            if not (asked_for_order and isinstance(error, AmbiguousDate)):
-                problems.error(table, str(error), number)
-            asked_for_order |= isinstance(error, AmbiguousDate)
+            problems.error(table, str(error), number, cause=type(error).__name__)
             meta = {"year": "", "month": ""} | meta
         is_long = len(text) >= EXCEL_CELL_CHARACTERS
         if is_long and EXCEL_CELL_CHARACTERS in map(len, channels.values() or [text]):
             cut.append(text_id)
         if not text_id.isalnum():
-            rounded += [text_id] if ROUNDED_NUMBER.fullmatch(text_id) else []
+            rounded += [text_id] if ROUNDED_NUMBER.fullmatch(plain_number(text_id)) else []
             dates += [text_id] if _DATE.fullmatch(text_id) else []
         rows += 1
         yield f"{at_row}{number}", Unit(text_id, text, meta, channels)
@@ -189,25 +325,34 @@ def _from_rows(
 
 def named_columns(config: Config) -> list[str]:
     """The metadata that the config names."""
-    return list(
-        filter(None, [config.date_column, config.document_column, *config.analysed_columns])
-    )
+    named = [config.date_column, config.document_column, *config.analysed_columns]
+    return list(filter(None, [*named, *config.nested_columns]))
 
 
 def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str, int]:
-    """A column that the config names goes by the config's spelling."""
-    columns = [
-        column
+    """A column that the config names goes by the config's spelling. Namesakes are numbered."""
+    names = {
+        column: tidy(name)
         for column, name in enumerate(header.row.cells)
         if name.strip() and column not in header.columns.values()
-    ]
-    refuse_repeated_columns(table, header.row, columns)
-    spelling = {fold_header(name): name for name in named_columns(config)}
-    names = (tidy(header.row.cell(column)) for column in columns)
-    metadata = {
-        spelling.get(fold_header(name), name): column
-        for name, column in zip(names, columns, strict=True)
     }
+    spelling = {fold_header(name): name for name in named_columns(config)}
+    refuse_repeated_columns(
+        table, header.row, (at for at, name in names.items() if fold_header(name) in spelling)
+    )
+    uses = Counter(map(fold_header, names.values()))
+    metadata: dict[str, int] = {}
+    for column, name in names.items():
+        if uses[fold_header(name)] > 1:
+            numbered = (f"{name} ({number})" for number in itertools.count(1))
+            name = next(one for one in numbered if fold_header(one) not in uses)
+            uses[fold_header(name)] = 1
+        metadata[spelling.get(fold_header(name), name)] = column
+    for name in config.nested_columns:
+        if name not in metadata:
+            raise UserError(
+                f'{table}: nothing stands under "{name}", which `nested_columns` names.'
+            )
     if config.date_column and config.date_column not in metadata:
         raise UserError(
             f'{table}: there is no column "{config.date_column}", which `date_column` names.'
@@ -219,6 +364,8 @@ def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str,
 def _with_dates(meta: dict[str, str], column: str, config: Config) -> dict[str, str]:
     """The table's own `year` or `month` column stays as it is."""
     cell = meta[column]
+    if is_missing_mark(cell):
+        cell = ""
     date = iso_date(cell, config.date_order, config.date_language) if cell else ""
     derived = year_and_month(date)
     own = set(map(fold_header, meta))

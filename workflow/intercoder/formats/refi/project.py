@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 PROJECT_SUFFIX = ".qdpx"
-REFI_SUFFIXES = (PROJECT_SUFFIX, ".qdc")
+# A project's XML, unpacked beside its folder of sources.
+UNPACKED_SUFFIX = ".qde"
+PROJECT_SUFFIXES = (PROJECT_SUFFIX, UNPACKED_SUFFIX)
+REFI_SUFFIXES = (*PROJECT_SUFFIXES, ".qdc")
 NAMESPACE = "urn:QDA-XML:project:1.0"
 ORIGIN = "Intercoder"
 

@@ -12,7 +12,7 @@ from intercoder.errors import UserError, count_of, describe
 from intercoder.formats.names import excerpt, some_of, tidy
 from intercoder.formats.refi.package import opened, parse_xml, refuse_huge_xml
 from intercoder.formats.refi.positions import COUNTINGS, USUAL, Counting, Positions
-from intercoder.formats.refi.project import ORIGIN, PROJECT_SUFFIX, Code, Coding, Project, Source
+from intercoder.formats.refi.project import ORIGIN, PROJECT_SUFFIXES, Code, Coding, Project, Source
 
 # The coder of a coding that names none, in a project that names no author.
 UNNAMED = "unnamed"
@@ -28,7 +28,7 @@ class _Text(NamedTuple):
 
 def read_codes(path: Path) -> Project:
     """Of a project or a codebook, without any sources."""
-    if path.suffix.lower() == PROJECT_SUFFIX:
+    if path.suffix.lower() in PROJECT_SUFFIXES:
         with opened(path) as package:
             return _with_codes(package.xml())
     try:
