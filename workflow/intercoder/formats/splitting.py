@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 Extent = tuple[int, int]
 
@@ -16,6 +16,19 @@ _ORDINAL = re.compile(r"(?<!\w)(\d{1,3}|[IVX]+)\.$")
 _INITIAL = re.compile(r"(^|\s)[A-Z]\.$")
 _GERMAN_ORDINAL = re.compile(
     r"\b(d(er|ie|as|e[mns])|am|im|zu[mr]|vom|beim|(sein|ihr)e[mnrs]?) \d{1,3}\.$", re.IGNORECASE
+)
+# The splitter keeps together what stands between two of these, even if they are no pair.
+_SINGLE_QUOTE = re.compile(r"(?<!\w)['‘’‚‹›]|['‘’‚‹›](?!\w)")
+_EMOTICON = re.compile(r"[:;=]['’]?-?[()\[\]<>{}]+(?!\w)|(?<!\S)[()]-?[:;](?!\S)")
+_COMPARISON = re.compile(r"<(?![^\W\d]|/[^\W\d])|(?<=[\s=-])>")
+_BRACKETS = dict(zip(")]}>", "([{<", strict=True))
+_INNER_STOP = re.compile(r"[.!?…]\S{0,4}\s")
+_AFTER_STOP = re.compile(rf"\S{{0,6}}(?: +(?:{_EMOTICON.pattern}))?( +)")
+_TIME_OF_DAY = re.compile(r"\d ?[ap]\.m\.$", re.IGNORECASE)
+_DAY_OR_ZONE = re.compile(
+    r"((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day(?!['’]| (is|was|will)\b)|[ECMP][SD]?T|GMT|UTC|BST"
+    r"|CES?T|(Eastern|Central|Pacific)(?=[.,]| [Tt]ime)"
+    r"|(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w*\.? \d+)\b"
 )
 
 
@@ -62,13 +75,76 @@ def _runs_on(above: str, line: str, width: int, is_apart: bool) -> bool:
     return not is_apart and _is_full(above, width)
 
 
-def sentence_spans(text: str, language: str | None = None) -> list[Extent]:
-    """No sentence crosses the end of a paragraph."""
-    return [
-        (offset + start, offset + end)
-        for offset, stop in paragraph_spans(text)
-        for start, end in _sentences(re.sub(r"\s", " ", text[offset:stop]), language or "en")
-    ]
+def sentence_spans(
+    text: str, language: str | None = None, is_kept: Callable[[str], bool] | None = None
+) -> list[Extent]:
+    """No sentence crosses the end of a paragraph.
+
+    What the first pass takes for a sentence stays one if it `is_kept`.
+    """
+    spans = []
+    for offset, stop in paragraph_spans(text):
+        paragraph = re.sub(r"\s", " ", text[offset:stop])
+        mended = _second_pass(paragraph, language or "en", is_kept or (lambda _: False))
+        spans += [(offset + start, offset + end) for start, end in mended]
+    return spans
+
+
+def _second_pass(paragraph: str, language: str, is_kept: Callable[[str], bool]) -> list[Extent]:
+    """Splits what false pairs of marks have held together, and joins what is no sentence alone."""
+    spans: list[Extent] = []
+    may_join = False
+    for start, end in _sentences(paragraph, language):
+        sentence = paragraph[start:end]
+        is_free = not is_kept(sentence)
+        pieces = _pieces(sentence, language) if is_free else [(0, end - start)]
+        first, *rest = [(start + one, start + other) for one, other in pieces]
+        if may_join and is_free and _completes(paragraph[slice(*spans[-1])], sentence):
+            first = (spans.pop()[0], first[1])
+        spans += [first, *rest]
+        may_join = is_free
+    return spans
+
+
+def _pieces(sentence: str, language: str) -> list[Extent]:
+    bare = _without_false_pairs(sentence) if _INNER_STOP.search(sentence) else sentence
+    pieces = [(0, len(sentence))]
+    if bare == sentence:
+        return pieces
+    for _, stop in list(_sentences(bare, language))[:-1]:
+        # The marks that close a sentence, and an emoticon after it, belong to it.
+        gap = _AFTER_STOP.match(sentence, stop)
+        following = sentence[gap.end() :] if gap else ""
+        first = next(filter(str.isalnum, following), "")
+        if gap and first and not first.islower() and gap.start(1) > pieces[-1][0]:
+            pieces[-1:] = [(pieces[-1][0], gap.start(1)), (gap.end(), len(sentence))]
+    return pieces
+
+
+def _without_false_pairs(sentence: str) -> str:
+    """With spaces for single quotation marks, emoticons and brackets that lack their partner."""
+    for marks in (_EMOTICON, _SINGLE_QUOTE, _COMPARISON):
+        sentence = marks.sub(lambda found: " " * len(found[0]), sentence)
+    opened: dict[str, list[int]] = {one: [] for one in _BRACKETS.values()}
+    alone = []
+    for found in re.finditer(r"[()\[\]{}<>]", sentence):
+        if found[0] in opened:
+            opened[found[0]].append(found.start())
+        elif opened[_BRACKETS[found[0]]]:
+            opened[_BRACKETS[found[0]]].pop()
+        else:
+            alone.append(found.start())
+    characters = list(sentence)
+    for at in itertools.chain(alone, *opened.values()):
+        characters[at] = " "
+    return "".join(characters)
+
+
+def _completes(sentence: str, following: str) -> bool:
+    """`Moor et al. [2011] counted`, and `at 10 a.m. Tuesday`."""
+    if sentence.endswith("]") and following[0].islower():
+        return True
+    return bool(_TIME_OF_DAY.search(sentence[-8:]) and _DAY_OR_ZONE.match(following))
 
 
 def _sentences(paragraph: str, language: str) -> Iterator[Extent]:

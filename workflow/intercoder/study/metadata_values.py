@@ -15,32 +15,8 @@ Column = list[str | None]
 
 # NA is also North America and Namibia.
 _TWO_MEANINGS = ("NA", "na")
-_WORLD_REGIONS = frozenset(
-    [
-        "AF",
-        "AN",
-        "AS",
-        "EU",
-        "OC",
-        "SA",
-        "AMER",
-        "APAC",
-        "APJ",
-        "ANZ",
-        "ASIA",
-        "CIS",
-        "EMEA",
-        "EUR",
-        "LA",
-        "LAC",
-        "LATAM",
-        "ME",
-        "MEA",
-        "MENA",
-        "ROW",
-        "SEA",
-    ]
-)
+_CONTINENTS = {"AF", "AN", "AS", "EU", "OC", "SA", "AMER", "ASIA", "EUR", "ROW"}
+_WORLD_REGIONS = _CONTINENTS | {"APAC", "APJ", "ANZ", "CIS", "EMEA", "LAC", "LATAM", "MEA", "MENA"}
 _USUAL_SCALES = {*itertools.product((0, 1), (4, 5, 6, 7, 10, 11, 100))}
 _USUAL_SCALES |= {(-end, end) for end in (2, 3, 4, 5, 10)}
 

@@ -5,6 +5,7 @@ text has had, as digests of its units, and the numbering under which each rating
 """
 
 import hashlib
+import itertools
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,10 +14,14 @@ from typing import Literal, Self
 from pydantic import ValidationError, model_validator
 
 from intercoder.errors import UserError
-from intercoder.files import write_text
+from intercoder.files import read_json, write_text
 from intercoder.formats.documents import Strict
 from intercoder.formats.names import excerpt
+from intercoder.study.config import Config
 from intercoder.study.unit import CODER_MARKS, parts_of_id, unit_id
+
+# By text, digests of units.
+Kept = dict[str, list[str]]
 
 
 def unit_digest(text: str) -> str:
@@ -27,11 +32,14 @@ def unit_digest(text: str) -> str:
 
 
 class _Record(Strict):
-    version: Literal[1] = 1
+    # Version 1 was written when sentences were found in one pass.
+    version: Literal[1, 2] = 2
     # By text. Each numbering is its units' digests, with spaces between them.
     numberings: dict[str, list[str]] = {}
     # text -> coder and question -> unit's number as rated -> position in `numberings`
     rated: dict[str, dict[str, dict[int, int]]] = {}
+    # By text, the digests of the units of version 1 that keep their borders.
+    kept: dict[str, list[str]] = {}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -42,18 +50,56 @@ class _Record(Strict):
         return self
 
 
+def _read_record(path: Path) -> _Record:
+    try:
+        return _Record.model_validate_json(path.read_bytes() if path.exists() else "{}")
+    except ValidationError:
+        raise UserError(
+            f"{path}: the file was edited, or comes from a newer Intercoder. Restore it from a "
+            "copy, or upgrade."
+        ) from None
+
+
+def kept_units(config: Config) -> Kept:
+    """The sentences that people were given to rate before the splitter had its second pass.
+
+    They keep their borders, so that no rating loses its unit. Offline, as in an archive, all do,
+    since nothing can be asked anew.
+    """
+    if not (config.units and config.units.split == "sentence"):
+        return {}
+    record = _read_record(config.units.record)
+    if record.version > 1:
+        return record.kept
+    whole = set(record.numberings) if config.offline else _sampled_texts(config.sample)
+    kept = {}
+    for text in sorted(record.numberings.keys() & {*whole, *record.rated}):
+        numberings = [one.split() for one in record.numberings[text]]
+        pins = (pin for given in record.rated.get(text, {}).values() for pin in given.items())
+        rated = (one for number, at in pins for one in numberings[at][number - 1 : number])
+        kept[text] = sorted(set(itertools.chain(*numberings) if text in whole else rated))
+    return kept
+
+
+def _sampled_texts(folder: Path) -> set[str]:
+    try:
+        return {parts_of_id(one["id"])[0] for one in read_json(folder / "sample.json")["texts"]}
+    except (OSError, ValueError, KeyError, TypeError):  # The sample's own reader reports it.
+        return set()
+
+
 class Numbering:
-    def __init__(self, path: Path, today: Mapping[str, Sequence[str]]) -> None:
-        """`today` holds the digests of each text's units."""
+    def __init__(
+        self, path: Path, today: Mapping[str, Sequence[str]], kept: Kept | None = None
+    ) -> None:
+        """`today` holds the digests of each text's units, and `kept` is from `kept_units`."""
         self._path = path
         self._today = today
-        try:
-            self._record = _Record.model_validate_json(path.read_bytes() if path.exists() else "{}")
-        except ValidationError:
-            raise UserError(
-                f"{path}: the file was edited, or comes from a newer Intercoder. Restore it from a "
-                "copy, or upgrade."
-            ) from None
+        self._record = _read_record(path)
+        if self._record.version == 1 and kept is not None:
+            # A sample that was drawn just now has today's borders.
+            still = {text: sorted({*own} & {*today.get(text, own)}) for text, own in kept.items()}
+            self._record = self._record.model_copy(update={"version": 2, "kept": still})
         for text, digests in today.items():
             known = self._record.numberings.setdefault(text, [])
             if (numbering := " ".join(digests)) not in known:
