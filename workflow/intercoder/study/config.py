@@ -34,6 +34,7 @@ class Config(
     on_error: Literal["stop", "continue"] = "stop"
     offline: bool = False
     recorded: Path | None = None
+    recorded_ratings: Path | None = None
 
     results: Path = Path("results")
     run_folders: bool = True
@@ -82,7 +83,7 @@ class Config(
 
     @model_validator(mode="after")
     def _is_a_study(self) -> Self:
-        codes_texts = self.runs or self.ratings
+        codes_texts = self.runs or self.ratings or self.recorded_ratings
         if not codes_texts and not self.codebook and not self.question_set:
             raise ValueError("there is nothing to do. Add `codebook` with `runs` or `ratings`")
         if codes_texts and self.codebook is None:
@@ -90,6 +91,10 @@ class Config(
         needs_texts = any(not run.ratings for run in self.runs.values())
         if self.texts is None and needs_texts and not self.recorded:
             raise ValueError("`texts` is missing. Add it")
+        if self.recorded_ratings and (self.ratings or self.gold):
+            raise ValueError(
+                "`recorded_ratings` stands for `ratings` and `gold`. Remove it, or them"
+            )
         if not self.run_folders and len(self.runs) > 1:
             raise ValueError("`run_folders: false` works with one run only")
         if self.run_folders and self.cache.resolve().is_relative_to(self.results.resolve()):
