@@ -13,6 +13,7 @@ from intercoder.report.compiled import COMPILED
 from intercoder.report.journal_table import as_latex, as_markdown, journal_table
 from intercoder.report.methods import validation
 from intercoder.report.methods.checklist import checklist
+from intercoder.report.methods.notes import Filling
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.sections import sections
 from intercoder.report.methods.words import Cite, Gap, Paragraph
@@ -48,8 +49,24 @@ class Documents(NamedTuple):
 
 
 def documents(record: StudyRecord) -> Documents:
-    written, table = sections(record), validation.table(record)
-    prompts = {} if record.study.config.recorded else dict(_prompts(record.study))
+    study, table = record.study, validation.table(record)
+    filling = Filling(study.methods_notes, study.runs)
+    written = {title: list(map(filling.filled, own)) for title, own in sections(record).items()}
+    prompts = {} if study.config.recorded else dict(_prompts(study))
+    roles = {
+        run: {message.role for _, messages in own for message in messages}
+        for run, own in prompts.items()
+    }
+    points = [
+        (point.number, point.question, _join(filling.filled(point.answer), _as_markdown))
+        for point in checklist(record, roles)
+    ]
+    notes = study.config.methods_notes
+    # An absolute path would give away the names of the author's folders.
+    notes_file = notes.name if notes.is_absolute() else notes.as_posix()
+    notices = [Gap(f"in {notes_file}, {one}".rstrip(".")) for one in filling.unplaced()]
+    if "rehearsal" in study.parts:
+        notices.insert(0, Gap("this is a rehearsal, not for publication. Run the whole study"))
     is_clustered = bool(record.corpus.documents)
     regressions = [
         journal_table(one, is_clustered=is_clustered)
@@ -60,25 +77,17 @@ def documents(record: StudyRecord) -> Documents:
     def render(name: str, spell: Spell, **extra: object) -> str:
         prose = {title: [_join(one, spell) for one in own] for title, own in written.items()}
         shown = [prompt for own in prompts.values() for prompt in own]
-        template = environment.get_template(name)
-        return template.render(
+        extra |= {"notices": list(map(spell, notices)), "notes_file": notes_file}
+        return environment.get_template(name).render(
             sections=prose, table=table, regressions=regressions, prompts=shown, **extra
         )
 
     characters = markup.beyond_ascii(render("methods.tex.j2", _as_latex, characters=[]))
-    roles = {
-        run: {message.role for _, messages in own for message in messages}
-        for run, own in prompts.items()
-    }
-    points = [
-        (point.number, point.question, _join(point.answer, _as_markdown))
-        for point in checklist(record, roles)
-    ]
     return Documents(
         render("methods.md.j2", _as_markdown),
         render("methods.tex.j2", _as_latex, characters=characters),
         _references([paragraph for own in written.values() for paragraph in own]),
-        environment.get_template("checklist.md.j2").render(points=points),
+        render("checklist.md.j2", _as_markdown, points=points),
     )
 
 
@@ -116,14 +125,16 @@ def _as_markdown(part: str | Cite | Gap) -> str:
     if isinstance(part, Cite):
         return f"({_CITED_AS[part.key]})"
     if isinstance(part, Gap):
-        return f"**[TO DO: {markup.markdown(part.what)}]**"
+        return f"**[TO DO: {markup.markdown(part.what)}{f' (`{part.name}`)' * bool(part.name)}]**"
     return markup.markdown(part)
 
 
 def _as_latex(part: str | Cite | Gap) -> str:
     if isinstance(part, Cite):
         return f"\\citep{{{part.key}}}"
-    return f"\\gap{{{markup.latex(part.what)}}}" if isinstance(part, Gap) else markup.latex(part)
+    if isinstance(part, Gap):
+        return f"\\gap{{{markup.latex(part.what + f' ({part.name})' * bool(part.name))}}}"
+    return markup.latex(part)
 
 
 _Prompt = tuple[str, tuple[Message, ...]]

@@ -14,6 +14,8 @@ class Gap(NamedTuple):
     """What only the author knows."""
 
     what: str
+    # The heading of its passage in the author's notes. By default, notes.py finds it by `what`.
+    name: str = ""
 
 
 Paragraph = list[str | Cite | Gap]
