@@ -115,6 +115,11 @@ def fit_scorer(
     settings = _settings(config, context.params)
     if output.suffix.lower() != ".json":
         raise UserError(f"--output {output}: a scorer is saved as JSON. End the name in .json.")
+    if output.exists():
+        raise UserError(
+            f"{output}: it exists, and a study may score with it. Name a new file with --output, "
+            "or delete this one."
+        )
     answers = read_answer_table(table, reference or [], candidate, _known(encoding))
     fit_and_save(answers, judgment, group, settings, cache, output)
 
