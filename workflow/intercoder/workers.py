@@ -78,8 +78,8 @@ def _serve(listener: socket.socket, parent: int, asks_models: bool) -> None:
         yield from map(pkgutil.resolve_name, _FOR_RESULTS.split())
         # It pays only while a first job keeps the others waiting.
         if asks_models and jobs < 2:
-            rehearse = pkgutil.resolve_name("intercoder.steps.rehearsal:rehearse")
-            yield from itertools.takewhile(lambda _: jobs < 2, rehearse())
+            warm_up = pkgutil.resolve_name("intercoder.steps.warm_up:warm_up")
+            yield from itertools.takewhile(lambda _: jobs < 2, warm_up())
 
     while os.getppid() == parent:
         if is_due and (jobs or time.monotonic() >= due):

@@ -48,11 +48,17 @@ STUDY = ["codebook", "coders", "runs"]
 THIS_RUN = f"run/{RUN}"
 
 
-def uses(*names):
+def uses(script, *names):
     """Digests of a step's script, templates and settings. It can read no other setting."""
-    return lambda wildcards: {
-        name: plan.digests[name] for name in (one.format(**wildcards) for one in names)
-    }
+
+    def digests(wildcards):
+        turn = review.turn_of(script) if review else ""
+        own = [name.format(**wildcards) for name in names]
+        return {script: plan.digests[script] + turn} | {
+            name: plan.digests[name] for name in own
+        }
+
+    return digests
 
 
 def turn_of(job):

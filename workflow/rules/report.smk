@@ -86,6 +86,8 @@ rule methods:
             "methods.py",
             "templates/methods",
             "history",
+            "methods_notes",
+            "parts",
             "texts",
             "units",
             "estimates",

@@ -29,11 +29,12 @@ _STEP = re.compile(r"Job \d+: (.*)")
 _LINES_KEPT = 60
 
 
-def preview(config: Config, workdir: Path) -> None:
+def preview(config: Config, workdir: Path, *, is_rehearsal: bool = False) -> None:
     from intercoder.steps.dry_run import dry_run
 
     with scratch_stage() as stage:
-        plan, results = prepare(config, stage), Layout(workdir / config.results, config.run_folders)
+        plan = prepare(config, stage, is_rehearsal=is_rehearsal)
+        results = Layout(workdir / config.results, config.run_folders)
         plan.warn()
         for line in dry_run(Study.model_validate(plan.study), stage, results):
             console.say(line)
@@ -41,22 +42,29 @@ def preview(config: Config, workdir: Path) -> None:
 
 
 def launch(
-    config: Config, workdir: Path, flags: list[str], level: str, standby: Standby | None
+    config: Config,
+    workdir: Path,
+    flags: list[str],
+    level: str,
+    standby: Standby | None,
+    *,
+    is_rehearsal: bool = False,
 ) -> int:
     """Returns the exit status. Without a standby, Snakemake's own output is shown."""
     workdir.mkdir(parents=True, exist_ok=True)
     os.chdir(workdir)
     if "--unlock" in flags:
-        ownership.forget_owners()
+        ownership.forget_owners(Layout(config.results))
     elif standby:
         ownership.take_folder()
         workers.start(asks_models=bool(config.model_runs or config.question_set))
-    plan = prepare(config)
+    plan = prepare(config, is_rehearsal=is_rehearsal)
     if level != "ERROR":
         plan.warn()
     arguments = arguments_for(config, plan, flags)
     if standby is None:
         return subprocess.call([sys.executable, "-m", "snakemake", *arguments])
+    ownership.take_results(plan.layout)
     shutil.rmtree(plan.layout.activity, ignore_errors=True)
     status = _follow(standby, arguments, plan.layout, level)
     if status:

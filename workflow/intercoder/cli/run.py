@@ -90,7 +90,9 @@ def run(
     prompt_schema_definition: Annotated[
         Path | None, typer.Option(help="Discourseer: model and messages.")
     ] = None,
-    text_count: Annotated[int | None, typer.Option(help="Only the first N texts by id.")] = None,
+    text_count: Annotated[
+        int | None, typer.Option(help="A rehearsal on the first N texts by id.")
+    ] = None,
     copy_input_ratings: Annotated[
         str | None, typer.Option(help="Discourseer: none, original or reorganized.")
     ] = None,
@@ -99,9 +101,11 @@ def run(
     config_file, flags = _split(context.args)
     with without_garbage_collection():
         from intercoder.archive.verify import verify_files, verify_results
+        from intercoder.cli.import_logs import take_over_logs
         from intercoder.cli.launch import launch, preview
         from intercoder.discourseer.experiment import Experiment
         from intercoder.formats.documents import read_document
+        from intercoder.steps.rehearsal import as_rehearsal
 
     if directory:
         os.chdir(directory)
@@ -109,7 +113,7 @@ def run(
         os.environ["OPENAI_API_KEY"] = openai_api_key
     if verify:
         console.say(verify_files(Path()))
-    workdir = Path()
+    workdir, experiment = Path(), None
     if experiment_dir or texts_dir or codebook or prompt_schema_definition:
         if config_file:
             raise UserError(
@@ -143,9 +147,14 @@ def run(
     config = _resolve(
         document, overrides | {"offline": offline or verify or None}, concurrency, source
     )
+    if experiment:
+        take_over_logs(experiment, config.cache)
+    rehearsal = as_rehearsal(config, by_flag=bool(text_count), workdir=workdir)
+    config, is_rehearsal = rehearsal or config, bool(rehearsal)
+    flags = ["--forceall"] * verify + flags
     if dry_run:
-        preview(config, workdir)
-    elif status := launch(config, workdir, ["--forceall"] * verify + flags, log, context.obj):
+        preview(config, workdir, is_rehearsal=is_rehearsal)
+    elif status := launch(config, workdir, flags, log, context.obj, is_rehearsal=is_rehearsal):
         raise typer.Exit(status)
     elif verify:
         console.say(verify_results(Path(), config.results))

@@ -9,6 +9,7 @@ from intercoder.errors import UserError
 from intercoder.formats.folders import is_clutter
 
 RUN_NAME = "model"
+LOG = "conversation_log.json"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Experiment:
     def output(self) -> Path:
         return (self.output_dir or (self.folder or Path()) / "output").absolute()
 
+    @property
+    def logs(self) -> list[Path]:
+        """In the output folder, and in those of the experiment's earlier runs."""
+        folders = [self.output, *self._find(("output",), folders=True)]
+        return [log.absolute() for folder in folders if (log := folder / LOG).is_file()]
+
     def config(self) -> dict[str, Any]:
         """A config with absolute paths, to be run inside the output folder."""
         if self.folder and not self.folder.is_dir():
@@ -39,6 +46,9 @@ class Experiment:
         texts = self.texts_dir or self._one("--texts-dir", "text", folders=True)
         ratings = self.ratings_dirs or self._find(("rating",), folders=True)
         run = read_prompt_schema(schema).run_settings() | {"template": str(schema.absolute())}
+        folder = (self.folder or Path()).absolute()
+        # With a cache and an output folder elsewhere, nothing is written in the experiment.
+        home = self.output if self.cache_dir else folder
         return {
             "texts": str(texts.absolute()),
             "text_count": self.text_count,
@@ -50,7 +60,10 @@ class Experiment:
             "results": ".",
             "run_folders": False,
             "used_responses": ".work/responses_used",
-            "cache": str((self.cache_dir or (self.folder or Path()) / "responses").absolute()),
+            "cache": str((self.cache_dir or folder / "responses").absolute()),
+            "history": str(home / "history"),
+            "computed": str(home / "computed"),
+            "methods_notes": str(folder / "methods_notes.md"),
             "runs": {RUN_NAME: run},
         }
 

@@ -18,6 +18,10 @@ from intercoder.study.model_config import ModelConfig
 MAX_BYTES = 2_000_000_000
 
 
+class EmptyLogError(UserError):
+    pass
+
+
 class _Message(Strict):
     role: Literal["system", "developer", "user", "assistant"]
     content: JsonValue
@@ -58,7 +62,7 @@ def read_exchanges(path: Path, base_url: str | None) -> list[tuple[Request, Resp
         for prompt, reply in _turns(conversation)
     ]
     if not exchanges:
-        raise UserError(f"{path}: this log holds no prompt with a reply.")
+        raise EmptyLogError(f"{path}: this log holds no prompt with a reply.")
     return exchanges
 
 

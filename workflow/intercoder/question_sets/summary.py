@@ -1,7 +1,7 @@
 """What the closing summary says of a question set, and of a codebook's audit."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from intercoder.errors import count_of
@@ -19,8 +19,10 @@ CHECKS = {
 }
 
 
-def describe(folder: Path) -> Iterator[str]:
-    """Nothing for a study that has neither."""
+def describe(folder: Path, results: Iterable[Path] | None = None) -> Iterator[str]:
+    """Of the tables in the folder, only the study's `results` count, where those are given."""
+    tables = folder.rglob("*.csv") if results is None else results
+    files = [path for path in tables if path.is_relative_to(folder) and path.exists()]
     sections: dict[str, Callable[[Rows], Iterator[str]]] = {
         "generation": _generation,
         "audit_summary": _audit,
@@ -31,9 +33,9 @@ def describe(folder: Path) -> Iterator[str]:
     }
     for table, lines in sections.items():
         path = folder / f"{table}.csv"
-        if path.exists():
+        if path in files:
             yield from lines(list(read_csv(path)))
-    for role, usage in usage_by_role(folder)[0].items():
+    for role, usage in usage_by_role(files)[0].items():
         if short := usage["requests_with_few_prompt_tokens"]:
             yield f"{role}: {few_tokens_warning(short)}"
 

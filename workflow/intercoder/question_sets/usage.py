@@ -1,5 +1,6 @@
 """Adds up the responses that a question set, or a codebook's audit, rests on."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ CODEBOOK_AUDIT = "codebook_audit_"
 Usages = dict[str, dict[str, Any]]
 
 
-def usage_by_role(folder: Path) -> tuple[Usages, dict[str, Any]]:
+def usage_by_role(files: Iterable[Path]) -> tuple[Usages, dict[str, Any]]:
     """For each role, and in all. A response that two roles share was paid for once."""
     roles: dict[str, dict[str, dict[str, str]]] = {}
-    for table in sorted(folder.glob("requests/*.csv"), key=_in_order_of_work):
+    for table in sorted(_of_requests(files), key=_in_order_of_work):
         if not table.name.startswith(CODEBOOK_AUDIT):
             for row in read_csv(table):
                 roles.setdefault(row["name"], {})[row["key"]] = row
@@ -23,16 +24,22 @@ def usage_by_role(folder: Path) -> tuple[Usages, dict[str, Any]]:
     return by_role, sum_usage(distinct.values())
 
 
-def usage_of_codebook_audit(folder: Path) -> Usages:
+def usage_of_codebook_audit(files: Iterable[Path]) -> Usages:
     """By run, without the responses that the run itself paid for."""
     usages = {}
-    for table in sorted(folder.glob(f"requests/{CODEBOOK_AUDIT}*.csv")):
+    for table in sorted(one for one in _of_requests(files) if one.name.startswith(CODEBOOK_AUDIT)):
         run = table.stem.removeprefix(CODEBOOK_AUDIT)
         # Without run folders, the one run's files lie in the results themselves.
-        paid = next(filter(Path.exists, (folder.parent / at / "requests.csv" for at in (run, ""))))
+        places = (table.parents[2] / at / "requests.csv" for at in (run, ""))
+        paid = next(filter(Path.exists, places))
         own = {row["key"] for row in read_csv(paid)}
         usages[run] = sum_usage(row for row in read_csv(table) if row["key"] not in own)
     return usages
+
+
+def _of_requests(files: Iterable[Path]) -> list[Path]:
+    """`files` are the results in question_set/."""
+    return [file for file in files if file.parent.name == "requests"]
 
 
 def _in_order_of_work(table: Path) -> tuple[int, str]:

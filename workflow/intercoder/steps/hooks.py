@@ -3,8 +3,10 @@
 import gc
 import os
 import shutil
+import sys
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,11 @@ from intercoder import console, workers
 from intercoder.errors import UserError, describe
 from intercoder.loading import without_garbage_collection
 from intercoder.steps import ownership
-from intercoder.steps.outdated import clear_outdated
+from intercoder.steps.outdated import Review
 from intercoder.steps.plan import Plan, handed_over
 
 _DEFAULT_JOBS_A_SECOND = 100
+_ONCE_IN_THE_CACHE = ("similarity", "classifiers")
 
 
 def plan_for(config: Mapping[str, Any], source: object) -> Plan:
@@ -25,11 +28,14 @@ def plan_for(config: Mapping[str, Any], source: object) -> Plan:
     with without_garbage_collection():
         from intercoder.formats.documents import validate
         from intercoder.steps.prepare import prepare
+        from intercoder.steps.rehearsal import as_rehearsal
         from intercoder.study.config import Config
 
     workers.start()
     try:
-        plan = prepare(validate(Config, dict(config), source))
+        settings = validate(Config, dict(config), source)
+        rehearsal = as_rehearsal(settings)
+        plan = prepare(rehearsal or settings, is_rehearsal=bool(rehearsal))
         plan.hand_over(config)
     except (UserError, OSError) as error:
         console.complain(describe(error))
@@ -39,14 +45,56 @@ def plan_for(config: Mapping[str, Any], source: object) -> Plan:
     return plan
 
 
-def on_start(plan: Plan, targets: Iterable[Path | str]) -> None:
+def review(plan: Plan, targets: Iterable[Path | str]) -> Review:
+    with _without_traceback():
+        return Review(plan, targets)
+
+
+def on_start(review: Review) -> None:
     """Snakemake holds its lock by now, and means to run jobs."""
+    plan = review.plan
     ownership.stop_with_owner()
     ownership.claim()
-    shutil.rmtree(plan.layout.activity, ignore_errors=True)
-    clear_outdated(plan, targets)
-    plan.save_unit_numbers()
-    plan.save_examples()
+    with _without_traceback():
+        ownership.take_results(plan.layout)
+        shutil.rmtree(plan.layout.activity, ignore_errors=True)
+        try:
+            review.clear_outdated()
+        finally:
+            for note in review.keeper.take_notes():
+                console.say(note)
+        plan.save_unit_numbers()
+        if not plan.is_rehearsal:
+            plan.save_examples()
+        _migrate_cache(plan)
+
+
+def on_end(review: Review) -> None:
+    keeper, targets = review.keeper, sorted(review.targets)
+    with _without_traceback():
+        for name in targets:
+            keeper.put_back(name)
+        for note in (*keeper.take_notes(), *keeper.still_sheltered(targets)):
+            console.say(note)
+        ownership.leave_results(review.plan.layout)
+
+
+def _migrate_cache(plan: Plan) -> None:
+    cache = Path(plan.study["config"]["cache"])
+    if "inherited" in plan.staged or any((cache / name).exists() for name in _ONCE_IN_THE_CACHE):
+        # Imported here, since it takes time that other studies need not spend.
+        from intercoder.steps.past import migrate_cache
+
+        migrate_cache(plan)
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        console.complain(f"{console.ERROR_MARK}{describe(error)}")
+        sys.exit(1)
 
 
 def lift_job_rate(workflow: Any) -> None:

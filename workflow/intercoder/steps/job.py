@@ -5,16 +5,18 @@ import functools
 import gc
 import sys
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from intercoder import console
 from intercoder.errors import UserError, describe
 from intercoder.files import read_json, write_text
+from intercoder.steps.keeping import Keeper
 from intercoder.steps.ownership import stop_with_owner
 from intercoder.steps.plan import Plan
+from intercoder.steps.written import Written
 from intercoder.study.study import Study
 
 
@@ -48,6 +50,7 @@ class Job:
         self.wildcards: dict[str, str] = dict(snakemake.wildcards.items())
         self._log = Path(snakemake.log[0])
         plan = Plan(**read_json(Path(snakemake.config["plan"])))
+        self._layout = plan.layout
         # Where the jobs of one command tell each other what they have spent.
         self.activity = plan.layout.activity
         # Without run folders there is one run, and no wildcard for it.
@@ -57,6 +60,28 @@ class Job:
     def log(self, message: str) -> None:
         with self._log.open("a", encoding="utf-8", errors="backslashreplace") as file:
             print(f"{datetime.datetime.now():%Y-%m-%d %H:%M:%S} {message}", file=file)
+
+    @contextmanager
+    def on_record(self) -> Iterator[None]:
+        """Around the work: notes what it reads and writes, and spares what people change."""
+        keeper, turns = Keeper(self._layout), self._layout.turns
+        # Under Snakemake's --no-hooks, nothing notes when the command began.
+        began = read_json(turns)["began"] if turns.exists() else 0
+        ledgers, script = keeper.ledgers, next(iter(self.params.uses))
+        inputs = ledgers.contents_of(self.input.paths)
+        names = map(ledgers.name_of, self.output.paths)
+        outputs = [Written(name, script, began, inputs=inputs) for name in names]
+        log = Written(ledgers.name_of(self._log), "", began)
+        for written in (*outputs, log):
+            ledgers.own.put(written)
+        try:
+            yield
+            for written in (*outputs, log):
+                ledgers.finish(written)
+                keeper.put_back(written.output)
+        finally:
+            # Snakemake starts the next jobs when this one ends, and first deletes their outputs.
+            keeper.keep_changes_since(began)
 
 
 def step(work: Callable[[Job], None]) -> Callable[[Any], None]:
@@ -69,9 +94,10 @@ def step(work: Callable[[Job], None]) -> Callable[[Any], None]:
         gc.freeze()
         job = Job(snakemake)
         try:
-            job.log(f"{work.__name__} started")
-            work(job)
-            job.log(f"{work.__name__} finished")
+            with job.on_record():
+                job.log(f"{work.__name__} started")
+                work(job)
+                job.log(f"{work.__name__} finished")
             gc.freeze()
         except (UserError, OSError) as error:
             message = describe(error, job.output.paths[0])

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from intercoder.errors import UserError
+from intercoder.steps.layout import Layout
 
 _LOCKS = Path(".snakemake/locks")
 _OWNERS = Path(".snakemake/owners")
@@ -75,6 +76,28 @@ def take_folder() -> None:
         (_OWNERS / owner).unlink(missing_ok=True)
 
 
+def take_results(layout: Layout) -> None:
+    """Another copy of the study may write to the same results, under a lock of its own."""
+    record = layout.owners / _this_process()
+    layout.owners.mkdir(parents=True, exist_ok=True)
+    record.touch()
+    atexit.register(record.absolute().unlink, missing_ok=True)
+    ours = {record.name, *os.environ.get(_STARTED_BY, "").split()}
+    for other in (one for one in layout.owners.glob("*@*@*") if one.name not in ours):
+        if not _is_gone(other.name):
+            host, pid, _ = other.name.rsplit("@", 2)
+            raise UserError(
+                f"{layout.results.absolute()}: process {pid} on {host} is writing these results. "
+                "Wait for it to end. If you are sure that it has, run `intercoder run --unlock` "
+                "once."
+            )
+        other.unlink(missing_ok=True)
+
+
+def leave_results(layout: Layout) -> None:
+    (layout.owners / _this_process()).unlink(missing_ok=True)
+
+
 @contextmanager
 def scratch_folder(parent: Path, purpose: str) -> Iterator[Path]:
     """Those that killed processes left there are removed first."""
@@ -90,8 +113,9 @@ def scratch_folder(parent: Path, purpose: str) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def forget_owners() -> None:
-    shutil.rmtree(_OWNERS, ignore_errors=True)
+def forget_owners(layout: Layout) -> None:
+    for folder in (_OWNERS, layout.owners):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def interrupt_descendants() -> None:

@@ -5,8 +5,9 @@ from intercoder.models.cache import ResponseCache
 from intercoder.question_sets.usage import usage_by_role, usage_of_codebook_audit
 from intercoder.report.page.page import Page
 from intercoder.report.page.render import render_page
-from intercoder.report.results import Results, describe_answers
+from intercoder.report.results import describe_answers
 from intercoder.steps.corpus import find_units
+from intercoder.steps.declared import DeclaredResults
 from intercoder.steps.job import Job, step
 from intercoder.steps.load_codings import answer_files, load_codings
 from intercoder.steps.past import read_revisions
@@ -16,7 +17,7 @@ from intercoder.study.answers import read_answers
 
 @step
 def write_report(job: Job) -> None:
-    study, split, results = job.study, job.input.get("split"), Results(job.params.results)
+    study, split, results = job.study, job.input.get("split"), DeclaredResults(job)
     usage = dict(zip(study.runs, map(read_json, job.input.all("usage")), strict=True))
     shards, answers = job.input.all("texts"), answer_files(job)
     with ResponseCache(study.config.cache, study.config.used_responses) as cache:
@@ -33,8 +34,8 @@ def write_report(job: Job) -> None:
             revisions=read_revisions(job.input.get("revisions")),
             sample=sample_facts(split),
             usage=usage,
-            audit_usage=usage_of_codebook_audit(results.folder / "question_set"),
-            role_usage=usage_by_role(results.folder / "question_set"),
+            audit_usage=usage_of_codebook_audit(job.input.all("question_set")),
+            role_usage=usage_by_role(job.input.all("question_set")),
         )
         write_text(job.output["page"], render_page(page))
     warnings = [f"WARNING {warning}" for warning in study.warnings]

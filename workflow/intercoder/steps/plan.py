@@ -39,6 +39,10 @@ class Plan:
         return list(self.study["parts"])
 
     @property
+    def is_rehearsal(self) -> bool:
+        return "rehearsal" in self.parts
+
+    @property
     def path(self) -> Path:
         return self.layout.stage / f"plan-{digest(vars(self))[:20]}"
 

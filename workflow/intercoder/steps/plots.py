@@ -10,13 +10,13 @@ from intercoder.files import read_csv
 from intercoder.report.plots.question_set import PLOTS
 from intercoder.report.plots.study import plots_of
 from intercoder.report.plots.style import save
-from intercoder.report.results import Results
+from intercoder.steps.declared import DeclaredResults
 from intercoder.steps.job import Job, step
 
 
 @step
 def draw_plots(job: Job) -> None:
-    results = Results(job.params.results)
+    results = DeclaredResults(job)
     for folder in job.output.all("folders"):
         _save(folder, plots_of(folder.name, job.study, results))
 

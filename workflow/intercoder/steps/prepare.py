@@ -6,13 +6,12 @@ Staging is no rule, because a rule that read the whole corpus would make every s
 from functools import partial
 from pathlib import Path
 
-from intercoder.coding import tried
 from intercoder.coding.load_study import load_study
 from intercoder.coding.prompter import Prompter
 from intercoder.errors import Problems
-from intercoder.files import digest
 from intercoder.models.cache import format_folder
 from intercoder.models.cost import require_price
+from intercoder.report.methods.notes import read_notes
 from intercoder.shipped import digests_of_code
 from intercoder.steps.check_analysis import check_analysis
 from intercoder.steps.corpus import read_corpus, stage_corpus
@@ -21,10 +20,10 @@ from intercoder.steps.layout import Layout
 from intercoder.steps.model_access import next_turn
 from intercoder.steps.open_answers import stage_open_answers
 from intercoder.steps.originals import stage_originals
-from intercoder.steps.outdated import restage_foreign_results
-from intercoder.steps.past import stage_past
+from intercoder.steps.past import other_trials, stage_past
 from intercoder.steps.plan import Plan, shards_of
 from intercoder.steps.recorded import stage_recorded
+from intercoder.steps.rehearsal import describe_rehearsal
 from intercoder.steps.stage_ratings import stage_ratings
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.config import Config
@@ -34,11 +33,15 @@ from intercoder.study.study import Run, Study
 LOGGED_TEXTS = 2000
 
 
-def prepare(config: Config, stage: Stage | None = None, problems: Problems | None = None) -> Plan:
+def prepare(
+    config: Config,
+    stage: Stage | None = None,
+    problems: Problems | None = None,
+    *,
+    is_rehearsal: bool = False,
+) -> Plan:
     """Raises a UserError that lists every problem. It changes nothing in the results."""
     layout = Layout(config.results, config.run_folders)
-    if stage is None:
-        restage_foreign_results(layout)
     stage, problems = stage or Stage(layout.stage), problems or Problems()
     study = load_study(config, problems)
     corpus: Facts = {}
@@ -85,19 +88,26 @@ def prepare(config: Config, stage: Stage | None = None, problems: Problems | Non
 
         with problems.collecting():
             is_local |= stage_variants(study, stage, problems)
+    notes: dict[str, str] = {}
+    with problems.collecting():
+        notes = read_notes(config, problems)
     problems.raise_errors()
-    if study.codebook and not config.recorded:
-        stage_originals(config, stage, problems)
-        stage_past(study, stage, problems)
+    if study.codebook:
+        if not config.recorded:
+            stage_originals(config, stage, problems)
+        stage_past(study, stage, problems, is_rehearsal=is_rehearsal)
+    if is_rehearsal:
+        parts.append("rehearsal")
+        problems.warnings.insert(0, describe_rehearsal(config))
 
     found = {"parts": parts, "text_count": facts.get("count", 0), "warnings": problems.warnings}
-    study = study.model_copy(update=found)
+    study = study.model_copy(update=found | {"methods_notes": notes})
     plan = Plan(
         study=study.model_dump(mode="json"),
         runs=runs,
         shards=corpus.get("shards", []),
         staged={name: str(path) for name, path in sorted(stage.files.items())},
-        digests=study.digests() | digests_of_code() | {"history": _other_trials(study)},
+        digests=study.digests() | digests_of_code() | {"history": other_trials(study, stage)},
         is_local=is_local,
         turns={job: next_turn(layout.receipt(job)) for job in is_local},
     )
@@ -157,10 +167,3 @@ def _check_run(name: str, study: Study, stage: Stage, problems: Problems) -> Non
     if not prompter.shows_text:
         problems.warn(run.settings.template, "the template never shows the text to the model.")
     require_price(run.settings, study.config.max_cost)
-
-
-def _other_trials(study: Study) -> str:
-    """What the history and the methods section say besides this run's own figures."""
-    own = [tried.configuration(name, run) for name, run in study.runs.items()]
-    records = tried.records_about(study.config.cache, {question.id for question in study.questions})
-    return digest([path.name for path, one in records.items() if one["configuration"] not in own])
