@@ -22,7 +22,7 @@ from intercoder.steps.open_answers import stage_open_answers
 from intercoder.steps.originals import stage_originals
 from intercoder.steps.past import other_trials, stage_past
 from intercoder.steps.plan import Plan, shards_of
-from intercoder.steps.recorded import stage_recorded
+from intercoder.steps.recorded import stage_recorded, stage_recorded_ratings
 from intercoder.steps.rehearsal import describe_rehearsal
 from intercoder.steps.stage_ratings import stage_ratings
 from intercoder.steps.staging import Facts, Stage, fingerprint
@@ -50,6 +50,8 @@ def prepare(
         corpus = stage_corpus(config, stage, problems)
     if study.codebook and config.recorded:
         facts = stage_recorded(study, config.recorded, stage)
+    elif study.codebook and config.recorded_ratings:
+        facts = stage_recorded_ratings(study, config.recorded_ratings, stage)
     elif study.codebook:
         facts = stage_ratings(study, study.codebook, corpus, stage, problems)
     facts |= corpus
@@ -93,7 +95,7 @@ def prepare(
         notes = read_notes(config, problems)
     problems.raise_errors()
     if study.codebook:
-        if not config.recorded:
+        if not (config.recorded or config.recorded_ratings):
             stage_originals(config, stage, problems)
         stage_past(study, stage, problems, is_rehearsal=is_rehearsal)
     if is_rehearsal:
