@@ -8,14 +8,16 @@ import yaml
 
 from intercoder.cli.adjudicate import adjudicate
 from intercoder.cli.serve import load_fieldwork
-from intercoder.errors import UserError
+from intercoder.errors import Problems, UserError
 from intercoder.history.looks import Look
 from intercoder.history.store import History
 from intercoder.humans.sample import SampleFolder
-from intercoder.steps.past import read_past
-from intercoder.steps.staging import scratch_stage
+from intercoder.steps.past import read_past, record_look, stage_past
+from intercoder.steps.prepare import prepare
+from intercoder.steps.staging import Stage, scratch_stage
 from intercoder.study.config import read_config
 from intercoder.study.study import Run
+from intercoder.study.study import Study as Settings
 from support.fieldwork import SAMPLE, Fieldwork
 from support.saved_tables import sheet_rows
 from support.study import ROOT, Study, read_rows
@@ -226,3 +228,28 @@ def test_the_run_that_was_first_when_the_test_part_was_opened_stays_on_record(in
     work.study.configure(runs={"m": other})
     work.analyse()
     assert "had 2 runs (m and other), with m as the main one" in work.methods
+
+
+def test_a_rehearsal_is_on_record_only_where_it_shows_a_new_agreement(in_tmp, server):
+    work = begun(in_tmp, server.url)
+
+    def rehearse():
+        config, stage = read_config(Path("config/config.yaml")), Stage(Path("staged"))
+        plan = prepare(config.model_copy(update={"text_count": 10}), stage)
+        again = Stage(stage.folder)
+        again.files = {name: path for name, path in stage.files.items() if name != "look"}
+        stage_past(
+            Settings.model_validate(plan.study), again, problems := Problems(), is_rehearsal=True
+        )
+        assert problems.warnings == []
+        if "look" in again.files:
+            record_look(config.history, again.files, {}, None)
+        return len(History(config.history).looks())
+
+    assert rehearse() == 1
+    work.reword()
+    assert (rehearse(), rehearse()) == (2, 2)
+    work.reword()
+    work.analyse()
+    assert "3 configurations were compared with the human codes" in work.methods
+    assert "removed" not in work.methods

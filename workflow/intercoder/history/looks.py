@@ -62,6 +62,8 @@ class Look(_Stored):
     runs: dict[str, SeenRun] = {}
     # No figures were shown, but a sealed test part's ratings were, for adjudication.
     unsealed: bool = False
+    # The figures were on the first few texts. It tells only what was seen, and has no tables.
+    rehearsal: bool = False
 
     @property
     def tables(self) -> set[str]:

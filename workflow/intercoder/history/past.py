@@ -122,8 +122,9 @@ def past_of(
     read: Callable[[str], Iterable[Row] | None],
 ) -> Past:
     """`looks` come oldest first, and `read` gives the table of ratings that one names."""
+    showings = [*_showings_of_version_1(now, trials), *_showings(one for one in looks if one.rated)]
+    looks = [look for look in looks if not look.rehearsal]
     rated = [look for look in looks if look.rated]
-    showings = [*_showings_of_version_1(now, trials), *_showings(rated)]
     on_test = [one.time for one in showings if one.is_certain and one.texts & now.test]
     unsealed = _unsealed(now, looks, on_test)
     on_test += [now.today] * bool(now.look.rated.keys() & now.test)

@@ -36,21 +36,9 @@ class History:
     # By their names here, files that lie in the cache until a run moves them.
     inherited: Mapping[str, Path] = field(default_factory=dict)
 
-    def record(
-        self,
-        name: str,
-        run: Run,
-        outcome: dict[str, Any] | None = None,
-        answers: str = "",
-        proposal: dict[str, Any] | None = None,
-    ) -> None:
-        """`answers` is the digest of those of a run from a file.
-
-        `proposal` tells of the search by `intercoder improve` that the wording comes from.
-        """
-        about = {"format": FORMAT, "time": _now(), "run": name, "answers": answers}
-        one = about | {"configuration": configuration(name, run), "outcome": outcome}
-        self.store(one | ({"proposal": proposal} if proposal else {}))
+    def record(self, name: str, run: Run, proposal: dict[str, Any] | None = None) -> None:
+        """`proposal` tells of the search by `intercoder improve` that the wording comes from."""
+        self.store(record_of(name, run) | ({"proposal": proposal} if proposal else {}))
 
     def store(self, one: Record) -> None:
         parts = digest(one["configuration"])[:20], digest(one["outcome"])[:20], one.get("answers")
@@ -117,6 +105,14 @@ class History:
             if PurePosixPath(name).parent == PurePosixPath(part):
                 found[name] = path
         return dict(sorted(found.items()))
+
+
+def record_of(
+    name: str, run: Run, outcome: dict[str, Any] | None = None, answers: str = ""
+) -> Record:
+    """`answers` is the digest of those of a run from a file."""
+    about = {"format": FORMAT, "time": _now(), "run": name, "answers": answers}
+    return about | {"configuration": configuration(name, run), "outcome": outcome}
 
 
 def table_file(name: str) -> str:

@@ -8,8 +8,8 @@ from intercoder.analysis.metrics import ALPHA
 from intercoder.analysis.passages import headline_metric
 from intercoder.files import digest, file_digest
 from intercoder.history.configurations import configuration
-from intercoder.history.store import History
-from intercoder.history.trials import Trial, trials_in
+from intercoder.history.store import History, record_of
+from intercoder.history.trials import Record, Trial, trials_in
 from intercoder.report.results import Results
 from intercoder.study.study import Study
 
@@ -44,7 +44,7 @@ def rows(
         for row in results.rows("reliability", comparison="model_vs_humans", option_id="")
         if row["metric"] == metrics.get(row["question_id"], ALPHA)
     ]
-    history, current = History(study.config.history), set()
+    history, current, rehearsed = History(study.config.history), set(), list[Record]()
     for name, run in study.runs.items():
         figures = [{key: row[key] for key in _FIGURE} for row in headline if row["run"] == name]
         outcome = {
@@ -53,10 +53,12 @@ def rows(
             "figures": figures,
         }
         own = outcome if figures else None
-        history.record(name, run, own, given.get(name, ""))
+        # A rehearsal's figures, and its part of a file of answers, are no trial of their own.
+        keep = rehearsed.append if "rehearsal" in study.parts else history.store
+        keep(record_of(name, run, own, given.get(name, "")))
         current.add(digest([configuration(name, run), given.get(name, ""), own]))
     records = history.records({question.id for question in study.questions})
-    return _rows(trials_in(records.values()), current)
+    return _rows(trials_in([*records.values(), *rehearsed]), current)
 
 
 def _version(codebook: dict[str, Any], known: list[dict[str, Any]]) -> int:

@@ -173,6 +173,10 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
             for name, trial in own.items()
         },
     )
+    looks = store.looks_about(study.codebook.by_id, marks, look.coders)
+    if is_rehearsal:
+        _stage_rehearsal(look, looks, stage)
+        return {}
     now = Present(
         *(study.codebook, look, today, read_csv(files["rounds"]), own),
         {name: wording_of(run.codebook) for name, run in study.runs.items()},
@@ -180,12 +184,8 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
         table=stage.digest_of("rounds"),
         corpus=marks if study.config.texts else None,
     )
-    looks = store.looks_about(study.codebook.by_id, marks, look.coders)
     trials = trials_in(store.records(study.codebook.by_id).values())
     past = past_of(now, looks, trials, store.read)
-    if is_rehearsal:
-        # The texts that it does without are still the study's.
-        past = past.model_copy(update={"left_corpus": 0})
     for warning in warnings_about(past, sample["figures_on"] if work.test else ""):
         problems.warnings.append(warning[0].upper() + warning[1:])
     stage.write("look", look.model_dump_json())
@@ -193,7 +193,7 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
 
     revisions = {}
     for name, run in study.runs.items():
-        seen = previous_version(name, look.runs[name], looks)
+        seen = previous_version(name, look.runs[name], [one for one in looks if not one.rehearsal])
         if seen and (earlier := trial_of(trials, *seen.trial)):
             questions = earlier.configuration["codebook"]["questions"]
             types = {one["id"]: one.get("type", "single") for one in questions}
@@ -206,6 +206,19 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
             stage.table(f"before/{name}", RATING_COLUMNS, rows)
     stage.write("revisions", REVISIONS.dump_json(dict(sorted(revisions.items()))).decode())
     return {}
+
+
+def _stage_rehearsal(look: Look, earlier: list[Look], stage: Stage) -> None:
+    """It is on record only if it shows a model's agreement on texts where that was unknown."""
+
+    def is_known(run: SeenRun) -> bool:
+        showing = (one for one in earlier if run.trial in (r.trial for r in one.runs.values()))
+        return look.rated.keys() <= {text for one in showing for text in one.rated}
+
+    runs = {name: run for name, run in look.runs.items() if not run.file}
+    if not all(map(is_known, runs.values())):
+        own = look.model_copy(update={"runs": runs, "rehearsal": True})
+        stage.write("look", own.model_dump_json())
 
 
 def read_past(path: Path | None) -> Past:
@@ -230,6 +243,9 @@ def record_look(
     history = Path("resources/history") if "responses" in history.name else history  # INTERIM
     store, marks = History(history), read_json(files["marks"])
     look = Look.model_validate_json(files["look"].read_bytes())
+    if look.rehearsal:
+        store.add(look, marks)
+        return
     runs = {
         name: run.model_copy(
             update={"answers": store.keep(b"".join(_first_answers(answers[name], marks)))}
