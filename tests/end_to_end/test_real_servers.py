@@ -7,7 +7,7 @@ from collections import Counter
 import genai_prices
 import pytest
 
-from intercoder.models import hosted
+from intercoder.models import waiting
 from intercoder.report.results import describe_answers
 from support.batch_server import BatchServer
 from support.server import Raw, completion, error, last_message
@@ -57,7 +57,7 @@ def study_of(folder, server, texts, **run):
 
 @pytest.mark.parametrize("batch", [False, True], ids=["direct", "batch"])
 def test_each_reply_gets_its_status_and_its_price(tmp_path, monkeypatch, batch):
-    monkeypatch.setattr(hosted, "_FIRST_WAIT", 0.001)
+    monkeypatch.setattr(waiting, "FIRST_WAIT", 0.001)
     asked = Counter()
 
     def script(request):
@@ -111,7 +111,8 @@ def test_cut_prompts_are_flagged_and_asked_again_once_they_fit(tmp_path, batch, 
         code_texts(study)
         cut, cost, said = found()
         assert (cut, cost) == (set(long), None)
-        assert "for 4 requests the server reported far fewer prompt tokens" in said
+        assert {row["text_id"] for row in study.rows("m/answers.csv", answer="")} == set(long)
+        assert "the server cut 4 prompts" in said
 
         again = []
         server.prompt_tokens = lambda request: again.append(request) or tokens(request)

@@ -15,6 +15,7 @@ class BatchServer(ChatServer):
     def __init__(self):
         super().__init__()
         self.files = {}
+        self.deleted = []
         self.batches = {}
         self.submitted = []
         self.holds = False
@@ -27,8 +28,10 @@ class BatchServer(ChatServer):
             case "POST", ["files"]:
                 return self._upload(headers, content)
             case "GET", ["files", file_id, "content"]:
-                content = self.files.get(file_id)
+                content = None if file_id in self.deleted else self.files.get(file_id)
                 return error(404, "No such file.") if content is None else Raw(200, content)
+            case "DELETE", ["files", file_id]:
+                return self._delete(file_id)
             case "POST", ["batches"]:
                 return self._create(json.loads(content))
             case "GET", ["batches"]:
@@ -37,6 +40,12 @@ class BatchServer(ChatServer):
             case "GET", ["batches", batch_id]:
                 return self._poll(batch_id)
         return super().handle_call(method, path, headers, content)
+
+    def _delete(self, file_id):
+        if file_id in self.deleted or file_id not in self.files:
+            return error(404, "No such file.")
+        self.deleted.append(file_id)
+        return Raw(200, {"id": file_id, "object": "file", "deleted": True})
 
     def _store(self, content):
         file_id = f"file-{len(self.files)}"
@@ -69,6 +78,7 @@ class BatchServer(ChatServer):
         ]
         if len({line["custom_id"] for line in lines}) < len(lines):
             return error(400, "Duplicate custom_id.")
+        self.expiry = given.pop("output_expires_after", None)
         batch = Batch(
             id=f"batch_{len(self.batches)}",
             created_at=int(time.time()),

@@ -72,7 +72,7 @@ class Handler(BaseHTTPRequestHandler):
         if len(content) == size:
             self._send(self.server.handle_call(self.command, self.path, self.headers, content))
 
-    do_GET = do_POST
+    do_GET = do_DELETE = do_POST
 
     def _send(self, reply):
         if reply.status == 0:

@@ -67,7 +67,7 @@ def test_calibration_subtracts_the_scores_without_a_text(in_tmp, monkeypatch, ca
     class Scorer:
         halted, on_the_wire = None, 0
 
-        def __init__(self, model):
+        def __init__(self, *_):
             pass
 
         async def send(self, request):

@@ -156,12 +156,3 @@ def test_evidence_is_checked_against_the_text(tmp_path, server):
         ("neg", "'=1+1", "False"),
     ]
     assert "1 of 2 quotations are not in their text." in describe_answers(usage(study))
-
-
-@pytest.mark.slow
-def test_a_server_that_drops_the_start_of_the_prompt_is_flagged(tmp_path, server):
-    study = Study.small(tmp_path, server.url, 2, ONE_QUESTION)
-    study.write("texts/t1.txt", "word " * 2000)
-    code_texts(study)
-    assert usage(study)["requests_with_few_prompt_tokens"] == 1
-    assert "far fewer prompt tokens" in list(describe_answers(usage(study)))[-1]

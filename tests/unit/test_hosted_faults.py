@@ -10,11 +10,11 @@ import aiohttp
 import pytest
 
 from intercoder.errors import UserError
-from intercoder.models import hosted
+from intercoder.models import waiting
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
 from intercoder.models.driver import drive
-from intercoder.models.hosted import retry_after
+from intercoder.models.waiting import retry_after
 from intercoder.study.model_config import ModelConfig
 from support.hosted import ONE_QUESTION, on_text, usage
 from support.server import Raw, by_schema, error
@@ -24,7 +24,7 @@ from support.workflow import code_texts, statuses
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(hosted, "_FIRST_WAIT", 0.001)
+    monkeypatch.setattr(waiting, "FIRST_WAIT", 0.001)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
 
 
@@ -52,7 +52,9 @@ def test_a_hopeless_run_stops_at_once(tmp_path, server, monkeypatch, reply, mend
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret-1")
     server.script = lambda _: reply
     with pytest.raises(UserError, match=mend) as raised:
-        code_texts(Study.small(tmp_path, server.url, 50, concurrency=3))
+        code_texts(
+            Study.small(tmp_path, server.url, 50, concurrency=3, api_key_env="OPENAI_API_KEY")
+        )
     assert server.take_count() <= 3
     assert "\n" not in str(raised.value)
     assert "sk-secret-1" not in str(raised.value)

@@ -7,7 +7,7 @@ import genai_prices
 import pytest
 
 from intercoder.errors import UserError
-from intercoder.models import hosted
+from intercoder.models import waiting
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
 from intercoder.models.context import PromptSize, cut_prompts
@@ -24,9 +24,9 @@ from support.server import Raw, completion, error
 @pytest.fixture
 def ask(tmp_path, server, monkeypatch):
     """The replies to one request and its re-asks, and what they cost."""
-    monkeypatch.setattr(hosted, "_FIRST_WAIT", 0.001)
+    monkeypatch.setattr(waiting, "FIRST_WAIT", 0.001)
 
-    def asking(text="Hello", role="user", form=None, **settings):
+    def asking(text="Hello", form=None, **settings):
         model = ModelConfig(**{"model": "m", "base_url": server.url, "reask": 0} | settings)
         replies = []
 
@@ -39,7 +39,7 @@ def ask(tmp_path, server, monkeypatch):
 
         with ResponseCache(tmp_path) as cache:
             client = Client(model, cache)
-            request = Request.to(model, (Message(role, (text,)),), response_format=form)
+            request = Request.to(model, (Message("user", (text,)),), response_format=form)
             drive([request], work, [client])
         return replies[-1], client.tally
 
@@ -106,7 +106,7 @@ def test_a_passing_error_is_tried_again(ask, server, passing):
 @pytest.mark.parametrize("reply", [error(403, "No access."), error(400, "logprobs: unsupported")])
 def test_other_refusals_still_stop_the_run(ask, server, reply):
     server.script = lambda _: reply
-    with pytest.raises(UserError, match="Check"):
+    with pytest.raises(UserError, match="answered 40"):
         ask(params={"logprobs": True})
 
 
@@ -133,14 +133,6 @@ def test_the_tier_that_served_a_request_sets_its_price(ask, server):
 def test_a_model_on_ones_own_server_has_no_price(ask, server, model):
     server.script = lambda _: "x"
     assert not ask(model=model)[1].has_price
-
-
-def test_the_developer_role_gets_a_warning(ask, server, capsys):
-    server.script = lambda _: "x"
-    ask(role="system")
-    assert not capsys.readouterr().out
-    ask(role="developer")
-    assert 'use the role "system"' in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

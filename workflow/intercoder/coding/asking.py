@@ -1,10 +1,10 @@
 """The loops of all who ask models: once for each item, and again until a reply can be used."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from intercoder import console
-from intercoder.models.client import Client
+from intercoder.models.client import LEFT_OPEN, Client
 from intercoder.models.driver import drive
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
@@ -18,25 +18,50 @@ class _HasStatus(Protocol):
 
 T = TypeVar("T")
 R = TypeVar("R")
+Item = TypeVar("Item", covariant=True)
 Read = TypeVar("Read", bound=_HasStatus)
 
 
+class Rereadable(Protocol[Item]):
+    def __iter__(self) -> Iterator[Item]: ...
+
+    def __len__(self) -> int: ...
+
+
 def for_each(
-    items: Iterable[T],
+    items: Rereadable[T],
     work: Callable[[T], Awaitable[R]],
     clients: Sequence[Client],
     label: str | None,
     total: int,
+    is_done: Callable[[R], bool] = lambda result: True,
 ) -> list[R]:
-    """In the order of the items. With a label, it shows its progress."""
+    """In the order of the items. With a label, it shows how many are done and lack no response.
+
+    That a server has cut prompts shows only among all of them. The work is then done over, from
+    the cache, so that nothing rests on their replies.
+    """
     results: dict[int, R] = {}
+    counted: dict[int, bool] = {}
+
+    def over_again() -> Iterable[tuple[int, T]] | None:
+        found = [client.context.finds_more() for client in clients]
+        return enumerate(items) if any(found) else None
+
     with console.progress(label, total) as advance:
 
         async def keep(numbered: tuple[int, T]) -> None:
-            results[numbered[0]] = await work(numbered[1])
-            advance()
+            (number, item), left_open = numbered, list[str]()
+            LEFT_OPEN.set(left_open)
+            results[number] = await work(item)
+            counts = not left_open and is_done(results[number])
+            advance(counts - counted.get(number, False))
+            counted[number] = counts
 
-        drive(enumerate(items), keep, clients)
+        drive(enumerate(items), keep, clients, then=over_again, on_tick=lambda: advance(0))
+    for client in clients if label else ():
+        if doubt := client.context.doubt():
+            console.say_once(doubt)
     return [results[number] for number in range(len(results))]
 
 

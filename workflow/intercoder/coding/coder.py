@@ -16,6 +16,7 @@ from intercoder.coding.probabilities import (
     from_scores,
     has_probabilities,
     was_refused_logprobs,
+    with_fewer_logprobs,
     with_logprobs,
 )
 from intercoder.coding.prompter import Prompt, Prompted, Prompter, question_groups, visible
@@ -26,7 +27,15 @@ from intercoder.prompts.message import fill
 from intercoder.prompts.parse import parse_reply
 from intercoder.prompts.quotes import is_quoted
 from intercoder.prompts.schema import YES_NO, reply_schema, response_format
-from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, AnswerRow, Parsed, encode_answer
+from intercoder.study.answers import (
+    EXAMPLE,
+    NOT_APPLICABLE,
+    NOT_ASKED,
+    OK,
+    AnswerRow,
+    Parsed,
+    encode_answer,
+)
 from intercoder.study.codebook import Question
 from intercoder.study.probabilities import Probabilities
 from intercoder.study.study import Run
@@ -56,8 +65,14 @@ def code(
     run: Run, units: Iterable[Unit], client: Client, label: str | None = None, total: int = 0
 ) -> list[AnswerRow]:
     """The run's answers, in the order of the units."""
-    coded = for_each(units, Coder(run, client).code, [client], label, total)
+    Prompter(run).require_text(units := list(units))
+    coded = for_each(units, Coder(run, client).code, [client], label, total, is_coded)
     return [row for rows in coded for row in rows]
+
+
+def is_coded(rows: Iterable[AnswerRow]) -> bool:
+    """Whether a unit has every answer that it should have."""
+    return all(row.status == OK or row.status in NOT_ASKED for row in rows)
 
 
 class Coder:
@@ -192,7 +207,8 @@ class Coder:
 
         request = self.request(unit, unit.prompts[0], shown, repeat)
         wants = self._settings.asks_for_logprobs and any(map(has_probabilities, questions))
-        if wants and not repeat and (outcomes := await self._with_logprobs(questions, request)):
+        asked = with_logprobs(request) if wants and not repeat else None
+        if asked and (outcomes := await self._with_logprobs(questions, asked)):
             return outcomes
         found = await first_valid(self._client, request, read)
         return {question: _Outcome(*reading) for question, reading in found.items()}
@@ -201,7 +217,7 @@ class Coder:
         self, questions: list[Question], request: Request
     ) -> dict[str, _Outcome] | None:
         """None if the server refuses them."""
-        request, replies = with_logprobs(request), dict[str, Reply]()
+        replies: dict[str, Reply] = {}
 
         def read(reply: Reply) -> dict[str, Parsed]:
             replies[reply.key] = reply
@@ -209,6 +225,9 @@ class Coder:
 
         found = await first_valid(self._client, request, read)
         if was_refused_logprobs(last := list(replies.values())[-1]):
+            fewer = with_fewer_logprobs(request, last)
+            if fewer and self._client.can_answer(fewer):
+                return await self._with_logprobs(questions, fewer)
             console.say_once(_REFUSED.format(self._settings.model, last.detail.rstrip(".")))
             return None
         outcomes = {}

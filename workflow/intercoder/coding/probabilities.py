@@ -1,6 +1,7 @@
 """Each option's probability: from log-probabilities, an embedded model's scores, or repeats."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +20,9 @@ from intercoder.study.probabilities import APPROXIMATE, LOGPROBS, REPEATS, SCORE
 
 # The most that OpenAI, vLLM and Ollama give.
 _TOP_LOGPROBS = 20
+# The usual limit of servers that give fewer.
+_FEW_LOGPROBS = 5
+_NUMBER = re.compile(r"(?<![\w.-])\d+(?![\w-]|\.\d)")
 # Less than this is not worth a request, and more than twice this is not exact.
 _NEGLIGIBLE = 0.01
 
@@ -32,6 +36,17 @@ def has_probabilities(question: Question) -> bool:
 def with_logprobs(request: Request) -> Request:
     params = {"top_logprobs": _TOP_LOGPROBS, **request.params, "logprobs": True}
     return replace(request, params=params)
+
+
+def with_fewer_logprobs(request: Request, refusal: Reply) -> Request | None:
+    """If the server objects to their number: with as many as its message names, or else a few."""
+    asked, named = request.params["top_logprobs"], list(map(int, _NUMBER.findall(refusal.detail)))
+    names_field = re.search(r"top[ _-]?log", str(refusal.response.body), re.IGNORECASE)
+    if not isinstance(asked, int) or not (names_field or asked in named):
+        return None
+    fewer = max((number for number in named if 1 < number < asked), default=_FEW_LOGPROBS)
+    params = {**request.params, "top_logprobs": fewer}
+    return replace(request, params=params) if fewer < asked else None
 
 
 def was_refused_logprobs(reply: Reply) -> bool:

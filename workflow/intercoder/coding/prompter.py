@@ -1,21 +1,25 @@
 """Decides which questions share a request, and renders each request's messages."""
 
-from collections.abc import Sequence
+import itertools
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from intercoder.discourseer.placeholders import placeholders
 from intercoder.discourseer.prompt_schema import FormatTemplate
 from intercoder.errors import UserError
 from intercoder.prompts.examples import describe_examples, with_examples
-from intercoder.prompts.message import Slotted
+from intercoder.prompts.message import Message, Slotted, fill
 from intercoder.prompts.render import PromptTemplate
 from intercoder.prompts.schema import MAX_ENUM_VALUES, describe_reply, is_asked_by_option
 from intercoder.study.codebook import Question
 from intercoder.study.question import Option
 from intercoder.study.study import Run
-from intercoder.study.unit import MODEL_MARKS, Unit, how_to_read
+from intercoder.study.unit import MODEL_MARKS, Metadata, Unit, how_to_read
 
 Prompt = tuple[Slotted, ...]
+# A template that shows none of so many texts is taken to show none at all.
+_TEXTS_TRIED = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,15 @@ def question_groups(run: Run) -> list[list[Question]]:
     return list(groups.values())
 
 
+def is_calibrated(run: Run, question: Question) -> bool:
+    """Not where each option gets a yes or no.
+
+    Without a text, models go by the option's own wording, and say yes more readily than to any
+    real text. Measured against that, no option would ever be chosen.
+    """
+    return run.settings.is_calibrated and not question.kind.is_set
+
+
 def visible(text: Unit, run: Run) -> Unit:
     """The text as far as `max_text_chars` lets the model see it."""
     limit = run.settings.max_text_chars
@@ -47,6 +60,18 @@ def visible(text: Unit, run: Run) -> Unit:
         return text
     channels = {name: part[:limit] for name, part in text.channels.items()}
     return replace(text, text=text.text[:limit], channels=channels)
+
+
+def _reworded(unit: Unit, *, metadata: bool) -> Unit:
+    """Other words of the same lengths, in its text and channels or else in its metadata."""
+
+    def other(text: str) -> str:
+        return re.sub(r"\S", lambda found: "y" if found[0] in "xX" else "x", text)
+
+    if metadata:
+        return replace(unit, meta=Metadata({name: other(cell) for name, cell in unit.meta.items()}))
+    channels = {name: other(part) for name, part in unit.channels.items()}
+    return replace(unit, text=other(unit.text), channels=channels)
 
 
 class Prompter:
@@ -61,6 +86,38 @@ class Prompter:
         self.same_for_every_text = self._template.same_for_every_text
         self.shows_text = bool(self._template.names & {"text", "channels"})
 
+    def require_text(self, units: Iterable[Unit]) -> None:
+        """Raises a UserError if some question's prompt stays the same whatever a text says."""
+        settings, blind = self._run.settings, None
+        for unit in itertools.islice((one for one in units if one.text.strip()), _TEXTS_TRIED):
+            own = self._filled(unit)
+            try:
+                other = self._filled(_reworded(unit, metadata=settings.metadata_only))
+            except UserError:
+                # It takes the text apart, and so depends on it.
+                return
+            blind = [name for name in blind or own if own[name] == other[name]]
+            if not blind:
+                return
+        if not blind:
+            return
+        when = f' when it asks "{blind[0]}"' * (len(blind) < len(self._groups))
+        if settings.metadata_only:
+            raise UserError(f"{settings.template}: the template shows no metadata{when}. Add some.")
+        slot = "{text}" if isinstance(self._template, FormatTemplate) else "{{ text }}"
+        way_out = ", or set `metadata_only: true` in the run if the model is to code the metadata"
+        raise UserError(
+            f"{settings.template}: the template never shows the text to the model{when}, so its "
+            f"answers would be guesses. Add {slot}{way_out * ('meta' in self._template.names)}."
+        )
+
+    def _filled(self, unit: Unit) -> dict[str, list[tuple[Message, ...]]]:
+        shown = self.shown(visible(unit, self._run))
+        return {
+            one.question_ids[0]: [fill(prompt, shown) for prompt in one.prompts]
+            for one in self.prompts(unit)
+        }
+
     def prompts(self, text: Unit) -> list[Prompted]:
         is_marked = self._shows_context and text.has_context and "text" in self._template.names
         if is_marked in self._for_every_text:
@@ -69,12 +126,15 @@ class Prompter:
         given = [self._run.codebook.instructions, how_to_read(MODEL_MARKS)]
         extra = {"instructions": "\n\n".join(filter(None, given))} if is_marked else {}
         blank = replace(text, text="", channels=dict.fromkeys(text.channels, ""))
-        calibrates = self._run.settings.is_calibrated
         units = [
             Prompted(
                 tuple(question.id for question in group),
                 tuple(self._slotted(one | extra, text) for one in contexts),
-                tuple(self._slotted(one | extra, blank) for one in contexts if calibrates),
+                tuple(
+                    self._slotted(one | extra, blank)
+                    for one in contexts
+                    if is_calibrated(self._run, group[0])
+                ),
             )
             for group, contexts in self._groups
         ]

@@ -1,5 +1,6 @@
 """Walks through a run with the cache alone, to see which requests it still needs."""
 
+import itertools
 from collections.abc import AsyncIterator, Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from intercoder.study.answers import AnswerRow
 from intercoder.study.study import Run
 from intercoder.study.unit import Unit
 
+# Texts whose prompts are compared, to find those that the server has cut.
+_TEXTS_AT_A_TIME = 2000
+
 
 class Surveyed(NamedTuple):
     text: Unit
@@ -21,14 +25,26 @@ class Surveyed(NamedTuple):
 
 
 async def survey(run: Run, texts: Iterable[Unit], cache: ResponseCache) -> AsyncIterator[Surveyed]:
+    waiting = iter(texts)
+    while part := list(itertools.islice(waiting, _TEXTS_AT_A_TIME)):
+        for surveyed in await _survey(run, part, cache):
+            yield surveyed
+
+
+async def _survey(run: Run, texts: list[Unit], cache: ResponseCache) -> list[Surveyed]:
     seen: list[tuple[Request, Reply]] = []
     client = Client(
         run.settings, cache, halted="not sent", on_reply=lambda *asked: seen.append(asked)
     )
-    coder = Coder(run, client)
-    for text in texts:
-        yield Surveyed(text, await coder.code(text), list(seen))
-        seen.clear()
+    coder, found = Coder(run, client), [Surveyed(text, [], []) for text in texts]
+    while True:
+        for text, answers, asked in found:
+            answers[:] = await coder.code(text)
+            known = {request.key for request, _ in asked}
+            asked += [one for one in seen if one[0].key not in known]
+            seen.clear()
+        if not client.context.finds_more():
+            return found
 
 
 async def answers_in_cache(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from intercoder.coding.asking import for_each
-from intercoder.coding.coder import Coder
+from intercoder.coding.coder import Coder, is_coded
 from intercoder.formats.documents import Strict
 from intercoder.models.client import Client
 from intercoder.shipped import TEMPLATES
@@ -114,6 +114,7 @@ def ask_under(
         [client],
         label,
         len(tasks),
+        is_coded,
     )
     rows: dict[str, list[AnswerRow]] = {one.name: [] for one in variants}
     for (variant, _), own in zip(tasks, coded, strict=True):

@@ -93,13 +93,17 @@ class ResponseCache:
     def close(self) -> None:
         while self._files:
             self._files.popitem()[1].close()
-        self._seal()
+        self.seal()
 
     def get(self, key: str) -> Response | None:
         """Of two responses to a request, the one that the study saw first counts."""
         for one in self._records(key):
             return Response(one["response"], one["http_status"], one["via"], one["received"])
         return None
+
+    def file_of(self, key: str) -> Path | None:
+        """The first of the cache's files that holds a response."""
+        return next((path for path, _ in self._candidates(key)), None)
 
     def request(self, key: str) -> Request | None:
         """The request as it was sent, or None if it is not stored whole."""
@@ -127,7 +131,7 @@ class ResponseCache:
         received = response.received or _timestamp(int(time.time()))
         with _storing(self.folder):
             if self._writer is None or self._writer.size > _SEGMENT_BYTES:
-                self._seal()
+                self.seal()
                 self._writer = SegmentWriter(self._folder)
                 self._written.append(self._writer)
                 self._first_seen.note({self._writer.path: 1 << 36})
@@ -149,7 +153,8 @@ class ResponseCache:
         used = {*self._used, *(writer.path for writer in self._written if writer.size)}
         return sorted({current_name(path) for path in used})
 
-    def _seal(self) -> None:
+    def seal(self) -> None:
+        """All that was stored is on the disk when this returns."""
         writer, self._writer = self._writer, None
         if writer:
             with _storing(self.folder):

@@ -2,21 +2,25 @@
 
 import asyncio
 import pkgutil
-from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field, replace
+from contextvars import ContextVar
+from dataclasses import replace
 from typing import Protocol
 
 from intercoder.errors import UserError
+from intercoder.models import revisions
+from intercoder.models.account import Account, Tally
 from intercoder.models.cache import ResponseCache, require_writable
-from intercoder.models.context import beyond_context, fits_now, unless_cut
-from intercoder.models.cost import Budget, cost_of, expected_usage, price, require_price
+from intercoder.models.context import ContextWatch, as_cut
+from intercoder.models.cost import Budget, cost_of
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Response, read_response
 from intercoder.models.request import Request
 from intercoder.study.model_config import ModelConfig
 
 OFFLINE = "not in the cache, and this run is offline"
+# Whoever sets this learns which of their task's requests got no response.
+LEFT_OPEN: ContextVar[list[str]] = ContextVar("left_open")
 
 
 class Provider(Protocol):
@@ -29,21 +33,6 @@ class Provider(Protocol):
     def close(self) -> Awaitable[None]: ...
 
 
-@dataclass
-class Tally:
-    sent: int = 0
-    cached: int = 0
-    cost: float = 0.0
-    has_price: bool = True
-    # Requests without a response, by reason.
-    open: Counter[str] = field(default_factory=Counter)
-
-    def add(self, cost: float | None) -> None:
-        self.sent += 1
-        self.cost += cost or 0.0
-        self.has_price &= cost is not None
-
-
 class Client:
     def __init__(
         self,
@@ -54,20 +43,26 @@ class Client:
         halted: str | None = None,
         held: Mapping[str, str] | None = None,
         on_reply: Callable[[Request, Reply], None] = lambda request, reply: None,
+        on_spending: Callable[[Tally], None] = lambda tally: None,
     ) -> None:
         """A client that is `halted` answers from the cache alone, and gives that as the reason.
 
         `held` gives, by key, a reason not to send a single request.
         """
         self.model = model
-        self.tally = Tally()
+        self.account = Account(model, budget, on_spending)
+        self.tally = self.account.tally
+        self.context = ContextWatch(model)
         self._cache = cache
         self._halted = halted
         self._held = held or {}
         self._on_reply = on_reply
-        self._budget = budget or Budget(None)
         self._provider: Provider | None = None
         self._under_way: dict[str, asyncio.Future[Reply]] = {}
+        self._reasons_open: dict[str, str] = {}
+        if model.can.is_embedded:
+            # Refuses a cache in which two revisions go by this name.
+            revisions.recorded(model.model, cache.folder)
 
     @property
     def halted(self) -> str | None:
@@ -86,29 +81,26 @@ class Client:
         if self._provider:
             await self._provider.close()
 
+    def can_answer(self, request: Request) -> bool:
+        """Offline, a stored study gets along without requests that its release did not make."""
+        return self._halted != OFFLINE or self._cache.get(request.key) is not None
+
     async def ask(self, request: Request) -> Reply:
         """The reply, or one with status `error`. Raises UserError if no request can succeed."""
-        limit = self.model.context_tokens
-        if beyond := beyond_context(request, limit):
+        if beyond := self.context.beyond_limit(request):
             return beyond
-        if twin := self._under_way.get(request.key):
-            reply = await asyncio.shield(twin)
-            self.tally.cached += reply.status != "error"
-        elif stored := self._cache.get(request.key):
-            self._cache.repair(request, stored)
-            reply = read_response(request.key, stored)
-            self.tally.cached += 1
-        else:
-            self._under_way[request.key] = asyncio.get_running_loop().create_future()
-            reply = Reply("error", detail="the run was stopped", key=request.key)
-            try:
-                reply = await self._send(request)
-            finally:
-                self._under_way.pop(request.key).set_result(reply)
-        if limit and fits_now(request, reply, limit):
-            self._on_reply(request, replace(reply, status="too_long"))
-            return await self.ask(replace(request, attempt=-limit - request.attempt))
-        reply = unless_cut(request, reply, limit)
+        if self.model.can.is_embedded:
+            request = self._as_stored(request)
+        reply = await self._reply_to(request)
+        if size := self.context.measure(request, reply):
+            again = self.context.with_more_room(request, size)
+            if again and self.can_answer(again):
+                self._on_reply(request, replace(reply, status="too_long"))
+                return await self.ask(again)
+            if self.context.is_cut(size):
+                reply = as_cut(reply)
+        if reply.status == "error":
+            LEFT_OPEN.get([]).append(request.key)
         self._on_reply(request, reply)
         return reply
 
@@ -122,36 +114,65 @@ class Client:
                 return
             # The embedded model would only repeat itself, unless it samples.
             repeats_itself = self.model.can.is_embedded and not request.params.get("temperature")
-            is_cut = reply.status == "too_long" and not reply.was_rejected
-            if reply.status == "error" or repeats_itself or is_cut:
+            if reply.status == "error" or repeats_itself or not reply.key:
                 return
-            rejected += reply.was_rejected
-            reasked += not reply.was_rejected
+            is_rejected = reply.was_rejected or reply.was_cut
+            rejected += is_rejected
+            reasked += not is_rejected
 
-    async def _send(self, request: Request) -> Reply:
-        cost: float | None = 0.0
+    def _as_stored(self, request: Request) -> Request:
+        """Pinning the revision that a study has used all along costs it no request."""
+        name, revision = revisions.split(request.model)
+        if revision and not self._cache.get(request.key):
+            unpinned = replace(request, model=name)
+            stored = self._cache.get(unpinned.key)
+            if stored and stored.body.get("model") == request.model:
+                return unpinned
+        return request
+
+    async def _reply_to(self, request: Request) -> Reply:
+        key = request.key
+        if twin := self._under_way.get(key):
+            return await asyncio.shield(twin)
+        if key in self._reasons_open:
+            return Reply("error", detail=self._reasons_open[key], key=key)
+        if stored := self._cache.get(key):
+            self._cache.repair(request, stored)
+            self.account.take_from_cache(key)
+            return read_response(key, stored)
+        self._under_way[key] = asyncio.get_running_loop().create_future()
+        reply = Reply("error", detail="the run was stopped", key=key)
         try:
-            if reason := self.halted or self._held.get(request.key):
-                raise NoResponse(reason)
-            if self._provider is None:
-                require_writable(self._cache.folder)
-                # Imported late: a run with a full cache needs no provider's library.
-                sender = pkgutil.resolve_name(f"intercoder.models.{self.model.can.sender}")
-                self._provider = sender(self.model)
-            if self._budget.limit is not None:
-                require_price(self.model, self._budget.limit)
-                estimate = price(self.model, expected_usage(request)) or 0.0
-                await self._budget.reserve(request.key, estimate)
-            response = self._cache.put(request, await self._provider.send(request))
-            reply = read_response(request.key, response)
-            cost = cost_of(self.model, request, reply)
+            reply = await self._send(request)
         except NoResponse as failure:
+            self._reasons_open[key] = str(failure)
             self.tally.open[str(failure)] += 1
-            return Reply("error", detail=str(failure), key=request.key)
+            reply = replace(reply, detail=str(failure))
         except UserError as error:
             self.halt(str(error))
             raise
         finally:
-            await self._budget.settle(request.key, cost or 0.0)
-        self.tally.add(cost)
+            self._under_way.pop(key).set_result(reply)
+        return reply
+
+    async def _send(self, request: Request) -> Reply:
+        if reason := self.halted or self._held.get(request.key):
+            raise NoResponse(reason)
+        if self._provider is None:
+            require_writable(self._cache.folder)
+            # Imported late: a run with a full cache needs no provider's library.
+            sender = pkgutil.resolve_name(f"intercoder.models.{self.model.can.sender}")
+            self._provider = sender(self.model, self.account, self._cache.folder)
+        cost = None
+        try:
+            await self.account.reserve(request)
+            response = await self._provider.send(request)
+            try:
+                response = self._cache.put(request, response)
+            finally:
+                # It is paid for, even if the disk has no room for it.
+                reply = read_response(request.key, response)
+                self.account.pay(request.key, cost := cost_of(self.model, request, reply))
+        finally:
+            await self.account.release(request, cost or 0.0)
         return reply

@@ -3,17 +3,19 @@
 import asyncio
 import datetime
 import re
+from collections.abc import Hashable
 from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
 from intercoder.errors import UserError
 from intercoder.models.failures import NoResponse
+from intercoder.models.hosts import is_own_machine
 from intercoder.models.reply import Reply, Usage
 from intercoder.models.request import Request
 from intercoder.study.model_config import ModelConfig
 
 BATCH_SHARE = 0.5
+OVER_BUDGET = "not sent, to stay within `max_cost`"
 _REPLY_TOKENS = 50
 # Nobody runs these on a server of their own, so any address for them is a gateway to their maker.
 _ONLY_SOLD = re.compile(r"(^|/)((chat)?gpt-(?!oss|j|neo|2)|o\d|claude|gemini|grok)", re.IGNORECASE)
@@ -66,17 +68,13 @@ def _band(prompt_tokens: int) -> int:
     return max(1, -(-prompt_tokens // 1000)) * 1000
 
 
-def _is_own_machine(url: str) -> bool:
-    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-
-
 @cache
 def _listed_rates(
     model: str, base_url: str, context: tuple[str, str], day: str, prompt_tokens: int
 ) -> tuple[float, ...] | None:
     """Dollars per fresh, cached, cache-writing and output token."""
     is_only_sold = _ONLY_SOLD.search(model)
-    if not is_only_sold and _is_own_machine(base_url):
+    if not is_only_sold and is_own_machine(base_url):
         return None
     import genai_prices  # Slow to import, and only hosted runs need it.
 
@@ -109,15 +107,17 @@ def _listed_rates(
 class Budget:
     """Holds requests back so that those in flight cannot take spending past the limit."""
 
-    def __init__(self, limit: float | None) -> None:
+    def __init__(self, limit: float | None, within: "Budget | None" = None) -> None:
+        """`within` is the study's budget, where this is that of one of its models."""
         self.spent = 0.0
         self.limit = limit
-        self._reserved: dict[str, float] = {}
+        self._within = within
+        self._reserved: dict[Hashable, float] = {}
         # The largest ratio of a real cost to its estimate; unknown until a reply has come.
         self._overrun: float | None = None
         self._settled = asyncio.Condition()
 
-    async def reserve(self, key: str, estimate: float) -> None:
+    async def reserve(self, key: Hashable, estimate: float) -> None:
         if (limit := self.limit) is None:
             return
 
@@ -128,16 +128,32 @@ class Budget:
         async with self._settled:
             await self._settled.wait_for(lambda: not self._reserved or (self._overrun and fits()))
             if not fits():
-                raise NoResponse("not sent, to stay within `max_cost`")
+                raise NoResponse(OVER_BUDGET)
             self._reserved[key] = estimate
+        if self._within:
+            await self._within.reserve(key, estimate)
 
-    async def settle(self, key: str, cost: float) -> None:
-        self.spent += cost
-        if self.limit is not None:
+    def expected(self, key: Hashable) -> float:
+        """What a reserved request may cost, by the dearest reply so far."""
+        return self._reserved.get(key, 0.0) * (self._overrun or 1)
+
+    async def settle(self, key: Hashable, cost: float) -> None:
+        if (estimate := self._reserved.get(key)) is not None and (cost or not estimate):
+            self._overrun = max(self._overrun or 1, cost / estimate if estimate else 1)
+        await self._spend(key, cost)
+        if self._within:
+            await self._within.settle(key, cost)
+
+    async def write_off(self, key: Hashable, guessed_cost: float) -> None:
+        """As `settle`, but it teaches nothing about what replies cost."""
+        await self._spend(key, guessed_cost)
+        if self._within:
+            await self._within.write_off(key, guessed_cost)
+
+    async def _spend(self, key: Hashable, dollars: float) -> None:
+        self.spent += dollars
+        if self._reserved.pop(key, None) is not None:
             async with self._settled:
-                estimate = self._reserved.pop(key, 0.0)
-                if cost or not estimate:
-                    self._overrun = max(self._overrun or 1, cost / estimate if estimate else 1)
                 self._settled.notify_all()
 
 

@@ -4,7 +4,7 @@ import asyncio
 import signal
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import uvloop
@@ -18,10 +18,18 @@ GRACE_SECONDS = 30
 
 
 def drive(
-    items: Iterable[T], work: Callable[[T], Awaitable[None]], clients: Sequence[Client]
+    items: Iterable[T],
+    work: Callable[[T], Awaitable[None]],
+    clients: Sequence[Client],
+    *,
+    then: Callable[[], Iterable[T] | None] = lambda: None,
+    on_tick: Callable[[], None] = lambda: None,
 ) -> None:
-    """Await `work` for each item. Items are read as needed, to keep memory flat."""
-    uvloop.run(_drive(items, work, clients))
+    """Await `work` for each item. Items are read as needed, to keep memory flat.
+
+    Once all are done, `then` may give more.
+    """
+    uvloop.run(_drive(items, work, clients, then, on_tick))
 
 
 def _window(client: Client) -> int:
@@ -39,9 +47,12 @@ def _unless_of_a_lost_connection(loop: asyncio.AbstractEventLoop, context: dict[
 
 
 async def _drive(
-    items: Iterable[T], work: Callable[[T], Awaitable[None]], clients: Sequence[Client]
+    items: Iterable[T] | None,
+    work: Callable[[T], Awaitable[None]],
+    clients: Sequence[Client],
+    then: Callable[[], Iterable[T] | None],
+    on_tick: Callable[[], None],
 ) -> None:
-    queue = iter(items)
     failures: list[BaseException] = []
 
     def stop(failure: BaseException) -> None:
@@ -49,7 +60,7 @@ async def _drive(
         for client in clients:
             client.halt("the run was stopped")
 
-    async def worker() -> None:
+    async def worker(queue: Iterator[T]) -> None:
         try:
             for item in queue:
                 await work(item)
@@ -63,15 +74,19 @@ async def _drive(
     is_main = threading.current_thread() is threading.main_thread()
     for number in (signal.SIGINT, signal.SIGTERM) if is_main else ():
         loop.add_signal_handler(number, stop, UserError(INTERRUPTED))
-    workers, fills_batches = [], any(client.model.can.is_embedded for client in clients)
-    for _ in range(max(map(_window, clients))):
-        workers.append(asyncio.create_task(worker()))
-        if not fills_batches:
-            # The first requests leave while the next are being written.
-            await asyncio.sleep(0)
-    everything = asyncio.gather(*workers, return_exceptions=True)
-    while not everything.done() and not failures:
-        await asyncio.wait([everything], timeout=0.1)
+    fills_batches = any(client.model.can.is_embedded for client in clients)
+    while items is not None:
+        queue, workers = iter(items), []
+        for _ in range(max(map(_window, clients))):
+            workers.append(asyncio.create_task(worker(queue)))
+            if not fills_batches:
+                # The first requests leave while the next are being written.
+                await asyncio.sleep(0)
+        everything = asyncio.gather(*workers, return_exceptions=True)
+        while not everything.done() and not failures:
+            await asyncio.wait([everything], timeout=0.1)
+            on_tick()
+        items = None if failures else then()
     # Requests under way are paid for, so wait for them.
     deadline = time.monotonic() + GRACE_SECONDS
     while not all(client.is_idle for client in clients) and time.monotonic() < deadline:

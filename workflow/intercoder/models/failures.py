@@ -61,14 +61,24 @@ def refuses_logprobs(http_status: int, body: Any) -> bool:
     return http_status in (400, 403, 404, 422, 501) and bool(is_about_them)
 
 
-def advice_if_fatal(http_status: int, body: Any, api_key_env: str) -> str | None:
+def refuses_store(http_status: int, body: Any) -> bool:
+    """Azure also serves other makers' models, some of which reject a field that is new to them."""
+    return http_status in (400, 422) and bool(re.search(r"\bstore\b", json.dumps(body)))
+
+
+def advice_if_fatal(http_status: int, body: Any, key_variable: str | None) -> str | None:
     """What the user must do, if no request can succeed until they do it."""
     if _BUSY in json.dumps(body):
         return None
     if http_status == 402 or _NO_CREDIT.search(json.dumps(body)):
         return "The account's quota or credit is used up: top it up, and run again."
+    if http_status in (401, 403) and key_variable:
+        return f"Check the API key in the environment variable {key_variable}."
     if http_status in (401, 403):
-        return f"Check the API key in the environment variable {api_key_env}."
+        return (
+            "No key from the environment goes to this server unasked. If it needs one, name the "
+            "variable that holds it, as in `api_key_env: MY_SERVER_KEY`."
+        )
     if http_status == 404:
         return "Check `model` and `base_url`."
     if 400 <= http_status < 500 and http_status not in (408, 409, 425, 429, 499):

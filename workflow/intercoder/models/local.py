@@ -7,6 +7,8 @@ import pkgutil
 from pathlib import Path
 
 from intercoder.errors import UserError
+from intercoder.models import revisions
+from intercoder.models.account import Account
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
@@ -42,13 +44,15 @@ class LocalProvider:
     # Named, not imported, since it needs torch.
     _model_class = "transformer.Transformer"
 
-    def __init__(self, model: ModelConfig) -> None:
+    def __init__(self, model: ModelConfig, account: Account, cache: Path) -> None:
         require_local_extra(f"`provider: {model.provider}` ({model.model})")
         from intercoder.models.transformer import load_model
 
         kind = pkgutil.resolve_name(f"intercoder.models.{self._model_class}")
         dtype = str(model.params.get("dtype", ""))
-        self._transformer = load_model(kind, model.model, model.device, dtype)
+        self._transformer = load_model(
+            kind, revisions.settle(model.model, cache), model.device, dtype
+        )
         self._batch_size = model.batch_size
         self._queue: list[tuple[Request, asyncio.Future[Response]]] = []
         self._worker: asyncio.Task[None] | None = None

@@ -43,6 +43,8 @@ class Reply:
     model: str = ""
     usage: Usage | None = None
     response: Response = field(default=Response(None), repr=False)
+    # The server answered a part of the prompt, as if that were all. Its status is `too_long`.
+    was_cut: bool = False
 
     @property
     def was_rejected(self) -> bool:

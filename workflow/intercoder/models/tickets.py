@@ -17,6 +17,7 @@ class Ticket:
     model: str
     keys: list[str]
     created: float
+    # Of the requests. Empty once it is deleted at the provider.
     file_id: str
     # Unknown if the run was killed while the batch was being created.
     batch_id: str | None = None
@@ -26,6 +27,13 @@ class Ticket:
 
     def save(self, cache: Path) -> None:
         write_json(self.path(cache), asdict(self))
+
+    def as_now(self, cache: Path) -> "Ticket | None":
+        """None if another job has collected the batch meanwhile."""
+        try:
+            return Ticket(**read_json(self.path(cache)))
+        except FileNotFoundError:
+            return None
 
     def forget(self, cache: Path) -> None:
         self.path(cache).unlink(missing_ok=True)

@@ -11,6 +11,7 @@ import transformers
 
 from intercoder.errors import UserError
 from intercoder.formats.names import excerpt
+from intercoder.models import revisions
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
 
@@ -37,15 +38,15 @@ class LoadedModel(ABC):
     def __init__(self, name: str, device: str | None, dtype: str) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        config = transformers.AutoConfig.from_pretrained(name)
+        self._name, (name, revision) = name, revisions.split(name)
+        source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+        config = transformers.AutoConfig.from_pretrained(name, **source)
         self._device = torch.device(device or torch.accelerator.current_accelerator(True) or "cpu")
         kind = getattr(transformers, f"AutoModelFor{self._head(config)}")
         dtype = dtype or ("float32" if self._device.type == "cpu" else "auto")
-        self._model = kind.from_pretrained(name, dtype=dtype).to(self._device).eval()
-        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
+        self._model = kind.from_pretrained(name, dtype=dtype, **source).to(self._device).eval()
+        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, **source)
         self._padding = self._tokenizer.pad_token_id or self._tokenizer.eos_token_id or 0
-        revision = getattr(config, "_commit_hash", None)
-        self._name = f"{name}@{revision[:12]}" if revision else name
         positions = getattr(config, "max_position_embeddings", None)
         self._context = min(positions or _NO_LIMIT, self._tokenizer.model_max_length or _NO_LIMIT)
 

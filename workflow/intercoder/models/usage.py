@@ -28,6 +28,7 @@ class RequestRow(NamedTuple):
 
 
 # A further column in a shard's table: the prompt's tokens as estimated from its length.
+# Negative for a cut prompt that has been asked again.
 ESTIMATE = "estimated_tokens"
 SUMMED = RequestRow._fields[2:]
 
@@ -71,7 +72,9 @@ def sum_blocks(blocks: Iterable[Mapping[str, list[str]]]) -> dict[str, Any]:
 
 def few_tokens_warning(requests: int) -> str:
     return (
-        f"Warning: for {count_of(requests, 'request')} the server reported far fewer prompt tokens "
-        "than were sent. It has probably cut the prompt, so that the model did not see all of the "
-        "codebook or the text. Raise the server's context length, and set `context_tokens` to it."
+        f"Warning: the server cut {count_of(requests, 'prompt')}: it reported far fewer prompt "
+        "tokens than were sent. The model did not see all of the codebook or the text, so these "
+        "replies do not count. To have just these asked again, raise the server's context length "
+        "(for Ollama, OLLAMA_CONTEXT_LENGTH), restart it, and set the run's `context_tokens` to "
+        "the new length. If that is set already, raise `retry_rejected` by one."
     )

@@ -11,6 +11,7 @@ import transformers
 
 from intercoder.errors import UserError
 from intercoder.formats.names import excerpt
+from intercoder.models import revisions
 from intercoder.study.similarity_config import VERDICTS
 
 _TOKENS_PER_BATCH = 2048
@@ -137,19 +138,22 @@ def _classify(kind: str, name: str, texts: Sequence[str], **options: Any) -> lis
 def _embedder(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
 
+    model, revision = revisions.split(name)
     with _loading("embedding", name):
-        return SentenceTransformer(name).float()
+        return SentenceTransformer(model, revision=revision).float()
 
 
 @cache
 def _classifier(kind: str, name: str) -> Any:
+    model, revision = revisions.split(name)
+    source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
     with _loading(kind, name):
-        architectures = transformers.AutoConfig.from_pretrained(name).architectures or []
+        architectures = transformers.AutoConfig.from_pretrained(model, **source).architectures or []
         # Any other model would get a new head with random weights, and give random answers.
         if not any(one.endswith(_HEADS[kind]) for one in architectures):
             raise ValueError(f"it was not trained for {_HEADS[kind]}.")
         task = "token-classification" if kind == "entity" else "text-classification"
-        classifier = transformers.pipeline(task, model=name, dtype="float32")
+        classifier = transformers.pipeline(task, model=model, dtype="float32", **source)
     if classifier.tokenizer.model_max_length > 10**6:
         classifier.tokenizer.model_max_length = _USUAL_TOKEN_LIMIT
     return classifier

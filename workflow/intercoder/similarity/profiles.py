@@ -83,10 +83,10 @@ def outputs_of(
     missing = [text for text in texts if text not in found]
     for start in range(0, len(missing), _TEXTS_PER_FILE):
         chunk = missing[start : start + _TEXTS_PER_FILE]
-        computed = dict(zip(chunk, source.compute(chunk), strict=True))
         if store:
-            store.add(source, computed)
-        found |= computed
+            found |= store.compute(source, chunk)
+        else:
+            found |= zip(chunk, source.compute(chunk), strict=True)
         report(f"{source.kind} ({source.name}): {start + len(chunk):,} of {len(missing):,} texts")
     return found
 

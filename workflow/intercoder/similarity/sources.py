@@ -3,11 +3,12 @@
 import importlib.util
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from intercoder.errors import UserError
+from intercoder.models import revisions
 from intercoder.models.local import require_local_extra
 from intercoder.study.similarity_config import NO_MODEL, ComponentSettings
 
@@ -44,6 +45,8 @@ class Source:
     kind: Kind
     # A model, or for words the language.
     name: str
+    # Where its outputs are kept, which decides the revision of the model that is loaded.
+    folders: tuple[Path, ...] = field(default=(), compare=False)
 
     @property
     def is_hugging_face(self) -> bool:
@@ -64,13 +67,14 @@ class Source:
             return [read(text) for text in texts]
         from intercoder.similarity import hugging_face
 
+        model = revisions.settle(self.name, *self.folders)
         if self.kind == "embedding":
-            return hugging_face.embeddings(self.name, texts)
+            return hugging_face.embeddings(model, texts)
         if self.kind == "entity":
-            return hugging_face.entities(self.name, texts)
+            return hugging_face.entities(model, texts)
         if self.kind == "entailment":
-            return hugging_face.entailments(self.name, list(map(json.loads, texts)))
-        return hugging_face.sentiments(self.name, texts)
+            return hugging_face.entailments(model, list(map(json.loads, texts)))
+        return hugging_face.sentiments(model, texts)
 
     def check(self) -> None:
         """Finds a missing library or a misspelt model without loading either."""
@@ -79,11 +83,11 @@ class Source:
             return
         import huggingface_hub
 
+        name, revision = revisions.split(self.name)
         try:
-            if not isinstance(
-                huggingface_hub.try_to_load_from_cache(self.name, "config.json"), str
-            ):
-                huggingface_hub.hf_hub_download(self.name, "config.json")
+            here = huggingface_hub.try_to_load_from_cache(name, "config.json", revision=revision)
+            if not isinstance(here, str):
+                huggingface_hub.hf_hub_download(name, "config.json", revision=revision)
         except (OSError, ValueError):
             raise UserError(
                 f'`{self.kind}_model`: "{self.name}" is no folder, and cannot be fetched from '

@@ -7,59 +7,78 @@ one store onto another merges them, and damage shows.
 import hashlib
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from intercoder.errors import UserError
 from intercoder.files import digest, write_text
+from intercoder.models import revisions
 from intercoder.models.local import folder_digest
 from intercoder.similarity.sources import REVISIONS, Source
 
 FORMAT = 1
+_PARENT = f"similarity/v{FORMAT}"
 
 
 class Store:
-    def __init__(self, cache: Path) -> None:
-        self._root = cache / "similarity"
-        for folder in self._root.glob("v*"):
-            if re.fullmatch(r"v\d+", folder.name) and int(folder.name[1:]) > FORMAT:
-                raise UserError(f"{folder}: written by a newer Intercoder. Upgrade to read it.")
+    def __init__(self, *folders: Path) -> None:
+        """It writes to the first, and reads from all."""
+        self._folders = folders
+        for version in (one for folder in folders for one in folder.glob("similarity/v*")):
+            if re.fullmatch(r"v\d+", version.name) and int(version.name[1:]) > FORMAT:
+                raise UserError(f"{version}: written by a newer Intercoder. Upgrade to read it.")
 
     def knows(self, source: Source) -> bool:
-        return self._folder(source).is_dir()
+        return any(self._place(source, folder).is_dir() for folder in self._folders)
 
     def key(self, source: Source) -> str:
         """Changes when a model in a folder does."""
-        return self._folder(source).name
+        places = [self._place(source, folder) for folder in self._folders]
+        return next(filter(Path.is_dir, places), places[0]).name
+
+    def model_of(self, source: Source) -> str:
+        """With the revision that its outputs come from, where that is known."""
+        return revisions.pinned(source.name, *self._folders)
 
     def read(self, source: Source, texts: Collection[str]) -> dict[str, Any]:
         """The outputs that are stored. A damaged file is passed over, and its texts done again."""
+        # Refuses outputs in which two revisions go by one name.
+        self.model_of(source)
         wanted, found = set(texts), dict[str, Any]()
-        for path in sorted(self._folder(source).glob("*.json")):
-            content = path.read_bytes()
-            if _file_name(content) == path.name:
-                outputs = json.loads(content)["outputs"]
-                found |= {text: outputs[text] for text in (wanted & outputs.keys()) - found.keys()}
+        for folder in self._folders:
+            for path in sorted(self._place(source, folder).glob("*.json")):
+                content = path.read_bytes()
+                if _file_name(content) == path.name:
+                    outputs = json.loads(content)["outputs"]
+                    found |= {one: outputs[one] for one in (wanted & outputs.keys()) - found.keys()}
         return found
 
-    def add(self, source: Source, outputs: Mapping[str, Any]) -> None:
-        _write(self._folder(source), source, outputs)
+    def compute(self, source: Source, texts: Sequence[str]) -> dict[str, Any]:
+        """New outputs, by the revision of the model that gave the stored ones. They are stored."""
+        outputs = replace(source, folders=self._folders).compute(texts)
+        self.add(source, computed := dict(zip(texts, outputs, strict=True)))
+        return computed
 
-    def copy(self, source: Source, texts: Collection[str], cache: Path) -> int:
-        """Writes just these texts' outputs into another cache folder. Returns their number."""
+    def add(self, source: Source, outputs: Mapping[str, Any]) -> None:
+        _write(self._folders[0] / _PARENT / self.key(source), source, outputs)
+
+    def copy(self, source: Source, texts: Collection[str], target: Path) -> int:
+        """Writes just these texts' outputs into another store's folder. Returns their number."""
         if outputs := self.read(source, texts):
-            _write(cache / self._folder(source).relative_to(self._root.parent), source, outputs)
+            _write(target / _PARENT / self.key(source), source, outputs)
+            revisions.copy(source.name, target, *self._folders)
         return len(outputs)
 
-    def _folder(self, source: Source) -> Path:
+    @staticmethod
+    def _place(source: Source, folder: Path) -> Path:
         name = f"{source.kind}-{digest([source.name, REVISIONS[source.kind]])[:16]}"
-        parent = self._root / f"v{FORMAT}"
         if source.is_hugging_face and Path(source.name).is_dir():
-            return parent / f"{name}-{folder_digest(Path(source.name))[:16]}"
+            return folder / _PARENT / f"{name}-{folder_digest(Path(source.name))[:16]}"
         # An archive holds the outputs of a model in a folder, but not the model.
-        versions = list(parent.glob(f"{name}*"))
-        return versions[0] if len(versions) == 1 else parent / name
+        versions = list((folder / _PARENT).glob(f"{name}*"))
+        return versions[0] if len(versions) == 1 else folder / _PARENT / name
 
 
 def _write(folder: Path, source: Source, outputs: Mapping[str, Any]) -> None:

@@ -7,19 +7,18 @@ import pickle
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-import openai
 from openai.types import Batch
 
 from intercoder import console
 from intercoder.coding.survey import survey
 from intercoder.errors import UserError, count_of
 from intercoder.files import digest, write_json
-from intercoder.models.batch import FINAL, BatchQueue
-from intercoder.models.cost import cost_of, expected_usage, price
+from intercoder.models.batch import FAILURES, FINAL, BatchQueue
+from intercoder.models.cost import OVER_BUDGET, cost_of, expected_usage, price
 from intercoder.models.reply import Response, read_response
 from intercoder.models.request import Request
 from intercoder.models.tickets import Ticket, open_tickets
@@ -71,8 +70,36 @@ class _Batches:
         self._one_at_a_time = False
         self._failure = "the batches ended without it"
         self._overrun = 1.0
+        # The estimated cost of each request that this job has submitted under a budget.
+        self._at_stake: dict[str, float] = {}
 
     async def fill_cache(self) -> None:
+        await self._in_rounds()
+        # It needs no key and no server if the cache is full, so this may fail.
+        with suppress(UserError, *FAILURES):
+            await self._clear_leftovers()
+
+    async def _clear_leftovers(self) -> None:
+        """Of batches that the study no longer waits for, or that a killed job had just stored."""
+        cache = self._access.cache
+        for found in open_tickets(self._settings, self._cache_folder):
+            with self._own_turn():
+                if not (ticket := found.as_now(self._cache_folder)) or not ticket.batch_id:
+                    continue
+                ticket.keys = [key for key in ticket.keys if not cache.get(key)]
+                if ticket.file_id or not ticket.keys:
+                    with suppress(UserError):
+                        await self._clear_if_ended(ticket)
+
+    async def _clear_if_ended(self, ticket: Ticket) -> None:
+        queue = BatchQueue(self._settings.model_copy(update={"retries": 0}), self._cache_folder)
+        try:
+            if (batch := await queue.status(ticket)).status in FINAL:
+                await queue.clear_away(ticket, batch)
+        finally:
+            await queue.close()
+
+    async def _in_rounds(self) -> None:
         fruitless = 0
         while fruitless < _FRUITLESS_ROUNDS:
             with tempfile.TemporaryFile(dir=self._job.output["done"].parent) as file:
@@ -122,7 +149,7 @@ class _Batches:
                 await self._submit(queue, needed)
                 waiting = self._tickets(needed)
             await self._await(queue, waiting, needed)
-        except openai.APIError as error:
+        except FAILURES as error:
             raise queue.explain(error) if queue else error from None
         finally:
             if queue:
@@ -137,14 +164,27 @@ class _Batches:
         if not (earlier and (self._one_at_a_time or self._money_left() is not None)):
             unsent = (needed.get(key) for key in needed.offsets if key not in under_way)
             for upload in queue.uploads(self._affordable(unsent), self._most_requests):
+                self._stake(map(needed.get, upload.keys))
                 await queue.submit(upload)
                 self._say(f"submitted a batch of {count_of(len(upload.keys), 'request')}")
                 if self._one_at_a_time:
                     break
 
+    def _stake(self, requests: Iterator[Request]) -> None:
+        """Should this job end before it collects them, the next one must not spend this too."""
+        if self._money_left() is not None:
+            stakes = {one.key: self._estimate(one) * self._overrun for one in requests}
+            self._at_stake |= stakes
+            self._client.account.stake(sum(stakes.values()))
+
     async def _await(self, queue: BatchQueue, waiting: list[Ticket], needed: _Spool) -> None:
         if not waiting:
-            self._client.halt("not sent, to stay within `max_cost`")
+            self._client.halt(OVER_BUDGET)
+            return
+        self._say(
+            f"waiting for {count_of(len(waiting), 'batch', 'batches')}, which can take a day. You "
+            "can stop this command; the next one goes on from here"
+        )
         started = time.monotonic()
         while waiting:
             for ticket in list(waiting):
@@ -152,7 +192,10 @@ class _Batches:
                 if batch.status in FINAL:
                     waiting.remove(ticket)
                     with self._own_turn():
-                        await self._collect(queue, ticket, batch, needed)
+                        if current := ticket.as_now(self._cache_folder):
+                            await self._collect(queue, current, batch, needed)
+                    staked = [self._at_stake.pop(key, 0.0) for key in ticket.keys]
+                    self._client.account.stake(-sum(staked))
             if waiting:
                 # Often at first, since a batch that is refused fails within seconds.
                 await asyncio.sleep(
@@ -181,41 +224,40 @@ class _Batches:
     async def _collect(
         self, queue: BatchQueue, ticket: Ticket, batch: Batch, needed: _Spool
     ) -> None:
-        cache, tally = self._access.cache, self._client.tally
-        unclaimed, spent, estimated = 0, 0.0, 0.0
+        cache, account = self._access.cache, self._client.account
+        submitted, unclaimed, spent, estimated = len(ticket.keys), list[str](), 0.0, 0.0
 
         def store(key: str, response: Response) -> None:
-            nonlocal unclaimed, spent, estimated
+            nonlocal spent, estimated
             if cache.get(key):
                 return
             if key not in needed.offsets:
-                unclaimed += 1
+                unclaimed.append(key)
                 return
             request = needed.get(key)
             cost = cost_of(
                 self._settings, request, read_response(key, cache.put(request, response))
             )
-            tally.add(cost)
+            account.stake(-self._at_stake.pop(key, 0.0))
+            account.pay(key, cost)
             spent, estimated = spent + (cost or 0), estimated + self._estimate(request)
 
         failures = await queue.results(batch, store)
         self._overrun = max(self._overrun, spent / estimated if estimated else 0)
         self._say(f"batch {batch.id} {batch.status}")
-        if unclaimed:
-            # The study changed after submitting. These stay on record in case it changes back.
-            ticket.keys = [key for key in ticket.keys if key not in needed.offsets]
-            ticket.save(self._cache_folder)
-        else:
-            ticket.forget(self._cache_folder)
+        cache.seal()
+        # Another run needs these, or the study has changed. They stay in case it changes back.
+        ticket.keys = unclaimed
+        await queue.clear_away(ticket, batch)
         for status, body in failures.items():
             queue.connection.raise_if_fatal(status, body)
             self._failure = queue.connection.describe(status, body)
         if batch.status == "cancelled":
             self._client.halt("its batch was cancelled")
         if batch.status == "failed":
-            self._after_failure(queue.errors_of(batch), ticket, batch)
+            self._after_failure(queue.errors_of(batch), submitted, batch)
 
-    def _after_failure(self, errors: dict[str, str], ticket: Ticket, batch: Batch) -> None:
+    def _after_failure(self, errors: dict[str, str], submitted: int, batch: Batch) -> None:
         self._failure = "; ".join(errors.values()) or "no reason given"
         if _QUEUE_FULL not in errors:
             raise UserError(
@@ -223,7 +265,7 @@ class _Batches:
                 "and `params`."
             )
         self._one_at_a_time = True
-        self._most_requests = max(1, min(self._most_requests, len(ticket.keys) // 2))
+        self._most_requests = max(1, min(self._most_requests, submitted // 2))
 
     def _say(self, message: str) -> None:
         console.say(f"{self._name}: {message}")

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from intercoder import columnar
 from intercoder.coding import tried
+from intercoder.coding.cut_prompts import without_cut_answers
 from intercoder.coding.probabilities import has_probabilities
 from intercoder.coding.published import ANSWER_COLUMNS, published
 from intercoder.columnar import Cells, Table
@@ -22,7 +23,6 @@ from intercoder.study.answers import OK, AnswerRow, read_answers, spans_of
 from intercoder.study.probabilities import TEACHER, UNAVAILABLE, decode_probabilities
 from intercoder.study.study import Run
 
-PROMPT_CUT = "the server has probably cut the prompt"
 _SIZE = (ESTIMATE, "prompt_tokens")
 _IN_WORDS = ("name", "model", "received", "via")
 
@@ -59,7 +59,7 @@ def write_probabilities(job: Job) -> None:
 
 
 def _write_requests(job: Job, cut: set[str]) -> Iterator[dict[str, list[str]]]:
-    """Yields what it writes, and adds to `cut` the keys of those that the server has cut."""
+    """Yields what it writes, and adds to `cut` the keys of cut prompts that no shard could tell."""
     paths, path = job.input.all("requests"), job.output["requests"]
     tables = (columnar.read_table(one, _SIZE) for one in paths)
     pairs = {
@@ -68,7 +68,8 @@ def _write_requests(job: Job, cut: set[str]) -> Iterator[dict[str, list[str]]]:
         if ESTIMATE in table.column_names
         for pair in columnar.rows_of(columnar.distinct_rows(table)[0])
     }
-    cut_sizes = cut_prompts([PromptSize(*map(int, pair)) for pair in pairs if pair[0]])
+    sizes_seen = {PromptSize(abs(int(guess)), int(count)) for guess, count in pairs if guess}
+    cut_sizes = cut_prompts(sizes_seen)
     cut_cells = columnar.texts([f"{size.estimated} {size.reported}" for size in cut_sizes])
     columns = (*RequestRow._fields, ESTIMATE)
     with replacing(path) as file:
@@ -80,8 +81,9 @@ def _write_requests(job: Job, cut: set[str]) -> Iterator[dict[str, list[str]]]:
             if cut_sizes:
                 sizes = pc.binary_join_element_wise(*map(cells.get, _SIZE), " ")
                 is_cut = pc.is_in(sizes, cut_cells)
+                is_new = pc.and_(is_cut, pc.not_equal(cells["few_prompt_tokens"], "True"))
                 cells["few_prompt_tokens"] = pc.if_else(is_cut, "True", cells["few_prompt_tokens"])
-                cut.update(cells["key"].filter(is_cut).to_pylist())
+                cut.update(cells["key"].filter(is_new).to_pylist())
             yield {name: columnar.listed(cells[name]) for name in SUMMED}
             cells |= {name: columnar.csv_cells(cells[name]) for name in _IN_WORDS}
             written = (cells[name] for name in RequestRow._fields)
@@ -106,7 +108,7 @@ def _write_answers(job: Job, cut: set[str]) -> dict[str, Any]:
         answers.buffer.write(csv_line(ANSWER_COLUMNS).encode())
         spreadsheet.buffer.write("".join(map(csv_line, spreadsheet_header(run.codebook))).encode())
         for block in blocks:
-            keep(block := _noting_cut(block, cut))
+            keep(block := _without_cut(block, cut, run))
             first = FirstAnswers(block, run.codebook)
             answers.buffer.write(first.published_lines())
             ratings.buffer.write(first.rating_lines())
@@ -148,11 +150,10 @@ class _Counts:
         return counts
 
 
-def _noting_cut(block: Table, cut: set[str]) -> Table:
+def _without_cut(block: Table, cut: set[str], run: Run) -> Table:
     if not cut:
         return block
-    details = [
-        detail if cut.isdisjoint(keys.split()) else "; ".join(filter(None, [detail, PROMPT_CUT]))
-        for detail, keys in columnar.rows_of(block.select(["detail", "request"]))
-    ]
-    return block.set_column(AnswerRow._fields.index("detail"), "detail", columnar.texts(details))
+    rows = map(AnswerRow._make, columnar.rows_of(block))
+    for at, cells in enumerate(zip(*without_cut_answers(rows, cut, run.codebook), strict=True)):
+        block = block.set_column(at, AnswerRow._fields[at], columnar.texts(cells))
+    return block

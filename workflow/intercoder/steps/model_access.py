@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,13 +13,13 @@ from intercoder.errors import UserError, count_of
 from intercoder.files import csv_cell, csv_line, read_json, replacing, write_json
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import OFFLINE, Client
-from intercoder.models.context import PromptSize, cut_prompts, prompt_size
+from intercoder.models.context import prompt_size
 from intercoder.models.cost import Budget, cost_of
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
 from intercoder.models.tickets import held_in_batches
 from intercoder.models.usage import ESTIMATE, RequestRow
-from intercoder.steps.activity import Activity, read_activity, record_activity
+from intercoder.steps.activity import Activity, Ledger, read_activity
 from intercoder.steps.job import Job
 from intercoder.study.config import Config
 from intercoder.study.model_config import ModelConfig
@@ -35,9 +35,11 @@ class ModelAccess:
         self._config = job.study.config
         self._earlier = read_activity(job.activity)
         self._clients: dict[str, Client] = {}
-        # By name and key: a RequestRow without its last cell, spelled while the model is at work.
-        self._used: defaultdict[str, dict[str, tuple[str, PromptSize | None]]] = defaultdict(dict)
-        self._shared_budget: Budget | None = None
+        self._ledgers: dict[str, Ledger] = {}
+        # By name and key: the cells of a RequestRow, and its ESTIMATE. They are spelled while the
+        # model is at work.
+        self._used: defaultdict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+        self._study_budget = Budget(_left(self._config.max_cost, self._earlier))
         self.cache = ResponseCache(self._config.cache, self._config.used_responses)
 
     def __enter__(self) -> Self:
@@ -48,16 +50,7 @@ class ModelAccess:
             self.cache.close()
             for name, client in self._clients.items():
                 tally = client.tally
-                activity = Activity(
-                    name,
-                    tally.sent,
-                    tally.cached,
-                    tally.cost,
-                    tally.has_price,
-                    client.halted,
-                    self.cache.damaged,
-                )
-                record_activity(self._job.activity, activity)
+                self._ledgers[name].close(tally, client.halted, self.cache.damaged)
                 self._job.log(
                     f"{name}: {tally.sent} requests sent, {tally.cached} taken from the cache"
                 )
@@ -72,6 +65,7 @@ class ModelAccess:
         """`name` is how the summary calls this model: a run's name, for one."""
         config = self._config
         earlier_halt = next((a.halted for a in self._earlier if a.name == name and a.halted), None)
+        self._ledgers[name] = Ledger(self._job.activity, name)
         self._clients[name] = Client(
             within_limits(model, config),
             self.cache,
@@ -79,14 +73,14 @@ class ModelAccess:
             halted=OFFLINE if config.offline else earlier_halt or halted,
             held=held_in_batches(model, config.cache),
             on_reply=partial(self._note, name, model),
+            on_spending=self._ledgers[name].note,
         )
         return self._clients[name]
 
     def money_left(self, name: str, model: ModelConfig) -> float | None:
         """What `max_cost` still allows this command to spend on this model."""
-        limits = [(self._config.max_cost, self._earlier), (model.max_cost, self._of(name))]
-        left = [limit - sum(a.cost for a in spent) for limit, spent in limits if limit is not None]
-        return min(left, default=None)
+        left = self._study_budget.limit, _left(model.max_cost, self._of(name))
+        return min((dollars for dollars in left if dollars is not None), default=None)
 
     def open_requests(self) -> Counter[str]:
         return sum((client.tally.open for client in self.clients), Counter())
@@ -98,18 +92,11 @@ class ModelAccess:
         with replacing(job.output["requests"]) as file:
             file.write(csv_line(header))
             for name in sorted(self._used):
-                file.writelines(self._lines_of(name, is_shard=is_shard))
+                used = (self._used[name][key] for key in sorted(self._used[name]))
+                file.writelines(",".join(row[: 1 + is_shard]) + "\n" for row in used)
         files = _stamps(map(str, self.cache.files_used()))
         found = {"turn": job.params.turn, "open": self.open_requests(), "cache_files": files}
         write_json(job.output["receipt"], found)
-
-    def _lines_of(self, name: str, *, is_shard: bool) -> Iterator[str]:
-        used = [self._used[name][key] for key in sorted(self._used[name])]
-        if is_shard:
-            # Cut prompts show best among all of a run's, so the merge looks for them.
-            return (f"{cells},False,{size.estimated if size else ''}\n" for cells, size in used)
-        cut = cut_prompts([size for _, size in used if size])
-        return (f"{cells},{size in cut}\n" for cells, size in used)
 
     def _of(self, name: str) -> list[Activity]:
         """A run's audit and its variants draw on the run's own `max_cost`."""
@@ -117,22 +104,27 @@ class ModelAccess:
         return [one for one in self._earlier if _FOR_A_RUN.sub("", one.name) == payer]
 
     def _budget(self, name: str, model: ModelConfig) -> Budget:
-        """Clients without a limit of their own draw on the study's together."""
-        if model.max_cost is not None:
-            return Budget(self.money_left(name, model))
-        self._shared_budget = self._shared_budget or Budget(self.money_left(name, model))
-        return self._shared_budget
+        if model.max_cost is None:
+            return self._study_budget
+        return Budget(_left(model.max_cost, self._of(name)), within=self._study_budget)
 
     def _note(self, name: str, model: ModelConfig, request: Request, reply: Reply) -> None:
-        if reply.status == "error" or reply.key in self._used[name]:
+        # A reply that passed for whole can turn out to be cut.
+        is_known = reply.key in self._used[name] and reply.status != "too_long"
+        if reply.status == "error" or is_known:
             return
-        may_be_cut_unnoticed = not model.can.is_embedded and reply.status != "too_long"
         cost, response = cost_of(model, request, reply), reply.response
         words = map(csv_cell, (name, reply.model, response.received, response.via))
         numbers = (*(reply.usage or [None] * 5), None if cost is None else round(cost, 10))
         cells = [reply.key, *words, *["" if one is None else str(one) for one in numbers]]
-        size = prompt_size(request, reply) if may_be_cut_unnoticed else None
-        self._used[name][reply.key] = ",".join(cells), size
+        size = prompt_size(request, reply) if self._clients[name].context.is_needed else None
+        is_replaced = reply.status == "too_long" and not reply.was_cut
+        estimate = str(size.estimated * (-1 if is_replaced else 1)) if size else ""
+        self._used[name][reply.key] = ",".join([*cells, str(reply.was_cut)]), estimate
+
+
+def _left(limit: float | None, earlier: Iterable[Activity]) -> float | None:
+    return None if limit is None else limit - sum(one.cost + one.at_stake for one in earlier)
 
 
 def within_limits(model: ModelConfig, config: Config) -> ModelConfig:
@@ -148,10 +140,10 @@ def next_turn(receipt: Path) -> int:
     """For a rule's `params`. It goes up if the job lacks a response, or its cache files changed."""
     try:
         saved = read_json(receipt)
-    except (OSError, ValueError):
+        holds = not saved["open"] and _stamps(saved["cache_files"]) == saved["cache_files"]
+        return int(saved["turn"]) + (not holds)
+    except (OSError, ValueError, KeyError, TypeError):
         return 0
-    holds = not saved["open"] and _stamps(saved["cache_files"]) == saved["cache_files"]
-    return int(saved["turn"]) + (not holds)
 
 
 def _stamps(files: Iterable[str]) -> dict[str, list[int]]:

@@ -138,7 +138,6 @@ def _check(variants: list[Variant], run: Run, texts: Path) -> None:
         raise UserError(f"robustness: two files have one name ({some_of(twice)}). Rename one.")
     for variant in (one for one in variants if one.kind == TEMPLATE):
         prompter = Prompter(variant.of(run))
-        if not prompter.shows_text:
-            raise UserError(f"{variant.template_file}: the template never shows the text.")
+        prompter.require_text(read_corpus([texts]))
         for text in read_corpus([texts]):
             prompter.prompts(text)

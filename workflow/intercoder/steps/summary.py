@@ -5,29 +5,28 @@ from collections.abc import Iterator
 from intercoder.errors import count_of
 from intercoder.files import read_csv, read_json
 from intercoder.report.results import VERDICTS, Results, describe_answers
-from intercoder.steps.activity import Activity, read_activity
+from intercoder.steps.activity import Activity, count_cached, read_activity
 from intercoder.steps.plan import Plan
 from intercoder.study.study import Study
 
 
 def summary(plan: Plan) -> str:
-    layout = plan.layout
+    layout, config = plan.layout, plan.study["config"]
     activities = read_activity(layout.activity)
     lines = []
-    for run in plan.runs:
-        usage_file = layout.run(run) / "usage.json"
-        if usage_file.exists():
-            usage = read_json(usage_file)
-            own = [activity for activity in activities if activity.name == run]
-            asked = [describe_requests(own, usage["requests"])] if plan.runs[run] != "file" else []
-            lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
-    lines += describe_other_activity(activities, skip=set(plan.runs))
+    finished = [run for run in plan.runs if (layout.run(run) / "usage.json").exists()]
+    for run in finished:
+        usage = read_json(layout.run(run) / "usage.json")
+        own = [activity for activity in activities if activity.name == run]
+        asked = [describe_requests(own, usage["requests"])] if plan.runs[run] != "file" else []
+        lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
+    lines += describe_other_activity(activities, skip=set(finished))
     lines += _headline(plan)
-    if (layout.results / "robustness.csv").exists():
+    if config["robustness"] and (layout.results / "robustness.csv").exists():
         from intercoder.report.robustness import findings
 
         lines += ["Robustness:", *(f"  {line}" for line in findings(Results(layout.results)))]
-    if layout.question_set.exists():
+    if (config["question_set"] or config["audit_codebook"]) and layout.question_set.exists():
         # Imported here, since it takes time that other studies need not spend.
         from intercoder.question_sets.summary import describe
 
@@ -53,17 +52,20 @@ def describe_other_activity(activities: list[Activity], skip: set[str]) -> list[
 def describe_requests(activities: list[Activity], used: int | None = None) -> str:
     """`used` is the number of responses that the results rest on, where it is known."""
     sent = sum(activity.sent for activity in activities)
-    cached = (
-        sum(activity.cached for activity in activities) if used is None else max(0, used - sent)
-    )
+    cached = count_cached(activities) if used is None else max(0, used - sent)
     cost = sum(activity.cost for activity in activities)
     spent = f" (${cost:,.4f})" if cost and all(one.has_price for one in activities) else ""
-    return f"{count_of(sent, 'request')} sent{spent}, {cached:,} taken from the cache."
+    line = f"{count_of(sent, 'request')} sent{spent}, {cached:,} taken from the cache."
+    if lost := sum(activity.unanswered for activity in activities):
+        at_stake = sum(activity.at_stake for activity in activities if activity.unanswered)
+        worth = f" (about ${at_stake:,.4f})" if at_stake > 0 else ""
+        line += f" {lost:,} more timed out or broke off, and may be billed too{worth}."
+    return line
 
 
 def _headline(plan: Plan) -> Iterator[str]:
     results = plan.layout.results
-    if not (results / "reliability.csv").exists():
+    if "codebook" not in plan.parts or not (results / "reliability.csv").exists():
         return
     verdicts = list(read_csv(results / "alt_test.csv"))
     rows = [

@@ -38,7 +38,8 @@ class ModelConfig(Strict):
     provider: Annotated[str, one_of("provider", PROVIDERS)] = "openai"
     model: str = ""
     base_url: str | None = None
-    api_key_env: str = "OPENAI_API_KEY"
+    # Left empty, it follows from the server's address.
+    api_key_env: str = ""
     params: Annotated[dict[str, JsonValue], NoneIsEmpty] = {}
     response_format: Literal["schema", "json", "text"] = "schema"
     reask: int = Field(default=1, ge=0, le=10)
@@ -89,7 +90,7 @@ class ModelConfig(Strict):
     @field_validator("api_key_env")
     @classmethod
     def _is_a_name(cls, name: str) -> str:
-        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        if name and not re.fullmatch(r"[A-Za-z_]\w*", name):
             raise ValueError("give the name of the environment variable, not the key itself")
         return name
 
@@ -124,6 +125,7 @@ class RunConfig(ModelConfig):
     codebook: Path | None = None
     questions: Strings = []
     template: Path | None = None
+    metadata_only: bool = False
     ask: Literal["separately", "together"] = "separately"
     repeats: int = Field(default=1, ge=1, le=100)
     evidence: bool = False

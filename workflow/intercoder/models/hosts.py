@@ -1,0 +1,84 @@
+"""What follows from a server's address: its key, its route, and what it may be sent."""
+
+import ipaddress
+import os
+import urllib.request
+from urllib.parse import parse_qsl, urlsplit
+
+from intercoder.study.credentials import OPENAI_URL, public_url
+from intercoder.study.model_config import ModelConfig
+
+OPENAI_KEY, _AZURE_KEY = "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"
+# By domain, with its subdomains. The names are those that each provider's own library reads.
+_KEY_VARIABLES = {
+    "api.openai.com": OPENAI_KEY,
+    "openai.azure.com": _AZURE_KEY,
+    "services.ai.azure.com": _AZURE_KEY,
+    "cognitiveservices.azure.com": _AZURE_KEY,
+    "api.anthropic.com": "ANTHROPIC_API_KEY",
+    "generativelanguage.googleapis.com": "GEMINI_API_KEY",
+    "openrouter.ai": "OPENROUTER_API_KEY",
+    "api.mistral.ai": "MISTRAL_API_KEY",
+    "api.deepseek.com": "DEEPSEEK_API_KEY",
+    "api.groq.com": "GROQ_API_KEY",
+    "api.x.ai": "XAI_API_KEY",
+}
+
+
+def _host(url: str) -> str:
+    return (urlsplit(url).hostname or "").rstrip(".")
+
+
+def providers_variable(url: str) -> str | None:
+    """Where the key of the provider at this address is usually kept. None for other servers."""
+    host = f".{_host(url)}"
+    return next((v for domain, v in _KEY_VARIABLES.items() if host.endswith(f".{domain}")), None)
+
+
+def stands_for_openai(url: str) -> bool:
+    """OpenAI itself, or the server that `OPENAI_BASE_URL` puts in its place."""
+    in_its_place = public_url(os.environ.get("OPENAI_BASE_URL", ""))
+    is_in_its_place = urlsplit(in_its_place)[:2] == urlsplit(public_url(url))[:2]
+    return is_in_its_place or providers_variable(url) == OPENAI_KEY
+
+
+def key_variable(model: ModelConfig) -> str | None:
+    """A key goes only to its own provider, unless the config names it."""
+    url = model.base_url or OPENAI_URL
+    if model.api_key_env:
+        return model.api_key_env
+    if stands_for_openai(url) and os.environ.get(OPENAI_KEY, "").strip():
+        return OPENAI_KEY
+    return providers_variable(url) or (OPENAI_KEY if stands_for_openai(url) else None)
+
+
+def is_openai_api(url: str) -> bool:
+    """OpenAI's own, also at Azure. It knows the fields that compatible servers may reject."""
+    is_dated = dict(parse_qsl(urlsplit(url).query)).get("api-version", "")[:1].isdigit()
+    return providers_variable(url) in (OPENAI_KEY, _AZURE_KEY) and not is_dated
+
+
+def may_cut_prompts(url: str) -> bool:
+    """The providers refuse a prompt that is too long. OpenRouter may shorten it."""
+    return providers_variable(url) in (None, _KEY_VARIABLES["openrouter.ai"])
+
+
+def is_own_machine(url: str) -> bool:
+    host = _host(url)
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return f".{host}".endswith(".localhost")
+    address = getattr(address, "ipv4_mapped", None) or address
+    # Servers announce themselves at 0.0.0.0, and people copy that.
+    return address.is_loopback or address.is_unspecified
+
+
+def proxy_for(url: str) -> str | None:
+    """The system's proxy. Texts for a model on this machine never leave it."""
+    parts = urlsplit(url)
+    if is_own_machine(url) or urllib.request.proxy_bypass(parts.netloc):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
