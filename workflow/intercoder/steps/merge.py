@@ -7,13 +7,14 @@ from typing import Any
 import pyarrow.compute as pc
 
 from intercoder import columnar
-from intercoder.coding import tried
 from intercoder.coding.cut_prompts import without_cut_answers
 from intercoder.coding.probabilities import has_probabilities
 from intercoder.coding.published import ANSWER_COLUMNS, published
 from intercoder.columnar import Cells, Table
 from intercoder.discourseer.model_ratings import spreadsheet_header, unmatched_responses
 from intercoder.files import csv_line, replacing, write_csv, write_json
+from intercoder.history.configurations import configuration
+from intercoder.history.store import History
 from intercoder.models.context import PromptSize, cut_prompts
 from intercoder.models.usage import ESTIMATE, SUMMED, RequestRow, sum_blocks
 from intercoder.steps.first_answers import FirstAnswers
@@ -34,8 +35,8 @@ def merge_answers(job: Job) -> None:
     cut: set[str] = set()
     usage = sum_blocks(_write_requests(job, cut))
     write_json(output["usage"], _write_answers(job, cut) | usage)
-    write_json(output["last_tried"], tried.configuration(job.run, run))
-    tried.record(job.study.config.cache, job.run, run)
+    write_json(output["last_tried"], configuration(job.run, run))
+    History(job.study.config.history).record(job.run, run)
 
 
 @step

@@ -1,38 +1,42 @@
 """The closing summary of a command."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from intercoder.errors import count_of
 from intercoder.files import read_csv, read_json
 from intercoder.report.results import VERDICTS, Results, describe_answers
 from intercoder.steps.activity import Activity, count_cached, read_activity
+from intercoder.steps.outdated import current_results
 from intercoder.steps.plan import Plan
 from intercoder.study.study import Study
 
 
 def summary(plan: Plan) -> str:
-    layout, config = plan.layout, plan.study["config"]
+    layout = plan.layout
+    present = set(filter(Path.exists, current_results(layout)))
     activities = read_activity(layout.activity)
     lines = []
-    finished = [run for run in plan.runs if (layout.run(run) / "usage.json").exists()]
+    finished = [run for run in plan.runs if layout.run(run) / "usage.json" in present]
     for run in finished:
         usage = read_json(layout.run(run) / "usage.json")
         own = [activity for activity in activities if activity.name == run]
         asked = [describe_requests(own, usage["requests"])] if plan.runs[run] != "file" else []
         lines += [f"{run}:", *(f"  {line}" for line in [*asked, *describe_answers(usage)])]
     lines += describe_other_activity(activities, skip=set(finished))
-    lines += _headline(plan)
-    if config["robustness"] and (layout.results / "robustness.csv").exists():
+    if layout.results / "reliability.csv" in present:
+        lines += _headline(plan)
+    if layout.results / "robustness.csv" in present:
         from intercoder.report.robustness import findings
 
         lines += ["Robustness:", *(f"  {line}" for line in findings(Results(layout.results)))]
-    if (config["question_set"] or config["audit_codebook"]) and layout.question_set.exists():
+    if layout.question_set.exists():
         # Imported here, since it takes time that other studies need not spend.
         from intercoder.question_sets.summary import describe
 
-        lines += describe(layout.question_set)
+        lines += describe(layout.question_set, present)
     report = layout.results / "report.html"
-    start = f" Start with {report.name}." if report.exists() else ""
+    start = f" Start with {report.name}." if report in present else ""
     return "\n".join([*lines, f"The results are in {layout.results.absolute()}.{start}"])
 
 
@@ -65,8 +69,6 @@ def describe_requests(activities: list[Activity], used: int | None = None) -> st
 
 def _headline(plan: Plan) -> Iterator[str]:
     results = plan.layout.results
-    if "codebook" not in plan.parts or not (results / "reliability.csv").exists():
-        return
     verdicts = list(read_csv(results / "alt_test.csv"))
     rows = [
         row
