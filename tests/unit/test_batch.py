@@ -6,6 +6,7 @@ import pytest
 
 from intercoder.errors import UserError
 from intercoder.models.tickets import held_in_batches
+from intercoder.steps.activity import read_activity
 from intercoder.study.model_config import ModelConfig
 from support.batch_server import BatchServer
 from support.server import by_schema, error, last_message
@@ -198,3 +199,50 @@ def test_the_record_of_a_batch_from_the_first_release_holds_its_requests_back(tm
     )
     model = ModelConfig(model="m", base_url="http://127.0.0.1:9/v1")
     assert list(held_in_batches(model, tmp_path)) == ["k1", "k2"]
+
+
+def kept(server):
+    return sorted(server.files.keys() - set(server.deleted))
+
+
+def stored_responses(folder):
+    """In the files that are closed."""
+    files = folder.glob("resources/responses/v1/*[!n].jsonl")
+    return sum(file.read_text().count('"response":') for file in files)
+
+
+@pytest.mark.slow
+def test_files_are_deleted_once_their_responses_are_on_the_disk(tmp_path, server, monkeypatch):
+    delete, on_disk = server._delete, []
+    monkeypatch.setattr(
+        server, "_delete", lambda id_: on_disk.append(stored_responses(tmp_path)) or delete(id_)
+    )
+    server.outcome = lambda number, lines: ("completed", 1) if number else ("expired", 2)
+    code_texts(batch_study(tmp_path, server))
+    # Requests, responses and errors of the first batch; requests and responses of the second.
+    assert (on_disk, kept(server)) == ([2, 2, 2, 3, 3], [])
+
+
+@pytest.mark.slow
+def test_a_file_that_cannot_be_deleted_is_named_and_tried_again(tmp_path, server, capsys):
+    server._delete = lambda _: error(500, "Busy.")
+    code_texts(batch_study(tmp_path, server, retries=0))
+    assert capsys.readouterr().out.count("the batch file file-0 could not be deleted") == 1
+    del server._delete
+    code_texts(batch_study(tmp_path, server, texts=4))
+    assert (sizes(server), kept(server)) == ([3, 1], [])
+    assert not list(tmp_path.glob("resources/responses/batches/*"))
+
+
+@pytest.mark.slow
+def test_paid_responses_that_are_not_stored_stay_at_the_provider(tmp_path, server):
+    server._poll = lambda _: error(503, "Closed.", retry_after="3600")
+    with pytest.raises(UserError, match="a wait of 60 minutes"):
+        code_texts(batch_study(tmp_path, server, max_cost=1))
+    (activity,) = read_activity(tmp_path / "results/.work/activity")
+    assert (activity.cost, activity.at_stake > 0) == (0, True)
+    del server._poll
+    code_texts(batch_study(tmp_path, server).configure(text_count=2))
+    assert kept(server) == ["file-1"]
+    code_texts(batch_study(tmp_path, server))
+    assert (sizes(server), kept(server)) == ([3], [])

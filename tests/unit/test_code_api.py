@@ -60,10 +60,7 @@ def test_a_failure_is_a_warning_and_never_a_code(code, server):
     assert (set(frame["status"]), set(frame["answer"])) == ({"error"}, {""})
 
 
-@pytest.mark.parametrize(("calibrate", "answer"), [(False, "y"), (True, "n")])
-def test_calibration_subtracts_the_scores_without_a_text(in_tmp, monkeypatch, calibrate, answer):
-    """With the text y leads by 1, and without it by 3: the text speaks for n."""
-
+def score_with(monkeypatch, scores):
     class Scorer:
         halted, on_the_wire = None, 0
 
@@ -71,13 +68,31 @@ def test_calibration_subtracts_the_scores_without_a_text(in_tmp, monkeypatch, ca
             pass
 
         async def send(self, request):
-            has_text = "number 1" in request.messages[-1].content
-            return Response({"scores": [-1, -2 if has_text else -4]})
+            return Response({"scores": scores(request.messages[-1].content)})
 
         async def close(self):
             pass
 
     monkeypatch.setattr("intercoder.models.local.LocalProvider", Scorer)
+
+
+@pytest.mark.parametrize(("calibrate", "answer"), [(False, "y"), (True, "n")])
+def test_calibration_subtracts_the_scores_without_a_text(in_tmp, monkeypatch, calibrate, answer):
+    """With the text y leads by 1, and without it by 3: the text speaks for n."""
+
+    score_with(monkeypatch, lambda prompt: [-1, -2 if "number 1" in prompt else -4])
     settings = {"provider": "local", "calibrate": calibrate, "questions": ["p"]}
     frame = intercoder.code(["number 1"], CODEBOOK, model="a/b", **settings)
     assert frame["answer"].tolist() == [answer]
+
+
+def test_calibration_does_not_keep_every_option_from_being_chosen(in_tmp, monkeypatch):
+    """As flan-t5-base does, it says yes more readily without a text than to any real one."""
+
+    def scores(prompt):
+        return [1.3 if "number 1" not in prompt else 0.1 if "Official" in prompt else -0.6, 0]
+
+    score_with(monkeypatch, scores)
+    codebook = {"questions": [{"id": "q", "type": "multiple", "options": ["Official", "Expert"]}]}
+    frame = intercoder.code(["number 1"], codebook, model="a/b", provider="local")
+    assert frame["answer"].tolist() == ["Official"]

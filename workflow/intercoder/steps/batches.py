@@ -72,6 +72,7 @@ class _Batches:
         self._overrun = 1.0
         # The estimated cost of each request that this job has submitted under a budget.
         self._at_stake: dict[str, float] = {}
+        self._collected: set[str] = set()
 
     async def fill_cache(self) -> None:
         await self._in_rounds()
@@ -83,6 +84,8 @@ class _Batches:
         """Of batches that the study no longer waits for, or that a killed job had just stored."""
         cache = self._access.cache
         for found in open_tickets(self._settings, self._cache_folder):
+            if found.name in self._collected:
+                continue
             with self._own_turn():
                 if not (ticket := found.as_now(self._cache_folder)) or not ticket.batch_id:
                     continue
@@ -248,6 +251,7 @@ class _Batches:
         cache.seal()
         # Another run needs these, or the study has changed. They stay in case it changes back.
         ticket.keys = unclaimed
+        self._collected.add(ticket.name)
         await queue.clear_away(ticket, batch)
         for status, body in failures.items():
             queue.connection.raise_if_fatal(status, body)
