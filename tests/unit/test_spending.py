@@ -23,7 +23,6 @@ from intercoder.steps.activity import Ledger, read_activity
 from intercoder.steps.model_access import ModelAccess
 from intercoder.steps.summary import describe_other_activity
 from intercoder.study.codebook import Codebook
-from intercoder.study.config import Config
 from intercoder.study.model_config import RunConfig
 from intercoder.study.unit import Unit
 from support.hosted import ONE_QUESTION
@@ -41,8 +40,13 @@ def job(tmp_path, server, monkeypatch):
     folder = tmp_path / "activity"
 
     def working(texts, names="m", study_limit=None, **given):
-        config = Config.model_construct(cache=tmp_path / "cache", max_cost=study_limit)
-        config.used_responses = None
+        config = SimpleNamespace(
+            cache=tmp_path / "cache",
+            max_cost=study_limit,
+            **dict.fromkeys(
+                ["used_responses", "offline", "requests_per_minute", "tokens_per_minute"]
+            ),
+        )
         declared = SimpleNamespace(
             study=SimpleNamespace(config=config), activity=folder, log=lambda _: None
         )
