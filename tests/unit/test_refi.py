@@ -1,6 +1,7 @@
 """REFI-QDA projects in and out."""
 
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from lxml import etree
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems, UserError
 from intercoder.formats.refi import package
+from intercoder.formats.refi.programs import Program
 from intercoder.formats.refi.read import read_project
 from intercoder.formats.refi.write import write_project
 from intercoder.study.codebook import Codebook
@@ -36,19 +38,17 @@ TONE = {"id": "tone", "options": ["good", "bad"]}
 CODEBOOK = Codebook(instructions="Mark it.", questions=[FRAMES, VOICES])
 
 
-def ratings_in(path, codebook, texts, **config):
+def ratings_in(path, codebook, texts, role=None, **config):
     problems = Problems()
     config = Config(codebook="c.yaml", **config)
-    known = Known(codebook, TextIds(texts, texts.items), config)
+    known = Known(codebook, TextIds(texts, texts.items), config, **role or {})
     ratings = read_ratings([Path(path)], LAYOUTS, known, problems)
     return ratings.answers, "\n".join(problems.errors), "\n".join(problems.warnings)
 
 
 @st.composite
 def coded_texts(draw):
-    pieces = st.sampled_from(
-        ["a", " ", "😀", "\r\n", "\n", "e\u0301", "<&", "\ufeff", "\x0b", "好"]
-    )
+    pieces = st.sampled_from(["a", " ", "😀", "\n", "e\u0301", "<&", "\ufeff", "\x0b", "好"])
     texts = draw(st.lists(st.lists(pieces, min_size=1).map("".join), min_size=1, max_size=3))
     texts = {f"t{number}.txt": text for number, text in enumerate(texts)}
     answers = {}
@@ -65,41 +65,47 @@ def coded_texts(draw):
     return texts, answers
 
 
-def exported(path, texts, answers):
+def exported(path, texts, answers, program=None):
     units = [Unit(text_id, text, {"outlet": "Post"}) for text_id, text in texts.items()]
-    write_project(path, as_project("S", CODEBOOK, [(one, [one]) for one in units], answers))
+    write_project(
+        path, as_project("S", CODEBOOK, [(one, [one]) for one in units], answers), program
+    )
     return path
 
 
 @pytest.mark.slow
 @settings(max_examples=30, deadline=None)
-@given(coded_texts())
-def test_export_then_import_gives_the_same_passages(tmp_path_factory, study):
+@given(coded_texts(), st.sampled_from([None, *Program]))
+def test_export_then_import_gives_the_same_passages(tmp_path_factory, study, program):
     texts, answers = study
-    path = exported(tmp_path_factory.getbasetemp() / "p.qdpx", texts, answers)
+    path = exported(tmp_path_factory.getbasetemp() / "p.qdpx", texts, answers, program)
     assert contents(path) == texts
     assert read(path)[0][0].meta == {"outlet": "Post"}
     assert read_refi_codebook(path).model_dump() == CODEBOOK.model_dump()
-    found, errors, warnings = ratings_in(path, CODEBOOK, texts)
-    assert (found, errors) == (answers, "")
-    assert '"main (model)" counts as a human coder' in warnings
+    for role, coder in (({}, "anna"), ({"run": "any"}, "main (model)")):
+        own = {key: given for key, given in answers.items() if key[1] == coder}
+        assert ratings_in(path, CODEBOOK, texts, role)[:2] == (own, "")
 
 
 @pytest.mark.slow
 @settings(max_examples=30, deadline=None)
-@given(coded_texts())
-def test_an_export_is_valid_and_counts_in_utf_16(tmp_path_factory, study):
+@given(coded_texts(), st.sampled_from([None, *Program]))
+def test_an_export_is_valid_and_counts_as_its_program_does(tmp_path_factory, study, program):
     schema = etree.XMLSchema(file=str(shared("refi") / "Project.xsd"))
     texts, answers = study
-    with zipfile.ZipFile(exported(tmp_path_factory.getbasetemp() / "v.qdpx", *study)) as archive:
+    encoding, size = ("utf-16-le", 2) if program == "nvivo" else ("utf-32-le", 4)
+    path = exported(tmp_path_factory.getbasetemp() / "v.qdpx", *study, program)
+    with zipfile.ZipFile(path) as archive:
         root = etree.fromstring(archive.read("project.qde"))
         schema.assertValid(root)
         cut = set()
         for selection in root.iterfind(".//{*}PlainTextSelection"):
             file = selection.getparent().get("plainTextPath").replace("internal:/", "sources")
-            units = archive.read(file).decode("utf-8-sig").encode("utf-16-le")
-            start, end = (2 * int(selection.get(key)) for key in ("startPosition", "endPosition"))
-            cut.add(units[start:end].decode("utf-16-le"))
+            units = archive.read(file).decode("utf-8-sig").encode(encoding)
+            start, end = (
+                size * int(selection.get(key)) for key in ("startPosition", "endPosition")
+            )
+            cut.add(units[start:end].decode(encoding))
     guids = root.xpath("//@guid")
     assert len(guids) == len(set(guids))
     assert set(root.xpath("//@targetGUID | //@creatingUser")) <= set(guids)
@@ -109,6 +115,43 @@ def test_an_export_is_valid_and_counts_in_utf_16(tmp_path_factory, study):
         for text, passages in given_answers.items()
         for span in passages.spans
     }
+
+
+def test_an_export_has_no_code_name_twice_and_reads_back_under_the_old_names():
+    questions = [
+        {"id": "a", "name": "Local", "type": "span", "options": ["Yes", "No", "Tone: yes"]},
+        {"id": "b", "name": "Tone", "type": "span", "options": ["yes", "Local", "Mixed"]},
+    ]
+    codebook = Codebook(questions=questions)
+    write_project(Path("p.qdpx"), as_project("S", codebook, [], {}))
+    root = etree.fromstring(zipfile.ZipFile("p.qdpx").read("project.qde"))
+    assert [code.get("name") for code in root.iterfind(".//{*}Code")] == [
+        *("Local", "Local: Yes", "No", "Tone: yes"),
+        *("Tone", "Tone: yes (2)", "Tone: Local", "Mixed"),
+    ]
+    assert read_refi_codebook(Path("p.qdpx")).model_dump() == codebook.model_dump()
+
+
+def test_an_export_has_plain_line_ends():
+    texts = {"a": "One.\r\nTwo.\rThree."}
+    answers = {("f", "anna"): {"a": Passages([Span(11, 17, "b")], 17)}}
+    (source,) = read_project(exported(Path("p.qdpx"), texts, answers)).sources
+    assert (source.text, source.codings[0][:2]) == ("One.\nTwo.\nThree.", (10, 16))
+    assert ratings_in("p.qdpx", CODEBOOK, texts)[0] == answers
+
+
+def test_an_export_gives_people_the_reference_or_one_model():
+    users = ["anna", "gold (reference)", "big (model)", "small (model)"]
+    answers = {
+        ("f", user): {"a": Passages([Span(0, at, "b")], 5)} for at, user in enumerate(users, 1)
+    }
+    texts = {"a": "Late."}
+    project = as_project("S", CODEBOOK, [(unit := Unit("a", "Late."), [unit])], answers)
+    write_project(Path("p.qdpx"), replace(project, model_labelled=["anna"]))
+    for role, user in zip(({}, {"is_gold": True}, {"run": "big"}), users, strict=False):
+        assert ratings_in("p.qdpx", CODEBOOK, texts, role)[0] == {("f", user): answers["f", user]}
+    assert "Name the run after the one" in ratings_in("p.qdpx", CODEBOOK, texts, {"run": "m"})[1]
+    assert 'a model made the codings of "anna"' in ratings_in("p.qdpx", CODEBOOK, texts)[2]
 
 
 def test_units_go_out_within_their_text_and_come_back():
@@ -145,10 +188,10 @@ def selection(start, end, code="{c2}", name=""):
     )
 
 
-def foreign(selections, origin="NVivo 12", sources="", rest="", start=""):
+def foreign(selections, origin="NVivo 12", sources="", rest="", start="", codes=CODES):
     xml = f"""{start}<Project xmlns="urn:QDA-XML:project:1.0" name="P" origin="{origin}">
     <Users><User guid="u1" name="anna"/><User guid="u2" name="ben"/></Users>
-    <CodeBook>{CODES}</CodeBook>
+    <CodeBook>{codes}</CodeBook>
     <Variables><Variable guid="v" name="Year" typeOfVariable="Integer"/></Variables>
     <Cases><Case><VariableValue><VariableRef targetGUID="v"/><IntegerValue>2020</IntegerValue>
     </VariableValue><SourceRef targetGUID="s1"/></Case></Cases>
@@ -183,9 +226,88 @@ def test_a_project_from_another_program():
     (question,) = read_refi_codebook(path).questions
     assert (question.type, question.options[1].description) == ("span", "Of loss.")
     assert question.option_ids == ["Hope > Other", "Fear", "Fear > other", "Jobs/pay"]
-    quotes, errors, warnings = marked(path)
-    assert (quotes, errors) == ({("anna", "a"): [("mayor", "Fear")]}, "")
-    assert "anna coded nothing in 1 of 2 texts" in warnings
+
+
+def test_an_uncoded_document_is_not_dropped_unasked():
+    path, coded = foreign(selection(16, 21)), {("anna", "a"): [("mayor", "Fear")]}
+    assert 'anna coded nothing in 1 of 2 documents: "b". Were those read?' in marked(path)[1]
+    assert marked(path, uncoded_documents="unread") == (coded, "", "")
+    assert marked(path, uncoded_documents="read") == (coded | {("anna", "b"): []}, "", "")
+    assert marked(path, {"a": TEXT}) == (coded, "", "")
+
+
+def test_an_unpacked_project():
+    with zipfile.ZipFile(foreign(selection(16, 21))) as archive:
+        archive.extractall("p")
+    path = Path("p/My Study.QDE")
+    assert read_project(path) == read_project(Path("p.qdpx"))
+    assert package.with_sources([path]) == [path, Path("p/Sources")]
+    Path("p/Sources").rename("Sources")
+    assert 'is not in a folder "sources" beside it' in read(path)[1]
+
+
+@pytest.mark.parametrize("address", ["S1.txt", "sources/s1.txt", "relative:///Sources\\S1.txt"])
+def test_a_path_without_internal(address):
+    path = foreign("", sources=f'<TextSource guid="s3" name="c" plainTextPath="{address}"/>')
+    assert contents(path)["c"] == TEXT
+
+
+def test_a_case_is_no_code_and_gives_its_variables():
+    codes = CODES.replace(
+        "</Codes>",
+        '<Code guid="p" name="People" isCodable="true"><Code guid="k" name="Eva" isCodable="true"/>'
+        "</Code></Codes>",
+    )
+    case = (
+        '<Cases><Case guid="k" name="Eva"><VariableValue><VariableRef targetGUID="v"/>'
+        "<IntegerValue>1999</IntegerValue></VariableValue></Case></Cases>"
+    )
+    source = (
+        f'<TextSource guid="s3" name="c" plainTextPath="s1.txt">{selection(0, 1, "k")}</TextSource>'
+    )
+    path = foreign(selection(16, 21), sources=source, rest=case, codes=codes)
+    assert len(read_refi_codebook(path).questions[0].options) == 4
+    assert read(path)[0][2].meta == {"Year": "1999"}
+    assert marked(path, uncoded_documents="unread") == (
+        {("anna", "a"): [("mayor", "Fear")]},
+        "",
+        "",
+    )
+
+
+def test_transcripts_are_texts():
+    coding = '<Coding creatingUser="u1"><CodeRef targetGUID="c2"/></Coding>'
+    transcript = f"""<Transcript guid="t1" name="verbatim" plainTextPath="internal://s1.txt">
+    <SyncPoint guid="p1" position="16" timeStamp="5"/><SyncPoint guid="p2" position="21"/>
+    <TranscriptSelection fromSyncPoint="p1" toSyncPoint="p2">{coding}</TranscriptSelection>
+    </Transcript>"""
+    short = (
+        '<Transcript guid="t2" name="gist"><PlainTextContent>Waits.</PlainTextContent></Transcript>'
+    )
+    sources = f"""<AudioSource guid="s3" name="talk">{transcript}
+    <AudioSelection begin="0" end="9">{coding}</AudioSelection></AudioSource>
+    <VideoSource guid="s4" name="film">{transcript}{short}</VideoSource>"""
+    sets = '<Sets><Set name="Read by anna"><MemberSource targetGUID="s4"/></Set></Sets>'
+    quotes, errors, warnings = marked(foreign("", sources=sources, rest=sets))
+    assert quotes == {
+        ("anna", "talk"): [("mayor", "Fear")],
+        ("anna", "film: verbatim"): [("mayor", "Fear")],
+        ("anna", "film: gist"): [],
+    }
+    assert (errors, "1 coding of stretches of a sound recording" in warnings) == ("", True)
+
+
+def test_the_sets_of_atlas_ti_are_variables():
+    members = {"gender: male": "s1", "gender::female": "s2", "Pilot": "s2", "Read by anna": "s1"}
+    sets = "".join(
+        f'<Set name="{name}"><MemberSource targetGUID="{key}"/></Set>'
+        for name, key in members.items()
+    )
+    texts = read(foreign("", origin="ATLAS.ti 24", rest=f"<Sets>{sets}</Sets>"))[0]
+    assert [one.meta for one in texts] == [
+        {"Pilot": "no", "gender": "male", "Year": "2020"},
+        {"Pilot": "yes", "gender": "female", "Year": ""},
+    ]
 
 
 def test_a_set_says_what_was_read():
@@ -195,12 +317,25 @@ def test_a_set_says_what_was_read():
 
 
 @pytest.mark.parametrize("start", [14, 15, 16])
-def test_a_selection_s_name_shows_how_its_program_counts(start):
-    path = foreign(selection(start, start + 11, name="mayor waits"), origin="Other")
-    quotes, _, warnings = marked(path)
-    assert quotes["anna", "a"] == [("mayor waits", "Fear")]
-    assert "counted as in NVivo" not in warnings
-    assert "counted as in NVivo" in marked(foreign(selection(16, 21), origin="Other"))[2]
+@pytest.mark.parametrize("name", ["mayor waits", ""])
+def test_a_selection_shows_how_its_program_counts(start, name):
+    path = foreign(selection(start, start + 11, name=name), origin="Other")
+    assert marked(path, {"a": TEXT}) == ({("anna", "a"): [("mayor waits", "Fear")]}, "", "")
+
+
+@pytest.mark.parametrize(
+    ("origin", "word"),
+    [("NVivo 14", "甲"), ("Intercoder", "甲"), ("QualCoder", "乙"), ("", "乙"), ("MAXQDA", "丙")],
+)
+def test_where_nothing_shows_it_the_program_tells(monkeypatch, origin, word):
+    monkeypatch.setitem(globals(), "RAW", "😀\r\n一二甲乙丙丁戊")
+    path = foreign(selection(6, 7), origin=origin)
+    quotes, _, warnings = marked(path, uncoded_documents="unread")
+    assert quotes["anna", "a"] == [(word, "Fear")]
+    assert ("fits too" in warnings) == (origin in ("", "MAXQDA"))
+    if origin != "Intercoder":
+        told = marked(path, uncoded_documents="unread", offsets={"emoji": 2, "line_end": 2})
+        assert told == ({("anna", "a"): [("甲", "Fear")]}, "", "")
 
 
 def test_passages_are_placed_only_in_the_same_words():

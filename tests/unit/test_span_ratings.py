@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from intercoder.discourseer.layouts import LAYOUTS
@@ -70,10 +72,59 @@ def test_a_quote_overrules_offsets_that_were_counted_otherwise(read):
     assert "offsets of 1 passage do not fit" in problems.warnings[0]
 
 
-def test_offsets_counted_from_one_are_noticed(read):
+def test_offsets_counted_from_one_are_refused_until_confirmed(read):
     rows = [f"t1,anna,frames,fix,{start + 1},{start + 4}" for start in range(0, 25, 5)]
-    _, problems = read(HEADER, *rows, texts={"t1": "word " * 5})
-    assert "counted from 1" in problems.warnings[0]
+    (error,) = read(HEADER, *rows, texts={"t1": "word " * 5})[1].errors
+    assert "counted from 1" in error
+    assert "`offsets: {emoji: 1, line_end: 1}`" in error
+    assert not read(HEADER, *rows, texts={"t1": "word " * 5}, offsets={})[1].errors
+
+
+def counted(text, at, utf16, crlf):
+    before = text[:at].replace("\n", "\r\n") if crlf else text[:at]
+    return len(before.encode("utf-16-le")) // 2 if utf16 else len(before)
+
+
+@pytest.mark.parametrize("utf16", [False, True])
+@pytest.mark.parametrize("crlf", [[0], [1], [0, 1]], ids=["lf", "crlf", "both"])
+@pytest.mark.parametrize("seed", range(3))
+def test_offsets_land_on_their_words_however_they_were_counted(read, utf16, crlf, seed):
+    random, words = Random(seed), ["ferry", "late", "council", "again", "😀", "🚌", "timetable"]
+    texts, rows, expected = {}, [], {}
+    for number in range(12):
+        lines = [" ".join(["The", *random.choices(words, k=5), "waits."]) for _ in range(4)]
+        text = texts[f"t{number}"] = "\n".join(lines)
+        starts = [text.index(line) for line in lines[1::2]]
+        spans = [Span(at, text.index(".", at) + 1, "fix") for at in starts]
+        expected[f"t{number}"] = Passages(spans, len(text))
+        way = utf16, crlf[number % len(crlf)]
+        rows += [
+            f"t{number},anna,frames,fix,{counted(text, a, *way)},{counted(text, b, *way)}"
+            for a, b, _ in spans
+        ]
+    answers, problems = read(HEADER, *rows, texts=texts)
+    assert (answers["frames", "anna"], problems.errors) == (expected, [])
+    assert bool(problems.warnings) == (utf16 or crlf != [0])
+
+
+def test_punctuation_shows_the_counting_of_chinese(read):
+    text = "😀😀渡轮晚点了。请增加一班船。谢谢大家。"
+    answers, _ = read(HEADER, "t1,anna,frames,fix,10,17", texts={"t1": text})
+    (span,) = answers["frames", "anna"]["t1"].spans
+    assert text[span.start : span.end] == "请增加一班船。"
+
+
+def test_offsets_that_fit_as_documented_stay_unless_the_config_says_otherwise(read):
+    texts, row = {"t1": "😀😀😀 ab cd ef"}, "t1,anna,frames,fix,7,9"
+    for settings, start in (({}, 7), ({"offsets": {"emoji": 2}}, 4)):
+        answers, problems = read(HEADER, row, texts=texts, **settings)
+        assert answers["frames", "anna"]["t1"].spans == (Span(start, start + 2, "fix"),)
+        assert not problems.warnings
+
+
+def test_a_repeated_quote_is_placed_by_offsets_in_utf_16(read):
+    answers, _ = read(f"{HEADER},quote", "t1,anna,frames,fix,34,44,Build more")
+    assert answers["frames", "anna"]["t1"].spans == (Span(33, 43, "fix"),)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,9 @@ from intercoder.coding.survey import answers_in_cache
 from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.names import some_of
 from intercoder.formats.refi.project import PROJECT_SUFFIX
-from intercoder.formats.refi.write import is_our_project, write_project
+from intercoder.formats.refi.write import depends_on_program, is_our_project, write_project
+from intercoder.formats.refi.programs import Program
+from dataclasses import replace
 from intercoder.models.cache import ResponseCache
 from intercoder.steps.classify import classified_from_cache
 from intercoder.steps.corpus import read_corpus
@@ -29,7 +31,7 @@ from intercoder.study.study import Study
 from intercoder.study.texts import read_texts
 
 
-def export_project(config: Config, output: Path) -> list[str]:
+def export_project(config: Config, output: Path, program: Program | None = None) -> list[str]:
     """Returns what to tell the user."""
     _check_output(output, config)
     with scratch_stage() as stage:
@@ -48,12 +50,18 @@ def export_project(config: Config, output: Path) -> list[str]:
         ((text, units[text.id]) for text in texts if text.id in units),
         _answers(rows, study.codebook),
     )
-    write_project(output, project)
+    write_project(output, replace(project, model_labelled=study.model_coders), program)
+    with_emoji = 0 if program else sum(map(depends_on_program, project.sources))
     codings = sum(len(source.codings) for source in project.sources)
     users = f" by {', '.join(project.users)}" * bool(project.users)
     return [
         f"Wrote {output} with {count_of(len(project.sources), 'text')} and "
         f"{count_of(codings, 'coding')}{users}.",
+        *[
+            f"Positions are counted as the standard says. NVivo counts emoji otherwise, which "
+            f"matters in {count_of(with_emoji, 'text')}: for NVivo, add `--for nvivo`."
+        ]
+        * bool(with_emoji),
         *_left_out(rows, study.codebook),
         *["The coders' answers in the test part are left out, since it is sealed."]
         * has_sealed_part,

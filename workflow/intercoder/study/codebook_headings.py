@@ -16,6 +16,7 @@ COLUMNS = (
 )
 TYPES = dict.fromkeys(("nominal", "categorical", "binary", "single choice"), "single")
 TYPES |= {"multiple choice": "multiple", "numeric": "number", "interval": "number"}
+CODE_HEADINGS = ("theme", "category", "kategorie", "catégorie", "categoría")
 
 _SHORT = {"question": "question_name", "option": "option_name", "question_type": "type"}
 # A heading is the first of its columns that the table still lacks. Surer headings come first.
@@ -44,7 +45,7 @@ _OTHERS = {
 def our_headings(cells: Sequence[str], given: Mapping[str, str], *, translate: bool) -> list[str]:
     """What the config has `given` comes first. An unknown heading stays."""
     named = {fold_header(theirs): fold_header(ours) for theirs, ours in given.items()}
-    names = [fold_header(cell[:200]) for cell in cells]
+    names = [fold_header(cell) for cell in cells]
     names = [_SHORT.get(name, name) for name in (named.get(name, name) for name in names)]
     for headings, columns in _OTHERS.items() if translate else ():
         for at, name in enumerate(names):

@@ -24,9 +24,18 @@ from intercoder.formats.tables import (
 )
 from intercoder.formats.workbooks import WORKBOOK_SUFFIXES
 from intercoder.study.codebook import Codebook, Question
-from intercoder.study.codebook_headings import COLUMNS, OF_OPTIONS, TYPES, WORDING, our_headings
+from intercoder.study.codebook_headings import (
+    CODE_HEADINGS,
+    COLUMNS,
+    OF_OPTIONS,
+    TYPES,
+    WORDING,
+    our_headings,
+)
 
 CODEBOOK_TABLE_SUFFIXES = (*DELIMITED_SUFFIXES, *WORKBOOK_SUFFIXES)
+# The id of the one question of a table that names none.
+FLAT_QUESTION = "code"
 
 
 def read_codebook_table(
@@ -34,6 +43,8 @@ def read_codebook_table(
 ) -> Codebook:
     """`headings` translates the table's own into ours."""
     tables = read_tables(path, encoding, lambda table: _header(table, headings or {}))
+    if not any(row for _, row in tables):
+        tables = read_tables(path, encoding, lambda table: _flat_header(table, headings or {}))
     found = [(table, row) for table, row in tables if row]
     found = [one for one in found if fold(one[0].sheet or "") == "codebook"] or found
     if len(found) != 1:
@@ -49,6 +60,8 @@ def read_codebook_table(
     columns = _columns(table, header, problems)
     drafts: dict[str, _Draft] = {}
     draft, instructions = None, []
+    if not columns.keys() & {"question_id", "question_name"}:
+        draft = drafts[FLAT_QUESTION] = _Draft(FLAT_QUESTION, header.number)
     for row in table.below(typed, problems):
         cells = {name: row.cell(at).strip() for name, at in columns.items() if row.cell(at).strip()}
         instructions.append(cells.pop("instructions", ""))
@@ -82,6 +95,20 @@ def _header(table: Table, given: Mapping[str, str]) -> Row | None:
             "type",
         }:
             return Row(row.number, our_headings(row.cells, given, translate=True))
+    return None
+
+
+def _flat_header(table: Table, given: Mapping[str, str]) -> Row | None:
+    """Of a mere list of codes, which are the options of one question."""
+    for row in table.head():
+        names = our_headings(row.cells, given, translate=True)
+        if "question_id" in names and fold(row.cell(names.index("question_id"))) in CODE_HEADINGS:
+            # With nothing below them, categories or themes are the codes.
+            names[names.index("question_id")] = "option_id"
+        # Under another separator, a row is one cell.
+        is_whole = len(names) > 1 or all(len(one.cells) == 1 for one in table.head())
+        if {*names} & {"option_id", "option_name"} and is_whole:
+            return Row(row.number, names)
     return None
 
 

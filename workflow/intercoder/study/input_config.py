@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from intercoder.formats.dates import DateOrder
 from intercoder.formats.decoding import DEFAULT_ENCODING
 from intercoder.formats.documents import Strict
+from intercoder.formats.offsets import Counting
 from intercoder.study.question import Strings
 
 # Editors save these as UTF-8, whatever code page the study's spreadsheet program uses.
@@ -43,6 +44,13 @@ class Units(Strict):
     record: Path = Path("resources/unit_numbers.json")
 
 
+class Offsets(Strict):
+    """How many places the coders' program counts for these."""
+
+    emoji: int = Field(default=1, ge=1, le=2)
+    line_end: int = Field(default=1, ge=1, le=2)
+
+
 class InputSettings(Strict):
     texts: Path | None = None
     id_column: str | None = None
@@ -61,6 +69,11 @@ class InputSettings(Strict):
     encoding: Encoding = DEFAULT_ENCODING
     # By file or folder.
     encodings: dict[str, Encoding] = {}
+
+    # Left out, the passages show it.
+    offsets: Offsets | None = None
+    # Whether coders read the documents of a QDA project in which they coded nothing.
+    uncoded_documents: Literal["read", "unread"] | None = None
 
     codebook: Path | None = None
     # From a table's own headings to ours.
@@ -81,6 +94,11 @@ class InputSettings(Strict):
     @property
     def splits_texts(self) -> bool:
         return self.units is not None and self.units.split != "row"
+
+    @property
+    def counting(self) -> Counting | None:
+        told = self.offsets
+        return Counting(told.emoji == 2, told.line_end == 2) if told else None
 
     def encoding_of(self, file: Path | str) -> str:
         for named in sorted(self.encodings, key=len, reverse=True):

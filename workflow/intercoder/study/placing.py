@@ -1,10 +1,13 @@
 """Finds where quoted passages stand in a text. What is not there is never placed."""
 
+import itertools
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from intercoder.formats.offsets import cuts_a_word
 from intercoder.formats.spelling import ELLIPSIS, Spelling, loosened, squeezed
 from intercoder.study.passages import Quotation, Span
 
@@ -120,15 +123,32 @@ class Search:
         return sum(not cuts_a_word(self._text, at) for at in place)
 
 
-def cuts_a_word(text: str, at: int) -> bool:
-    return 0 < at < len(text) and _in_word(text[at - 1]) and _in_word(text[at])
-
-
 def _is_mark(character: str) -> bool:
     return unicodedata.category(character).startswith("M")
 
 
-def _in_word(character: str) -> bool:
-    """Scripts without letter case may have no spaces between words, so they can end anywhere."""
-    has_case = character.lower() != character.upper()
-    return has_case or character.isdigit() or "\u0300" <= character <= "\u036f"
+class Respaced:
+    """Moves passages from a text to the study's parts of it, where white space may differ."""
+
+    def __init__(self, source: str, parts: Sequence[str]) -> None:
+        self.is_same = list(parts) == [source]
+        self.fits = self.is_same or "".join(source.split()) == "".join("".join(parts).split())
+        if self.fits and not self.is_same:
+            self._source = _not_spaces(source)
+            self._parts = list(map(_not_spaces, parts))
+            self._starts = [0, *itertools.accumulate(map(len, self._parts))]
+
+    def within(self, part: int, spans: Sequence[Span]) -> Iterator[Span]:
+        if self.is_same:
+            yield from spans
+            return
+        letters, before = self._parts[part], self._starts[part]
+        for span in spans:
+            first = max(0, bisect_left(self._source, span.start) - before)
+            after = min(len(letters), bisect_left(self._source, span.end) - before)
+            if first < after:
+                yield Span(letters[first], letters[after - 1] + 1, span.option_id)
+
+
+def _not_spaces(text: str) -> list[int]:
+    return [at for at, character in enumerate(text) if not character.isspace()]

@@ -1,14 +1,16 @@
 """Between a QDA program's tree of codes and a codebook."""
 
+import itertools
 import re
 from collections import Counter
+from dataclasses import replace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.errors import UserError
 from intercoder.formats.documents import validate
-from intercoder.formats.names import fold
+from intercoder.formats.names import fold, tidy
 from intercoder.formats.refi.project import Code, lineages
 from intercoder.formats.refi.read import read_codes
 from intercoder.study.codebook import Codebook, Question
@@ -17,6 +19,7 @@ from intercoder.study.question import Named
 QUESTION_ID = "codes"
 # The standard has no place for an id, so it travels as a description's last line.
 _OUR_ID = re.compile(r"(.*)^Intercoder (question|option): ([^\n]+)", re.DOTALL | re.MULTILINE)
+_OUR_NAME = re.compile(r"(.*)^Intercoder name: ([^\n]+)\n([^\n]+)", re.DOTALL | re.MULTILINE)
 
 
 class CodeOption(NamedTuple):
@@ -52,7 +55,7 @@ def read_refi_codebook(path: Path) -> Codebook:
 def code_options(codes: Sequence[Code]) -> dict[str, CodeOption]:
     """By each code's key. Its name is its id, or where names repeat its whole path."""
     drafts = []
-    for lineage in lineages(codes):
+    for lineage in lineages(_with_own_names(codes)):
         if lineage[-1].is_codable and not _is_question(lineage[-1]):
             in_question = _is_question(lineage[0])
             question_id = _description_and_id(lineage[0])[1] if in_question else QUESTION_ID
@@ -71,6 +74,42 @@ def code_options(codes: Sequence[Code]) -> dict[str, CodeOption]:
         path = tuple(one.name for one in whole)
         options[code.key] = CodeOption(question_id, option_id, name, description, path)
     return options
+
+
+def _with_own_names(codes: Sequence[Code]) -> list[Code]:
+    """Undoes `with_unique_names`, unless somebody has renamed the code since."""
+
+    def restored(code: Code, question: Code) -> Code:
+        found = _OUR_NAME.fullmatch(code.description)
+        if not found:
+            return code
+        is_as_written = code.name.startswith(f"{question.name}: {found[2]}")
+        name = found[2] if is_as_written else code.name
+        return replace(code, name=name, description=found[1] + found[3])
+
+    return [
+        replace(one, children=[restored(child, one) for child in one.children]) for one in codes
+    ]
+
+
+def with_unique_names(questions: Sequence[Code]) -> list[Code]:
+    """`Question: Option` where a name repeats, since QualCoder loses such a code's codings."""
+    uses = Counter(fold(lineage[-1].name) for lineage in lineages(questions))
+
+    def renamed(option: Code, question: Code) -> Code:
+        if uses[fold(option.name)] == 1:
+            return option
+        full = f"{tidy(question.name)}: {tidy(option.name)}"
+        numbered = (f"{full} ({number})" for number in itertools.count(2))
+        name = next(one for one in itertools.chain([full], numbered) if fold(one) not in uses)
+        uses[fold(name)] = 0
+        *lines, last = option.description.split("\n")
+        description = "\n".join([*lines, f"Intercoder name: {tidy(option.name)}", last])
+        return replace(option, name=name, description=description)
+
+    return [
+        replace(one, children=[renamed(child, one) for child in one.children]) for one in questions
+    ]
 
 
 def _description_and_id(code: Code) -> tuple[str, str]:

@@ -3,19 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from intercoder.formats.refi.project import Coding, Project, Source
+from intercoder.formats.refi.project import READ_BY, Coding, Project, Source
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.passages import Passages
-from intercoder.study.refi_codebook import code_key, question_code
+from intercoder.study.refi_codebook import code_key, question_code, with_unique_names
 from intercoder.study.unit import Unit
 
 # After a run's name, among the users.
 MODEL = " (model)"
 # The user for the gold standard and the adjudicated decisions.
 REFERENCE = "gold (reference)"
-# Starts the name of a set of sources. The standard cannot say "read, nothing to mark" otherwise.
-READ_BY = "Read by "
 
 # (question, coder) -> unit -> answer
 Answers = Mapping[tuple[str, str], Mapping[str, Answer]]
@@ -45,7 +43,7 @@ def as_project(
         sources.append(Source(text.id, text.id, text.text, codings, text.meta))
     return Project(
         name,
-        list(map(question_code, questions.values())),
+        with_unique_names(list(map(question_code, questions.values()))),
         sources,
         sorted({coder for _, coder in answers}),
         dict(sorted(sets.items())),

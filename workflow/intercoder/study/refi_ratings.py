@@ -1,21 +1,21 @@
 """The codings of a QDA project, as ratings."""
 
 import itertools
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from intercoder.errors import Problems, count_of
-from intercoder.formats.names import excerpt, id_in_label, some_of
-from intercoder.formats.refi.project import PROJECT_SUFFIXES, Project, Source
+from intercoder.errors import Problems, UserError, count_of
+from intercoder.formats.names import excerpt, fold, id_in_label, some_of
+from intercoder.formats.refi.project import PROJECT_SUFFIXES, READ_BY, Project, Source
 from intercoder.formats.refi.read import read_project
 from intercoder.formats.tables import Table
 from intercoder.study.codebook import Codebook
 from intercoder.study.passages import Passages, Span
 from intercoder.study.rating_layouts import Entry, FileLayout, Known, Reading, Sure
 from intercoder.study.refi_codebook import CodeOption, code_options
-from intercoder.study.refi_export import MODEL, READ_BY, REFERENCE
+from intercoder.study.refi_export import MODEL, REFERENCE
+from intercoder.study.placing import Respaced
 from intercoder.study.unit import unit_id
 
 # By question and coder.
@@ -23,7 +23,7 @@ _Marks = dict[tuple[str, str], list[Span]]
 
 
 def _read(path: Path, known: Known) -> list[tuple[Table, Reading]]:
-    reader = _ProjectReader(path, read_project(path), known)
+    reader = _ProjectReader(path, read_project(path, known.config.counting), known)
     return [(Table(path, None, lambda: iter(())), Reading(reader.entries, "refi", Sure.CERTAIN))]
 
 
@@ -38,16 +38,20 @@ class _ProjectReader:
             key: _option(one, known.codebook.whole) for key, one in self._codes.items()
         }
         self._asked = [one.id for one in known.codebook.questions if one.kind.is_span]
+        self._others = _others(path, project.users, known)
         self._read_by: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for name, keys in project.sets.items():
             readers = list(self._readers(name))
             for key in keys:
                 self._read_by[key].update(readers)
         self._with_sets = {coder for pairs in self._read_by.values() for _, coder in pairs}
+        coders = {one.user for source in project.sources for one in source.codings}
+        # Of these, nothing but the config can say which documents they have read.
+        self._without_sets = sorted(coders - self._with_sets - self._others) if self._asked else []
 
     def _readers(self, set_name: str) -> Iterator[tuple[str, str]]:
         """The questions and the coder that a set's name speaks of."""
-        for user in self._project.users:
+        for user in set(self._project.users) - self._others:
             start = f"{READ_BY}{user}".casefold()
             question = self._known.codebook.lookup.get(id_in_label(set_name) or "")
             if set_name.casefold() == start:
@@ -57,23 +61,42 @@ class _ProjectReader:
 
     def entries(self, problems: Problems) -> Iterator[Entry]:
         strangers: Counter[str] = Counter()
-        coders: Counter[str] = Counter()
+        uncoded = defaultdict(list)
+        texts = self._known.texts
         for row, source in enumerate(self._project.sources, 1):
             parts = self._parts(source)
             if any(self._known.is_sealed(part) for part, _ in parts):
                 continue
             try:
                 marks = self._marks(source, strangers)
-                coders.update({coder for _, coder in marks})
+                is_to_code = source.text.strip() and texts.get(parts[0][0])
+                for coder in self._without_sets if is_to_code else ():
+                    if (self._asked[0], coder) not in marks:
+                        uncoded[coder].append(source.name)
+                        if self._known.config.uncoded_documents == "read":
+                            marks |= {(question, coder): [] for question in self._asked}
                 yield from self._on_parts(row, source, parts, marks) if marks else ()
             except ValueError as error:
-                problems.error(self._path, f'in "{excerpt(source.name)}", {error}')
-        self._report(strangers, coders, problems)
+                message = f'in "{excerpt(source.name)}", {error}'
+                problems.error(self._path, message, cause=(self._path, str(error)[:12]))
+        self._report(strangers, problems)
+        if uncoded and not self._known.config.uncoded_documents:
+            coder, names = max(uncoded.items(), key=lambda pair: len(pair[1]))
+            more = f" Likewise {some_of(sorted(uncoded.keys() - {coder}))}." * (len(uncoded) > 1)
+            problems.error(
+                self._path,
+                f"{coder} coded nothing in {len(names):,} of {len(self._project.sources):,} "
+                f"documents: {some_of(names)}.{more} Were those read? "
+                "Set `uncoded_documents: read` or `uncoded_documents: unread` in the config. If "
+                f'only some were, put them in a set named "{READ_BY}{coder}".',
+            )
 
     def _marks(self, source: Source, strangers: Counter[str]) -> _Marks:
         """Whoever coded anything in a source has read it for every question, unless sets tell."""
         marks: _Marks = {key: [] for key in sorted(self._read_by[source.key])}
         for start, end, code, coder in source.codings:
+            if coder in self._others:
+                continue
             if not 0 <= start <= end <= len(source.text):
                 raise ValueError(
                     f"a passage of {coder} runs from {start:,} to {end:,}, but the text has "
@@ -105,7 +128,12 @@ class _ProjectReader:
     def _on_parts(
         self, row: int, source: Source, parts: Sequence[tuple[str, str]], marks: _Marks
     ) -> Iterator[Entry]:
-        placed = _Placing(source.text, [words for _, words in parts])
+        placed = Respaced(source.text, [words for _, words in parts])
+        if not placed.fits:
+            raise ValueError(
+                "the text differs from the study's text of that name, so its passages cannot be "
+                "placed. Set `texts` to this project."
+            )
         for (question_id, coder), spans in marks.items():
             question = self._known.codebook.by_id[question_id]
             for at, (part, words) in enumerate(parts):
@@ -116,7 +144,7 @@ class _ProjectReader:
                 elif passages or question.kind.is_set:
                     yield entry._replace(values=list(passages) or ["none"])
 
-    def _report(self, strangers: Counter[str], coders: Counter[str], problems: Problems) -> None:
+    def _report(self, strangers: Counter[str], problems: Problems) -> None:
         for remark in self._project.coding_remarks:
             problems.warn(self._path, remark)
         if strangers:
@@ -127,16 +155,34 @@ class _ProjectReader:
                 problems.error(self._path, f"it has {message} {advice}")
             else:
                 problems.warn(self._path, f"left out {message}")
-        sources = len(self._project.sources)
-        for coder, count in sorted(coders.items()):
-            if coder.endswith((MODEL, REFERENCE)):
-                problems.warn(self._path, f'"{coder}" counts as a human coder here.')
-            if count < sources and coder not in self._with_sets:
-                problems.warn(
-                    self._path,
-                    f"{coder} coded nothing in {sources - count:,} of {sources:,} texts, which "
-                    f'count as not read. Put those that were read in a set "{READ_BY}{coder}".',
-                )
+        is_of_people = not (self._known.is_gold or self._known.run)
+        if self._others and is_of_people:
+            users = some_of(sorted(self._others))
+            problems.warn(self._path, f"left out the codings of {users}, who are no human coders.")
+        named = set(map(fold, self._known.config.model_coders))
+        unnamed = [one for one in self._project.model_labelled if fold(one) not in named]
+        if unnamed and is_of_people:
+            problems.warn(
+                self._path,
+                f"it says that a model made the codings of {some_of(unnamed)}. Name them under "
+                "`model_coders` in the config.",
+            )
+
+
+def _others(path: Path, users: Sequence[str], known: Known) -> set[str]:
+    """The users who are not asked for. Our own export holds people, models and the reference."""
+    models = [user for user in users if user.endswith(MODEL)]
+    if known.run and models:
+        wanted = [one for one in models if fold(one) == fold(known.run + MODEL)] or models
+        if len(wanted) > 1:
+            raise UserError(
+                f"{path}: it holds the answers of {some_of(models)}. Name the run after the one "
+                f'that you mean, as in "{models[0].removesuffix(MODEL)}".'
+            )
+        return {*users} - {*wanted}
+    if known.is_gold and REFERENCE in users:
+        return {*users} - {REFERENCE}
+    return {*models, *{REFERENCE}.intersection(users)}
 
 
 def _option(code: CodeOption, codebook: Codebook) -> tuple[str, str] | None:
@@ -151,35 +197,3 @@ def _option(code: CodeOption, codebook: Codebook) -> tuple[str, str] | None:
         if found := [(question, option) for question, option in ids.items() if option]:
             return found[0] if len(found) == 1 else None
     return None
-
-
-class _Placing:
-    """Moves passages from a source to the study's parts of it, where white space may differ."""
-
-    def __init__(self, source: str, parts: Sequence[str]) -> None:
-        self._is_same = list(parts) == [source]
-        if self._is_same:
-            return
-        if "".join(source.split()) != "".join("".join(parts).split()):
-            raise ValueError(
-                "the text differs from the study's text of that name, so its passages cannot be "
-                "placed. Set `texts` to this project."
-            )
-        self._source = _letters(source)
-        self._parts = list(map(_letters, parts))
-        self._starts = [0, *itertools.accumulate(map(len, self._parts))]
-
-    def within(self, part: int, spans: Sequence[Span]) -> Iterator[Span]:
-        if self._is_same:
-            yield from spans
-            return
-        letters, before = self._parts[part], self._starts[part]
-        for span in spans:
-            first = max(0, bisect_left(self._source, span.start) - before)
-            after = min(len(letters), bisect_left(self._source, span.end) - before)
-            if first < after:
-                yield Span(letters[first], letters[after - 1] + 1, span.option_id)
-
-
-def _letters(text: str) -> list[int]:
-    return [at for at, character in enumerate(text) if not character.isspace()]

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 
 from intercoder.errors import Problems, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold, narrow, plain_id, some_of
+from intercoder.formats.offsets import Mark
 from intercoder.formats.tables import Row, Table, find_header, refuse_repeated_columns
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Question
 from intercoder.study.passages import Passages, Span
-from intercoder.study.placing import Place, Search, cuts_a_word
+from intercoder.study.placing import Search
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_headings import ANSWER_COLUMNS, DECISION, QUESTION_COLUMNS
 from intercoder.study.rating_layouts import Entry, Known, Reading, Sure
+from intercoder.study.span_offsets import Offsets, only_place
 
 _OPTIONAL_COLUMNS = {
     "question": QUESTION_COLUMNS,
@@ -25,8 +27,6 @@ _OPTIONAL_COLUMNS = {
 _NOTHING = ("", "none", NONE_OF_THESE, "-")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. ]\d{3})+(?<!\.000)(?<!,000)")
 _NEEDS_TEXTS = "passages are checked against their text, so name the `texts` in the config."
-# With this many passages of which most cut through a word, the offsets were counted otherwise.
-_ENOUGH_TO_TELL = 5
 
 
 def span_table(table: Table, known: Known) -> Reading | None:
@@ -61,6 +61,7 @@ class _Marking:
     entry: Entry
     length: int
     spans: list[Span] = field(default_factory=list)
+    has_passage: bool = False
     says_nothing: bool = False
 
 
@@ -70,7 +71,7 @@ class _Rows:
         self._table, self._known = frame.table, frame.known
         self._markings: dict[tuple[object, ...], _Marking] = {}
         self._strangers: Counter[str] = Counter()
-        self._counts: Counter[str] = Counter()
+        self._offsets = Offsets(frame.table, frame.known.config.counting, problems)
 
     def read(self, only_question: str) -> Iterator[Entry]:
         known = self._known
@@ -89,6 +90,7 @@ class _Rows:
                     yield entry
             except ValueError as error:
                 self._problems.error(self._table, str(error), row.number)
+        self._offsets.settle()
         for marking in self._markings.values():
             yield marking.entry._replace(answer=Passages(marking.spans, marking.length), note="")
         self._report()
@@ -115,7 +117,14 @@ class _Rows:
         key = (text_id, question.id, entry.coder and fold(entry.coder), entry.round)
         marking = self._markings.setdefault(key, _Marking(entry, len(text)))
         if option := question.id_by_id_or_name.get_labelled(typed):
-            marking.spans.append(Span(*self._place(start, end, quote, text), option))
+            if start or end:
+                mark = Mark(_whole_number(start, "start"), _whole_number(end, "end"), quote)
+                self._offsets.add(row.number, text, mark, option, marking.spans)
+            elif quote:
+                marking.spans.append(Span(*only_place(quote, text), option))
+            else:
+                raise ValueError("the passage is missing. Give its `start` and `end`, or `quote`.")
+            marking.has_passage = True
         elif fold(typed) in _NOTHING:
             if start or end or quote not in ("", "NA"):
                 raise ValueError("the passage has no option. Fill it in on every row.")
@@ -127,53 +136,19 @@ class _Rows:
             raise ValueError(f'"{question.id}" has no option "{excerpt(typed)}".{advice}')
         else:
             self._strangers[typed] += 1
-        if marking.says_nothing and marking.spans:
+        if marking.says_nothing and marking.has_passage:
             marking.says_nothing = False
             raise ValueError(
                 f'"{text_id}" has both a passage and a row without an option, which says that '
                 "there is nothing to mark. Keep one."
             )
 
-    def _place(self, start: str, end: str, quote: str, text: str) -> Place:
-        if not (start or end):
-            if not quote:
-                raise ValueError("the passage is missing. Give its `start` and `end`, or `quote`.")
-            return _only_place(quote, text)
-        place = _whole_number(start, "start"), _whole_number(end, "end")
-        fits = place[0] < place[1] <= len(text)
-        if quote and not (fits and _is_quoted_by(quote, text[slice(*place)])):
-            self._counts["moved"] += 1
-            return _only_place(quote, text, f"it does not stand from {start} to {end}, and ")
-        if not fits:
-            raise ValueError(
-                f"{start} to {end} is no passage of this text, which has {len(text):,} "
-                "characters. Count from 0, and let `end` be the first character after the passage."
-            )
-        if not quote:
-            self._counts["unchecked"] += 1
-            self._counts["in_words"] += any(cuts_a_word(text, at) for at in place)
-        return place
-
     def _report(self) -> None:
-        counts, table = self._counts, self._table
         if self._strangers:
             self._problems.warn(
-                table,
+                self._table,
                 f"left out {count_of(self._strangers.total(), 'passage')} with options that are "
                 f"not in the codebook: {some_of(self._strangers)}.",
-            )
-        if counts["moved"]:
-            self._problems.warn(
-                table,
-                f"the offsets of {count_of(counts['moved'], 'passage')} do not fit the `quote`. "
-                "Each is placed where its words stand.",
-            )
-        if counts["unchecked"] >= _ENOUGH_TO_TELL and counts["in_words"] > counts["unchecked"] / 2:
-            self._problems.warn(
-                table,
-                f"{counts['in_words']:,} of {counts['unchecked']:,} passages start or end inside a "
-                "word. Were the offsets counted from 1, or in another version of the texts? A "
-                "column `quote` with each passage's words settles it.",
             )
 
 
@@ -183,25 +158,6 @@ def _whole_number(cell: str, column: str) -> int:
     if not (digits.isdecimal() and len(digits) < 12):
         raise ValueError(f'`{column}` must be a whole number from 0 up, not "{excerpt(cell)}".')
     return int(digits)
-
-
-def _is_quoted_by(quote: str, passage: str) -> bool:
-    passage = passage.strip()
-    return quote == passage or (0, len(passage)) in Search(passage).places(quote)
-
-
-def _only_place(quote: str, text: str, lead: str = "") -> Place:
-    """A coder's passage is never guessed at."""
-    places = Search(text).places(quote)
-    if len(places) == 1:
-        return places[0]
-    fault = (
-        f"it stands {len(places)} times in the text. Copy more of its words, or give the right "
-        "`start` and `end`"
-        if places
-        else "it is not in the text. Copy it word for word"
-    )
-    raise ValueError(f'"{excerpt(quote)}" cannot be placed: {lead}{fault}.')
 
 
 def typed_passages(question: Question, cells: Sequence[str], text: str | None) -> Passages | None:
@@ -227,7 +183,7 @@ def typed_passages(question: Question, cells: Sequence[str], text: str | None) -
                 f'"{question.id}": "{excerpt(line)}" does not start with an option ({names}) and '
                 'a colon. Write "none" if there is nothing to mark.'
             )
-    return Passages([Span(*_only_place(quote, text), id_) for id_, quote in quotes], len(text))
+    return Passages([Span(*only_place(quote, text), id_) for id_, quote in quotes], len(text))
 
 
 def _labelled(question: Question, line: str) -> tuple[str, str] | None:

@@ -11,6 +11,10 @@ PROJECT_SUFFIXES = (PROJECT_SUFFIX, UNPACKED_SUFFIX)
 REFI_SUFFIXES = (*PROJECT_SUFFIXES, ".qdc")
 NAMESPACE = "urn:QDA-XML:project:1.0"
 ORIGIN = "Intercoder"
+# Starts the name of a set of sources. The standard cannot say "read, nothing to mark" otherwise.
+READ_BY = "Read by "
+# As the `id` of a user.
+MODEL_LABELLED = "model-labelled"
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Project:
     # By name, the keys of each set's sources.
     sets: dict[str, list[str]] = field(default_factory=dict)
     description: str = ""
+    # The users whose codings a model made, though they count as coders.
+    model_labelled: Sequence[str] = ()
     # What was left out or assumed in reading its sources, and their codings.
     source_remarks: Sequence[str] = ()
     coding_remarks: Sequence[str] = ()

@@ -12,15 +12,19 @@ from intercoder.errors import UserError
 from intercoder.formats.decoding import whole_characters
 from intercoder.formats.names import excerpt
 from intercoder.formats.refi.package import opened
-from intercoder.formats.refi.positions import Positions
-from intercoder.formats.refi.project import NAMESPACE, ORIGIN, Code, Project, Source
+from intercoder.formats.offsets import Counting, Positions
+from intercoder.formats.refi.programs import STANDARD, Program, counting_of, origin_for
+from dataclasses import replace
+from intercoder.formats.refi.project import MODEL_LABELLED, NAMESPACE, ORIGIN, Code, Project, Source
 from intercoder.formats.zips import write_zip
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write_project(path: Path, project: Project) -> None:
-    xml = etree.tostring(_xml(project), encoding="utf-8", xml_declaration=True, pretty_print=True)
+def write_project(path: Path, project: Project, program: Program | None = None) -> None:
+    project = replace(project, sources=list(map(_with_plain_line_ends, project.sources)))
+    root = _xml(project, program)
+    xml = etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
     write_zip(path, itertools.chain([("project.qde", xml)], map(_member, project.sources)))
 
 
@@ -28,9 +32,25 @@ def is_our_project(path: Path) -> bool:
     """Another program's project may be the only copy of somebody's coding."""
     try:
         with opened(path) as package:
-            return package.xml().get("origin") == ORIGIN
+            return package.xml().get("origin", "").startswith(ORIGIN)
     except UserError:
         return False
+
+
+def depends_on_program(source: Source) -> bool:
+    """Whether programs would put some passage in different places."""
+    end = max((one.end for one in source.codings), default=0)
+    return max(source.text[:end], default="") > "\uffff"
+
+
+def _with_plain_line_ends(source: Source) -> Source:
+    """Programs count a Windows line end in different ways."""
+    if "\r" not in source.text:
+        return source
+    moved = Positions.in_file(source.text, STANDARD).ours
+    codings = (one._replace(start=moved(one.start), end=moved(one.end)) for one in source.codings)
+    text = re.sub("\r\n?", "\n", source.text)
+    return replace(source, text=text, codings=[one for one in codings if one.start < one.end])
 
 
 def _member(source: Source) -> tuple[str, bytes]:
@@ -51,12 +71,13 @@ def _add(parent: Element, tag: str, text: str | None = None, **attributes: str) 
     return element
 
 
-def _xml(project: Project) -> Element:
+def _xml(project: Project, program: Program | None) -> Element:
     root = etree.Element(f"{{{NAMESPACE}}}Project", nsmap={None: NAMESPACE})
-    root.attrib.update({"name": _NOT_IN_XML.sub(" ", project.name), "origin": ORIGIN})
+    root.attrib.update({"name": _NOT_IN_XML.sub(" ", project.name), "origin": origin_for(program)})
     users = _add(root, "Users")
     for user in project.users:
-        _add(users, "User", guid=_guid("user", user), name=user)
+        marked = {"id": MODEL_LABELLED} if user in project.model_labelled else {}
+        _add(users, "User", None, guid=_guid("user", user), name=user, **marked)
     if project.codes:
         codes = _add(_add(root, "CodeBook"), "Codes")
         for code in project.codes:
@@ -66,7 +87,7 @@ def _xml(project: Project) -> Element:
         _add(variables, "Variable", guid=_guid("variable", name), name=name, typeOfVariable="Text")
     sources = _add(root, "Sources")
     for source in project.sources:
-        _add_source(sources, source)
+        _add_source(sources, source, counting_of(program))
     sets = _add(root, "Sets")
     for name, keys in project.sets.items():
         members = _add(sets, "Set", guid=_guid("set", name), name=name)
@@ -88,8 +109,8 @@ def _add_code(parent: Element, code: Code) -> None:
         _add_code(element, child)
 
 
-def _add_source(parent: Element, source: Source) -> None:
-    guid, positions = _guid("source", source.key), Positions.verbatim(source.text)
+def _add_source(parent: Element, source: Source, counting: Counting) -> None:
+    guid, positions = _guid("source", source.key), Positions.in_file(source.text, counting)
     address = f"internal://{guid}.txt"
     element = _add(parent, "TextSource", guid=guid, name=source.name, plainTextPath=address)
     # A selection per user, for programs that take the selection's user for the coder.
