@@ -189,3 +189,19 @@ def test_plain_snakemake_replaces_a_restored_table(tmp_path, server):
     assert table.read_bytes() == current
     assert (tmp_path / "results/reliability.edited.csv").read_bytes() == agreed
     assert b"reliability.edited.csv" in done.stdout
+
+
+def test_a_rehearsal_leaves_the_results_and_the_history_as_they_are(tmp_path, server):
+    server.script = by_number(lambda _, n: "yn"[n % 2])
+    study = rated(numbered_study(tmp_path, server, 12, [choice("p")]), 1)
+    study.write("resources/methods_notes.md", "## coders\nThree students.")
+    run_workflow(study, "--until", "methods")
+    files = files_in(tmp_path / "results") + files_in(tmp_path / "resources/history")
+    before = {path: path.read_bytes() for path in files}
+    assert b"Three students." in before[tmp_path / "results/methods.md"]
+    assert "rehearsal on the first 5 texts" in study.run("--text-count", 5, "--until", "methods")
+    assert len(study.rows("rehearsal/m/answers.csv")) == 5
+    assert "removed" not in (tmp_path / "results/rehearsal/methods.md").read_text("utf-8")
+    assert {path: path.read_bytes() for path in files} == before
+    assert set(files_in(tmp_path / "resources/history")) <= set(files)
+    assert run_workflow(study, "--until", "methods")[1] == []

@@ -1,9 +1,11 @@
 """Discourseer's users keep what they paid for."""
 
 import json
+import shutil
 
 import pytest
 
+from intercoder.cli.import_logs import take_over_logs
 from intercoder.discourseer.experiment import Experiment
 from intercoder.discourseer.import_log import read_exchanges
 from intercoder.errors import UserError
@@ -47,3 +49,29 @@ def test_another_file_is_refused(tmp_path, content, message):
     (tmp_path / "log.json").write_text(content)
     with pytest.raises(UserError, match=message):
         read_exchanges(tmp_path / "log.json", "http://127.0.0.1:9/v1")
+
+
+def test_a_run_takes_over_the_log_of_a_finished_experiment(tmp_path, server, monkeypatch):
+    source = shared("discourseer/tiny")
+    experiment = shutil.copytree(source, tmp_path / "tiny", copy_function=shutil.copyfile)
+    for folder in (experiment, experiment / "expected"):
+        folder.chmod(0o755)
+    output = (experiment / "expected").rename(experiment / "output")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    printed = Study(tmp_path).run(
+        *("--experiment-dir", "tiny", "--until", "conversation_log"),
+        env={"OPENAI_BASE_URL": server.url},
+    )
+    assert server.take_count() == 0
+    assert "stored 3 responses" in printed
+    (earlier,) = output.glob("earlier_*")
+    assert str(earlier) in printed
+    for file in (source / "expected").iterdir():
+        assert (earlier / file.name).read_bytes() == file.read_bytes()
+
+    # The new log may be of another server than the next run's.
+    take_over_logs(Experiment(experiment), tmp_path / "other")
+    assert not list(tmp_path.glob("other/**/*.jsonl"))
+    (output / "conversation_log.json").write_text('{"model": "m", "chat_log": [')
+    with pytest.raises(UserError, match="Nothing was sent"):
+        take_over_logs(Experiment(experiment), tmp_path / "other")

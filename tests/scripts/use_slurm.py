@@ -51,6 +51,18 @@ with ChatServer() as server:
         if f.is_file() and f.name != "config.yaml" and KEY.encode() in f.read_bytes()
     ]
 
+    # A job on the cluster replaces a table that is not its own, and spares the user's files.
+    results = cluster.folder / "results"
+    (results / "estimates.csv").write_text("edited")
+    (results / "plots/estimates/mine.txt").write_text("mine")
+    print(cluster.run("--profile", "slurm"))
+    assert (results / "estimates.edited.csv").read_text() == "edited"
+    assert (results / "plots/estimates/mine.txt").read_text() == "mine"
+    (results / "estimates.edited.csv").unlink()
+    assert tables(cluster) == tables(local)
+    assert "Nothing to be done" in cluster.run("--profile", "slurm")
+    jobs = cluster_jobs()
+
     example("login", server.url, query_on_login_node=True).run(
         "--profile", "slurm", "--until", "query_model"
     )

@@ -147,6 +147,10 @@ def test_a_fitted_scorer_learns_is_saved_and_is_reused(call, in_tmp):
     assert "left out 1 row without a judgment" in result.stderr
     scored = rows(call("score", table, "--scorer", "scorer.json"))[:40]
     assert [float(row["score"]) > 0.5 for row in scored] == [True, False] * 20
+    saved = (in_tmp / "scorer.json").read_bytes()
+    with pytest.raises(UserError, match=r"scorer\.json: it exists"):
+        call("fit-scorer", table)
+    assert (in_tmp / "scorer.json").read_bytes() == saved
 
 
 @pytest.mark.parametrize(

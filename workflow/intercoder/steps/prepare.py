@@ -8,7 +8,7 @@ from pathlib import Path
 
 from intercoder.coding.load_study import load_study
 from intercoder.coding.prompter import Prompter
-from intercoder.errors import Problems
+from intercoder.errors import Problems, UserError
 from intercoder.models.cache import format_folder
 from intercoder.models.cost import require_price
 from intercoder.report.methods.notes import read_notes
@@ -166,6 +166,11 @@ def _check_run(name: str, study: Study, stage: Stage, problems: Problems) -> Non
     for number, shard in enumerate(stage.texts):
         inputs = fingerprint([], [run.model_dump(mode="json"), shard.name])
         stage.once(f"prompts.{name}.{number}", inputs, problems, partial(render, shard))
-    if not prompter.shows_text:
-        problems.warn(run.settings.template, "the template never shows the text to the model.")
+    try:
+        prompter.require_text(read_corpus(stage.texts))
+    except UserError as error:
+        # An archive of an earlier release must still open.
+        if not study.config.offline:
+            raise
+        problems.warnings.append(str(error))
     require_price(run.settings, study.config.max_cost)

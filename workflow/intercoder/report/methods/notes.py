@@ -49,7 +49,10 @@ NAMES_BY_RUN = {
 }
 # A gap in the middle of a sentence.
 _CLAUSES = ("dates_",)
-_HEADING = re.compile(r"^[ \t]*#+[ \t]*(\w[\w.\\ -]*?)[ \t:#]*$", re.MULTILINE)
+# "#1" and a hashtag are part of a passage, but "#coders" alone on a line is a heading.
+_HEADING = re.compile(
+    rf"^[ \t]*(?:#[ \t]|##+|#(?=(?:{'|'.join(NAMES.values())}) *$))(.*)$", re.MULTILINE
+)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
@@ -102,7 +105,7 @@ class Filling:
                 run = self._run_introduced_by(part) or run
                 yield part
                 continue
-            name = _as_name(part.name or _name_of(part.what, run))
+            name = _as_name(part.name or name_of(part.what, run))
             self._met.add(name)
             if name not in self._notes:
                 yield Gap(part.what, name)
@@ -118,7 +121,7 @@ class Filling:
         return next((name for name in names if name in self._runs), None)
 
 
-def _name_of(what: str, run: str) -> str:
+def name_of(what: str, run: str) -> str:
     for names, end in ((NAMES, ""), (NAMES_BY_RUN, f"_{run}")):
         for start, name in names.items():
             if what == start or (" " in start.strip() and what.startswith(start)):
@@ -128,7 +131,7 @@ def _name_of(what: str, run: str) -> str:
 
 def _as_name(heading: str) -> str:
     """Also as it is copied from Markdown or LaTeX."""
-    return "_".join(heading.replace("\\", "").lower().split())
+    return "_".join(re.sub(r"[\\`*#:()\[\]]", "", heading).lower().split())
 
 
 def _as_sentence(passage: str) -> str:
