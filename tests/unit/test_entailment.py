@@ -95,5 +95,7 @@ def test_a_classifier_of_something_else_is_refused(tmp_path):
 def test_what_it_cannot_do_is_refused_before_any_model_loads():
     with pytest.raises(UserError, match='"jobs" has no options'):
         Prompter(run_of("m", [{"id": "jobs", "type": "number", "min": 1, "max": 5}]))
+    with pytest.raises(UserError, match=r'would judge "This text is Yes\."'):
+        Prompter(run_of("m", [{"id": "jobs", "options": ["Yes", "No"]}]))
     with pytest.raises(ValueError, match="cannot be shown `examples`"):
         run_of("m", examples=2)

@@ -17,11 +17,14 @@ from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
 from intercoder.models.reply import Response
 from intercoder.question_sets.example_vectors import ExampleVectors
+from intercoder.report.methods.scoring import describe
 from intercoder.similarity.profiles import outputs_of
+from intercoder.similarity.scorers import scorer_for
 from intercoder.similarity.sources import Source
 from intercoder.similarity.store import Store
 from intercoder.study.codebook import Codebook
 from intercoder.study.model_config import RunConfig
+from intercoder.study.similarity_config import OpenAnswers
 from intercoder.study.unit import Unit
 from support.study import CODEBOOK, ROOT
 
@@ -112,6 +115,12 @@ def test_stored_embeddings_keep_to_their_revision(tmp_path, hub, embed):
     embed(tmp_path, NAME, ["a", "b"])
     embed(tmp_path, f"{NAME}@{SECOND}", ["a"])
     assert hub.asked == [f"{NAME}@{commit}" for commit in (FIRST, FIRST, SECOND)]
+
+
+def test_the_methods_section_names_the_revision_behind_open_answers_scores(tmp_path, hub):
+    Store(tmp_path).compute(Source("embedding", NAME), ["a"])
+    scorer = scorer_for(OpenAnswers(embedding_model=NAME))
+    assert f"{NAME}@{FIRST} for embeddings" in describe(scorer, tmp_path)
 
 
 def test_the_first_format_stays_readable_and_a_folder_has_no_revision(in_tmp):

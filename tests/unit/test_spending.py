@@ -15,12 +15,14 @@ import pytest
 from intercoder import console
 from intercoder.coding.coder import code
 from intercoder.coding.load_study import load_run
+from intercoder.errors import UserError
+from intercoder.files import write_json
 from intercoder.models import waiting
 from intercoder.models.account import Tally
 from intercoder.models.batch import FAILURES, BatchQueue
 from intercoder.models.tickets import Ticket
 from intercoder.steps.activity import Ledger, read_activity
-from intercoder.steps.model_access import ModelAccess
+from intercoder.steps.model_access import ModelAccess, require_responses
 from intercoder.steps.summary import describe_other_activity
 from intercoder.study.codebook import Codebook
 from intercoder.study.model_config import RunConfig
@@ -121,6 +123,14 @@ def test_nothing_is_called_coded_or_cached_that_is_not(job, server, capsys):
     assert job(texts(4), reask=0) == ["m: 4 requests sent ($0.0120), 0 taken from the cache."]
     lines = job(texts(4) * 2, names="n", model="m", reask=0)
     assert lines[1] == "n: 0 requests sent, 4 taken from the cache."
+
+
+def test_an_open_request_that_two_shards_share_counts_once(tmp_path):
+    for shard, ids in enumerate([[1, 2], [2, 3]]):
+        write_json(tmp_path / f"{shard}.json", {"open": {"down": ids}})
+    merge = SimpleNamespace(study=SimpleNamespace(config=SimpleNamespace(on_error="stop")))
+    with pytest.raises(UserError, match="3 requests remain without a response:\n  3 × down"):
+        require_responses(merge, "m", tmp_path.iterdir())
 
 
 @pytest.fixture

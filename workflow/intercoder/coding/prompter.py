@@ -20,6 +20,7 @@ from intercoder.study.unit import MODEL_MARKS, Metadata, Unit, how_to_read
 Prompt = tuple[Slotted, ...]
 # A template that shows none of so many texts is taken to show none at all.
 _TEXTS_TRIED = 200
+_SAYS_NOTHING = re.compile(r"yes|no|true|false|present|absent|[-+.\d]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,17 @@ def _reworded(unit: Unit, *, metadata: bool) -> Unit:
     return replace(unit, text=other(unit.text), channels=channels)
 
 
+def _require_statements(question: Question) -> None:
+    """An entailment model never sees the question, so each option must stand by itself."""
+    for option in question.options:
+        if not option.description and _SAYS_NOTHING.fullmatch(option.name):
+            raise UserError(
+                f'"{question.id}": an entailment model would judge "This text is {option.name}.", '
+                "which says nothing. Give each option a `description` that is a statement, such "
+                'as "The text quotes an official."'
+            )
+
+
 class Prompter:
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -84,7 +96,6 @@ class Prompter:
         self._for_every_text: dict[bool, list[Prompted]] = {}
         self._shows_context = not run.settings.can.judges_statements
         self.same_for_every_text = self._template.same_for_every_text
-        self.shows_text = bool(self._template.names & {"text", "channels"})
 
     def require_text(self, units: Iterable[Unit]) -> None:
         """Raises a UserError if some question's prompt stays the same whatever a text says."""
@@ -189,6 +200,8 @@ class Prompter:
                 f'"{first.id}" has no options, so an entailment model cannot answer it. Leave it '
                 "out with the run's `questions`."
             )
+        if settings.can.judges_statements and not settings.template:
+            _require_statements(first)
         if settings.can.judges_statements or (settings.can.scores and first.kind.is_set):
             if "option" not in self._template.names:
                 raise UserError(

@@ -59,7 +59,8 @@ class Client:
         self._on_reply = on_reply
         self._provider: Provider | None = None
         self._under_way: dict[str, asyncio.Future[Reply]] = {}
-        self._reasons_open: dict[str, str] = {}
+        # By key: why a request has no response. It is not tried again.
+        self.reasons_open: dict[str, str] = {}
         if model.can.is_embedded:
             # Refuses a cache in which two revisions go by this name.
             revisions.recorded(model.model, cache.folder)
@@ -134,8 +135,8 @@ class Client:
         key = request.key
         if twin := self._under_way.get(key):
             return await asyncio.shield(twin)
-        if key in self._reasons_open:
-            return Reply("error", detail=self._reasons_open[key], key=key)
+        if key in self.reasons_open:
+            return Reply("error", detail=self.reasons_open[key], key=key)
         if stored := self._cache.get(key):
             self._cache.repair(request, stored)
             self.account.take_from_cache(key)
@@ -145,7 +146,7 @@ class Client:
         try:
             reply = await self._send(request)
         except NoResponse as failure:
-            self._reasons_open[key] = str(failure)
+            self.reasons_open[key] = str(failure)
             self.tally.open[str(failure)] += 1
             reply = replace(reply, detail=str(failure))
         except UserError as error:

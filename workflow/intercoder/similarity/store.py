@@ -38,14 +38,10 @@ class Store:
         places = [self._place(source, folder) for folder in self._folders]
         return next(filter(Path.is_dir, places), places[0]).name
 
-    def model_of(self, source: Source) -> str:
-        """With the revision that its outputs come from, where that is known."""
-        return revisions.pinned(source.name, *self._folders)
-
     def read(self, source: Source, texts: Collection[str]) -> dict[str, Any]:
         """The outputs that are stored. A damaged file is passed over, and its texts done again."""
         # Refuses outputs in which two revisions go by one name.
-        self.model_of(source)
+        revisions.recorded(source.name, *self._folders)
         wanted, found = set(texts), dict[str, Any]()
         for folder in self._folders:
             for path in sorted(self._place(source, folder).glob("*.json")):

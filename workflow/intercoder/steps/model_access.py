@@ -17,6 +17,7 @@ from intercoder.models.context import prompt_size
 from intercoder.models.cost import Budget, cost_of
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
+from intercoder.models.segments import short_id
 from intercoder.models.tickets import held_in_batches
 from intercoder.models.usage import ESTIMATE, RequestRow
 from intercoder.steps.activity import Activity, Ledger, read_activity
@@ -82,8 +83,13 @@ class ModelAccess:
         left = self._study_budget.limit, _left(model.max_cost, self._of(name))
         return min((dollars for dollars in left if dollars is not None), default=None)
 
-    def open_requests(self) -> Counter[str]:
-        return sum((client.tally.open for client in self.clients), Counter())
+    def _open_requests(self) -> dict[str, list[int]]:
+        """By reason. Ids and not counts, since copies of a text in other shards share them."""
+        found = defaultdict(list)
+        for client in self.clients:
+            for key, reason in client.reasons_open.items():
+                found[reason].append(short_id(key))
+        return {reason: sorted(ids) for reason, ids in sorted(found.items())}
 
     def write_receipt(self, *, is_shard: bool = False) -> None:
         """The responses used, and what tells the next command whether this job must run again."""
@@ -95,7 +101,7 @@ class ModelAccess:
                 used = (self._used[name][key] for key in sorted(self._used[name]))
                 file.writelines(",".join(row[: 1 + is_shard]) + "\n" for row in used)
         files = _stamps(map(str, self.cache.files_used()))
-        found = {"turn": job.params.turn, "open": self.open_requests(), "cache_files": files}
+        found = {"turn": job.params.turn, "open": self._open_requests(), "cache_files": files}
         write_json(job.output["receipt"], found)
 
     def _of(self, name: str) -> list[Activity]:
@@ -153,7 +159,8 @@ def _stamps(files: Iterable[str]) -> dict[str, list[int]]:
 
 def require_responses(job: Job, name: str, receipts: Iterable[Path]) -> None:
     """Stop here if requests are open, unless the study asks to go on without them."""
-    reasons: Counter[str] = sum((Counter(read_json(path)["open"]) for path in receipts), Counter())
+    listed = (one for path in receipts for one in read_json(path)["open"].items())
+    reasons = Counter({id_: reason for reason, ids in listed for id_ in ids}.values())
     if reasons and job.study.config.on_error == "stop":
         remain = "remains" if reasons.total() == 1 else "remain"
         lines = [

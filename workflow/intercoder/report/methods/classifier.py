@@ -1,6 +1,7 @@
 """What the methods section and the checklist say of a classifier and its teacher."""
 
 from intercoder.coding.classifier.subset import FOLDS
+from intercoder.models import revisions
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Words, listed
 from intercoder.study.probabilities import CLASSIFIER
@@ -22,7 +23,7 @@ def describe(record: StudyRecord, name: str) -> Words:
     if len(run.codebook.questions) < len(record.study.questions):
         yield f"It answered only {listed(one.name for one in run.codebook.questions)}. "
     yield (
-        f"On {_features(run)}, we fitted {_models(run)} in scikit-learn, and chose the L2 "
+        f"On {_features(record, run)}, we fitted {_models(run)} in scikit-learn, and chose the L2 "
         f"penalty by {FOLDS}-fold cross-validation. Each {noun} that it learnt from was coded by "
         f"the model that was fitted without its fold, and each other {noun} by a model fitted on "
         "all. "
@@ -66,7 +67,8 @@ def _models(run: Run) -> str:
     return listed(kind for kind, is_used in kinds.items() if is_used)
 
 
-def _features(run: Run) -> str:
+def _features(record: StudyRecord, run: Run) -> str:
     if model := run.settings.embedding_model:
-        return f"sentence embeddings from {model}"
+        folders = record.study.config.computed_in
+        return f"sentence embeddings from {revisions.pinned(model, *folders)}"
     return "TF-IDF weights of words, word pairs and sequences of two to five characters"

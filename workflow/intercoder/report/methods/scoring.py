@@ -1,5 +1,8 @@
 """How the methods section describes the scoring of open answers."""
 
+from pathlib import Path
+
+from intercoder.models import revisions
 from intercoder.similarity.components import RELATED
 from intercoder.similarity.scorers import (
     CONTRADICTION_WEIGHT,
@@ -12,7 +15,8 @@ from intercoder.similarity.scorers import (
 from intercoder.study.similarity_config import NO_MODEL, Cell
 
 
-def describe(scorer: Scorer) -> str:
+def describe(scorer: Scorer, *folders: Path) -> str:
+    """`folders` hold the models' outputs, and the record of their revisions."""
     used = scorer.components
     models = {
         "embeddings": used.embedding_model,
@@ -22,7 +26,11 @@ def describe(scorer: Scorer) -> str:
     if isinstance(scorer, EntailmentScorer):
         del models["sentiment"]
         models["entailment"] = scorer.entailment_model
-    named = ", ".join(f"{name} for {role}" for role, name in models.items() if name != NO_MODEL)
+    named = ", ".join(
+        f"{revisions.pinned(str(name), *folders)} for {role}"
+        for role, name in models.items()
+        if name != NO_MODEL
+    )
     return (
         "For open answers, the distance was one minus a similarity score, computed for the "
         f"language {used.language} with {named}. {_formula(scorer)} "
