@@ -1,4 +1,4 @@
-"""Unitizing alpha: its speed, how often its interval holds the truth, and its level by chance.
+"""Unitizing alpha: its speed, and its level by chance.
 
 python benchmarks/passages.py
 """
@@ -73,14 +73,6 @@ def coded_corpus(texts, length=4000):
     ]
 
 
-def coverage(studies=400):
-    truth = alpha_of(coded_corpus(50_000)).value
-    for texts in (30, 100):
-        intervals = [alpha_of(coded_corpus(texts), 1000).interval for _ in range(studies)]
-        held = sum(low <= truth <= high for low, high in intervals)
-        print(f"{texts} texts: {held / studies:.1%} of {studies} intervals hold {truth:.3f}")
-
-
 def by_chance(length=1000):
     """Two coders each put one passage anywhere in every text."""
     for size in (10, 100, 250, 400):
@@ -95,6 +87,5 @@ def by_chance(length=1000):
 
 if __name__ == "__main__":
     seconds = speed()
-    coverage()
     by_chance()
     sys.exit(seconds > MOST_SECONDS)

@@ -18,11 +18,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from intercoder.analysis.design import Design
-from intercoder.analysis.estimator import Estimator
+from intercoder.analysis.design import Clustering, Design
+from intercoder.analysis.estimator import Cell, Estimator
 from intercoder.analysis.quantities import Quantity
+from intercoder.analysis.sampling import Sampling
 from intercoder.stats.allocation import levels_and_rates
-from intercoder.stats.recalibration import recalibrated
+from intercoder.stats.recalibration import cross_fitted, recalibrated
 from intercoder.stats.regression import Data, NoFit, Regression
 
 TEXTS, PILOT, LEAST_COVERAGE = 5000, 50, 0.935
@@ -58,7 +59,7 @@ def draw(real, answers, likely, coded, is_uncertain):
         count = round((coded - PILOT) * rate * np.mean(levels == level))
         chosen[np.flatnonzero((levels == level) & ~pilot)[: max(1, count)]] = True
     probability = (np.bincount(levels, chosen) / np.bincount(levels))[levels]
-    return Design(np.where(chosen, probability, np.nan), np.where(chosen, levels, -1), pilot)
+    return Sampling(np.where(chosen, probability, np.nan), np.where(chosen, levels, -1), pilot)
 
 
 def study(population, coded, is_uncertain):
@@ -69,11 +70,11 @@ def study(population, coded, is_uncertain):
     human = np.where(design.stratum >= 0, real, np.nan)
     models = {"answers": answers, "probabilities": answers}
     failed = dict.fromkeys(models, np.zeros(TEXTS, dtype=bool))
+    likely = cross_fitted(human, answers, likely, None)
     quantity = Quantity("", "", True, human, models, failed, likely={"probabilities": likely})
-    estimator = Estimator(quantity.recalibrated(None), design, None)
-    likely = estimator.quantity.likely["probabilities"]
-    shares = [estimator.estimate("", "humans", every)]
-    shares += [estimator.estimate(run, "corrected", every) for run in models]
+    estimator, cell = Estimator(quantity, Design(design)), Cell(every, Clustering())
+    shares = [estimator.estimate("", "humans", cell)]
+    shares += [estimator.estimate(run, "corrected", cell) for run in models]
     sample = np.flatnonzero(design.stratum >= 0)
     try:
         fit = Regression(Data(x[sample], real[sample]), "logistic", estimator.sample.weights(every))

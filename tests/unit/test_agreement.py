@@ -126,7 +126,7 @@ def test_each_resample_equals_the_package_on_the_resampled_texts(codes, level):
     ours = Agreement(codes, Scale(level, values), resamples).alpha()
     assume(ours.value is not None)
     for column, value in enumerate(ours.values):
-        drawn = np.repeat(codes, resamples.weights[:, column], axis=0)
+        drawn = np.repeat(codes, resamples.draws[:, column], axis=0)
         pairable = drawn[(drawn >= 0).sum(axis=1) > 1]
         if len(np.unique(pairable[pairable >= 0])) < 2:
             assert np.isnan(value)
@@ -179,10 +179,10 @@ def test_order_of_coders_and_unrated_units_change_nothing(codes):
 
 
 def test_every_resample_draws_as_many_texts_as_there_are():
-    weights = Resamples(50, 200, seed=3).weights
+    weights = Resamples(50, 200, seed=3).draws
     assert (weights.sum(axis=0) == 50).all()
-    assert (weights == Resamples(50, 200, seed=3).weights).all()
-    assert (weights != Resamples(50, 200, seed=4).weights).any()
+    assert (weights == Resamples(50, 200, seed=3).draws).all()
+    assert (weights != Resamples(50, 200, seed=4).draws).any()
 
 
 def test_majority_and_ties():

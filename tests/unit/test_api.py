@@ -276,13 +276,17 @@ def test_groups_and_their_difference():
     ratings = long(
         a=HUMAN + "-" * 80 + HUMAN.translate(flipped), m=MODEL + MODEL.translate(flipped)
     )
-    table = intercoder.estimates(ratings, models="m", texts=texts, by="outlet")
+    # The vectors have the coded texts first, where a sorted file would be refused.
+    table = intercoder.estimates(
+        ratings, models="m", texts=texts.sample(frac=1, random_state=1), by="outlet"
+    )
     rows = table.query(
         "option_id == '1' and method == 'corrected' and group_by == 'outlet'"
     ).set_index(["group", "versus"])
     assert rows.estimate.tolist() == pytest.approx([0.400769, 0.599231, -0.198462], abs=2e-6)
+    # Newcombe's sum, with Student's t at 38 degrees of freedom in place of 19.
     assert rows.ci_high["x", "y"] - rows.estimate["x", "y"] == pytest.approx(
-        2**0.5 * (rows.ci_high["x", ""] - rows.estimate["x", ""]), abs=1e-5
+        2**0.5 * (rows.ci_high["x", ""] - rows.estimate["x", ""]) * 2.024394 / 2.093024, abs=1e-5
     )
 
 

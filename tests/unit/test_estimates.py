@@ -16,6 +16,7 @@ from intercoder.analysis.design import Design
 from intercoder.analysis.evaluation import evaluate
 from intercoder.analysis.frames import codings_from_frame
 from intercoder.analysis.planning import needs
+from intercoder.analysis.sampling import Sampling
 from intercoder.humans.draw import deal, grow
 from intercoder.humans.sample import Sample
 from intercoder.stats import proportions
@@ -26,11 +27,11 @@ from intercoder.study.codebook import Codebook
 from support.simulated import CODEBOOK, corpus, ratings_of
 
 
-def codings_of(texts, by_document=False):
+def codings_of(texts, by_document=False, sampling=None):
     book = Codebook.model_validate(CODEBOOK)
     codings = codings_from_frame(ratings_of(texts), book, "gpt", texts.text_id.tolist())
     documents = document_numbers(texts.article.astype(str).tolist()) if by_document else None
-    return replace(codings, documents=documents)
+    return replace(codings, design=Design(sampling, documents=documents))
 
 
 def of_yes(table, method=None):
@@ -72,7 +73,7 @@ def test_repeating_each_text_within_its_document_adds_no_precision():
     ):
         single = widths(function, rows, once[:200])
         assert widths(function, rows, once, document="article") == pytest.approx(single, rel=0.15)
-        assert (widths(function, rows, once) < 0.85 * single).all()
+        assert (widths(function, rows, once.drop(columns="article")) < 0.85 * single).all()
 
 
 def test_the_replacement_test_clusters_as_statsmodels_does():
@@ -118,9 +119,9 @@ def test_the_pilot_stands_for_itself_and_the_test_part_for_the_rest():
     texts = corpus(400, coded=100).assign(gpt_frame="no")
     texts.loc[:39, "frame"] = "yes"
     sampled = texts.index < 100
-    design = Design(np.where(sampled, 0.25, np.nan), np.where(sampled, 0, -1), texts.index < 40)
+    drawn = Sampling(np.where(sampled, 0.25, np.nan), np.where(sampled, 0, -1), texts.index < 40)
     (row,) = of_yes(
-        evaluate(codings_of(texts), design=design).estimates(), "corrected"
+        evaluate(codings_of(texts, sampling=drawn)).estimates(), "corrected"
     ).itertuples()
     assert row.n_human == 100
     assert row.estimate == pytest.approx((40 + 360 * (texts.frame[40:100] == "yes").mean()) / 400)
@@ -191,7 +192,7 @@ def test_benjamini_hochberg_equals_statsmodels(p_values):
 @pytest.mark.parametrize("by_document", [False, True])
 def test_coding_as_many_as_planned_gives_about_the_wanted_interval(by_document):
     pilot = codings_of(corpus(4000, coded=300), by_document)
-    need = next(need for need in needs(pilot, None, 0.03) if need.option_id == "yes")
+    need = next(need for need in needs(pilot, 0.03) if need.option_id == "yes")
     assert need.units["gpt"] < 0.7 * need.units[""]
     for run, method in (("", "humans"), ("gpt", "corrected")):
         full = codings_of(corpus(4000, coded=need.units[run]), by_document)

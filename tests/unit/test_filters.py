@@ -48,7 +48,8 @@ def test_a_model_that_rules_out_too_much_gets_no_yes(tmp_path, server):
 @pytest.mark.parametrize(("answered", "share"), [(0, None), (20, None), (38, 0.2), (40, 0.2)])
 def test_unanswered_texts_do_not_lower_a_filtered_share(tmp_path, answered, share):
     answers = [one for one in rated(100) if one[1] == "p" or one[0] < answered]
-    study = rate(numbered_study(tmp_path, NOWHERE, 100, FILTERED, runs={}), answers)
+    study = numbered_study(tmp_path, NOWHERE, 100, FILTERED, runs={}, estimates={"base": "all"})
+    rate(study, answers)
     code_texts(study, *UP_TO_REPORT)
     (row,) = study.rows("estimates.csv", question_id="c", option_id="u")
     if share:
@@ -82,8 +83,8 @@ def test_the_reference_on_the_filter_decides_where_a_question_applies(tmp_path):
         ("", "", ""),
     ]
     found = {(r["question_id"], r["option_id"]): r["estimate"] for r in study.rows("estimates.csv")}
-    # Two texts, and half of the tied one, out of five.
-    assert (found["p", "y"], found["c", "u"], found["c", "v"]) == ("0.5", "0.5", "0.0")
+    # Two texts, and half of the tied one, out of five. All of those have "u".
+    assert (found["p", "y"], found["c", "u"], found["c", "v"]) == ("0.5", "1.0", "0.0")
     assert found["k", ""] == "2.0"
 
 
@@ -127,8 +128,6 @@ def test_summary_and_plots_name_model_labelled_ratings(tmp_path, monkeypatch, na
     plan = code_texts(study.configure(runs={}, model_coders=[named]), "plots")
     plot = (tmp_path / "results/plots/reliability/alpha.svg").read_text()
     assert ("are model-labelled" in plot) == is_said
-    # The two coders agree on every text.
-    assert "understates the uncertainty" in plot
     monkeypatch.chdir(tmp_path)
     assert ("model-labelled ones: A." in summary(plan)) == is_said
 

@@ -66,6 +66,7 @@ def test_reference_data(name):
 )
 def test_with_every_text_coded_it_equals_statsmodels(formula, family, document):
     texts = corpus(300, coded=300)
+    texts = texts if document else texts.drop(columns="article")
     data = texts.assign(frame_yes=1 * (texts.frame == "yes"), tone=texts.tone.map("lmh".index) + 1)
     errors = {"cov_type": "HC0"}
     if document:
@@ -107,7 +108,7 @@ def test_a_model_that_is_biased_in_one_group_misleads_and_the_correction_does_no
 
 
 def test_metadata_as_people_type_it_gives_the_same_result():
-    texts = corpus(300, coded=100)
+    texts = corpus(300, coded=100, seed=2)
     typed = texts.assign(
         outlet=texts.outlet.where(texts.index % 7 > 0, texts.outlet.str.upper() + " "),
         age=[f"{age:.2f}".replace(".", ",") for age in texts.age],
@@ -117,7 +118,7 @@ def test_metadata_as_people_type_it_gives_the_same_result():
 
 
 def test_texts_without_metadata_or_an_answer_are_counted():
-    texts = corpus(300, coded=100)
+    texts = corpus(300, coded=100, seed=2)
     texts.loc[290:, "age"] = None
     texts.loc[[3, 200], "gpt_frame"] = None
     table = regress(texts, "frame_yes ~ age")
@@ -131,7 +132,11 @@ def test_texts_without_metadata_or_an_answer_are_counted():
     ("change", "formula", "reason"),
     [
         ({"twice": lambda t: 2 * t.age}, "age + twice", '"twice" cannot be told apart'),
-        ({"same": lambda t: 1 * (t.frame == "yes")}, "same", '"same" perfectly predicts'),
+        (
+            {"same": lambda t: 1 * (t.frame.fillna(t.gpt_frame) == "yes")},
+            "same",
+            '"same" perfectly predicts',
+        ),
         (
             {"kind": lambda t: np.where((t.frame == "no") & (t.index < 20), "b", "a")},
             "kind + age",
@@ -144,7 +149,7 @@ def test_texts_without_metadata_or_an_answer_are_counted():
     ],
 )
 def test_a_reason_and_never_a_number(change, formula, reason):
-    texts = corpus(300, coded=100).assign(**change)
+    texts = corpus(300, coded=100, seed=2).assign(**change)
     rows = method(regress(texts, f"frame_yes ~ {formula}", family="logistic"), "corrected")
     assert rows[["estimate", "std_error", "ci_low", "p_value"]].isna().all(axis=None)
     assert rows.note.iloc[0].startswith("undefined: ")
@@ -152,7 +157,8 @@ def test_a_reason_and_never_a_number(change, formula, reason):
 
 
 def test_one_text_gives_no_standard_error_for_its_group():
-    texts = corpus(300, coded=100).assign(one=lambda t: np.where(t.index % 150, "a", "z"))
+    texts = corpus(300, coded=100, seed=2).assign(one=lambda t: np.where(t.index % 150, "a", "z"))
+    texts = texts.drop(columns="article")
     (note,) = set(method(regress(texts, "tone ~ one"), "corrected").note)
     assert note.startswith('undefined: "one[T.z]" rests on a single text')
 

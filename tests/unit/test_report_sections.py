@@ -106,7 +106,7 @@ def test_the_audit_says_why_a_question_is_flagged_or_that_it_could_not_tell(
 def estimate(run, method, value, group=""):
     key = {"run": run, "question_id": "tone", "option_id": "neg", "group_by": group and "side"}
     figure = {"estimate": value, "ci_low": "", "ci_high": "", "note": ""}
-    counts = {"n_texts": 100, "n_human": 5, "n_missing": 0}
+    counts = {"n_texts": 100, "n_human": 5, "n_missing": 0, "base": "", "cluster": ""}
     return key | {"group": group, "versus": "", "method": method} | figure | counts
 
 
@@ -123,15 +123,18 @@ def test_without_a_correction_the_coders_figure_stands_or_none_is_for_publicatio
 @pytest.mark.parametrize(
     ("interval", "said"),
     [
-        ((-12, -20, -4), "12.0 points less common in “b” than in “a” (95% interval 4.0 to 20.0)"),
-        ((-12, -25, 1), "No group is shown to differ from “a”"),
-        (("", "", ""), "The groups of side could not be compared"),
+        ((-12, -20, -4, True), "12.0 points less common in “b” than in “a” (95% interval 4.0 to 2"),
+        ((-12, -20, -4, False), "No group is shown to differ from “a”"),
+        (("", "", "", ""), "The groups of side could not be compared"),
     ],
 )
-def test_a_difference_is_claimed_only_where_its_interval_leaves_out_zero(tmp_path, interval, said):
+def test_a_difference_is_claimed_only_where_it_is_clear(tmp_path, interval, said):
     rows = [estimate("m", "corrected", 0.5, group) for group in ("", "a", "b")]
-    difference = rows[2] | dict(zip(("difference", "ci_low", "ci_high"), interval, strict=True))
-    difference |= {"reference": "a", "misleading": ""}
+    difference = rows[2] | dict(
+        zip(("difference", "ci_low", "ci_high", "clear"), interval, strict=True)
+    )
+    difference |= {"reference": "a", "misleading": "", "planned": False, "n_tests": 9}
+    difference |= {"limited_to": "", "rests_on_copies": ""}
     assert said in plain(rendered(tmp_path, {"estimates": rows, "group_differences": [difference]}))
 
 
@@ -151,7 +154,9 @@ def test_the_best_run_leads_clearly_only_by_the_paired_difference(tmp_path, diff
     ]
     pair = FIGURE | {"question_id": "", "run": "m", "other_run": "n"}
     tables = {
-        "ranking": [row | {"value_on_shared_units": ""} for row in ranking],
+        "ranking": [
+            row | {"value_on_shared_units": "", "value_after_choice": ""} for row in ranking
+        ],
         "differences": [pair | dict(zip(("value", "ci_low", "ci_high"), difference, strict=True))],
     }
     assert f"n, at alpha 0.80. {said}" in plain(rendered(tmp_path, tables, runs="mn"))

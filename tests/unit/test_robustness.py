@@ -1,6 +1,7 @@
 """Variants of a run, against a model whose answers under each can be counted by hand."""
 
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from intercoder.analysis.codings import COLUMNS, build_codings
 from intercoder.analysis.design import Design
 from intercoder.analysis.evaluation import evaluate
+from intercoder.analysis.sampling import Sampling
 from intercoder.errors import UserError
 from intercoder.experiments.robustness import Recoded, specification_rows
 from intercoder.files import digest
@@ -210,7 +212,9 @@ def test_intervals_hold_when_few_texts_are_recoded_and_people_coded_a_skewed_sam
         )
         codings = build_codings([question], ids, ["0"], humans, humans[:0], {"m/original": answers})
         recoded = Recoded.of(codings, ids[drawn])
-        evaluation = evaluate(recoded.codings(codings), design=Design(probability, kind))
+        evaluation = evaluate(
+            recoded.codings(replace(codings, design=Design(Sampling(probability, kind))))
+        )
         for row in specification_rows(evaluation, recoded):
             if row["option_id"] == "good":
                 true = {"corrected": 0.27, "model": 0.27 * 0.9 + 0.73 * 0.2}[row["method"]]

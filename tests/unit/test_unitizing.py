@@ -69,7 +69,7 @@ def by_the_book(texts, m):
 
 def test_krippendorffs_published_example():
     c, k = of_texts([(300, BOOK_C)]), of_texts([(300, BOOK_K)])
-    assert np.ravel([c, k]) == pytest.approx([0.0144, 0.0532, 0, 0.0490], abs=5e-5)
+    assert np.ravel([c[:2], k[:2]]) == pytest.approx([0.0144, 0.0532, 0, 0.0490], abs=5e-5)
     assert unitizing_alpha([c]).value == pytest.approx(0.7286, abs=5e-5)
     assert unitizing_alpha([k]).value == 1
     assert unitizing_alpha([c, k]).value == pytest.approx(0.859, abs=5e-4)
@@ -80,8 +80,8 @@ def test_many_texts_follow_the_formula_in_any_order():
     for _ in range(60):
         coders = rng.randint(2, 4)
         texts = random_texts(rng, coders)
-        assert np.ravel(of_texts(texts)) == pytest.approx(by_the_book(texts, coders))
-        assert np.ravel(of_texts(texts[::-1])) == pytest.approx(by_the_book(texts, coders))
+        assert np.ravel(of_texts(texts)[:2]) == pytest.approx(by_the_book(texts, coders))
+        assert np.ravel(of_texts(texts[::-1])[:2]) == pytest.approx(by_the_book(texts, coders))
 
 
 def test_a_resample_is_the_texts_drawn_into_it():
@@ -89,11 +89,11 @@ def test_a_resample_is_the_texts_drawn_into_it():
     for seed in range(10):
         texts = random_texts(rng, coders=None)
         resamples = Resamples(len(texts), 200, seed)
-        found = np.array(of_texts(texts, resamples))
+        found = np.array(of_texts(texts, resamples)[:2])
         for column in (1, 127, 128, 200):
-            times = resamples.weights[:, column]
+            times = resamples.draws[:, column]
             drawn = [text for text, n in zip(texts, times, strict=True) for _ in range(n)]
-            assert found[:, column] == pytest.approx(np.ravel(of_texts(drawn)))
+            assert found[:, column] == pytest.approx(np.ravel(of_texts(drawn)[:2]))
 
 
 def test_coders_who_mark_at_random_reach_zero_however_many_read_a_text():

@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING, Any
 from intercoder.errors import UserError
 
 if TYPE_CHECKING:
-    from intercoder.api import alt_test, estimates, regress, reliability
+    from intercoder.api import alt_test, compare, estimates, plan, regress, reliability
     from intercoder.api_coding import code
 
-__all__ = ["UserError", "alt_test", "code", "estimates", "regress", "reliability"]
+__all__ = [
+    "UserError",
+    "alt_test",
+    "code",
+    "compare",
+    "estimates",
+    "plan",
+    "regress",
+    "reliability",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -16,15 +16,17 @@ ESTIMATE_TABLES = [
     "estimates",
     "group_differences",
     "trends",
+    "trend_slopes",
     "document_estimates",
     "regressions",
     "model_errors",
+    "coder_errors",
 ]
 
 
 CORPUS = {
     **CODINGS,
-    **staged("inclusion", "further_ratings", "further_gold", "strata"),
+    **staged("further_ratings", "further_gold", "strata"),
     "answers": ANSWERS,
 }
 EXPORTS = exports("coded")
@@ -34,7 +36,7 @@ DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
 rule reliability:
     input:
         **CODINGS,
-        **staged("rounds", "fieldwork", "revisions", "look", "marks"),
+        **staged("rounds", "fieldwork", "revisions", "look", "marks", "past"),
         answers=ANSWERS,
         open_scores=OPEN_SCORES[1:],
         before=[

@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from intercoder.analysis.design import Design
 from intercoder.errors import UserError
 from intercoder.stats.resampling import Bools, Floats, Ints, Resamples
 from intercoder.stats.scales import MISSING, Distance
@@ -66,16 +67,15 @@ class Codings:
     empty: frozenset[str] = frozenset()
     # Runs made elsewhere, which may have covered only some texts.
     given_runs: frozenset[str] = frozenset()
-    # Each text's document, as a number, where a document has several.
-    documents: Ints | None = None
+    design: Design = field(default_factory=Design)
 
     @property
-    def rated_documents(self) -> Ints | None:
-        return None if self.documents is None else self.documents[self.rated]
+    def documents(self) -> Ints | None:
+        return self.design.documents
 
     def resamples(self, count: int, seed: int) -> Resamples:
-        """Of the rated texts, by document."""
-        return Resamples(len(self.rated), count, seed, self.rated_documents)
+        """Of the rated texts."""
+        return self.design.resamples(self.rated, count, seed)
 
     @cached_property
     def has_content(self) -> Bools:

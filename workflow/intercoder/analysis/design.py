@@ -1,107 +1,184 @@
-"""How the humans' sample was drawn, and the weights that follow from what they have coded."""
+"""The study's design: all that decides what a text counts for, besides its answers.
 
-from dataclasses import dataclass
+`Codings` carry it, and every figure takes its weights, resamples and clusters from here.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from intercoder.stats.clusters import effective_count
-from intercoder.stats.resampling import Bools, Floats, Ints
+from intercoder.analysis.sampling import ASSUMED, Sampling, Weighting
+from intercoder.stats.clusters import renumbered
+from intercoder.stats.resampling import Bools, Ints, Resamples
+from intercoder.study.analysis_config import NO_CLUSTER
 
-# The corpus that the probabilities imply, over the real one. Chance moves it a little from 1.
-_TOO_MANY, _TOO_FEW = 1.5, 0.8
-_HARMLESS_GAP = 0.02
-
-
-class Weighting(NamedTuple):
-    # The texts whose human answers count.
-    coded: Bools
-    # None where nothing is known of the draw.
-    probability: Floats | None
-    basis: str
-    # Why no estimate can rest on these probabilities, if so.
-    obstacle: str = ""
-
-    def inverse(self, coded: Ints) -> Floats:
-        return np.ones(len(coded)) if self.probability is None else 1 / self.probability[coded]
-
-    def weights(self, texts: Ints) -> Floats:
-        """Of the coded ones among `texts`. They add up to all of `texts`."""
-        coded = texts[self.coded[texts]]
-        weights = np.ones(len(coded)) if len(coded) == len(texts) else self.inverse(coded)
-        return weights * (len(texts) / weights.sum()) if len(coded) else weights
+# With fewer, nothing can be said of other clusters of their kind.
+FEWEST_CLUSTERS = 10
+DOCUMENT, COPIES = "document", "set of copies"
 
 
-@dataclass(frozen=True)
+class Cluster(NamedTuple):
+    """A metadata column whose texts may be alike, such as the author."""
+
+    column: str
+    # For each text, from 0. One without a value has a number of its own.
+    numbers: Ints
+    values: int
+
+
+class Clustering(NamedTuple):
+    """What the standard errors of one figure go by."""
+
+    # None where every text is independent.
+    numbers: Ints | None = None
+    by: str = ""
+    # Whether `by` is a column, whose clusters hold whole lots.
+    is_column: bool = False
+    # Where the figure holds for a few clusters only, and not for others of their kind: which.
+    limited_to: str = ""
+
+    def count(self, texts: Ints) -> int:
+        return len(texts if self.numbers is None else np.unique(self.numbers[texts]))
+
+    @property
+    def noun(self) -> str:
+        return f'value of "{self.by}"' if self.is_column else self.by or DOCUMENT
+
+    @property
+    def nouns(self) -> str:
+        return self.noun.replace(" ", "s ", 1) if " " in self.noun else f"{self.noun}s"
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
-    """For every text; NaN and -1 where it has no probability.
+    """Each array has a value for every text of the corpus."""
 
-    Either the sampled texts have one, or all do, and the sample is whatever has been coded.
-    """
+    # None where nothing is known of how the coded texts were chosen.
+    sampling: Sampling | None = None
+    # By question, why its coded texts cannot be the random sample that they are taken for.
+    imbalances: Mapping[str, str] = field(default_factory=dict)
+    # Each text's document, as a number, where a document has several.
+    documents: Ints | None = None
+    # A column that names documents, though the config does not say so.
+    implied_documents: Cluster | None = None
+    # The position of the first text with the same words, where any are copies.
+    originals: Ints | None = None
+    # The one that the config names for all estimates, and all that it names anywhere.
+    cluster: Cluster | None = None
+    named_clusters: Mapping[str, Cluster] = field(default_factory=dict)
+    # For a column, those within whose values it is constant, from the coarsest.
+    nestings: Mapping[str, Sequence[Cluster]] = field(default_factory=dict)
+    # Otherwise a share behind a filter is of the texts that pass it.
+    is_of_all_texts: bool = False
 
-    probability: Floats
-    stratum: Ints
-    # Once the test part is open: the texts on which the wording was tuned.
-    pilot: Bools | None = None
+    @cached_property
+    def lots(self) -> Ints | None:
+        """What is independent: documents, each with any later copies of its texts."""
+        numbers = self.implied_documents.numbers if self.implied_documents else self.documents
+        if self.originals is not None:
+            numbers = self.originals if numbers is None else numbers[self.originals]
+        return renumbered(numbers)
 
-    def of(self, texts: Ints) -> "Design":
-        pilot = None if self.pilot is None else self.pilot[texts]
-        return Design(self.probability[texts], self.stratum[texts], pilot)
+    def weighting(self, answered: Bools, *questions: str) -> Weighting:
+        """`answered` marks the texts that have a human's answer to these questions."""
+        found = (
+            self.sampling.in_effect(answered)
+            if self.sampling
+            else Weighting(answered, None, ASSUMED)
+        )
+        imbalance = next(filter(None, map(self.imbalances.get, questions)), "")
+        return found._replace(obstacle=found.obstacle or imbalance)
 
-    def in_effect(self, coded: Bools) -> Weighting:
-        """Sampled texts that are not coded yet lower their stratum's probability."""
-        given, basis = self.stratum >= 0, "uses the recorded inclusion probabilities"
-        stratum = np.unique(self.stratum[given], return_inverse=True)[1]
-        drawn = self.probability if given.all() else np.ones(len(stratum))
-        # Strata too small to expect a sampled text in count as one.
-        is_small = np.bincount(stratum, drawn)[stratum] < 1 - 1e-9
-        stratum = np.unique(np.where(is_small, -1, stratum), return_inverse=True)[1]
-        coded_share = np.bincount(stratum, coded[given]) / np.bincount(stratum, drawn)
-        probability = self.probability.copy()
-        probability[given] = np.minimum(1, probability[given] * coded_share[stratum])
+    def resamples(self, rated: Ints, count: int, seed: int) -> Resamples:
+        """A rated text outside the sample stands for itself alone."""
+        weights = strata = None
+        if self.sampling:
+            sample, strata = self._for_agreement(rated), self.sampling.stratum[rated]
+            weights, drawn = np.ones(len(rated)), sample.coded[rated]
+            weights[drawn] = sample.inverse(rated[drawn])
+        return Resamples(len(rated), count, seed, among(self.lots, rated), weights, strata)
 
-        implied = float((drawn / self.probability[given]).sum())
-        obstacle = "" if coded_share.all() else "a stratum of the sample has no coded text yet"
-        if implied > _TOO_MANY * len(given):
-            obstacle = (
-                f"the inclusion probabilities imply {implied:,.0f} texts, not {len(given):,}: give "
-                "one for the sampled texts only, or for all"
-            )
-        elif implied < _TOO_FEW * len(given):
-            basis += f", which stand for only {implied / len(given):.0%} of the corpus"
-        if self.pilot is not None and not obstacle and (coded & self.pilot).any():
-            probability[coded], note = _pilot_for_itself(
-                probability[coded], stratum[coded[given]], self.pilot[coded]
-            )
-            basis += f"; {note}"
-        return Weighting(coded, probability, basis, obstacle)
+    def represented(self, rated: Ints, corpus: int) -> float:
+        """The share of the corpus that lies in strata with a rated text."""
+        if not self.sampling:
+            return 1
+        sample = self._for_agreement(rated)
+        covered = self.sampling.implied if self.sampling.uncovered is None else corpus
+        return float(sample.inverse(np.flatnonzero(sample.coded)).sum()) / covered
+
+    def _for_agreement(self, rated: Ints) -> Weighting:
+        assert self.sampling
+        answered = np.zeros(len(self.sampling.stratum), dtype=bool)
+        answered[rated] = True
+        return replace(self.sampling, pilot=None).in_effect(answered)
+
+    def clustering(self, predictor: str = "", levels: int = 0) -> Clustering:
+        """For a figure that compares the values of this column; a category has `levels`."""
+        if self.cluster:
+            return self._by(self.cluster)
+        found, limited_to = self.by_lots, ""
+        for one in (one for one in self.nestings.get(predictor, ()) if one.values > levels):
+            if one.values >= max(FEWEST_CLUSTERS, 2 * levels):
+                found = self._by(one)
+                break
+            limited_to = limited_to or f'these {one.values} values of "{one.column}"'
+        return found._replace(limited_to=limited_to)
+
+    def clustered_by(self, column: str | None) -> "Design":
+        """As a `cluster` setting has it: by this column and no other, or by none."""
+        if not column:
+            return self
+        cluster = None if column == NO_CLUSTER else self.named_clusters[column]
+        implied = self.implied_documents if cluster else None
+        return replace(self, cluster=cluster, nestings={}, implied_documents=implied)
+
+    def standing_in(self, texts: Ints) -> "Design":
+        """For a corpus in which each text gives way to the one at its place in `texts`."""
+        lots = texts if self.lots is None else self.lots[texts]
+        return replace(
+            self._with_clusters(texts),
+            documents=np.unique(lots, return_inverse=True)[1],
+            implied_documents=None,
+            originals=None,
+        )
+
+    def of_documents(
+        self, first: Ints, sampling: Sampling | None, originals: Ints | None
+    ) -> "Design":
+        """Documents are alike where their `first` units are."""
+        return replace(
+            self._with_clusters(first), sampling=sampling, documents=None, originals=originals
+        )
+
+    def _with_clusters(self, texts: Ints) -> "Design":
+        def of(one: Cluster) -> Cluster:
+            return one._replace(numbers=one.numbers[texts])
+
+        return replace(
+            self,
+            implied_documents=self.implied_documents and of(self.implied_documents),
+            cluster=self.cluster and of(self.cluster),
+            named_clusters={name: of(one) for name, one in self.named_clusters.items()},
+            nestings={name: list(map(of, own)) for name, own in self.nestings.items()},
+        )
+
+    @cached_property
+    def by_lots(self) -> Clustering:
+        if self.implied_documents:
+            return Clustering(self.lots, self.implied_documents.column, True)
+        by = "" if self.lots is None else COPIES if self.documents is None else DOCUMENT
+        return Clustering(self.lots, by)
+
+    def _by(self, cluster: Cluster) -> Clustering:
+        """A lot lies in the cluster of its first text."""
+        numbers = cluster.numbers
+        if self.lots is not None:
+            numbers = numbers[np.unique(self.lots, return_index=True)[1]][self.lots]
+        return Clustering(numbers, cluster.column, True)
 
 
-def weighting(design: Design | None, answered: Bools) -> Weighting:
-    """`answered` marks the texts that have a human's answer."""
-    if design is None:
-        return Weighting(answered, None, "assumes that the human-coded texts are a random sample")
-    return design.in_effect(answered & (design.stratum >= 0))
-
-
-def favours_the_sample(answered: Bools, coded: Bools, weights: Floats) -> str:
-    """Why a run cannot be corrected, if it was made on the sample and not on all the rest."""
-    in_corpus, in_sample = answered.mean(), np.average(answered[coded], weights=weights)
-    chance = 3 * np.sqrt(in_corpus * (1 - in_corpus) / effective_count(weights))
-    if in_sample - in_corpus <= max(chance, _HARMLESS_GAP):
-        return ""
-    return (
-        f"the run answered {in_sample:.0%} of the human-coded texts but only {in_corpus:.0%} of "
-        "all, so its answers cannot stand for the corpus"
-    )
-
-
-def _pilot_for_itself(probability: Floats, stratum: Ints, pilot: Bools) -> tuple[Floats, str]:
-    """The model does too well on the pilot, so only the test part may stand for uncoded texts."""
-    rest = np.bincount(stratum, 1 / probability - pilot)[stratum]
-    tested = np.bincount(stratum, ~pilot / probability)[stratum]
-    apart = np.where(pilot, 1, probability * tested / np.maximum(rest, 1))
-    note = "the pilot counts with its human codes, and the test part stands for the rest"
-    if ((tested == 0) & (rest > 0.5)).any():
-        note = "the pilot stands in where the test part has no coded text, which flatters the model"
-    return np.where(tested > 0, apart, probability), note
+def among(numbers: Ints | None, texts: Ints) -> Ints | None:
+    return None if numbers is None else numbers[texts]

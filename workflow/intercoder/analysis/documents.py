@@ -1,18 +1,20 @@
 """From units back to documents: whether any unit is in a category, how many are, and what share."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from intercoder.analysis.codings import Codings
-from intercoder.analysis.design import Design, weighting
-from intercoder.analysis.estimates import key_of
-from intercoder.analysis.estimator import FIGURE_COLUMNS, Estimator
+from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.analysis.design import Design
+from intercoder.analysis.estimator import FIGURE_COLUMNS, Cell, Estimator, estimate_question
 from intercoder.analysis.figures import Row, join_notes
-from intercoder.analysis.groups import Groups
-from intercoder.analysis.quantities import Quantity, quantities
+from intercoder.analysis.groups import EMPTY, Groups
+from intercoder.analysis.quantities import Base, Quantity, quantities_of
+from intercoder.analysis.sampling import Sampling
 from intercoder.stats.resampling import Bools, Floats, Ints, ratio
 
 COLUMNS = [
@@ -43,15 +45,28 @@ class Documents:
         return np.asarray(np.bincount(self._of_unit, differs) == 0)
 
     def summaries(self, quantity: Quantity) -> dict[str, Quantity]:
-        """The humans' value needs every unit. A run's comes from the units that it answered."""
-        coded = self.total(~np.isnan(quantity.human))
+        """The humans' value needs every unit. A run's comes from the units that it answered.
+
+        Behind a filter, they are of the units that pass it, and of the documents that have one.
+        """
+        base, is_share = quantity.base, quantity.is_share
+        of_units = np.where(base.human == 0, 0, quantity.human) if base else quantity.human
+        coded = self.total(~np.isnan(of_units))
         unfinished, begun = int(((coded > 0) & (coded < self.sizes)).sum()), int((coded > 0).sum())
-        obstacle = quantity.obstacle or quantity.no_correction
+        obstacle = quantity.obstacle
         if not obstacle and unfinished > _MOST_UNFINISHED * begun:
             obstacle = f"{unfinished} of the {begun} human-coded documents are coded only in part"
-        human = self._summaries(quantity.human, quantity.is_share)
-        models = {run: self._summaries(v, quantity.is_share) for run, v in quantity.models.items()}
-        likely = {run: self._summaries(v, quantity.is_share) for run, v in quantity.likely.items()}
+        human = self._summaries(of_units, is_share, base.human if base else None)
+        models, likely = (
+            {
+                run: self._summaries(v, is_share, base.models[run] if base else None)
+                for run, v in one.items()
+            }
+            for one in (quantity.models, quantity.likely)
+        )
+        if base:
+            passes = np.where(coded == self.sizes, self._any(base.human), np.nan)
+            base = Base(base.question_id, passes, {r: self._any(v) for r, v in base.models.items()})
         return {
             name: replace(
                 quantity,
@@ -62,6 +77,8 @@ class Documents:
                 obstacle=obstacle,
                 likely={run: own[name] for run, own in likely.items()},
                 shown={run: self.total(units) > 0 for run, units in quantity.shown.items()},
+                base=base,
+                adds_up=quantity.adds_up and name == "share",
             )
             for name, values in human.items()
         }
@@ -70,7 +87,7 @@ class Documents:
         names = np.array(of_units.names, dtype=object)[of_units.codes[self.first_units]]
         return Groups.of(of_units.column, np.where(self.is_constant(of_units.codes), names, MIXED))
 
-    def design(self, of_units: Design) -> Design:
+    def sampling(self, of_units: Sampling) -> Sampling:
         """The recorded probabilities add up to the corpus's units. These do to its documents."""
         own = of_units.of(self.first_units)
         if (given := own.stratum >= 0).all() or not given.any():
@@ -78,42 +95,71 @@ class Documents:
         implied = (1 / own.probability[given]).sum() / len(given)
         return replace(own, probability=np.minimum(1, own.probability * implied))
 
-    def _summaries(self, values: Floats, is_share: bool) -> dict[str, Floats]:
-        answered, known = self.total(~np.isnan(values)), np.nan_to_num(values)
-        mean = ratio(self.total(known), answered)
+    def design(self, of_units: Design) -> Design:
+        """A document is a copy where all its units are."""
+        first, originals = self.first_units, None
+        if of_units.originals is not None:
+            is_copy = self.total(of_units.originals != np.arange(len(of_units.originals)))
+            theirs = self._of_unit[self.units.searchsorted(of_units.originals[first])]
+            originals = np.where(is_copy == self.sizes, theirs, np.arange(len(first)))
+        sampling = of_units.sampling and self.sampling(of_units.sampling)
+        return of_units.of_documents(first, sampling, originals)
+
+    def _any(self, values: Floats) -> Floats:
+        """A unit on which the coders tie counts by half."""
+        none = np.ones(len(self.sizes))
+        np.multiply.at(none, self._of_unit, 1 - np.nan_to_num(values[self.units]))
+        return np.where(self.total(~np.isnan(values)) > 0, 1 - none, np.nan)
+
+    def _summaries(
+        self, values: Floats, is_share: bool, passing: Floats | None
+    ) -> dict[str, Floats]:
+        is_answered, known = ~np.isnan(values), np.nan_to_num(values)
+        answered, total = self.total(is_answered), self.total(known)
+        mean = ratio(total, answered)
+        if passing is not None:
+            passes = self.total(np.where(is_answered, passing, 0))
+            mean = ratio(total, passes) * self._any(passing)
         if not is_share:
             return {"mean": mean}
-        # A unit on which the coders tie is in the category by half.
-        none = np.ones(len(self.sizes))
-        np.multiply.at(none, self._of_unit, 1 - known[self.units])
-        found = {"any": 1 - none, "count": self.total(known), "share": mean}
-        return {name: np.where(answered > 0, one, np.nan) for name, one in found.items()}
+        return {
+            "any": self._any(values),
+            "count": np.where(answered > 0, total, np.nan),
+            "share": mean,
+        }
 
 
-def document_rows(
-    codings: Codings, groups: Sequence[Groups], design: Design | None
-) -> Iterator[Row]:
+def document_rows(codings: Codings, groups: Sequence[Groups]) -> Iterator[Row]:
     documents = Documents(codings)
-    every = np.arange(len(documents.sizes))
-    members = {"": {"": every}} | {g.column: documents.groups(g).members(every) for g in groups}
-    drawn = design and documents.design(design)
+    every, design = np.arange(len(documents.sizes)), documents.design(codings.design)
+    cells = {("", ""): Cell(every, design.clustering())}
+    for one in groups:
+        members = documents.groups(one).members(every)
+        clustering = design.clustering(one.column, len(members.keys() - {EMPTY, MIXED}))
+        cells |= {(one.column, name): Cell(own, clustering) for name, own in members.items()}
+
+    def parts(item: QuestionCodings, name: str) -> Iterator[Quantity]:
+        for quantity in quantities_of(codings, item):
+            units = Estimator(quantity, codings.design)
+            obstacle = quantity.obstacle or units.sample.obstacle_in(documents.units)
+            base = quantity.base
+            if base:
+                base = replace(base, human=np.where(units.sample.coded, base.human, np.nan))
+            counted = replace(quantity, human=units.human, obstacle=obstacle, base=base)
+            yield documents.summaries(counted)[name]
+
     for item in codings.questions:
-        for quantity in quantities(item, len(codings.text_ids)):
-            counts = weighting(design, ~np.isnan(quantity.human))
-            human = np.where(counts.coded, quantity.human, np.nan)
-            counted = replace(quantity, human=human, obstacle=quantity.obstacle or counts.obstacle)
-            for name, summary in documents.summaries(
-                counted.recalibrated(codings.documents)
-            ).items():
-                estimator = Estimator(summary, drawn, None)
-                methods = estimator.methods(bool(len(codings.rated)))
-                for (run, method), column in itertools.product(methods, members):
-                    for group, own in members[column].items():
-                        cells = _within(name, estimator.estimate(run, method, own).cells())
-                        cells["n_documents"] = cells.pop("n_texts")
-                        cells["note"] = str(cells["note"]).replace(" text", " document")
-                        where: Row = {"per_document": name, "group_by": column, "group": group}
-                        yield key_of(estimator, run, method) | where | cells
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for name in ["mean"] if item.question.kind.is_number else ["any", "count", "share"]:
+            given = design, list(cells.values()), bool(len(codings.rated))
+            for figures in estimate_question(partial(parts, item, name), *given):
+                for (column, group), result in zip(cells, figures.results, strict=True):
+                    row = _within(name, result.cells())
+                    row["n_documents"] = row.pop("n_texts")
+                    row["note"] = str(row["note"]).replace(" text", " document")
+                    where: Row = {"per_document": name, "group_by": column, "group": group}
+                    rows[figures.quantity.option_id].append(figures.key | where | row)
+        yield from itertools.chain(*rows.values())
 
 
 def _within(name: str, cells: Row) -> Row:

@@ -3,14 +3,13 @@
 import numpy as np
 
 from intercoder.analysis.codings import Codings
-from intercoder.analysis.design import Design
 from intercoder.analysis.quantities import quantities
 from intercoder.errors import UserError
 from intercoder.stats.recalibration import recalibrated
 from intercoder.stats.resampling import Floats
 
 
-def expected_errors(codings: Codings, run: str, design: Design | None) -> Floats:
+def expected_errors(codings: Codings, run: str) -> Floats:
     """Squared, and summed over the options."""
     items = [item for item in codings.questions if run in item.probabilities]
     if not items:
@@ -18,12 +17,12 @@ def expected_errors(codings: Codings, run: str, design: Design | None) -> Floats
             f"--uncertain: the run {run} has no probabilities. Give it `probabilities: true`, and "
             "run the study."
         )
-    errors = np.zeros(len(codings.text_ids))
+    errors, sampling = np.zeros(len(codings.text_ids)), codings.design.sampling
     for quantity in (one for item in items for one in quantities(item, len(errors))):
         human = quantity.human
-        if design and design.pilot is not None:
+        if sampling and sampling.pilot is not None:
             # Even once it is open, the test part must not shape its own draw.
-            human = np.where(design.pilot, human, np.nan)
+            human = np.where(sampling.pilot, human, np.nan)
         chance = recalibrated(human, quantity.models[run], quantity.likely[run])
         # Of a text on which it failed, the run knows nothing.
         errors += np.nan_to_num(chance * (1 - chance), nan=0.25)

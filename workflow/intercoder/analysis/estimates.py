@@ -1,32 +1,30 @@
-"""Each category's share of the corpus, three ways: overall, by group, and over time."""
+"""Each category's share of the corpus, three ways: overall and by group."""
 
 import itertools
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from intercoder.analysis.codings import Codings
-from intercoder.analysis.design import Design
-from intercoder.analysis.estimator import FIGURE_COLUMNS, Estimator, Result
-from intercoder.analysis.figures import Row, misleading, rounded
+from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.analysis.estimator import FIGURE_COLUMNS, Cell, Estimated, Result, estimate_question
+from intercoder.analysis.figures import Row, join_notes, misleading, rounded, significant
 from intercoder.analysis.groups import EMPTY, Groups, chosen_reference
-from intercoder.analysis.quantities import quantities
+from intercoder.analysis.multiplicity import TEST_COLUMNS, Claim, Test, contrast
+from intercoder.analysis.quantities import quantities_of
 from intercoder.stats.resampling import Ints
 from intercoder.study.analysis_config import is_period
 
-_OF = ["run", "question_id", "option_id"]
-COLUMNS = [*_OF, "group_by", "group", "versus", "method", *FIGURE_COLUMNS]
+OF = ["run", "question_id", "option_id"]
+COLUMNS = [*OF, "group_by", "group", "versus", "method", *FIGURE_COLUMNS]
 DIFFERENCE_COLUMNS = [
-    *(*_OF, "group_by", "group", "reference", "method"),
+    *(*OF, "group_by", "group", "reference", "method"),
     *("difference", "ci_low", "ci_high", "scale", "misleading", "note"),
+    *("base", "cluster", "limited_to", "p_value", *TEST_COLUMNS),
 ]
-TREND_COLUMNS = [*_OF, "period_by", "period", "group_by", "group", "method", *FIGURE_COLUMNS]
+IN_TREND = "periods are tested together, as a trend"
 _ALL_PAIRS_UP_TO = 6
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-# More lines than this cannot be read, and would leave no period enough coded texts.
-MOST_TREND_GROUPS = 12
 
 
 @dataclass
@@ -34,94 +32,95 @@ class Estimates:
     rows: list[Row] = field(default_factory=list)
     # Each group against its column's reference group.
     differences: list[Row] = field(default_factory=list)
+    tests: list[Test] = field(default_factory=list)
 
 
-def estimate(
-    codings: Codings, groups: Sequence[Groups], design: Design | None, references: Mapping[str, str]
-) -> Estimates:
-    corpus = np.flatnonzero(codings.has_content)
-    members = {"": {"": corpus}} | {one.column: one.members(corpus) for one in groups}
-    reference = {
-        column: chosen_reference(column, list(texts), references) or _largest(texts)
+def reference_groups(
+    codings: Codings, groups: Sequence[Groups], wanted: Mapping[str, str]
+) -> dict[str, str]:
+    members = {one.column: one.members(np.flatnonzero(codings.has_content)) for one in groups}
+    return {
+        column: chosen_reference(column, list(texts), wanted) or _largest(texts)
         for column, texts in members.items()
     }
-    found = Estimates()
-    for estimator in estimators(codings, design):
-        scale = "points" if estimator.quantity.is_share else "units"
+
+
+def is_trend(groups: Groups) -> bool:
+    return is_period(groups.column) and len(set(groups.names) - {EMPTY}) > 2
+
+
+def estimated(
+    codings: Codings, item: QuestionCodings, cells: Sequence[Cell], only: str | None = None
+) -> Iterator[Estimated]:
+    parts = partial(quantities_of, codings, item)
+    return estimate_question(parts, codings.design, cells, bool(len(codings.rated)), only)
+
+
+def estimate(codings: Codings, groups: Sequence[Groups], reference: Mapping[str, str]) -> Estimates:
+    corpus, design = np.flatnonzero(codings.has_content), codings.design
+    cells = {("", ""): Cell(corpus, design.clustering())}
+    for one in groups:
+        members = one.members(corpus)
+        clustering = design.clustering(one.column, len(members.keys() - {EMPTY}))
+        cells |= {(one.column, name): Cell(texts, clustering) for name, texts in members.items()}
+    trends, found = {one.column for one in groups if is_trend(one)}, Estimates()
+    for item in codings.questions:
         uncorrected: dict[tuple[str, str], tuple[Row, Result]] = {}
-        methods = estimator.methods(bool(len(codings.rated)))
-        for (run, method), (column, texts_of) in itertools.product(methods, members.items()):
-            key = key_of(estimator, run, method) | {"group_by": column}
-            results = {g: estimator.estimate(run, method, texts) for g, texts in texts_of.items()}
-            for group, versus, result in _with_differences(results):
-                found.rows.append(key | {"group": group, "versus": versus} | result.cells())
-            for group in (group for group in results if group != reference[column]):
-                gap = results[group].minus(results[reference[column]])
-                row = key | {"group": group, "reference": reference[column]} | _gap(gap, scale)
-                found.differences.append(row)
-                if method == "model":
-                    uncorrected[column, group] = row, gap
-                elif method == "corrected":
-                    theirs, their_gap = uncorrected[column, group]
-                    if gap.ends and their_gap.ends:
-                        theirs["misleading"] = misleading(their_gap.ends, gap.ends)
+        for figures in estimated(codings, item, list(cells.values())):
+            pairs = zip(cells, figures.results, strict=True)
+            for column, own in itertools.groupby(pairs, lambda pair: pair[0][0]):
+                key, results = figures.key | {"group_by": column}, {g: r for (_, g), r in own}
+                for group, versus, result in _with_differences(results):
+                    found.rows.append(key | {"group": group, "versus": versus} | result.cells())
+                against = reference.get(column, "")
+                for group in _compared(results, against):
+                    gap = results[group].minus(results[against])
+                    row = key | {"group": group, "reference": against} | _gap(gap, figures)
+                    row["limited_to"] = cells[column, group].clustering.limited_to
+                    found.differences.append(row)
+                    if column in trends:
+                        row["note"] = join_notes(gap.note, IN_TREND)
+                    elif gap.interval:
+                        option = figures.quantity.option_id
+                        claim = Claim(item.question.id, option, column, (group, against))
+                        same = contrast(claim, item.question, design)
+                        found.tests.append(Test(row, (claim,), same, gap.interval.estimate))
+                    if figures.method == "model":
+                        uncorrected[column, group] = row, gap
+                    elif figures.method == "corrected":
+                        theirs, their_gap = uncorrected[column, group]
+                        if gap.ends and their_gap.ends:
+                            theirs["misleading"] = misleading(their_gap.ends, gap.ends)
     return found
 
 
-def trend_rows(codings: Codings, groups: Sequence[Groups], design: Design | None) -> Iterator[Row]:
-    """For each month or year among `groups`: all its texts, and those of each other group."""
-    corpus = np.flatnonzero(codings.has_content)
-    others = [g for g in groups if not is_period(g.column) and len(g.names) <= MOST_TREND_GROUPS]
-    cells: list[tuple[Row, Ints]] = []
-    for time in (one for one in groups if is_period(one.column)):
-        periods = {name: texts for name, texts in time.members(corpus).items() if name != EMPTY}
-        for period in sorted(periods, key=_in_time):
-            when: Row = {"period_by": time.column, "period": period}
-            cells.append((when | {"group_by": "", "group": ""}, periods[period]))
-            for other in others:
-                for group, texts in other.members(periods[period]).items():
-                    cells.append((when | {"group_by": other.column, "group": group}, texts))
-    for estimator in estimators(codings, design) if cells else ():
-        methods = estimator.methods(bool(len(codings.rated)))
-        for (run, method), (where, texts) in itertools.product(methods, cells):
-            result = estimator.estimate(run, method, texts)
-            yield key_of(estimator, run, method) | where | result.cells()
-
-
-def estimators(codings: Codings, design: Design | None) -> Iterator[Estimator]:
-    for item in codings.questions:
-        for quantity in quantities(item, len(codings.text_ids)):
-            yield Estimator(quantity.recalibrated(codings.documents), design, codings.documents)
-
-
-def key_of(estimator: Estimator, run: str, method: str) -> Row:
-    cells = run, estimator.quantity.question_id, estimator.quantity.option_id
-    return dict(zip(_OF, cells, strict=True)) | {"method": method}
-
-
-def _in_time(period: str) -> tuple[list[int], str]:
-    """By the year, then by any other number or a month's English name."""
-    numbers = sorted(map(int, re.findall(r"\d{1,9}", period)), key=lambda number: number < 1000)
-    months = [at for at, name in enumerate(_MONTHS) if name in period.lower()]
-    return numbers + months, period
+def _compared(groups: Collection[str], reference: str) -> list[str]:
+    """Texts without a value are counted, but they are no group to compare."""
+    return [one for one in groups if one not in (reference, EMPTY)] if reference in groups else []
 
 
 def _largest(members: Mapping[str, Ints]) -> str:
     return max(members, key=lambda group: (group != EMPTY, len(members[group])), default="")
 
 
-def _gap(gap: Result, scale: str) -> Row:
-    times = 100 if scale == "points" else 1
+def _gap(gap: Result, figures: Estimated) -> Row:
+    scale, times = ("points", 100) if figures.quantity.is_share else ("units", 1)
     ends = [rounded(times * end) for end in gap.ends] if gap.ends else [None] * 3
-    cells = *ends, scale, "", gap.note
-    return dict(zip(DIFFERENCE_COLUMNS[-len(cells) :], cells, strict=True))
+    return {
+        **dict(zip(("difference", "ci_low", "ci_high"), ends, strict=True)),
+        **{"scale": scale, "misleading": "", "note": gap.note},
+        **{"base": gap.base, "cluster": gap.cluster},
+        "p_value": significant(gap.interval.p_value) if gap.interval else None,
+        **dict.fromkeys(TEST_COLUMNS),
+    }
 
 
 def _with_differences(results: dict[str, Result]) -> Iterator[tuple[str, str, Result]]:
     """Each group, then each pair of groups; with many groups, each against the largest."""
     for group, result in results.items():
         yield group, "", result
-    largest = max(results, key=lambda group: results[group].n_texts, default="")
-    pairs = list(itertools.combinations(results, 2)) if len(results) <= _ALL_PAIRS_UP_TO else []
-    for group, versus in pairs or [(group, largest) for group in results if group != largest]:
+    groups = [group for group in results if group != EMPTY]
+    largest = max(groups, key=lambda group: results[group].n_texts, default="")
+    pairs = list(itertools.combinations(groups, 2)) if len(groups) <= _ALL_PAIRS_UP_TO else []
+    for group, versus in pairs or [(group, largest) for group in _compared(results, largest)]:
         yield group, versus, results[group].minus(results[versus])

@@ -1,36 +1,51 @@
 """Codings in, tables of figures out. The steps, the audit and the Python API all start here."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from intercoder.analysis import (
     calibration,
+    coder_errors,
     coders,
     confusion,
     documents,
     estimates,
     evenness,
+    multiplicity,
     regressions,
     reliability,
     replacement,
     runs,
+    trends,
 )
 from intercoder.analysis.codings import Codings
-from intercoder.analysis.design import Design
 from intercoder.analysis.estimates import Estimates
 from intercoder.analysis.figures import Row
+from intercoder.analysis.formula_variables import resolve
 from intercoder.analysis.groups import Cells, Groups
-from intercoder.analysis.regressions import Analysis
+from intercoder.analysis.multiplicity import Test
+from intercoder.analysis.quantities import recalibrated
+from intercoder.analysis.regressions import Analysis, naming
 from intercoder.analysis.reliability import Figures
 from intercoder.stats.resampling import Resamples
-from intercoder.study.analysis_config import AltTest, Regression
+from intercoder.study.analysis_config import AltTest, Planned, Regression
 
 
 class Rows(NamedTuple):
     columns: Sequence[str]
     rows: Iterable[Row]
+
+
+class _Findings(NamedTuple):
+    estimates: Estimates
+    slopes: list[Row]
+    analyses: list[Analysis]
+    coefficients: list[Row]
+    tests: list[Test]
 
 
 @dataclass(frozen=True)
@@ -43,7 +58,6 @@ class Evaluation:
     test_settings: AltTest = field(default_factory=AltTest)
     # For each metadata column to estimate by, every unit's value.
     groups: Mapping[str, Cells] = field(default_factory=dict)
-    design: Design | None = None
     # The pairs of runs whose differing answers are listed.
     compared: Sequence[tuple[str, str]] = ()
     # The regressions by name, and each unit's value in the columns that they may name.
@@ -51,6 +65,9 @@ class Evaluation:
     metadata: Mapping[str, Cells] = field(default_factory=dict)
     # For a column, the group that the others are compared with.
     references: Mapping[str, str] = field(default_factory=dict)
+    planned: Sequence[Planned] = ()
+    # The run that was put first after the runs' figures on these texts were known.
+    chosen: str = ""
 
     @cached_property
     def resamples(self) -> Resamples:
@@ -58,7 +75,12 @@ class Evaluation:
 
     @cached_property
     def _figures(self) -> Figures:
-        return reliability.reliability(self.codings, self.resamples, self.seed)
+        figures = reliability.reliability(self.codings, self.resamples, self.seed)
+        return (
+            figures | runs.after_choice(self.codings, figures, self.chosen)
+            if self.chosen
+            else figures
+        )
 
     @cached_property
     def _tests(self) -> list[tuple[Row, list[Row]]]:
@@ -70,13 +92,37 @@ class Evaluation:
         return [Groups.of(column, cells) for column, cells in self.groups.items()]
 
     @cached_property
-    def _estimates(self) -> Estimates:
-        return estimates.estimate(self.codings, self._groups, self.design, self.references)
+    def _corpus(self) -> Codings:
+        return recalibrated(self.codings)
 
     @cached_property
-    def _analyses(self) -> list[Analysis]:
-        given = self.codings, self.metadata, self.design, self.references, self.seed
-        return [Analysis(name, one, *given) for name, one in self.formulas.items()]
+    def _findings(self) -> _Findings:
+        """All together, since each is clear only in view of how many there are."""
+        corpus, found = self._corpus, self._findings_in(self._corpus)
+        multiplicity.adjust(found.tests, self.planned)
+        originals = corpus.design.originals
+        if originals is not None and any(test.row["clear"] for test in found.tests):
+            copies = np.flatnonzero(originals != np.arange(len(originals))).tolist()
+            once = replace(corpus, empty=corpus.empty.union(corpus.text_ids[at] for at in copies))
+            multiplicity.mark_copies(found.tests, self._findings_in(once).tests)
+        return found
+
+    def _findings_in(self, corpus: Codings) -> _Findings:
+        reference = estimates.reference_groups(self.codings, self._groups, self.references)
+        shares = estimates.estimate(corpus, self._groups, reference)
+        slopes, of_slopes = trends.slopes(corpus, self._groups, self.seed)
+        analyses = [self._analysis(name, corpus) for name in self.formulas]
+        coefficients = [row for one in analyses for row in one.rows]
+        tests = [*shares.tests, *of_slopes, *(test for one in analyses for test in one.tests)]
+        return _Findings(shares, slopes, analyses, coefficients, tests)
+
+    def _analysis(self, name: str, corpus: Codings) -> Analysis:
+        settings, questions = self.formulas[name], [item.question for item in corpus.questions]
+        with naming(name):
+            variables = resolve(settings, questions, self.metadata, self.references)
+        if settings.cluster:
+            corpus = replace(corpus, design=corpus.design.clustered_by(settings.cluster))
+        return Analysis(name, variables, settings.family, corpus, self.references, self.seed)
 
     def _resampled(
         self, columns: Sequence[str], rows_of: Callable[[Codings, Resamples], Iterable[Row]]
@@ -118,26 +164,31 @@ class Evaluation:
         return self._resampled(calibration.CONFIDENCE_COLUMNS, calibration.confidence_rows)
 
     def estimates(self) -> Rows:
-        return Rows(estimates.COLUMNS, self._estimates.rows)
+        return Rows(estimates.COLUMNS, self._findings.estimates.rows)
 
     def group_differences(self) -> Rows:
-        return Rows(estimates.DIFFERENCE_COLUMNS, self._estimates.differences)
+        return Rows(estimates.DIFFERENCE_COLUMNS, self._findings.estimates.differences)
 
     def trends(self) -> Rows:
-        rows = estimates.trend_rows(self.codings, self._groups, self.design)
-        return Rows(estimates.TREND_COLUMNS, rows)
+        return Rows(trends.COLUMNS, trends.trend_rows(self._corpus, self._groups))
+
+    def trend_slopes(self) -> Rows:
+        return Rows(trends.SLOPE_COLUMNS, self._findings.slopes)
 
     def document_estimates(self) -> Rows:
-        given = self.codings, self._groups, self.design
-        rows = () if self.codings.documents is None else documents.document_rows(*given)
+        has_any = self.codings.documents is not None
+        rows = documents.document_rows(self._corpus, self._groups) if has_any else ()
         return Rows(documents.COLUMNS, rows)
 
     def regressions(self) -> Rows:
-        return Rows(regressions.COLUMNS, (row for one in self._analyses for row in one.rows()))
+        return Rows(regressions.COLUMNS, self._findings.coefficients)
 
     def model_errors(self) -> Rows:
-        rows = evenness.evenness_rows(self.codings, self._groups, self._analyses, self.design)
+        rows = evenness.evenness_rows(self.codings, self._groups, self._findings.analyses)
         return Rows(evenness.COLUMNS, rows)
+
+    def coder_errors(self) -> Rows:
+        return Rows(coder_errors.COLUMNS, coder_errors.coder_error_rows(self.codings))
 
 
 evaluate = Evaluation

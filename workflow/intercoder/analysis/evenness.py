@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from intercoder.analysis.codings import Codings
-from intercoder.analysis.design import Design
-from intercoder.analysis.estimator import Estimator
+from intercoder.analysis.design import Design, among
 from intercoder.analysis.figures import Row, rounded
 from intercoder.analysis.formula_variables import Values
-from intercoder.analysis.groups import Groups
+from intercoder.analysis.groups import EMPTY, Groups
 from intercoder.analysis.quantities import Quantity, quantities
 from intercoder.analysis.regressions import Analysis
 from intercoder.stats.evenness import benjamini_hochberg, p_value_of_even_errors
@@ -25,16 +24,15 @@ _MOST_GROUPS = 50
 
 
 def evenness_rows(
-    codings: Codings, groups: Sequence[Groups], analyses: Sequence[Analysis], design: Design | None
+    codings: Codings, groups: Sequence[Groups], analyses: Sequence[Analysis]
 ) -> list[Row]:
     rows: dict[tuple[str, ...], Row] = {}
     for quantity, name, values in _pairs(codings, groups, analyses) if len(codings.rated) else ():
         for run in quantity.models:
             key = run, quantity.question_id, quantity.option_id, name
             if key not in rows:
-                estimator = Estimator(quantity, design, codings.documents)
                 named: Row = dict.fromkeys(COLUMNS) | dict(zip(COLUMNS, key, strict=False))
-                rows[key] = named | _test(estimator, run, values)
+                rows[key] = named | _test(quantity, codings.design, run, values)
     for run in codings.runs:
         tested = [row for row in rows.values() if row["run"] == run and row["p_value"] is not None]
         adjusted = benjamini_hochberg(np.array([row["p_value"] for row in tested], float))
@@ -53,14 +51,16 @@ def _pairs(
                 if questions.get(other) != questions[name]:
                     yield from ((part, other, values) for part in coded.parts)
     for one in groups:
-        values = Values(one.codes.astype(np.float64), list(one.names))
+        values = Values(
+            np.where(np.array(one.names)[one.codes] == EMPTY, np.nan, one.codes), list(one.names)
+        )
         for item in codings.questions:
             yield from ((part, one.column, values) for part in quantities(item, len(one.codes)))
 
 
-def _test(estimator: Estimator, run: str, values: Values) -> Row:
-    quantity = estimator.quantity
-    human, model = estimator.human, quantity.models[run]
+def _test(quantity: Quantity, design: Design, run: str, values: Values) -> Row:
+    sample = design.weighting(~np.isnan(quantity.human), quantity.question_id)
+    human, model = np.where(sample.coded, quantity.human, np.nan), quantity.models[run]
     texts = np.flatnonzero(~np.isnan(human + model + values.numbers))
     levels, codes, sizes = np.unique(values.numbers[texts], return_inverse=True, return_counts=True)
     is_grouped, note = bool(values.levels) or len(levels) == 2, ""
@@ -71,7 +71,7 @@ def _test(estimator: Estimator, run: str, values: Values) -> Row:
     errors = model[texts] - human[texts]
     wrong = int((np.abs(errors) > (0.5 if quantity.is_share else 1e-9)).sum())
     row: Row = {"n_coded": len(texts), "n_errors": wrong}
-    reason = quantity.obstacle or estimator.sample.obstacle
+    reason = quantity.obstacle or sample.obstacle
     if len(levels) < 2:
         reason = reason or f"needs two groups with {_MIN_IN_GROUP} human-coded texts each"
     elif is_grouped and len(levels) > _MOST_GROUPS:
@@ -80,9 +80,9 @@ def _test(estimator: Estimator, run: str, values: Values) -> Row:
         reason = reason or f"the test needs {MIN_ERRORS} errors on the human-coded texts"
     if reason:
         return row | {"note": f"undefined: {reason}"}
-    weights = estimator.sample.inverse(texts)
+    weights = sample.inverse(texts)
     predictors = np.eye(len(levels))[codes, 1:] if is_grouped else values.numbers[texts, None]
-    documents = estimator.documents_of(texts)
+    documents = among(design.lots, texts)
     p_value = p_value_of_even_errors(
         human[texts], model[texts], predictors, weights, documents, share=quantity.is_share
     )

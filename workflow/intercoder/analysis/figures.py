@@ -19,6 +19,11 @@ def rounded(value: float | None) -> float | None:
     return None if value is None else round(float(value), DECIMALS) + 0.0
 
 
+def significant(value: float, digits: int = 6) -> float:
+    """For p-values, which can be far below a millionth."""
+    return float(f"{value:.{digits}g}")
+
+
 def join_notes(*notes: str) -> str:
     return "; ".join(dict.fromkeys(filter(None, notes)))
 

@@ -57,6 +57,10 @@ class Formula:
     def names(self) -> list[str]:
         return self.outcome + self.predictors
 
+    @property
+    def has_bare_outcome(self) -> bool:
+        return all(factor.eval_method.value == "lookup" for factor in self._parsed.lhs[0].factors)
+
     def is_inside(self, name: str, functions: tuple[str, ...]) -> bool:
         return any(name in self.inside.get(function, ()) for function in functions)
 
@@ -124,6 +128,8 @@ class Columns:
     def __init__(self, spec: Any) -> None:
         self._spec = spec
         self.names: list[str] = list(spec.rhs.column_names)
+        # For each column, the position of its term in the formula.
+        self.terms = [at for at, own in enumerate(spec.rhs.term_indices.values()) for _ in own]
 
     def of(self, frame: pd.DataFrame) -> Data:
         found = _matrices(self._spec, frame)

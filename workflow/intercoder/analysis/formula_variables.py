@@ -12,8 +12,9 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.filters import applies
 from intercoder.analysis.formula import CATEGORY, FITTED, Formula
 from intercoder.analysis.groups import EMPTY, Cells, Groups, chosen_reference
-from intercoder.analysis.quantities import Quantity, on_corpus, quantities
+from intercoder.analysis.quantities import Quantity, on_corpus, quantities_of
 from intercoder.errors import UserError
+from intercoder.formats.missing import is_missing_mark
 from intercoder.formats.names import Lookup, did_you_mean, fold, fold_header, parse_number
 from intercoder.stats.regression import Family
 from intercoder.stats.resampling import Bools, Floats, ratio
@@ -21,7 +22,7 @@ from intercoder.study.analysis_config import Regression
 from intercoder.study.codebook import Question
 
 MOST_COEFFICIENTS = 200
-_NO_NUMBER = ("na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "")
+_NO_NUMBER = ("none", ".", "-", "")
 _TRUTH = {"false": 0, "no": 0, "true": 1, "yes": 1}
 
 
@@ -64,6 +65,8 @@ class Variables:
     formula: Formula
     coded: dict[str, Coded]
     metadata: dict[str, Values]
+    # The column that each of those names.
+    columns: dict[str, str] = field(default_factory=dict)
 
 
 def resolve(
@@ -77,7 +80,7 @@ def resolve(
     of_options = [(f"{q.id}_{o}", Coded(q, o)) for q in questions for o in q.option_ids]
     known = [(question.id, Coded(question, "")) for question in questions] + of_options
     columns = Lookup(*([(spell(name), name) for name in metadata] for spell in (str, fold_header)))
-    coded, values, sizes = {}, {}, {}
+    coded, values, sizes, named = {}, {}, {}, {}
     for name in formula.names:
         meanings = [one for spelled, one in known if spelled == name]
         if not meanings and name not in metadata:
@@ -94,7 +97,7 @@ def resolve(
             values[name] = _with_reference(
                 name, _of_metadata(name, metadata[column], formula), references
             )
-            sizes[name] = len(values[name].levels)
+            sizes[name], named[name] = len(values[name].levels), column
         else:
             names = [*(spelled for spelled, _ in known), *metadata]
             raise UserError(
@@ -108,7 +111,7 @@ def resolve(
             f"the formula has {count:,} coefficients, and the limit is {MOST_COEFFICIENTS}. "
             f'"{max(sizes, key=sizes.__getitem__)}" has the most groups: merge some.'
         )
-    return Variables(formula, coded, values)
+    return Variables(formula, coded, values, named)
 
 
 def coded_values(
@@ -116,13 +119,18 @@ def coded_values(
 ) -> CodedValues:
     question, option = one = variables.coded[name]
     item = next(item for item in codings.questions if item.question.id == question.id)
-    stated = quantities(item, len(codings.text_ids), option or None)
-    parts = [part.recalibrated(codings.documents) for part in stated]
+    parts = list(quantities_of(codings, item, option or None))
     is_known = ~np.isnan(parts[0].human)
     if option:
-        models = {run: Values(numbers) for run, numbers in parts[0].models.items()}
-        likely = {run: Values(numbers) for run, numbers in parts[0].likely.items()}
-        return CodedValues(Values(parts[0].human), models, is_known, parts, 0, likely)
+        base = parts[0].base
+
+        def passing(numbers: Floats, run: str) -> Values:
+            passes = base and (base.models[run] if run else base.human)
+            return Values(numbers if passes is None else np.where(passes == 1, numbers, np.nan))
+
+        models = {run: passing(numbers, run) for run, numbers in parts[0].models.items()}
+        likely = {run: passing(numbers, run) for run, numbers in parts[0].likely.items()}
+        return CodedValues(passing(parts[0].human, ""), models, is_known, parts, 0, likely)
     ruled_out = on_corpus(item, applies(item), len(codings.text_ids)) < 1
     if question.kind.is_number:
         models = {run: Values(numbers) for run, numbers in parts[0].models.items()}
@@ -222,7 +230,8 @@ def _numbers(cells: Any) -> tuple[Floats, str]:
     numbers, fault = np.array(plain, dtype=np.float64), ""
     for at in np.flatnonzero(~np.isfinite(numbers)):
         try:
-            numbers[at] = np.nan if fold(cells[at]) in _NO_NUMBER else parse_number(cells[at])
+            is_missing = is_missing_mark(cells[at]) or fold(cells[at]) in _NO_NUMBER
+            numbers[at] = np.nan if is_missing else parse_number(cells[at])
         except ValueError as error:
             numbers[at], fault = np.nan, fault or str(error)
     return numbers, fault

@@ -101,7 +101,8 @@ class PassageAgreement:
                 [sum(_shared_characters(a, b) for b in theirs) / len(theirs) for a in tried]
             )
         own, *baselines = np.array(fits).T
-        return resamples.mean(own, texts), resamples.mean(max(baselines, key=np.sum), texts)
+        best = max(baselines, key=lambda fits: float(fits @ resamples.weights[texts]))
+        return resamples.mean(own, texts), resamples.mean(best, texts)
 
     def _comparisons(self) -> Iterator[tuple[str, str, Table]]:
         item, whole = self._item, self._whole
@@ -153,10 +154,12 @@ class PassageAgreement:
             for reference in codes[:at]
         ]
         counts = {option: match_counts(one, resamples) for option, one in self._continua(pairs)}
+        marked = [text for text, codes in pairs if any(map(self._marks, codes))]
+        cases = resamples.effective(np.array(marked, dtype=np.int64))
         return {
             (option, metric): estimate if pairs else undefined(resamples.width, NO_PAIRS)
             for option, count in ({"": np.sum(list(counts.values()), axis=0)} | counts).items()
-            for metric, estimate in accuracy(count).items()
+            for metric, estimate in accuracy(count, cases).items()
             if not is_mutual or metric.startswith("f1")
         }
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from intercoder.analysis.codings import Codings
-from intercoder.analysis.design import Design
-from intercoder.analysis.estimates import estimators
+from intercoder.analysis.design import Clustering, among
 from intercoder.analysis.estimator import MIN_HUMAN_CODED, Estimator, filled
+from intercoder.analysis.quantities import quantities_of, recalibrated
 from intercoder.stats.alt_test import MIN_DOCUMENTS
 from intercoder.stats.planning import needed
+from intercoder.stats.proportions import Passing
 
 
 class Need(NamedTuple):
@@ -23,40 +24,51 @@ class Need(NamedTuple):
     units: dict[str, int]
     # Why there is no answer.
     reason: str = ""
+    # The filter whose texts the figure is of.
+    base: str = ""
 
 
-def needs(codings: Codings, design: Design | None, half_width: float) -> Iterator[Need]:
-    """For a random sample of units, or of documents."""
-    corpus = int(codings.has_content.sum())
-    for estimator in estimators(codings, design):
-        yield _need(estimator, corpus, half_width)
+def needs(codings: Codings, half_width: float) -> Iterator[Need]:
+    """For a sample of units, or of documents, that is drawn as the coded ones were."""
+    corpus, codings = int(codings.has_content.sum()), recalibrated(codings)
+    clustering = codings.design.clustering()
+    for item in codings.questions:
+        for quantity in quantities_of(codings, item):
+            yield _need(Estimator(quantity, codings.design), clustering, corpus, half_width)
 
 
-def _need(estimator: Estimator, corpus: int, half_width: float) -> Need:
+def _need(estimator: Estimator, clustering: Clustering, corpus: int, half_width: float) -> Need:
     quantity, sample = estimator.quantity, estimator.sample
     texts = np.flatnonzero(sample.coded)
-    documents = estimator.documents_of(texts)
-    count = len(texts if documents is None else np.unique(documents))
-    need = Need(quantity.question_id, quantity.option_id, len(texts), {})
-    reason = quantity.obstacle or sample.obstacle or quantity.no_correction
-    if len(texts) < MIN_HUMAN_CODED:
-        reason = f"needs {MIN_HUMAN_CODED} human-coded texts"
-    elif count < MIN_DOCUMENTS:
-        reason = f"needs human-coded texts from {MIN_DOCUMENTS} documents"
-    elif not quantity.is_share and not np.ptp(quantity.human[texts]):
+    passing = estimator.passing("", texts)
+    base = quantity.base.question_id if quantity.base else ""
+    need = Need(quantity.question_id, quantity.option_id, len(texts), {}, base=base)
+    reason = quantity.obstacle or sample.obstacle or estimator.too_few(passing, clustering)
+    if not reason and not quantity.is_share and not np.ptp(quantity.human[passing]):
         reason = "the humans' answers do not vary"
     if reason:
         return need._replace(reason=reason)
-    least = max(MIN_HUMAN_CODED, math.ceil(MIN_DOCUMENTS * len(texts) / count))
-    answers = {"": np.zeros(len(quantity.human))} | quantity.models
-    for run, model in [*answers.items(), *quantity.likely.items()]:
+    lots = among(estimator.design.lots, passing)
+    count = len(passing if lots is None else np.unique(lots))
+    least = math.ceil(len(texts) * max(MIN_HUMAN_CODED / len(passing), MIN_DOCUMENTS / count))
+    answers = {"": np.zeros(len(quantity.human))} | estimator.models
+    for run, model in [*answers.items(), *estimator.likely.items()]:
         own = quantity.counted(run, texts)
-        documents = estimator.documents_of(own)
-        if len(np.unique(own if documents is None else documents)) < MIN_DOCUMENTS:
+        if estimator.too_few(estimator.passing("", own), clustering) or np.isnan(model[own]).all():
             continue
-        if not np.isnan(model[own]).all():
-            given = quantity.human[own], filled(model)[own], sample.inverse(own), documents
-            units = needed(*given, corpus=corpus, half_width=half_width, share=quantity.is_share)
-            units = max(units, min(least, corpus))
-            need.units[run] = min(units, need.units.get(run, units))
+        passes = None
+        if quantity.base:
+            by_model = filled(quantity.base.models[run])[own] if run else np.zeros(len(own))
+            passes = Passing(quantity.base.human[own], by_model)
+        units = needed(
+            *(estimator.human[own], filled(model)[own], sample.inverse(own)),
+            among(estimator.design.lots, own),
+            corpus=corpus,
+            half_width=half_width,
+            share=quantity.is_share,
+            passing=passes,
+            floor=estimator.between_clusters(clustering),
+        )
+        units = max(units, min(least, corpus))
+        need.units[run] = min(units, need.units.get(run, units))
     return need

@@ -5,15 +5,24 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from intercoder.analysis.codings import EXAMPLE, QuestionCodings
+from intercoder.analysis.codings import EXAMPLE, NOT_APPLICABLE, Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
 from intercoder.analysis.filters import applies, voted_share
 from intercoder.analysis.variables import options
 from intercoder.stats.recalibration import cross_fitted
-from intercoder.stats.resampling import Bools, Floats, Ints
+from intercoder.stats.resampling import Bools, Floats, Ints, ratio
 from intercoder.stats.scales import MISSING, Variable
 
 _MOST_UNANSWERED = 0.05
+
+
+@dataclass(frozen=True)
+class Base:
+    """The texts that pass a filter: 1 or 0 for each, a fraction for a tied vote, or NaN."""
+
+    question_id: str
+    human: Floats
+    models: dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -27,40 +36,41 @@ class Quantity:
     models: dict[str, Floats]
     # Where a run should have answered, and did not.
     failed: dict[str, Bools]
-    # Why the human codes give no figure, and why they cannot correct the model's.
+    # Why the human codes give no figure.
     obstacle: str = ""
-    no_correction: str = ""
     # For the runs that give probabilities: those, and the answer where a text has none.
     likely: dict[str, Floats] = field(default_factory=dict)
     # For the runs with examples in their prompt: those, which count in none of their figures.
     shown: dict[str, Bools] = field(default_factory=dict)
-
-    def recalibrated(self, documents: Ints | None) -> "Quantity":
-        likely = {
-            run: cross_fitted(self.human, self.models[run], stated, documents)
-            for run, stated in self.likely.items()
-        }
-        return replace(self, likely=likely)
+    # None where the figure is of all texts.
+    base: Base | None = None
+    # Whether it is one of three or more options whose shares make up a whole.
+    adds_up: bool = False
 
     def counted(self, run: str, texts: Ints) -> Ints:
         return texts[~self.shown[run][texts]] if run in self.shown else texts
 
 
-def quantities(item: QuestionCodings, texts: int, only: str | None = None) -> Iterator[Quantity]:
-    """One for a number, else one for each option or for the `only` one."""
+def quantities(
+    item: QuestionCodings, texts: int, only: str | None = None, *, of_all: bool = True
+) -> Iterator[Quantity]:
+    """One for a number, else one for each option or for the `only` one.
+
+    Behind a filter, a share can be `of_all` texts. A mean is always of those that pass.
+    """
     question = item.question
     failed = {run: codes[:, 0] == MISSING for run, codes in item.runs.items()}
     examples = {run: codes[:, 0] == EXAMPLE for run, codes in item.runs.items()}
     shown = {run: units for run, units in examples.items() if units.any()}
+    base = _base(item, texts) if question.kind.is_number or not of_all else None
     if question.kind.is_number:
         numbers = np.append(np.array(item.values, dtype=np.float64), np.nan)
         models = {
             run: numbers[np.maximum(codes[:, 0], MISSING)] for run, codes in item.runs.items()
         }
         human = on_corpus(item, human_means(item), texts)
-        reason = "a mean under a filter has no fixed set of texts to correct for"
-        reason *= bool(question.ask_if)
-        yield Quantity(question.id, "", False, human, models, failed, "", reason, {}, shown)
+        yield Quantity(question.id, "", False, human, models, failed, "", {}, shown, base)
+    adds_up = len(question.options) > 2 and not question.kind.is_set
     for variable in options(item):
         if only in (None, option := variable.option_id):
             models = {run: _chosen(variable, codes[:, 0]) for run, codes in item.runs.items()}
@@ -70,10 +80,49 @@ def quantities(item: QuestionCodings, texts: int, only: str | None = None) -> It
                 for run, stated in item.probabilities.items()
             }
             human = on_corpus(item, _human_share(item, variable), texts)
-            obstacle = _unanswered(item)
-            yield Quantity(
-                question.id, option, True, human, models, failed, obstacle, "", likely, shown
-            )
+            given = human, models, failed, _unanswered(item), likely, shown, base, adds_up
+            yield Quantity(question.id, option, True, *given)
+
+
+def quantities_of(
+    codings: Codings, item: QuestionCodings, only: str | None = None
+) -> Iterator[Quantity]:
+    """On the base that the design has."""
+    return quantities(item, len(codings.text_ids), only, of_all=codings.design.is_of_all_texts)
+
+
+def recalibrated(codings: Codings) -> Codings:
+    """With each run's probabilities turned into the chances that the coders give those answers."""
+
+    def chances(item: QuestionCodings, run: str) -> Floats:
+        parts = list(quantities_of(codings, item))
+        lots, base = codings.design.lots, parts[0].base
+        found = np.column_stack(
+            [cross_fitted(one.human, one.models[run], one.likely[run], lots) for one in parts]
+        )
+        if not item.question.kind.is_set and (base or not item.parent):
+            found = ratio(found, found.sum(axis=1, keepdims=True))
+        return found * base.models[run][:, None] if base else found
+
+    items = [
+        replace(item, probabilities={run: chances(item, run) for run in item.probabilities})
+        for item in codings.questions
+    ]
+    has_any = any(item.probabilities for item in items)
+    return replace(codings, questions=items) if has_any else codings
+
+
+def _base(item: QuestionCodings, texts: int) -> Base | None:
+    if not item.parent:
+        return None
+    passing = applies(item)
+    # A number cannot be shared, so it counts only where the vote on the filter is clear.
+    passing = np.floor(passing) if item.question.kind.is_number else passing
+    models = {
+        run: np.select([codes[:, 0] >= 0, codes[:, 0] == NOT_APPLICABLE], [1.0, 0.0], np.nan)
+        for run, codes in item.runs.items()
+    }
+    return Base(item.parent.question.id, on_corpus(item, passing, texts), models)
 
 
 def on_corpus(item: QuestionCodings, on_rated: Floats, texts: int) -> Floats:

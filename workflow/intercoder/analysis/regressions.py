@@ -1,31 +1,34 @@
 """The rows of regressions.csv: each coefficient by the model, by the humans, and corrected."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from intercoder.analysis.codings import Codings
-from intercoder.analysis.design import Design, favours_the_sample, weighting
-from intercoder.analysis.estimator import MIN_HUMAN_CODED, WITH_PROBABILITIES
-from intercoder.analysis.figures import Row, join_notes, misleading
-from intercoder.analysis.formula_variables import Values, coded_values, resolve
-from intercoder.analysis.groups import Cells
+from intercoder.analysis.contrasts import Coefficient, contrasts
+from intercoder.analysis.design import Clustering, among
+from intercoder.analysis.estimator import ALL_CODED, MIN_HUMAN_CODED, WITH_PROBABILITIES
+from intercoder.analysis.figures import Row, join_notes, misleading, significant
+from intercoder.analysis.formula_variables import Values, Variables, coded_values
+from intercoder.analysis.multiplicity import TEST_COLUMNS, Claim, Test, contrast
+from intercoder.analysis.sampling import favours_the_sample
 from intercoder.errors import UserError, count_of
 from intercoder.formats.names import some_of
 from intercoder.stats import regression
 from intercoder.stats.alt_test import MIN_DOCUMENTS
-from intercoder.stats.regression import Data, Fit, NoFit
-from intercoder.stats.resampling import Bools, Floats, Ints
-from intercoder.study.analysis_config import Regression
+from intercoder.stats.regression import Data, Family, Fit, NoFit
+from intercoder.stats.resampling import Bools, Ints
+from intercoder.study.answers import SEPARATOR
 
 COLUMNS = [
     *("regression", "run", "method", "term", "estimate", "std_error", "ci_low", "ci_high"),
     *("p_value", "n_units", "n_coded", "note", "n_documents", "n_effective", "model_weight"),
-    "misleading",
+    *("misleading", "base", "cluster", "n_clusters", "limited_to", *TEST_COLUMNS),
 ]
 UNITS_PER_COEFFICIENT = 5
 _DIGITS = 10
@@ -49,45 +52,51 @@ class _Outcome:
     units: int = 0
     coded: int = 0
     documents: int = 0
+    clusters: int = 0
     # The coefficients that the model's probabilities narrowed.
     finer: Bools | None = None
 
 
 class Analysis:
-    """One regression of the config, on the study's codings."""
+    """One regression, on the study's codings."""
 
     def __init__(
         self,
         name: str,
-        settings: Regression,
+        variables: Variables,
+        family: Family,
         codings: Codings,
-        metadata: Mapping[str, Cells],
-        design: Design | None,
         references: Mapping[str, str],
         seed: int,
     ) -> None:
-        self.name, self._family, self._codings = name, settings.family, codings
-        questions = [item.question for item in codings.questions]
-        with naming(name):
-            self.variables = variables = resolve(settings, questions, metadata, references)
+        self.name, self.variables, self._family, self._codings = name, variables, family, codings
         self.coded = {
             n: coded_values(n, variables, codings, references, seed) for n in variables.coded
         }
         self.human = variables.metadata | {n: one.human for n, one in self.coded.items()}
-        has_content = codings.has_content
+        has_content, design = codings.has_content, codings.design
         self._corpus = np.flatnonzero(has_content & _complete(variables.metadata))
         settled = np.logical_and.reduce([one.is_settled for one in self.coded.values()])
-        self._sample = weighting(design, settled)
+        self._sample = design.weighting(settled, *(q.id for q, _ in variables.coded.values()))
         lacking = int(has_content.sum()) - len(self._corpus)
         self._note = f"without {count_of(lacking, 'text')} whose metadata is missing" * bool(
             lacking
         )
+        filters = (
+            question.ask_if.question
+            for question, option in variables.coded.values()
+            if question.ask_if and not (option and design.is_of_all_texts)
+        )
+        self._base = SEPARATOR.join(dict.fromkeys(filters))
+        self.tests: list[Test] = []
 
     @property
     def _in_sample(self) -> Ints:
         return np.flatnonzero(self._sample.coded[self._corpus])
 
-    def rows(self) -> Iterator[Row]:
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Fills `tests` too."""
         with naming(self.name):
             if not len(self._corpus):
                 raise UserError("no text has a value in all of its metadata columns.")
@@ -97,17 +106,64 @@ class Analysis:
                 n: Values(ones * (not c.human.levels), c.human.levels)
                 for n, c in self.coded.items()
             }
-            frame = _frame(self.human | stand_ins, self._corpus)
-            self._columns = self.variables.formula.columns(frame)
-            del frame
-            humans, by_humans = self._by_humans()
-            if len(self._codings.rated):
-                yield from self._rows("", "humans", humans)
-            for run in self._codings.runs:
-                if all(run in one.models for one in self.coded.values()):
-                    own = self._without_examples(run)
-                    fits = (humans, by_humans) if own is self else own._by_humans()
-                    yield from own._of_run(run, *fits)
+            self._columns = self.variables.formula.columns(
+                _frame(self.human | stand_ins, self._corpus)
+            )
+            predictors = [self.variables.formula.terms[at] for at in self._columns.terms]
+            clusterings, fits = self._clusterings(predictors), {}
+            for self._clustering in {one.by: one for one in clusterings}.values():
+                fits[self._clustering.by] = list(self._rows_of_methods())
+        rows = []
+        for method in range(len(fits[clusterings[0].by])):
+            for at, own in enumerate(clusterings):
+                rows.append(row := fits[own.by][method][at] | {"limited_to": own.limited_to})
+                if predictors[at] and isinstance(estimate := row["estimate"], float):
+                    self.tests.append(self._test(row, at, predictors[at], estimate))
+        return rows
+
+    def _clusterings(self, predictors: list[list[str]]) -> list[Clustering]:
+        """For each term: the coarsest that its predictors call for, or else that any does."""
+        design, columns = self._codings.design, self.variables.columns
+        own = {}
+        for name in columns.keys() & self.variables.formula.predictors:
+            values = self.variables.metadata[name]
+            is_binary = np.isin(values.numbers[self._corpus], (0, 1)).all()
+            own[name] = design.clustering(columns[name], len(values.levels) or 2 * int(is_binary))
+        plain = design.clustering()
+
+        def coarsest(names: Iterable[str], otherwise: Clustering) -> Clustering:
+            found = [own[name] for name in names if name in own and own[name].by != plain.by]
+            return min(found, key=lambda one: (one.count(self._corpus), one.by), default=otherwise)
+
+        overall = coarsest(own, plain)
+        return [
+            coarsest(names, overall)._replace(
+                limited_to=next(
+                    (own[n].limited_to for n in names if n in own and own[n].limited_to), ""
+                )
+            )
+            for names in predictors
+        ]
+
+    def _test(self, row: Row, term: int, predictors: list[str], estimate: float) -> Test:
+        own = Claim(regression=self.name, predictors=tuple(predictors))
+        if not (difference := self._contrasts.claims.get(term)):
+            return Test(row, (own,), (self.name, term), estimate)
+        ((question, _),) = self.variables.coded.values()
+        same = contrast(difference, question, self._codings.design)
+        return Test(row, (own, difference), same, estimate)
+
+    def _rows_of_methods(self) -> Iterator[list[Row]]:
+        given = self._family, self._codings, self._corpus, self._clustering
+        self._contrasts = contrasts(self.variables, self._columns, *given)
+        humans, by_humans = self._by_humans()
+        if len(self._codings.rated):
+            yield self._rows("", "humans", humans)
+        for run in self._codings.runs:
+            if all(run in one.models for one in self.coded.values()):
+                own = self._without_examples(run)
+                fits = (humans, by_humans) if own is self else own._by_humans()
+                yield from own._of_run(run, *fits)
 
     def _without_examples(self, run: str) -> "Analysis":
         own = copy.copy(self)
@@ -121,7 +177,9 @@ class Analysis:
         found = self._outcome(texts[used], int(used.sum()))
         parts = [part for one in self.coded.values() for part in one.parts]
         with self._explaining(found, "among the human-coded texts"):
-            for obstacle in filter(None, [self._sample.obstacle, *(p.obstacle for p in parts)]):
+            for obstacle in filter(
+                None, [self._sample.obstacle_in(self._corpus), *(p.obstacle for p in parts)]
+            ):
                 raise _Undefined(obstacle)
             self._require_enough(self.human, texts[used], "human-coded text")
             fitted = regression.Regression(
@@ -134,7 +192,7 @@ class Analysis:
             tied = sum(one.tied for one in self.coded.values())
             found.fit = fitted.plain
             found.note = join_notes(
-                "every text is human-coded" if is_census else self._sample.basis,
+                ALL_CODED if is_census else self._sample.basis,
                 "only of the texts that pass the filter" * (not used.all()),
                 f"{count_of(tied, 'tied vote')} settled by lot" * bool(tied),
             )
@@ -143,7 +201,7 @@ class Analysis:
 
     def _of_run(
         self, run: str, humans: _Outcome, by_humans: regression.Regression | None
-    ) -> Iterator[Row]:
+    ) -> Iterator[list[Row]]:
         values = self.human | {name: one.models[run] for name, one in self.coded.items()}
         used = _complete(values)[self._corpus]
         model = self._outcome(self._corpus[used], 0)
@@ -178,9 +236,9 @@ class Analysis:
                 if finer := self._with_probabilities(run, values, used, by_humans):
                     corrected.finer = finer.margin < corrected.fit.margin
                     corrected.fit = corrected.fit.or_narrower(finer, corrected.finer)
-        yield from self._rows(run, "model", model, against=corrected.fit)
+        yield self._rows(run, "model", model, against=self._figures(run, "corrected", corrected))
         if len(self._codings.rated):
-            yield from self._rows(run, "corrected", corrected, humans=humans.fit)
+            yield self._rows(run, "corrected", corrected, self._figures("", "humans", humans))
 
     def _with_probabilities(
         self, run: str, values: Mapping[str, Values], used: Bools, by_humans: regression.Regression
@@ -219,10 +277,15 @@ class Analysis:
         needs = f"{count_of(terms, 'coefficient')} need{'s' * (terms == 1)}"
         if len(texts) < (least := max(MIN_HUMAN_CODED, UNITS_PER_COEFFICIENT * terms)):
             raise _Undefined(f"{needs} {count_of(least, noun)}, and there are {len(texts):,}")
-        documents = self._documents(texts)
-        count = len(texts if documents is None else np.unique(documents))
-        if count < (least := max(MIN_DOCUMENTS, terms + 2)):
-            raise _Undefined(f"{needs} {noun}s from {least} documents, and they are from {count}")
+        documents, lots = self._documents(texts), self._codings.design.by_lots
+        for own, least in (
+            (lots, max(MIN_DOCUMENTS, terms + 2)),
+            (self._clustering, MIN_DOCUMENTS),
+        ):
+            if (count := own.count(texts)) < least:
+                raise _Undefined(
+                    f"{needs} {noun}s from {least} {own.nouns}, and they are from {count}"
+                )
         for name in self.variables.formula.names:
             numbers, levels = values[name].numbers[texts], values[name].levels
             if not levels and not np.ptp(numbers):
@@ -235,7 +298,8 @@ class Analysis:
                     raise _Undefined(f'no {noun} has the level "{level}" of "{name}"')
                 if documents is not None and not np.ptp(documents[has_it]):
                     raise _Undefined(
-                        f'the {noun}s with the level "{level}" of "{name}" are of one document'
+                        f'the {noun}s with the level "{level}" of "{name}" are of one '
+                        f"{self._clustering.noun}"
                     )
 
     @contextmanager
@@ -251,48 +315,58 @@ class Analysis:
             )
 
     def _documents(self, texts: Ints) -> Ints | None:
-        return None if self._codings.documents is None else self._codings.documents[texts]
+        return among(self._clustering.numbers, texts)
 
     def _outcome(self, texts: Ints, coded: int) -> _Outcome:
-        documents = self._documents(texts)
-        count = len(texts if documents is None else np.unique(documents))
-        return _Outcome(units=len(texts), coded=coded, documents=count)
+        documents = Clustering(self._codings.documents).count(texts)
+        return _Outcome(None, "", len(texts), coded, documents, self._clustering.count(texts))
+
+    def _figures(self, run: str, method: str, outcome: _Outcome) -> list[Coefficient]:
+        """Where people coded every text, they are those that any statistics program gives."""
+        if not (fit := outcome.fit):
+            return []
+        finer = np.zeros(len(fit.estimate), dtype=bool) if outcome.finer is None else outcome.finer
+        ends = fit.estimate - fit.margin, fit.estimate + fit.margin
+        columns = (
+            fit.estimate,
+            fit.standard_error,
+            *ends,
+            fit.p_value,
+            fit.trust,
+            np.where(finer, WITH_PROBABILITIES, ""),
+        )
+        found = [Coefficient(*cells) for cells in zip(*(c.tolist() for c in columns), strict=True)]
+        if method == "model" or self._sample.coded[self._corpus].all():
+            return found
+        of_groups = self._contrasts.coefficients.get((run, method), {})
+        return [of_groups.get(at, one) for at, one in enumerate(found)]
 
     def _rows(
         self,
         run: str,
         method: str,
         outcome: _Outcome,
-        humans: Fit | None = None,
-        against: Fit | None = None,
-    ) -> Iterator[Row]:
-        fit = outcome.fit
+        humans: Sequence[Coefficient] = (),
+        against: Sequence[Coefficient] = (),
+    ) -> list[Row]:
         shared: Row = dict.fromkeys(COLUMNS) | {
             **{"regression": self.name, "run": run, "method": method, "misleading": ""},
-            **{
-                "n_units": outcome.units,
-                "n_coded": outcome.coded,
-                "n_documents": outcome.documents,
-            },
-            "note": join_notes(outcome.note, self._note),
+            **{"n_units": outcome.units, "n_coded": outcome.coded, "base": self._base},
+            **{"n_documents": outcome.documents, "n_clusters": outcome.clusters},
+            **{"cluster": self._clustering.by, "note": join_notes(outcome.note, self._note)},
         }
-        for at, term in enumerate(self._columns.names):
-            row = shared | {"term": term}
-            if fit:
-                estimate, low, high = _ends(fit)[at]
-                figures = estimate, fit.standard_error[at], low, high, fit.p_value[at]
-                row |= zip(COLUMNS[4:], (float(f"{n:.{_DIGITS}g}") for n in figures), strict=False)
-            if fit and humans:
-                worth = round(outcome.coded * float(humans.margin[at] / fit.margin[at]) ** 2)
-                row |= {
-                    "n_effective": min(worth, outcome.units),
-                    "model_weight": float(fit.trust[at]),
-                }
-            if outcome.finer is not None and outcome.finer[at]:
-                row["note"] = join_notes(str(row["note"]), WITH_PROBABILITIES)
-            if fit and against:
-                row["misleading"] = misleading(_ends(fit)[at].tolist(), _ends(against)[at].tolist())
-            yield row
+        rows = [shared | {"term": term} for term in self._columns.names]
+        for at, one in enumerate(self._figures(run, method, outcome)):
+            row = rows[at]
+            row |= zip(COLUMNS[4:], (significant(n, _DIGITS) for n in one[:5]), strict=False)
+            if humans:
+                gain = ((humans[at].high - humans[at].low) / (one.high - one.low)) ** 2
+                row["n_effective"] = min(round(outcome.coded * gain), outcome.units)
+                row["model_weight"] = significant(one.trust)
+            row["note"] = join_notes(str(row["note"]), one.note)
+            if against:
+                row["misleading"] = misleading(one.ends, against[at].ends)
+        return rows
 
 
 @contextmanager
@@ -309,7 +383,3 @@ def _complete(values: Mapping[str, Values]) -> Bools:
 
 def _frame(values: Mapping[str, Values], texts: Ints) -> pd.DataFrame:
     return pd.DataFrame({name: one.column(texts) for name, one in values.items()}, copy=False)
-
-
-def _ends(fit: Fit) -> Floats:
-    return np.column_stack([fit.estimate, fit.estimate - fit.margin, fit.estimate + fit.margin])

@@ -54,7 +54,7 @@ def reliability(codings: Codings, resamples: Resamples, seed: int) -> Figures:
     )
     of_corpus = resamples
     if has_repeats:
-        of_corpus = Resamples(len(codings.text_ids), resamples.width - 1, seed, codings.documents)
+        of_corpus = Resamples(len(codings.text_ids), resamples.width - 1, seed, codings.design.lots)
     for item in codings.questions:
         if not item.is_measured:
             continue

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.analysis.codings import NOT_APPLICABLE, Codings, QuestionCodings
 from intercoder.analysis.figures import Row, rounded
 from intercoder.analysis.filters import failed_share
+from intercoder.analysis.metrics import ALPHA
 from intercoder.analysis.passages import BASELINE, PassageAgreement, headline_metric
 from intercoder.analysis.reliability import Figures, Key
-from intercoder.analysis.variables import whole
-from intercoder.analysis.verdict import COMMONEST, Evidence, Verdict, verdict
-from intercoder.stats.alt_test import Fit, alt_test, mean_fit
+from intercoder.analysis.runs import AFTER_CHOICE
+from intercoder.analysis.variables import options, reference, whole
+from intercoder.analysis.verdict import COMMONEST, LEAST_RECALL, Evidence, Missed, Verdict, verdict
+from intercoder.stats.alt_test import FALSE_DISCOVERY_RATE, Fit, alt_test, mean_fit
 from intercoder.stats.resampling import Estimate, Floats, Ints, Resamples, undefined
 from intercoder.stats.scales import MISSING
 from intercoder.study.analysis_config import AltTest
@@ -34,6 +36,7 @@ COLUMNS = [
     "model_alpha",
     "model_score",
     "baseline_score",
+    "n_ruled_out",
 ]
 CODER_COLUMNS = [
     "run",
@@ -45,12 +48,17 @@ CODER_COLUMNS = [
     "model_wins",
 ]
 _CONSTANTS_TRIED = 50
+# An option counts as overlooked from so many texts: if the model finds none, and if it finds few.
+_FOR_NONE, _FOR_FEW = 3, 5
+# Coders miss a hard option too, so the model's alpha on it must lie this far below theirs.
+_CLEARLY_BELOW = 0.2
 
 
 def replacement_rows(
     codings: Codings, figures: Figures, resamples: Resamples, settings: AltTest
 ) -> Iterator[tuple[Row, list[Row]]]:
     """For each run and question: its row, and a row for each coder that it was tested against."""
+    represented = codings.design.represented(codings.rated, int(codings.has_content.sum()))
     for run in codings.runs:
         verdicts: dict[str, tuple[str, Verdict]] = {}
         for item in codings.questions:
@@ -58,6 +66,9 @@ def replacement_rows(
             model_alpha = figures.get(Key(run, question, "", "model_vs_humans", metric))
             if model_alpha is None:
                 continue
+            rate = FALSE_DISCOVERY_RATE
+            if chosen := figures.get(Key(run, question, "", AFTER_CHOICE, metric)):
+                model_alpha, rate = chosen, rate / len(item.runs)
             if item.passages:
                 agreement = PassageAgreement(item.passages)
                 scoring, fit = agreement.scoring
@@ -67,7 +78,8 @@ def replacement_rows(
                 score, baseline = _scores(item, item.model(run), fit, resamples)
             judged = item.passages or item
             test = alt_test(
-                judged.humans, judged.model(run), fit, settings.epsilon, codings.rated_documents
+                *(judged.humans, judged.model(run), fit, settings.epsilon),
+                *(resamples.documents, resamples.weights, rate),
             )
             evidence = Evidence(
                 test=test,
@@ -77,6 +89,9 @@ def replacement_rows(
                 failed_share=failed_share(codings, item, run),
                 filter=verdicts.get(item.parent.question.id) if item.parent else None,
                 baseline=BASELINE if item.passages else COMMONEST,
+                missed=list(_missed(item, run, figures)),
+                imbalance=codings.design.imbalances.get(question, ""),
+                represented=represented,
             )
             finding = verdict(evidence)
             verdicts[question] = item.question.name, finding[0]
@@ -99,6 +114,7 @@ def replacement_rows(
                 rounded(model_alpha.value),
                 _shown(score, scoring),
                 _shown(baseline, scoring),
+                int(((item.humans >= 0).any(axis=1) & (item.model(run) == NOT_APPLICABLE)).sum()),
             )
             coders = [
                 (
@@ -116,6 +132,20 @@ def replacement_rows(
                 dict(zip(COLUMNS, cells, strict=True)),
                 [dict(zip(CODER_COLUMNS, c, strict=True)) for c in coders],
             )
+
+
+def _missed(item: QuestionCodings, run: str, figures: Figures) -> Iterator[Missed]:
+    names, answered = {one.id: one.name for one in item.question.options}, item.model(run) >= 0
+    for variable in options(item):
+        key = Key(run, item.question.id, variable.option_id, "model_vs_humans", ALPHA)
+        recall = figures[key._replace(comparison="model_vs_majority", metric="recall")].estimate
+        if recall.value is None or recall.value >= LEAST_RECALL:
+            continue
+        texts = int(((reference(item, variable).codes == 1) & answered).sum())
+        own, theirs = figures[key].value, figures[key._replace(run="", comparison="humans")].value
+        is_below = theirs is not None and (own or 0) < theirs - _CLEARLY_BELOW
+        if theirs and is_below and texts >= (_FOR_FEW if recall.value else _FOR_NONE):
+            yield Missed(names[variable.option_id], texts, recall, theirs)
 
 
 def _scoring(item: QuestionCodings, settings: AltTest) -> tuple[str, Fit]:
@@ -147,5 +177,5 @@ def _scores(
     def always(code: int) -> Floats:
         return mean_fit(np.full(len(texts), code), humans, fit)
 
-    best = max(map(always, candidates), key=lambda fits: float(fits.mean()))
+    best = max(map(always, candidates), key=lambda fits: float(fits @ resamples.weights[texts]))
     return resamples.mean(mean_fit(model[texts], humans, fit), texts), resamples.mean(best, texts)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from intercoder.analysis.metrics import ALPHA, alpha
 from intercoder.analysis.passages import UNITIZING_ALPHA, PassageAgreement
 from intercoder.analysis.reliability import Figures, Key
 from intercoder.analysis.variables import headline, reference, whole
+from intercoder.stats.adjustment import optimism
 from intercoder.stats.resampling import Resamples
 from intercoder.stats.scales import MISSING
 from intercoder.study.answers import encode_answer
@@ -31,7 +33,10 @@ RANKING_COLUMNS = [
     *_FIGURE[:3],
     "value_on_shared_units",
     *_FIGURE[3:],
+    "value_after_choice",
 ]
+# The comparison of a run with the humans, less what it gained by being chosen on the same texts.
+AFTER_CHOICE = "chosen_vs_humans"
 DIFFERENCE_COLUMNS = ["question_id", "run", "other_run", *_FIGURE]
 CHANGE_COLUMNS = [
     "question_id",
@@ -46,7 +51,7 @@ CHANGE_COLUMNS = [
 
 def ranking_rows(codings: Codings, figures: Figures) -> Iterator[Row]:
     """By alpha against the humans. Only runs that ask every question are ranked overall."""
-    once = Resamples(len(codings.rated))
+    once, lowered = codings.resamples(0, 0), _lowered(codings, figures)
     for question, items, runs in _scopes(codings, figures):
         metric = UNITIZING_ALPHA if question and items[0].passages else ALPHA
         own = {run: figures[Key(run, question, "", "model_vs_humans", metric)] for run in runs}
@@ -67,6 +72,7 @@ def ranking_rows(codings: Codings, figures: Figures) -> Iterator[Row]:
                 if fair_rank and fair_rank != rank
                 else ""
             )
+            best = rank == 1 and lowered.get(Key(run, question, "", AFTER_CHOICE, metric))
             cells = own[run].cells()
             cells["note"] = join_notes(str(cells["note"]), note)
             yield {
@@ -74,7 +80,33 @@ def ranking_rows(codings: Codings, figures: Figures) -> Iterator[Row]:
                 "rank": rank,
                 "run": run,
                 "value_on_shared_units": fair,
+                "value_after_choice": rounded(best.value) if best and not question else None,
             } | cells
+
+
+def after_choice(codings: Codings, figures: Figures, run: str) -> Figures:
+    """For a run that was chosen among the others once their figures on these texts were known."""
+    return {key: one for key, one in _lowered(codings, figures).items() if key.run == run}
+
+
+def _lowered(codings: Codings, figures: Figures) -> Figures:
+    """Each run's alphas, less what the best of the runs gains by luck."""
+    scopes = list(_scopes(codings, figures))
+    runs, found = scopes[0][2] if scopes else [], {}
+    for question, items, _ in scopes if len(runs) > 1 else ():
+        metric = UNITIZING_ALPHA if question and items[0].passages else ALPHA
+        overall, own = (
+            [figures[Key(run, id_, "", "model_vs_humans", name)] for run in runs]
+            for id_, name in (("", ALPHA), (question, metric))
+        )
+        gain = optimism(*(np.array([one.estimate.values for one in f]) for f in (overall, own)))
+        note = f"lowered by {gain:.3f}, for being chosen among {len(runs)} runs on these texts"
+        for run, one in zip(runs, own, strict=True):
+            if len(one.estimate.values) > 1:
+                estimate = replace(one.estimate, values=one.estimate.values - gain)
+                key = Key(run, question, "", AFTER_CHOICE, metric)
+                found[key] = replace(one, estimate=estimate, note=join_notes(note, one.note))
+    return found
 
 
 def difference_rows(codings: Codings, figures: Figures, resamples: Resamples) -> Iterator[Row]:

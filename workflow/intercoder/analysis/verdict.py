@@ -1,7 +1,8 @@
 """Weighs the alternative annotator test with what that test cannot see."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from intercoder.analysis.figures import TENTATIVE
 from intercoder.stats.alt_test import MIN_DOCUMENTS, MIN_UNITS, AltTestResult
@@ -10,6 +11,10 @@ from intercoder.stats.resampling import Estimate
 Verdict = Literal["yes", "with_caution", "undecided", "no"]
 
 FEW_FAILURES, TOO_MANY_FAILURES = 0.05, 0.2
+# Of the corpus, for the rated texts to stand for it.
+LEAST_REPRESENTED = 0.9
+LEAST_RECALL = 0.5
+_MOST_NAMED = 3
 COMMONEST = "always giving the most common answer"
 _OPENING: dict[Verdict, str] = {
     "yes": "The model can stand in for a coder.",
@@ -17,6 +22,16 @@ _OPENING: dict[Verdict, str] = {
     "undecided": "These data cannot show that the model can stand in for a coder.",
     "no": "The model cannot stand in for a coder.",
 }
+
+
+class Missed(NamedTuple):
+    """An option that the coders agree on better than the model finds it."""
+
+    name: str
+    # The texts on which the coders settled on it.
+    texts: int
+    recall: Estimate
+    human_alpha: float
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,10 @@ class Evidence:
     # The name of the question that filters this one, and the verdict on it.
     filter: tuple[str, Verdict] | None = None
     baseline: str = COMMONEST
+    missed: Sequence[Missed] = ()
+    # Why the rated texts are no random sample, if so, and the share of the corpus they stand for.
+    imbalance: str = ""
+    represented: float = 1
 
 
 Finding = tuple[Verdict, str]
@@ -36,7 +55,7 @@ Finding = tuple[Verdict, str]
 
 def verdict(evidence: Evidence) -> Finding:
     """The least favourable finding decides; the explanation gives them all, worst first."""
-    checks = (_test, _baseline, _humans, _model, _failures, _filter)
+    checks = (_test, _baseline, _humans, _model, _options, _sample, _failures, _filter)
     findings = [finding for check in checks if (finding := check(evidence))]
     findings.sort(key=lambda finding: -list(_OPENING).index(finding[0]))
     worst = findings[0][0]
@@ -62,8 +81,16 @@ def _test(evidence: Evidence) -> Finding:
     result = (
         f"the replacement test, in which it was shown to be as good as {won} of {tested} coders"
     )
+    if not test.passed and test.is_worse:
+        return (
+            "no",
+            f"It fails {result}, and it fits the coders clearly worse than they fit each other.",
+        )
     if not test.passed:
-        return "no", f"It fails {result}."
+        return "undecided", (
+            f"It does not pass {result}. Nor is it shown to be worse than they are: have more "
+            "texts coded by several coders."
+        )
     if tested == 2:
         return "with_caution", f"It passes {result}, but the test is meant for 3 or more."
     return "yes", f"It passes {result}."
@@ -75,8 +102,10 @@ def _baseline(evidence: Evidence) -> Finding | None:
         return None
     if alpha is None:
         return "undecided", "The answers do not vary enough to tell it from a constant answer."
-    if lead.value <= 1e-9 or alpha <= 0:
+    if (lead.interval[1] if lead.interval else lead.value) <= 1e-9:
         return "no", f"It does no better than {evidence.baseline}."
+    if lead.value <= 1e-9 or alpha <= 0:
+        return "undecided", f"It is not shown to do better than {evidence.baseline}."
     if lead.interval and lead.interval[0] <= 0:
         return "with_caution", f"Its lead over {evidence.baseline} may be chance."
     return None
@@ -102,7 +131,8 @@ def _model(evidence: Evidence) -> Finding | None:
     if model.value is None:
         return None
     beside = "" if humans is None else f", against {humans:.2f} among themselves"
-    sentence = f"It agrees with the coders at alpha {model.value:.2f}{beside}"
+    ends = " (95% interval {:.2f} to {:.2f})".format(*model.interval) if model.interval else ""
+    sentence = f"It agrees with the coders at alpha {model.value:.2f}{ends}{beside}"
     if model.value >= TENTATIVE or humans is None or humans < TENTATIVE:
         return "yes", f"{sentence}."
     highest = model.interval[1] if model.interval else model.value
@@ -110,6 +140,38 @@ def _model(evidence: Evidence) -> Finding | None:
         "no" if highest < TENTATIVE else "with_caution",
         f"{sentence}; the usual minimum is {TENTATIVE}.",
     )
+
+
+def _options(evidence: Evidence) -> Finding | None:
+    """A high alpha can hide that the model overlooks a small category."""
+    if not evidence.missed:
+        return None
+    said = [
+        f'"{one.name}" in {one.recall.value:.0%} of the {one.texts} texts'
+        for one in evidence.missed[:_MOST_NAMED]
+    ]
+    more = len(evidence.missed) - len(said)
+    is_shown = any(
+        one.human_alpha >= TENTATIVE
+        and one.recall.interval
+        and one.recall.interval[1] < LEAST_RECALL
+        for one in evidence.missed
+    )
+    return "no" if is_shown else "with_caution", (
+        f"It finds {' and '.join(said)} where the coders do"
+        f"{f', and overlooks {more} more options as well' * bool(more)}."
+    )
+
+
+def _sample(evidence: Evidence) -> Finding | None:
+    if evidence.imbalance:
+        return "undecided", f"These figures say nothing of the corpus, since {evidence.imbalance}."
+    if evidence.represented < LEAST_REPRESENTED:
+        return "with_caution", (
+            f"The rated texts stand for only {evidence.represented:.0%} of the corpus; the rest "
+            "lies in strata without one, or was added after the draw."
+        )
+    return None
 
 
 def _filter(evidence: Evidence) -> Finding | None:

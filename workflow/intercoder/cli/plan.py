@@ -21,16 +21,19 @@ def plan(
     from intercoder.steps.last_results import last_results
 
     wanted, config = _half_width(half_width.strip()), load_config(config_file)
-    codings, design, teachers = last_results(config)
+    codings, teachers = last_results(config)
     if not len(codings.rated):
         raise UserError(
             "A plan needs a pilot that people have coded. Draw one with `intercoder sample`."
         )
     if wanted >= 0.5 and not any(item.question.kind.is_number for item in codings.questions):
         raise UserError("--half-width: a share lies between 0 and 1. For ± 5 points, give 5%.")
-    lines = list(plan_lines(list(needs(codings, design, wanted)), codings, wanted))
+    lines = list(plan_lines(list(needs(codings, wanted)), codings, wanted))
     if lacking := [run for run in config.runs if run not in {*codings.runs, *teachers}]:
-        lines.append(f"No answers yet from {', '.join(lacking)}: `intercoder run` gets them.")
+        lines.append(
+            f"No answers yet from {', '.join(lacking)} to the texts and codebook as they are now: "
+            "`intercoder run` gets them."
+        )
     console.say("\n".join(lines))
 
 

@@ -49,7 +49,7 @@ def sample(
 ) -> None:
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
     from intercoder.humans.hand_out import Wishes, hand_out
-    from intercoder.steps.corpus import read_corpus, stage_corpus
+    from intercoder.steps.corpus import read_copies, read_corpus, stage_corpus
     from intercoder.steps.known import numbering_of
     from intercoder.steps.staging import scratch_stage
 
@@ -62,9 +62,8 @@ def sample(
         corpus = stage_corpus(config, stage, problems)
         returned = _last_round(config, corpus, stage, problems) if recode else 0
         problems.raise_errors()
-        lines = hand_out(
-            config, wishes, lambda: read_corpus(stage.texts), corpus.get("columns", []), returned
-        )
+        given = corpus.get("columns", []), returned, read_copies(stage)
+        lines = hand_out(config, wishes, lambda: read_corpus(stage.texts), *given)
         if numbering := numbering_of(config, stage):
             numbering.save()
     console.say("\n".join([*(f"Warning: {one}" for one in problems.warnings), *lines]))
@@ -80,15 +79,18 @@ def _doubts(config: "Config", run: str) -> "Doubts":
         raise UserError(
             f'--uncertain: the config has no run "{run}".{did_you_mean(run, config.runs)}'
         )
-    codings, design, teachers = last_results(config)
+    codings, teachers = last_results(config)
     if run in teachers:
         raise UserError(
             f"--uncertain: as a teacher, the run {run} codes only part of the corpus. Name the "
             "classifier that learns from it."
         )
     if run not in codings.runs:
-        raise UserError(f"--uncertain: the run {run} has no answers yet. Run `intercoder run`.")
-    errors = expected_errors(codings, run, design).tolist()
+        raise UserError(
+            f"--uncertain: the run {run} has no answers yet to the texts and codebook as they are "
+            "now. Run `intercoder run`."
+        )
+    errors = expected_errors(codings, run).tolist()
     return Doubts(run, dict(zip(codings.text_ids, errors, strict=True)))
 
 

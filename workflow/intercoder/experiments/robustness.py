@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from intercoder.analysis.codings import Codings, QuestionCodings
+from intercoder.analysis.design import among
 from intercoder.analysis.evaluation import Evaluation
 from intercoder.analysis.figures import Row, join_notes, rounded
 from intercoder.analysis.groups import Cells
@@ -39,7 +40,7 @@ FINDING = (
 )
 SPECIFICATION_COLUMNS = [
     *(*FINDING, "run", "variant", "method", "estimate", "ci_low", "ci_high"),
-    *("shift", "conclusion", "n_recoded", "note"),
+    *("shift", "conclusion", "n_recoded", "note", "base"),
 ]
 _SEPARATOR = "/"
 
@@ -76,12 +77,10 @@ class Recoded:
                 parent=item.parent and items[item.parent.question.id],
                 passages=None,
             )
-        documents = codings.documents
-        if (at != np.arange(len(at))).any():
-            documents = np.unique(at if documents is None else documents[at], return_inverse=True)[
-                1
-            ]
-        return replace(codings, questions=list(items.values()), documents=documents)
+        design = (
+            codings.design.standing_in(at) if (at != np.arange(len(at))).any() else codings.design
+        )
+        return replace(codings, questions=list(items.values()), design=design)
 
     def columns(self, columns: Mapping[str, Cells]) -> dict[str, Cells]:
         return {name: [cells[at] for at in self.stand_ins] for name, cells in columns.items()}
@@ -125,7 +124,7 @@ def _changed(first: Ints, second: Ints, codings: Codings, recoded: Recoded) -> R
     lacking = ((first == MISSING) | (second == MISSING)) & codings.has_content
     row: Row = {"n_units": recoded.count(both), "n_changed": recoded.count(both[differs])}
     row["n_missing"] = recoded.count(np.flatnonzero(lacking))
-    documents = None if codings.documents is None else codings.documents[both]
+    documents = among(codings.design.lots, both)
     if len(both if documents is None else np.unique(documents)) < 2:
         return row | {"note": "undefined: too few texts have both answers"}
     share = proportions.plain(differs.astype(np.float64), share=True, documents=documents)
@@ -161,7 +160,9 @@ def _findings(evaluation: Evaluation) -> Iterator[Row]:
     mirrored = {
         (one.id, one.option_ids[1])
         for one in (item.question for item in evaluation.codings.questions)
-        if len(one.options) == 2 and not one.kind.is_set and not one.ask_if
+        if len(one.options) == 2
+        and not one.kind.is_set
+        and not (one.ask_if and evaluation.codings.design.is_of_all_texts)
     }
     for row in evaluation.group_differences().rows:
         if (row["question_id"], row["option_id"]) in mirrored:

@@ -5,6 +5,7 @@ The units of a document stay together: in the draw, in the pilot or the test par
 
 import hashlib
 import heapq
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -20,10 +21,12 @@ def grow(
     pilot: int | None,
     documents: Mapping[str, str] | None = None,
     doubts: Doubts | None = None,
+    copies: Mapping[str, str] | None = None,
 ) -> Sample:
     """`frame` holds each text's stratum. `size` and `pilot` are totals; nothing is redrawn.
 
     With each text's document in `documents`, whole ones are drawn until the totals are reached.
+    `copies` gives the set of each text that has any.
     """
     if sample.documents and not documents:
         raise UserError(
@@ -51,8 +54,8 @@ def grow(
         raise UserError("--pilot: the pilot cannot grow once texts were drawn with --uncertain.")
     if doubts and is_split and 0 < to_pilot < wanted:
         # The pilot is drawn evenly.
-        sample = grow(sample, frame, len(sample.texts) + to_pilot, pilot, documents)
-        return grow(sample, frame, size, None, documents, doubts)
+        sample = grow(sample, frame, len(sample.texts) + to_pilot, pilot, documents, None, copies)
+        return grow(sample, frame, size, None, documents, doubts, copies)
     if doubts and (not wanted or (is_split and to_pilot > 0)):
         raise UserError("--uncertain: there is nothing to draw beyond the pilot. Raise --size.")
     sample = sample.model_copy(update={"is_split": is_split})
@@ -70,6 +73,7 @@ def grow(
         for lot, stratum in draws
         for text in lots[lot]
     ]
+    new = list(_beside_their_copies(new, sample.texts, copies)) if copies else new
     sample = sample.model_copy(update={"texts": sample.texts + new})
     return with_extras(sample, lots, lottery(sample.seed, "draw")) if sample.uncertain else sample
 
@@ -101,6 +105,21 @@ def lottery(seed: int, purpose: str) -> Callable[[str], bytes]:
     return lambda text: hashlib.sha256(f"{seed} {purpose} {text}".encode(errors="replace")).digest()
 
 
+def _beside_their_copies(
+    new: list[Drawn], earlier: list[Drawn], copies: Mapping[str, str]
+) -> Iterator[Drawn]:
+    """A lot that is mostly copies of the other part's texts joins that part."""
+    sides = {copies[one.id]: one.part for one in reversed(earlier) if one.id in copies}
+    for _, members in itertools.groupby(new, lambda one: one.drawn_as):
+        lot = list(members)
+        other = "test" if lot[0].part == "pilot" else "pilot"
+        if 2 * sum(sides.get(copies.get(one.id, "")) == other for one in lot) > len(lot):
+            lot = [one.model_copy(update={"part": other, "joined": True}) for one in lot]
+        for one in (one for one in lot if one.id in copies):
+            sides.setdefault(copies[one.id], one.part)
+        yield from lot
+
+
 def _until(count: int, candidates: Iterable[str], lots: Lots) -> Iterator[str]:
     """The first lots that hold `count` texts together."""
     for lot in candidates:
@@ -126,7 +145,7 @@ def _new_strata(sample: Sample, frame: Mapping[str, str], lots: Lots, whole: boo
 def _pilot_texts_wanted(sample: Sample, new: int, pilot: int | None, slack: int) -> int:
     if pilot is None:
         return 0 if sample.is_split else new
-    least = len(sample.part("pilot"))
+    least = sum((text.part == "pilot") != text.joined for text in sample.texts)
     if not least - slack <= pilot <= least + new + slack:
         raise UserError(
             f"--pilot: give a number from {least:,} to {least + new:,}. Only newly drawn texts can "

@@ -1,7 +1,7 @@
 """From what the user asks of `intercoder sample` to the record and the sheets on disk."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from intercoder.coding.load_study import read_codebook
@@ -14,6 +14,7 @@ from intercoder.humans.sheets import write_sheet
 from intercoder.humans.training import with_next_round
 from intercoder.humans.uncertain import Doubts
 from intercoder.study.config import Config
+from intercoder.study.parts import document_like
 from intercoder.study.unit import Unit
 
 
@@ -38,10 +39,12 @@ def hand_out(
     corpus: Callable[[], Iterable[Unit]],
     columns: list[str],
     returned: int = 0,
+    copies: Mapping[str, str] | None = None,
 ) -> list[str]:
     """Returns what to tell the user. `columns` are those of the corpus's metadata.
 
-    `returned` is the last round from which any rating has come back.
+    `returned` is the last round from which any rating has come back. `copies` gives the set of
+    each text that has any.
     """
     if config.texts is None or config.codebook is None:
         raise UserError("A sample needs `texts` and `codebook`. Add them to the config.")
@@ -59,7 +62,9 @@ def hand_out(
             "folder with `sample` in the config."
         )
     frame = {text: meta.get(sample.by or "", "") for text, meta in metadata.items()}
-    sample = _drawn(sample, wishes, frame, documents)
+    if wishes.pilot is not None and not before:
+        _require_documents_settled(config, metadata, columns)
+    sample = _drawn(sample, wishes, frame, documents, copies)
     sample = with_next_round(sample, returned) if wishes.recode else sample
     wanted = {text.id for text in sample.texts}
     texts = {text.id: text for text in corpus() if text.id in wanted}
@@ -104,14 +109,32 @@ def _settled(before: Sample | None, wishes: Wishes, columns: list[str], config: 
     return before.model_copy(update={"coders": coders or before.coders})
 
 
+def _require_documents_settled(
+    config: Config, metadata: Mapping[str, Mapping[str, str]], columns: list[str]
+) -> None:
+    if config.document_column or config.estimates.cluster:
+        return
+    cells = {one: [meta.get(one) for meta in metadata.values()] for one in columns}
+    if name := document_like(cells, is_split=config.splits_texts):
+        raise UserError(
+            f'{config.texts}: are texts with the same "{name}" parts of one document? Then set '
+            f"`document_column: {name}`, so that none lies in both the pilot and the test part. If "
+            "not, set `cluster: none` under `estimates`."
+        )
+
+
 def _drawn(
-    sample: Sample, wishes: Wishes, frame: dict[str, str], documents: dict[str, str]
+    sample: Sample,
+    wishes: Wishes,
+    frame: dict[str, str],
+    documents: dict[str, str],
+    copies: Mapping[str, str] | None,
 ) -> Sample:
     size = wishes.size or len(sample.texts)
     pilot = None if wishes.pilot is None else round(size * _share("--pilot", wishes.pilot, size))
     if wishes.overlap is not None:
         sample = sample.model_copy(update={"overlap": _share("--overlap", wishes.overlap, size)})
-    return deal(grow(sample, frame, size, pilot, documents, wishes.doubts))
+    return deal(grow(sample, frame, size, pilot, documents, wishes.doubts, copies))
 
 
 def _share(flag: str, typed: str, size: int) -> float:
@@ -148,6 +171,11 @@ def _report(sample: Sample, folder: SampleFolder, written: list[str]) -> Iterato
     for name, sheet in sample.sheets.items():
         done = "Wrote" if name in written else "Left as it is:"
         yield f"  {done} {folder.sheets / name} ({count_of(len(sheet.texts), 'text')})"
+    if joined := len(sample.joined):
+        yield (
+            f"{count_of(joined, 'text')} changed parts, so that no set of copies lies on both "
+            "sides of the seal."
+        )
     if not any(len(text.coders) > 1 for text in sample.texts):
         yield "Warning: no text has two coders, so their reliability cannot be measured."
     yield f"{folder.table} lists the texts with their inclusion probabilities."

@@ -11,15 +11,22 @@ from intercoder.formats.names import parse_number, some_of
 from intercoder.humans.sample import Sample
 from intercoder.study.config import Config
 
+# A copy goes to the part that its set is in, though it was drawn for the other.
+PARTS = ("pilot", "test", "pilot copy", "test copy")
+
 
 class Inclusion(NamedTuple):
     text_id: str
     probability: float
     stratum: str
-    # "pilot" or "test", where the sample is split.
+    # One of PARTS, where the sample is split.
     part: str = ""
     # The stratum as the user knows it.
     label: str = ""
+
+    @property
+    def is_drawn_for_pilot(self) -> bool:
+        return self.part in ("pilot", "test copy")
 
 
 def read_inclusion(path: Path) -> list[Inclusion]:
@@ -57,14 +64,12 @@ def from_sample(
             f"the study lacks {count_of(len(gone), 'sampled text')}: {some_of(gone)}. If the "
             "sample is another study's, give this one its own folder with `sample` in the config.",
         )
-    strata = {text.stratum for text in sample.texts if text.id in frame}
-    unreached = frame - {text for at in strata for text in sample.strata[at].texts}
-    if unreached and probabilities:
+    if (unreached := uncovered(sample, frame)) and probabilities:
         problems.warn(
             source,
             f"the sample does not represent {count_of(len(unreached), 'text')} of the corpus as it "
-            "is now, so the estimates take the model's word for them. Let it grow with "
-            "`intercoder sample --size`.",
+            "is now. Where such texts are over 1% of those that a figure is about, there is no "
+            "corrected figure. Let the sample grow with `intercoder sample --size`.",
         )
     # Until work on the sample begins, the estimates rest on whatever other ratings there are.
     if rated.isdisjoint(probabilities):
@@ -80,12 +85,18 @@ def from_sample(
             text.id,
             probabilities[text.id],
             str(text.stratum),
-            text.part * sample.is_split,
+            (text.part + " copy" * text.joined) * sample.is_split,
             sample.strata[text.stratum].label,
         )
         for text in sample.texts
         if text.id in frame
     )
+
+
+def uncovered(sample: Sample, frame: Set[str]) -> Set[str]:
+    """The texts that came after the draw, or whose stratum has lost all its sampled ones."""
+    strata = {text.stratum for text in sample.texts if text.id in frame}
+    return frame - {text for at in strata for text in sample.strata[at].texts}
 
 
 def strata_of(sample: Sample, texts: Iterable[str]) -> dict[str, list[object]]:

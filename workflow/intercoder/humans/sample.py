@@ -45,6 +45,8 @@ class Drawn(Strict):
     document: str = ""
     # Drawn only because a run was unsure of it. It then counts in no figure of agreement.
     extra: bool = False
+    # Drawn for the other part, but a copy of a text in this one. It counts for the estimates alone.
+    joined: bool = False
 
     @property
     def drawn_as(self) -> str:
@@ -95,6 +97,15 @@ class Sample(Strict):
     @property
     def extras(self) -> set[str]:
         return {text.id for text in self.texts if text.extra}
+
+    @property
+    def joined(self) -> set[str]:
+        return {text.id for text in self.texts if text.joined}
+
+    def copies_of_pilot(self, copies: Mapping[str, str]) -> set[str]:
+        """Those in the test part. `copies` gives the set of each text that has any."""
+        seen = {copies[text] for text in self.part("pilot") if text in copies}
+        return {text for text in self.part("test") if copies.get(text) in seen}
 
     def with_strata(self, strata: list[Stratum]) -> Self:
         """The same texts, divided in another way."""

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from intercoder import columnar
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
-from intercoder.analysis.design import weighting
 from intercoder.analysis.documents import Documents
 from intercoder.analysis.groups import Cells
 from intercoder.analysis.quantities import quantities
 from intercoder.analysis.variables import headline, reference
 from intercoder.files import spreadsheet_safe
 from intercoder.formats.exports import Column, unused
-from intercoder.humans.design import PARTS, Placement
+from intercoder.humans.design import Placement
+from intercoder.humans.inclusion import PARTS
 from intercoder.stats.resampling import Bools, Floats, Ints
 from intercoder.stats.scales import MISSING, Variable
 from intercoder.study.answers import encode_answer
@@ -85,8 +85,8 @@ def document_columns(
         total = documents.total(np.sum(failed or [np.zeros(len(ids))], axis=0))
         columns.append(_numeric(f"{run}_failed", f"{run}: answers that are missing", total))
     if sample:
-        design = documents.design(sample.design)
-        own = Placement(design, sample.part[first], sample.stratum[first], sample.labels)
+        sampling = documents.sampling(sample.sampling)
+        own = Placement(sampling, sample.part[first], sample.stratum[first], sample.labels)
         is_rated = documents.total(_is_rated(codings)) == documents.sizes
         columns += _of_sample(own, is_rated, np.arange(len(first)))
     return list(_named_apart(columns))
@@ -148,7 +148,7 @@ def _of_sample(sample: Placement, is_rated: Bools, corpus: Ints) -> Iterator[Col
         ("stratum", "Stratum", sample.labels, sample.stratum),
     ):
         yield Column(name, label, [*cells, ""], _compact(codes))
-    counts = weighting(sample.design, is_rated)
+    counts = sample.sampling.in_effect(is_rated)
     probability, weights = np.full((2, len(is_rated)), np.nan)
     if not counts.obstacle:
         coded = corpus[counts.coded[corpus]]

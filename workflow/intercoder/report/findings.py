@@ -26,6 +26,8 @@ class Comparison:
     column: str
     reference: str
     lines: list[Line]
+    # Where the groups are periods: each option's change over time, which is what is tested.
+    slopes: list[Row]
 
     @property
     def differences(self) -> list[Row]:
@@ -37,8 +39,8 @@ class Comparison:
 
     @property
     def clear(self) -> list[Row]:
-        """The differences whose interval leaves out 0, largest first."""
-        rows = [r for r in self.measured if float(r["ci_low"]) > 0 or float(r["ci_high"]) < 0]
+        """Largest first, and those that rest on copies last."""
+        rows = [row for row in self.slopes or self.measured if row["clear"] == "True"]
         return sorted(rows, key=_size, reverse=True)
 
 
@@ -49,6 +51,12 @@ class Finding:
     # Of the whole corpus: a row per option, or one for the mean.
     overall: list[Row]
     comparisons: list[Comparison]
+    # Why the human codes give no figure, where the source is the model alone.
+    obstacle: str = ""
+
+    @property
+    def base(self) -> str:
+        return self.overall[0]["base"]
 
     @property
     def largest(self) -> list[Row]:
@@ -67,11 +75,18 @@ def findings(results: Results, questions: Sequence[Question], runs: Sequence[str
             overall = by_column.pop("", [])
             comparisons = [
                 _comparison(
-                    column, rows, results.rows("group_differences", group_by=column, **wanted)
+                    *(column, rows, results.rows("group_differences", group_by=column, **wanted)),
+                    results.rows("trend_slopes", period_by=column, **wanted),
                 )
                 for column, rows in by_column.items()
             ]
-            found.append(Finding(question, source, overall, comparisons))
+            humans = _overall(results, question.id, Source("", "humans"))
+            obstacle = (
+                humans[0]["note"].removeprefix("undefined: ")
+                if humans and not humans[0]["estimate"]
+                else ""
+            )
+            found.append(Finding(question, source, overall, comparisons, obstacle))
     return found
 
 
@@ -102,7 +117,9 @@ def _overall(results: Results, question_id: str, source: Source) -> list[Row]:
     return results.rows("estimates", question_id=question_id, group_by="", **source._asdict())
 
 
-def _comparison(column: str, estimates: list[Row], differences: list[Row]) -> Comparison:
+def _comparison(
+    column: str, estimates: list[Row], differences: list[Row], slopes: list[Row]
+) -> Comparison:
     reference = differences[0]["reference"] if differences else ""
     by_place = {(row["option_id"], row["group"]): row for row in differences}
     lines = [
@@ -110,10 +127,10 @@ def _comparison(column: str, estimates: list[Row], differences: list[Row]) -> Co
         for option, rows in grouped(estimates, "option_id").items()
         for row in sorted(rows, key=lambda row: row["group"] != reference)
     ]
-    return Comparison(column, reference, lines)
+    return Comparison(column, reference, lines, slopes)
 
 
-def _size(row: Row) -> tuple[float, float]:
+def _size(row: Row) -> tuple[bool, float, float]:
     """The two options of a yes-or-no question differ equally; the one that gains comes first."""
-    difference = float(row["difference"])
-    return round(abs(difference), 3), difference
+    difference = float(row.get("slope") or row["difference"])
+    return row["rests_on_copies"] != "True", round(abs(difference), 3), difference

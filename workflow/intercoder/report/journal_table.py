@@ -32,13 +32,14 @@ class JournalTable(NamedTuple):
     note: str
 
 
-def journal_table(one: Fitted, *, is_clustered: bool) -> JournalTable:
+def journal_table(one: Fitted, *, is_clustered: bool = False) -> JournalTable:
     columns = one.columns
     coefficients = [
         [term, *(_cell(column.rows[at]) for column in columns)] for at, term in enumerate(one.terms)
     ]
     counted = {"Texts": "n_units", "Human-coded texts": "n_coded"}
-    counted |= {"Documents": "n_documents"} if is_clustered else {}
+    if any(row["n_documents"] != row["n_units"] for column in columns for row in column.rows):
+        counted["Documents"] = "n_documents"
     counts = [
         [title, *(f"{int(column.rows[0][key]):,}" for column in columns)]
         for title, key in counted.items()
@@ -47,8 +48,11 @@ def journal_table(one: Fitted, *, is_clustered: bool) -> JournalTable:
     corrected = one.column("corrected")
     notes = [
         f"{'Log odds' if is_logistic else 'Coefficients'}, with robust standard errors"
-        f"{', clustered by document,' * is_clustered} in parentheses.",
-        "* p < 0.05, ** p < 0.01, *** p < 0.001.",
+        f"{f', {one.clustered},' * bool(one.clustered)} in parentheses.",
+        "* p < 0.05, ** p < 0.01, *** p < 0.001, not adjusted for multiple comparisons.",
+        *[f"The fit is of {one.base}."] * bool(one.base),
+        *(f"{', '.join(terms)}: about {limit} alone." for limit, terms in one.limits.items()),
+        *["Provisional: the human codes are the pilot's."] * one.is_provisional,
     ]
     if corrected and corrected.is_defined:
         notes.append(

@@ -49,8 +49,10 @@ def _advice(needs: list[Need], runs: list[str], codings: Codings, corpus: int) -
         documents = len(set(codings.documents[codings.has_content].tolist()))
         whole = count_of(round(least * documents / corpus), "document")
         yield f"{least:,} texts are about {whole}."
+    yield "The numbers have a margin, so that three studies in four reach the width or better."
     yield "If the sample has a pilot, that many must be in its test part."
 
 
 def _name(need: Need) -> str:
-    return f"{need.question_id}: {need.option_id}" if need.option_id else need.question_id
+    name = f"{need.question_id}: {need.option_id}" if need.option_id else need.question_id
+    return f"{name} (of those that pass {need.base})" if need.base else name

@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from intercoder.analysis.estimator import ALL_CODED
+from intercoder.errors import count_of
+from intercoder.report.design_words import clusters_of, filters_of, is_provisional
 from intercoder.report.results import Results, Row, decimal, grouped
 from intercoder.study.analysis_config import Regression
 from intercoder.study.study import Study
@@ -40,6 +43,8 @@ class Fitted:
     settings: Regression
     # Those of one run: the first in the config that could be corrected.
     columns: list[Column]
+    # The texts that it is of, in words; empty without a filter.
+    base: str = ""
 
     def column(self, method: str) -> Column | None:
         return next((one for one in self.columns if one.method == method), None)
@@ -54,9 +59,29 @@ class Fitted:
 
     @property
     def clear(self) -> list[Row]:
-        """The published terms whose interval leaves out 0."""
         rows = self.published.rows if self.published else []
-        return [row for row in _slopes(rows) if float(row["p_value"]) < 0.05]
+        return [row for row in rows if row["clear"] == "True"]
+
+    @property
+    def is_provisional(self) -> bool:
+        return bool(self.published and is_provisional(self.published.rows))
+
+    @property
+    def clustered(self) -> str:
+        """What the standard errors go by, in words."""
+        rows = (self.published or self.columns[-1]).rows
+        parts = []
+        for cluster, own in grouped(rows, "cluster").items():
+            terms = f" for {', '.join(term_label(r['term']) for r in own)}" * (len(own) < len(rows))
+            count = count_of(int(own[0]["n_clusters"]), "cluster")
+            parts += [f"{clusters_of(cluster)} ({count}){terms}"] * bool(cluster)
+        return f"clustered by {' and by '.join(parts)}" if parts else ""
+
+    @property
+    def limits(self) -> dict[str, list[str]]:
+        """The terms that hold for a few clusters only, by which."""
+        by_limit = grouped(self.columns[0].rows, "limited_to")
+        return {k: [term_label(row["term"]) for row in rows] for k, rows in by_limit.items() if k}
 
     @property
     def misled(self) -> list[Row]:
@@ -70,7 +95,9 @@ class Fitted:
             best = self.columns[0]
             why = "no text is human-coded" if best.method == "model" else best.reason
             return f"No coefficient here can be published: {why}."
-        if "every text is human-coded" in published.rows[0]["note"]:
+        if self.is_provisional:
+            return "These figures are provisional, since they rest on the pilot."
+        if ALL_CODED in published.rows[0]["note"]:
             return f'Publish the column "{published.title}". The coders coded every text.'
         if published.method == "corrected":
             return (
@@ -95,7 +122,12 @@ def fitted(study: Study, results: Results) -> list[Fitted]:
         run = next(usable, runs[0] if runs else None)
         rows = grouped([*by_run.get("", []), *(by_run[run] if run else [])], "method")
         columns = [Column(m, rows[m][0]["run"], rows[m]) for m in METHODS if m in rows]
-        found += [Fitted(name, settings, columns)] if columns else []
+        if columns:
+            found.append(
+                Fitted(
+                    name, settings, columns, filters_of(columns[0].rows[0]["base"], study.questions)
+                )
+            )
     return found
 
 

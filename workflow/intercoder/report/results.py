@@ -1,5 +1,6 @@
 """Reads the tables of results back, for the pages that present them."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,6 +17,8 @@ Row = dict[str, str]
 VERDICTS = {"yes": "yes", "with_caution": "with caution", "undecided": "undecided", "no": "no"}
 # A question has the first of these that it can have.
 _HEADLINES = ("unitizing_alpha", "krippendorff_alpha")
+# Only a run that was chosen on the test part has the first.
+_OF_RUNS = ["chosen_vs_humans", "model_vs_humans"]
 
 
 class Results:
@@ -52,10 +55,10 @@ class Results:
         metric: str = "",
     ) -> Row | None:
         """A row of reliability.csv; by default the headline, which without a run is the humans'."""
-        comparison = comparison or ("model_vs_humans" if run else "humans")
-        key = {"run": run, "question_id": question, "option_id": option, "comparison": comparison}
-        for wanted in [metric] if metric else _HEADLINES:
-            if found := self.rows("reliability", **key, metric=wanted):
+        comparisons = [comparison] if comparison else _OF_RUNS if run else ["humans"]
+        key = {"run": run, "question_id": question, "option_id": option}
+        for wanted, compared in itertools.product([metric] if metric else _HEADLINES, comparisons):
+            if found := self.rows("reliability", **key, comparison=compared, metric=wanted):
                 return found[0]
         return None
 
@@ -70,6 +73,10 @@ def grouped(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
     for row in rows:
         groups[row[column]].append(row)
     return dict(groups)
+
+
+def is_weighted(confusion: Iterable[Row]) -> bool:
+    return any(float(row["count"]) != float(row["weighted_count"]) for row in confusion)
 
 
 def decimal(cell: str, places: int = 2) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from intercoder.errors import count_of
+from intercoder.report.design_words import among, filters_of
 from intercoder.report.regressions import term_label
 from intercoder.report.results import Results, Row
 from intercoder.study.question import QuestionFields
@@ -115,7 +116,8 @@ def findings(results: Results, questions: Sequence[QuestionFields] = ()) -> Iter
 
 def _title(row: Row, questions: Sequence[QuestionFields]) -> str:
     if row["kind"] == "coefficient":
-        return f"{row['regression']}: {term_label(row['term']) or 'all terms'}"
+        base = f", among {filters_of(row['base'], questions)}" * bool(row["base"])
+        return f"{row['regression']}: {term_label(row['term']) or 'all terms'}{base}"
     question = next((one for one in questions if one.id == row["question_id"]), None)
     options = {option.id: option.name for option in question.options} if question else {}
     names = (
@@ -123,4 +125,5 @@ def _title(row: Row, questions: Sequence[QuestionFields]) -> str:
         options.get(row["option_id"], row["option_id"]),
     )
     title = ": ".join(filter(None, names))
-    return f"{title}, {row['group']} minus {row['reference']}" if row["group_by"] else title
+    title += f", {row['group']} minus {row['reference']}" * bool(row["group_by"])
+    return title + (among(question, row["base"], questions) if question else "")

@@ -1,6 +1,5 @@
 """The trends to show: a line of shares over time for each group."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -58,11 +57,3 @@ def trends(results: Results, questions: Sequence[Question], runs: Sequence[str])
 def _lines(rows: list[Row], run: str, method: str) -> dict[str, dict[str, Row]]:
     own = grouped((row for row in rows if (row["run"], row["method"]) == (run, method)), "group")
     return {group: {row["period"]: row for row in own[group]} for group in sorted(own)}
-
-
-def places(periods: Sequence[str]) -> list[float]:
-    """On an axis of time, so that a month or year without texts leaves a gap."""
-    dates = [re.fullmatch(r"(\d{1,4})(?:-(\d\d))?", period) for period in periods]
-    found = [int(date[1]) + int(date[2] or 0) / 12 for date in dates if date]
-    is_in_order = len(found) == len(periods) and found == sorted(set(found))
-    return found if is_in_order else list(map(float, range(len(periods))))

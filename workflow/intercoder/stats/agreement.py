@@ -14,7 +14,7 @@ NO_PAIRS = "no unit has two ratings"
 ONE_UNIT = "only one unit has two ratings"
 NO_VARIATION = "every rating is the same, so agreement beyond chance is undefined"
 
-# The krippendorff package needs time and memory for units × values²; past these, alpha is ours.
+# The krippendorff package takes no weights, and needs time and memory for units × values².
 _PACKAGE_CELLS, _PACKAGE_UNITS = 2_000_000, 10_000
 _BLOCK_CELLS = 1_000_000
 # With so few, there are far fewer distinct rows than units, and only those need sorting.
@@ -40,7 +40,12 @@ class Agreement:
             self._patterns, self._weights = resamples.tabulate(*_packed(codes, texts))
         self._sizes = (self._patterns >= 0).sum(axis=1)
         self._pairable = self._weights * (self._sizes > 1)[:, None]
-        self.units = int(self._pairable[:, 0].sum())
+        paired = texts[(codes >= 0).sum(axis=1) > 1]
+        self.units, self._cases = len(paired), resamples.effective(paired)
+        self._is_weighted = resamples.is_weighted
+        if self.units:
+            # The corrections for small samples count units, whatever those weigh.
+            self._pairable *= self.units / self._pairable[:, 0].sum()
 
     def alpha(self) -> Estimate:
         """Krippendorff's alpha at the scale's level."""
@@ -60,17 +65,18 @@ class Agreement:
         values = 1 - (totals.sum(axis=0) - 1) * ratio(observed, expected * varies)
         if not np.isnan(values[0]):
             values[0] = self._alpha_by_package(values[0])
-        return Estimate(values, NO_VARIATION)
+        return self._beyond_chance(values)
 
     def agreement(self) -> Estimate:
         """The share of pairs of ratings that are equal, averaged over units."""
-        return Estimate(self._observed(weighted=False), NO_PAIRS)
+        return Estimate(self._observed(weighted=False), NO_PAIRS, self._cases)
 
     def mean_similarity(self) -> Estimate:
         """One minus the distance between two ratings of a unit, averaged over units."""
         if not self.units:
             return self._too_few()
-        return Estimate(self._mean_closeness(self._scale.distance(*self._pairs[:2])), NO_PAIRS)
+        closeness = self._mean_closeness(self._scale.distance(*self._pairs[:2]))
+        return Estimate(closeness, NO_PAIRS, self._cases)
 
     def fleiss_kappa(self, *, weighted: bool = False) -> Estimate:
         """In Gwet's form, which allows missing ratings. Weights are quadratic."""
@@ -80,7 +86,7 @@ class Agreement:
             chance = 1 - _sum_of_squared_differences(self._shares, self._positions[:, None])
         else:
             chance = (self._shares**2).sum(axis=0)
-        return Estimate(ratio(self._observed(weighted) - chance, 1 - chance), NO_VARIATION)
+        return self._beyond_chance(ratio(self._observed(weighted) - chance, 1 - chance))
 
     def gwet_ac(self, *, weighted: bool = False) -> Estimate:
         """AC1, or with quadratic weights AC2, over the categories that were used."""
@@ -91,7 +97,8 @@ class Agreement:
         total_weight = count**2 - 2 * count**2 * used.var() if weighted else count
         spread = (self._shares * (1 - self._shares)).sum(axis=0)
         chance = total_weight / max(1, count * (count - 1)) * spread
-        return Estimate(ratio(self._observed(weighted) - chance, 1 - chance), NO_VARIATION)
+        values = ratio(self._observed(weighted) - chance, 1 - chance)
+        return Estimate(values, NO_VARIATION, self._cases * (1 if weighted else 1 - chance[0]))
 
     def icc_one_way(self) -> tuple[Estimate, Estimate]:
         """ICC(1,1) and ICC(1,k). Units may have different coders, and different numbers of them."""
@@ -105,9 +112,13 @@ class Agreement:
         within = ratio(squares @ weights - explained, ratings - units)
         per_unit = ratio(ratings - ratio(sizes**2 @ weights, ratings), units - 1)
         single = ratio(between - within, between + (per_unit - 1) * within)
-        return Estimate(single, NO_VARIATION), Estimate(
-            ratio(between - within, between), NO_VARIATION
-        )
+        return self._beyond_chance(single), self._beyond_chance(ratio(between - within, between))
+
+    def _beyond_chance(self, values: Floats) -> Estimate:
+        """Its cases are the units on which raters would differ by chance."""
+        totals = self._counts.T @ self._pairable[:, 0]
+        differing = 1 - float(totals @ totals / totals.sum() ** 2)
+        return Estimate(values, NO_VARIATION, self._cases * differing)
 
     def _too_few(self) -> Estimate:
         return undefined(self._width, ONE_UNIT if self.units else NO_PAIRS)
@@ -189,9 +200,9 @@ class Agreement:
         """Where it fits in memory, the reported value is that of the package that papers cite."""
         level = self._scale.level
         is_large = self.units > _PACKAGE_UNITS or self.units * self._scale.size**2 > _PACKAGE_CELLS
-        if level == "custom" or is_large:
+        if level == "custom" or is_large or self._is_weighted:
             return ours
-        repeats = self._pairable[:, 0].astype(np.int64)
+        repeats = np.rint(self._pairable[:, 0]).astype(np.int64)
         counts = np.repeat(
             self._counts.toarray()[repeats > 0].astype(np.int64), repeats[repeats > 0], axis=0
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from intercoder.stats.resampling import Floats, Ints
+from intercoder.stats.arrays import Floats, Ints
 
 
 def renumbered(documents: Ints | None) -> Ints | None:
@@ -25,3 +25,15 @@ def by_document(values: Floats, documents: Ints | None) -> Floats:
 def effective_count(weights: Floats) -> float:
     """Kish's: how many equal weights would be as precise."""
     return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def between(values: Floats, clusters: Ints) -> float:
+    """The variance of the clusters' true means, by the analysis of variance."""
+    _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    count, total = len(sizes), len(values)
+    if not 1 < count < total:
+        return 0
+    means = np.bincount(clusters, values) / sizes
+    within = ((values - means[clusters]) ** 2).sum() / (total - count)
+    among = sizes @ (means - values.mean()) ** 2 / (count - 1)
+    return max(0.0, float((among - within) * (count - 1) / (total - sizes @ sizes / total)))

@@ -28,12 +28,15 @@ class Crosstab:
         both = (cells >= 0).all(axis=1)
         self._first, self._second, self._size = cells[both, 0], cells[both, 1], size
         self._weights = weights[both]
-        self.units = int(self._weights[:, 0].sum())
+        rated = (codes[:, 0] >= 0) & (codes[:, 1] >= 0)
+        self._codes, self._texts, self._resamples = codes[rated], texts[rated], resamples
+        self.units = len(self._texts)
 
-    def confusion(self) -> Ints:
-        counts = np.zeros((self._size, self._size), dtype=np.int64)
+    def confusion(self) -> Floats:
+        """Weighted, so that the cells add up to the units."""
+        counts = np.zeros((self._size, self._size))
         counts[self._first, self._second] = self._weights[:, 0]
-        return counts
+        return counts * (self.units / counts.sum()) if self.units else counts
 
     def cohen_kappa(self, weights: Weights = "none") -> Estimate:
         if self.units < 2:
@@ -44,7 +47,10 @@ class Crosstab:
         )
         observed = apart[self._first, self._second] @ self._weights
         expected = (self._totals(self._first) * (apart @ self._totals(self._second))).sum(axis=0)
-        return Estimate(1 - ratio(observed * self._weights.sum(axis=0), expected), NO_VARIATION)
+        total = self._weights.sum(axis=0)
+        same = self._totals(self._first)[:, 0] @ self._totals(self._second)[:, 0] / total[0] ** 2
+        cases = self._resamples.effective(self._texts) * (1 - same)
+        return Estimate(1 - ratio(observed * total, expected), NO_VARIATION, cases)
 
     def accuracy(self, code: int) -> Accuracy:
         """How well the second column finds one category of the first."""
@@ -52,10 +58,15 @@ class Crosstab:
         hits, reals, founds = (
             self._weights[rows].sum(axis=0) for rows in (real & found, real, found)
         )
+        of_real, of_found = (
+            self._resamples.effective(self._texts[column == code]) for column in self._codes.T
+        )
         return Accuracy(
-            Estimate(ratio(hits, founds), "the model never gave this answer"),
-            Estimate(ratio(hits, reals), "the humans never settled on this answer"),
-            Estimate(ratio(2 * hits, reals + founds), "nobody gave this answer"),
+            Estimate(ratio(hits, founds), "the model never gave this answer", of_found),
+            Estimate(ratio(hits, reals), "the humans never settled on this answer", of_real),
+            Estimate(
+                ratio(2 * hits, reals + founds), "nobody gave this answer", of_real + of_found
+            ),
         )
 
     def _totals(self, codes: Ints) -> Floats:
@@ -76,6 +87,7 @@ def icc_two_way(
     patterns, weights = resamples.tabulate(codes[complete], texts[complete])
     values = scale.values[patterns]
     values = (values - values.mean()) / (np.ptp(values) or 1)
+    weights *= complete.sum() / weights[:, 0].sum()
     n = weights.sum(axis=0)
     correction = ratio((values.sum(axis=1) @ weights) ** 2, n * k)
     of_units = (values.sum(axis=1) ** 2 @ weights) / k - correction
@@ -92,8 +104,9 @@ def icc_two_way(
         "3_1": units + (k - 1) * error,
         "3_k": units,
     }
+    cases = resamples.effective(texts[complete])
     iccs = {
-        form: Estimate(ratio(units - error, below), NO_VARIATION)
+        form: Estimate(ratio(units - error, below), NO_VARIATION, cases)
         for form, below in denominators.items()
     }
     return iccs, int(complete.sum())

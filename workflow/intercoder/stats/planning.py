@@ -5,9 +5,13 @@ import bisect
 import numpy as np
 
 from intercoder.stats.clusters import by_document, renumbered
-from intercoder.stats.proportions import ASSUMED_ERRORS, CORRECTED_REACH
+from intercoder.stats.proportions import ASSUMED_ERRORS, CORRECTED_DEGREES, Passing
 from intercoder.stats.resampling import Floats, Ints, student
 from intercoder.stats.tuning import best_trust
+
+# The pilot's variance is an estimate. So many of its standard errors are added, for a plan that
+# holds in at least three studies of four.
+_MARGIN = 1.0
 
 
 def needed(
@@ -19,31 +23,52 @@ def needed(
     corpus: int,
     half_width: float,
     share: bool,
+    passing: Passing | None = None,
+    floor: float = 0,
 ) -> int:
-    """From a pilot's values. One more than `corpus` if even all of it would not do."""
+    """From a pilot's values, for a sample that is drawn as the pilot was.
+
+    One more than `corpus` if even all of it would not do. `floor` is the part of the interval that
+    no coding narrows, since it comes from the few clusters that the corpus has.
+    """
+    is_even = np.isclose(weights.min(), weights.max())
     documents, weights = renumbered(documents), weights / weights.sum()
-    mean = float(weights @ human)
-    root = np.sqrt(weights)
-    y, f = (by_document(root * (v - weights @ v), documents) for v in (human, model))
+    passes, model_passes = passing or (np.ones(len(human)),) * 2
+    base = float(weights @ passes)
+    mean, passed = float(weights @ human) / base, base * len(human)
+    own, theirs = (
+        (values - weights @ values) / base
+        for values in (human - mean * passes, model - mean * model_passes)
+    )
+    y, f = (by_document(weights * values, documents) for values in (own, theirs))
     count, per_document = len(y), len(human) / len(y)
-    trust = float(best_trust(y, -f)) if np.ptp(model) else 0
-    # The variance per unit of the humans' values, and of what the model leaves unexplained.
-    whole = float(y @ y) * count / (count - 1)
-    left = float(((y - trust * f) ** 2).sum()) * count / (count - 2)
+    trust = float(best_trust(y, -f)) if np.ptp(theirs) else 0
+    # The variance per unit: of the humans' values, as it is in the corpus and as this kind of
+    # sample has it, and of what the model leaves unexplained.
+    whole = float((by_document(np.sqrt(weights) * own, documents) ** 2).sum()) * count / (count - 1)
+    drawn_alone = _with_margin(y) * len(human) * count / (count - 1)
+    left = _with_margin(y - trust * f) * len(human) * count / (count - 2)
     if share:
         # A pilot may have missed a rare category, or the model's few errors.
-        whole, left = (max(one, 1 / len(human)) for one in (whole, left))
-        mean = min(max(mean, 1 / len(human)), 1 - 1 / len(human))
-    left = min(left, whole) if trust else whole
+        unseen = ASSUMED_ERRORS / passed / base
+        whole, drawn_alone, left = (max(one, unseen) for one in (whole, drawn_alone, left))
+        mean = min(max(mean, 1 / passed), 1 - 1 / passed)
+    left = min(left, drawn_alone) if trust else drawn_alone
 
     def is_enough(units: int) -> bool:
         variance = whole / corpus + left * (1 / units - 1 / corpus)
-        drawn = max(2, units / per_document)
-        reach = max(student(drawn - 1), CORRECTED_REACH)
+        drawn = max(2, base * units / per_document)
+        reach = student(min(drawn - 1, CORRECTED_DEGREES))
         if share:
-            spread, assumed = mean * (1 - mean), ASSUMED_ERRORS / drawn
-            size = min(corpus, (spread + assumed) / (variance + assumed / drawn))
+            spread, assumed = mean * (1 - mean), (ASSUMED_ERRORS + (not is_even)) / drawn
+            size = min(base * corpus, (spread + assumed) / (variance + assumed / drawn))
             variance = (spread * size + reach**2 / 4) / (size + reach**2) ** 2
-        return bool(reach * variance**0.5 <= half_width)
+        return bool(reach**2 * variance + floor**2 <= half_width**2)
 
     return 1 + bisect.bisect_left(range(1, corpus + 1), True, key=is_enough)
+
+
+def _with_margin(influence: Floats) -> float:
+    """The sum of squares, and a margin for its own standard error."""
+    squares = influence**2
+    return float(squares.sum() + _MARGIN * np.sqrt(len(squares)) * squares.std())

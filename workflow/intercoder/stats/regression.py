@@ -23,6 +23,7 @@ _ROWS_AT_ONCE = 50_000
 _SETTLED = 1e-5
 _NEGLIGIBLE = 1e-9
 _MOST_LEVERAGE = 0.75
+_MANY_DOCUMENTS = 40
 # Each value of λ needs a fit of its own, and a finer one would gain nothing.
 _TRUST_STEPS = 20
 
@@ -112,6 +113,9 @@ class Regression:
         # A fit lies closer to its own sample than to the units that the sample stands for.
         self._leverage = leverage * np.maximum(0, 1 - 1 / self._weights)
         documents = renumbered(documents)
+        if documents is not None and documents.max() < _MANY_DOCUMENTS:
+            # A few documents are a small sample, even where people coded all of them.
+            self._leverage = leverage
         # A coefficient has as many degrees of freedom as documents that it really rests on.
         resting_on = np.array(
             [effective_count(by_document(column**2 * slopes, documents)) for column in reach.T]

@@ -31,6 +31,8 @@ class Disagreement(NamedTuple):
 
     observed: Floats
     expected: Floats
+    # How many independent texts the marks are worth.
+    cases: float
 
 
 def disagreement(continua: Sequence[Continuum], resamples: Resamples) -> Disagreement:
@@ -55,7 +57,7 @@ def disagreement(continua: Sequence[Continuum], resamples: Resamples) -> Disagre
     gap_lengths = sparse.csr_array((gaps[fits], (longest[fits], of_gap[fits])), shape)
 
     observed, expected = [], []
-    for weights in _in_blocks(resamples):
+    for weights in resamples.blocks(_RESAMPLES_AT_ONCE):
         length, read, differences = per_text @ weights
         counts, room, fitting = (
             np.asarray(one @ weights) for one in (span_counts, gap_lengths, gap_counts)
@@ -66,14 +68,16 @@ def disagreement(continua: Sequence[Continuum], resamples: Resamples) -> Disagre
         pairs = read * (read - 1) - (lengths * (lengths - 1)) @ counts
         observed.append(ratio(differences, read * length))
         expected.append(ratio(2 * by_chance, length * pairs))
-    return Disagreement(np.concatenate(observed), np.concatenate(expected))
+    cases = resamples.effective(of_span)
+    return Disagreement(np.concatenate(observed), np.concatenate(expected), cases)
 
 
 def unitizing_alpha(options: Sequence[Disagreement], reason: str = "") -> Estimate:
     """Of one option, or of several together."""
-    observed, expected = np.sum(options, axis=0)
+    observed, expected = np.sum([one[:2] for one in options], axis=0)
+    cases = max(one.cases for one in options)
     # Both shrink as the corpus grows, so only a true zero leaves alpha undefined.
-    return Estimate(1 - observed / np.where(expected > 0, expected, np.nan), reason)
+    return Estimate(1 - observed / np.where(expected > 0, expected, np.nan), reason, cases)
 
 
 def matches(found: Marks, reference: Marks) -> list[tuple[int, int, int]]:
@@ -103,18 +107,22 @@ def match_counts(pairs: Sequence[Continuum], resamples: Resamples) -> Floats:
     counts = [matches(*pair.coders) for pair in marked]
     shape = (3 * len(CRITERIA), len(resamples.weights))
     per_text = _tally([pair.text for pair in marked], counts, shape)
-    totals = np.hstack([per_text @ weights for weights in _in_blocks(resamples)])
+    totals = np.hstack([per_text @ weights for weights in resamples.blocks(_RESAMPLES_AT_ONCE)])
     return totals.reshape(len(CRITERIA), 3, -1)
 
 
-def accuracy(counts: Floats) -> dict[str, Estimate]:
+def accuracy(counts: Floats, cases: float = np.inf) -> dict[str, Estimate]:
     """Precision, recall and F1 by each criterion, from `match_counts` or a sum of such."""
     figures: dict[str, Estimate] = {}
     for criterion, (hits, found, there) in zip(CRITERIA, counts, strict=True):
         figures |= {
-            f"precision_{criterion}": Estimate(ratio(hits, found), "the model marked nothing"),
-            f"recall_{criterion}": Estimate(ratio(hits, there), "the coders marked nothing"),
-            f"f1_{criterion}": Estimate(ratio(2 * hits, found + there), "nobody marked anything"),
+            f"precision_{criterion}": Estimate(
+                ratio(hits, found), "the model marked nothing", cases
+            ),
+            f"recall_{criterion}": Estimate(ratio(hits, there), "the coders marked nothing", cases),
+            f"f1_{criterion}": Estimate(
+                ratio(2 * hits, found + there), "nobody marked anything", cases
+            ),
         }
     return figures
 
@@ -172,11 +180,6 @@ def _tally(texts: Sequence[int], rows: ArrayLike, shape: tuple[int, int]) -> Flo
     totals = np.zeros(shape[::-1])
     np.add.at(totals, np.array(texts, dtype=np.int64), np.reshape(rows, (len(texts), shape[0])))
     return totals.T
-
-
-def _in_blocks(resamples: Resamples) -> Iterator[Floats]:
-    for start in range(0, resamples.width, _RESAMPLES_AT_ONCE):
-        yield resamples.weights[:, start : start + _RESAMPLES_AT_ONCE].astype(np.float64)
 
 
 def _from_the_end(rows: Floats) -> Floats:

@@ -12,19 +12,24 @@ from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
-from intercoder.errors import Problems
-from intercoder.files import json_bytes, json_value, read_json_lines
+from intercoder.errors import Problems, count_of
+from intercoder.files import json_bytes, json_line, json_value, read_json, read_json_lines
 from intercoder.steps.metadata import MetadataTable, stage_metadata
 from intercoder.steps.staging import Facts, Stage, fingerprint
 from intercoder.study.config import Config
+from intercoder.study.copies import mark_of_copies, sets_of_copies
 from intercoder.study.input_config import InputSettings
-from intercoder.study.parts import DOCUMENT_ID, units_of, warn_of_documents
-from intercoder.study.texts import named_columns, read_texts
+from intercoder.study.metadata_values import as_analysed
+from intercoder.study.numbering import Kept, kept_units
+from intercoder.study.parts import DOCUMENT_ID, units_of
+from intercoder.study.texts import corpus_files, corpus_settings, read_texts
 from intercoder.study.unit import Metadata, Unit
 
 # Large, because each job pays seconds for its start and for its last slow requests.
 TEXTS_PER_SHARD = 10_000
 _BLOCK_BYTES = 1 << 16
+# For the test of whether the coded texts come from all over the file.
+FILE_PARTS = 5
 
 UNIT_COLUMNS = ("text_id", DOCUMENT_ID, "start", "end")
 
@@ -41,6 +46,7 @@ class _Spool:
         # By the unit's number: those without content, and each part's row of UNIT_COLUMNS.
         self.empty: set[int] = set()
         self.parts: dict[int, tuple[str, str, int, int]] = {}
+        self.marks = array("q")
 
     def add(self, units: list[Unit]) -> None:
         first, size = units[0], 0
@@ -49,6 +55,7 @@ class _Spool:
         for unit in units:
             size += self._file.write(unit_line(unit))
             self.metadata.add(unit.id, first.meta)
+            self.marks.append(mark_of_copies(unit.in_context))
             if unit.part_of:
                 part = unit.id, unit.part_of, unit.start, unit.start + len(unit.text)
                 self.parts[len(self.metadata) - 1] = part
@@ -82,15 +89,22 @@ def shard_of(text_id: str, shards: int) -> int:
 
 
 def stage_corpus(config: Config, stage: Stage, problems: Problems) -> Facts:
-    """Stages "texts/<shard>", "metadata", "empty_texts" and, given documents, "units".
+    """Stages "texts/<shard>", "metadata", "empty_texts", "arrangement" and any "units".
 
     There are no facts without `texts`.
     """
     if not config.texts:
         return {}
     settings = config.model_dump(mode="json", include={*InputSettings.model_fields, "shards"})
-    inputs = fingerprint([config.texts], [settings, named_columns(config)])
-    return stage.once("corpus", inputs, problems, lambda: _split(config, stage, problems))
+    kept = kept_units(config)
+    inputs = fingerprint(corpus_files(config), [settings, corpus_settings(config), kept])
+    return stage.once("corpus", inputs, problems, lambda: _split(config, kept, stage, problems))
+
+
+def read_copies(stage: Stage) -> dict[str, str]:
+    """For each text that has copies, the first of its set."""
+    path = stage.files.get("arrangement")
+    return {text: one[0] for one in (read_json(path)["copies"] if path else ()) for text in one}
 
 
 def read_corpus(shards: Iterable[Path]) -> Iterator[Unit]:
@@ -126,11 +140,11 @@ def _unit(fields: dict[str, Any]) -> Unit:
     return Unit(**fields)
 
 
-def _split(config: Config, stage: Stage, problems: Problems) -> Facts:
+def _split(config: Config, kept: Kept, stage: Stage, problems: Problems) -> Facts:
     stage.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(buffering=1 << 20, dir=stage.folder) as file:
         spool = _Spool(file)
-        for units in units_of(read_texts(config, problems), config, problems):
+        for units in units_of(read_texts(config, problems), config, problems, kept):
             spool.add(units)
         texts = sorted(range(len(spool.ids)), key=spool.ids.__getitem__)[: config.text_count]
         rows = spool.units_of(texts)
@@ -140,11 +154,21 @@ def _split(config: Config, stage: Stage, problems: Problems) -> Facts:
         for shard, members in shards.items():
             stage.stream(f"texts/{shard:03d}", partial(spool.lines_of, members))
     metadata = spool.metadata.of_rows(rows)
+    metadata.columns = as_analysed(metadata.columns, config, problems)
     empty = [spool.metadata.ids[row] for row in rows if row in spool.empty]
     stage_metadata(stage, metadata, empty)
     if config.units or config.document_column:
         stage.table("units", UNIT_COLUMNS, filter(None, map(spool.parts.get, rows)))
-    if not config.document_column:
-        warn_of_documents(metadata.columns, config.texts, problems)
+    marks = array("q", (0 if row in spool.empty else spool.marks[row] for row in rows))
+    copies = [[metadata.ids[at] for at in one] for one in sets_of_copies(marks)]
+    parts = "".join(str(FILE_PARTS * row // len(spool.metadata)) for row in rows)
+    stage.write("arrangement", json_line({"copies": copies, "file_parts": parts}))
+    if copies:
+        problems.warn(
+            config.texts,
+            f"{sum(map(len, copies)) - len(copies):,} of the {len(rows):,} texts repeat another "
+            f"word for word, in {count_of(len(copies), 'set')} of copies. They count in every "
+            "share, and intervals and tests take each set for one observation.",
+        )
     names = sorted(f"{shard:03d}" for shard in shards)
     return {"shards": names, "count": len(rows), "columns": list(metadata.columns), "empty": empty}

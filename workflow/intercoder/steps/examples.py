@@ -15,6 +15,7 @@ from intercoder.steps.corpus import read_corpus
 from intercoder.steps.staging import Stage
 from intercoder.study.answers import OK, read_answers
 from intercoder.study.codebook import Codebook
+from intercoder.study.copies import words_of
 from intercoder.study.examples import (
     Candidate,
     Example,
@@ -102,10 +103,10 @@ def unsealed_units(ids: set[str], folder: Path, stage: Stage) -> dict[str, Unit]
     for unit in read_corpus(stage.texts):
         if unit.id in test_ids or unit.document in documents:
             documents.add(unit.document)
-            texts.add(unit.text.strip())
+            texts.add(words_of(unit.text))
         elif unit.id in ids:
             found.append(unit)
-    return {u.id: u for u in found if u.document not in documents and u.text.strip() not in texts}
+    return {u.id: u for u in found if u.document not in documents and words_of(u.text) not in texts}
 
 
 def _still_valid(

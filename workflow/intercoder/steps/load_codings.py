@@ -4,16 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from intercoder.analysis.codings import COLUMNS, Codings, build_codings, document_numbers
+from intercoder.analysis import randomness
+from intercoder.analysis.codings import COLUMNS, EXAMPLE, Codings, build_codings, document_numbers
+from intercoder.analysis.dependence import originals_of
+from intercoder.analysis.design import Cluster, Design
 from intercoder.columnar import Cells, Table, read_categories, read_table
 from intercoder.files import read_json
-from intercoder.humans.design import Placement, placement_of
+from intercoder.humans.design import Placement, placement_of, sampling_of
 from intercoder.humans.inclusion import read_inclusion
+from intercoder.steps.design import read_design
 from intercoder.steps.job import Files, Job
 from intercoder.steps.metadata import read_columns, read_ids
+from intercoder.study.analysis_config import Estimates
 from intercoder.study.parts import DOCUMENT_ID
 from intercoder.study.study import Study
 
@@ -36,7 +42,8 @@ def load_corpus(
     files, strata = job.input, job.input.get("strata")
     codings = read_codings(job.study, files, answers, for_estimates=True)
     sample = placement_of(
-        read_inclusion(files["inclusion"]), codings.text_ids, read_json(strata) if strata else None
+        *(codings.design.sampling, read_inclusion(files["inclusion"]), codings.text_ids),
+        read_json(strata) if strata else None,
     )
     return codings, read_columns(files["metadata"]), sample
 
@@ -69,15 +76,53 @@ def read_codings(
         people("gold"),
         {run: _read([path]) for run, path in answers.items()},
     )
-    units = files.get("units")
-    return replace(
+    codings = replace(
         codings,
         empty=frozenset(read_json(files["empty_texts"])),
         given_runs=frozenset(
             n for n, r in study.runs.items() if r.settings.ratings or r.is_partial
         ),
-        documents=document_numbers(document_ids(units)) if units else None,
     )
+    codings = _with_design(codings, files)
+    return codings if for_estimates else _with_copies_of_examples(codings)
+
+
+def with_settings(codings: Codings, settings: Estimates) -> Codings:
+    """Those that bear on the estimates alone."""
+    design = codings.design.clustered_by(settings.cluster)
+    return replace(codings, design=replace(design, is_of_all_texts=settings.base == "all"))
+
+
+def _with_design(codings: Codings, files: Files | Mapping[str, Path]) -> Codings:
+    facts, ids, units = read_design(files.get("design")), codings.text_ids, files.get("units")
+    clusters = {n: Cluster(n, np.array(own), size) for n, (own, size) in facts["clusters"].items()}
+    place = {text: at for at, text in enumerate(ids)} if facts["copies"] else {}
+    sample = read_inclusion(files["inclusion"])
+    design = Design(
+        sampling=sampling_of(sample, ids, facts["uncovered"], len(codings.empty)),
+        documents=document_numbers(document_ids(units)) if units else None,
+        implied_documents=clusters.get(facts["implied_documents"]),
+        originals=originals_of((map(place.__getitem__, one) for one in facts["copies"]), len(ids)),
+        named_clusters=clusters,
+        nestings={name: [clusters[n] for n in own] for name, own in facts["nestings"].items()},
+    )
+    codings = replace(codings, design=design)
+    if not randomness.is_in_doubt(codings):
+        return codings
+    columns = read_columns(files["metadata"], facts["checked"])
+    traits = [randomness.trait_of_column(*pair) for pair in columns.items()]
+    traits += [randomness.trait_of_dates(facts["date_parts"])] if facts["date_parts"] else []
+    file_parts = randomness.numbers_of(facts["file_parts"]) if facts["file_parts"] else None
+    return randomness.checked(codings, traits, file_parts, facts["post_stratify"])
+
+
+def _with_copies_of_examples(codings: Codings) -> Codings:
+    """A run that was shown a text with its answer was shown its copies too."""
+    if (originals := codings.design.originals) is not None:
+        for item in codings.questions:
+            for codes in [*item.runs.values(), *(item.passages or item).runs.values()]:
+                codes[np.isin(originals, originals[codes[:, 0] == EXAMPLE])] = EXAMPLE
+    return codings
 
 
 def document_ids(units: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """The corpus's ids and metadata. Staged, a first line holds the ids, and each other a column."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -74,12 +74,14 @@ def read_metadata(path: Path) -> MetadataTable:
         return MetadataTable(json_value(file.readline()), dict(map(json_value, file)))
 
 
-def read_columns(path: Path) -> dict[str, list[str]]:
+def read_columns(path: Path, only: Collection[str] | None = None) -> dict[str, list[str]]:
     """A value is kept once, however many units have it. What a unit lacks is empty."""
     distinct: dict[str | None, str] = {None: ""}
+    starts = tuple(json_bytes([name])[:-1] for name in only or ())
     with path.open("rb") as file:
         file.readline()
+        lines = (line for line in file if only is None or line.startswith(starts))
         return {
             name: list(map(distinct.setdefault, cells, cells))
-            for name, cells in map(json_value, file)
+            for name, cells in map(json_value, lines)
         }

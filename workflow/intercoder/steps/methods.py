@@ -8,9 +8,10 @@ from intercoder.report import history
 from intercoder.report.methods.documents import documents
 from intercoder.report.methods.record import Corpus, Draw, Rated, StudyRecord
 from intercoder.report.results import Results
+from intercoder.steps.declared import DeclaredResults
 from intercoder.steps.fieldwork import read_fieldwork
 from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import load_codings
+from intercoder.steps.load_codings import load_codings, read_codings
 from intercoder.steps.past import digest_of_answers, read_past
 from intercoder.steps.split import sample_facts
 
@@ -20,7 +21,7 @@ def write_methods(job: Job) -> None:
     files, runs = job.input, job.study.runs
     from_files = [name for name, run in runs.items() if run.settings.ratings]
     given = dict(zip(from_files, map(digest_of_answers, files.all("given")), strict=True))
-    results, sample = Results(job.params.results), sample_facts(files["split"])
+    results, sample = DeclaredResults(job), sample_facts(files["split"])
     trials = history.rows(job.study, results, files["ratings"], sample, given)
     write_csv(job.output["history"], history.COLUMNS, trials)
     for name, content in documents(_record(job, results))._asdict().items():
@@ -29,12 +30,15 @@ def write_methods(job: Job) -> None:
 
 def _record(job: Job, results: Results) -> StudyRecord:
     files, codings = job.input, load_codings(job, {})
+    has_further = files.get("further_ratings")
+    estimated = read_codings(job.study, files, {}, for_estimates=True) if has_further else codings
     return StudyRecord(
         job.study,
         Corpus.of(codings),
         results,
         draw=Draw.of(sample_facts(files["split"])),
         rated=Rated.of(codings),
+        estimated=Rated.of(estimated),
         fieldwork=read_fieldwork(files.get("fieldwork")),
         past=read_past(files.get("past")),
         usage=dict(zip(job.study.runs, map(read_json, files.all("usage")), strict=True)),

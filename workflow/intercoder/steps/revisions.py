@@ -4,10 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from intercoder import console
 from intercoder.analysis.codings import Codings, build_codings
 from intercoder.analysis.figures import Row
-from intercoder.errors import describe
 from intercoder.experiments.rewording import before
 from intercoder.experiments.rewording_figures import comparison_rows
 from intercoder.files import write_csv
@@ -53,7 +51,7 @@ def _by_round(job: Job, whole: Codings) -> dict[int, Codings]:
         own = ratings[ratings["round"] == number]
         coders = sorted(own["coder"].unique())
         codings = build_codings(job.study.questions, whole.text_ids, coders, own, own[:0], {})
-        found[int(number)] = replace(codings, documents=whole.documents)
+        found[int(number)] = replace(codings, design=whole.design)
     return found
 
 
@@ -64,7 +62,4 @@ def note_look(job: Job) -> None:
     among = Results(job.output.table("reliability").parent).figure("", "")
     alpha = float(among["value"]) if among and among["value"] else None
     staged = {name: job.input[name] for name in ("look", "marks", "rounds")}
-    try:
-        record_look(job.study.config.cache, staged, answer_files(job), alpha)
-    except OSError as error:
-        console.say_once(f"Warning: {describe(error)} Later runs will not know of these results.")
+    record_look(job.study.config.history, staged, answer_files(job), alpha)

@@ -11,11 +11,13 @@ from pathlib import Path
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems, count_of
 from intercoder.files import json_line, pretty_json
+from intercoder.formats.refi.package import with_sources
 from intercoder.humans import inclusion
 from intercoder.humans.decisions import Decisions
 from intercoder.humans.fieldwork import ROUND_COLUMNS, round_lines
 from intercoder.humans.overview import overview_lines, sample_summary
 from intercoder.humans.sample import Sample, SampleFolder, if_used
+from intercoder.steps.corpus import read_copies
 from intercoder.steps.fieldwork import stage_fieldwork
 from intercoder.steps.known import known_of
 from intercoder.steps.metadata import MetadataTable, read_metadata, stage_metadata
@@ -47,11 +49,13 @@ def stage_ratings(
         config.model_dump(mode="json", exclude={"runs", "question_set"}),
         [codebook.model_dump(), codebook.whole.model_dump()],
         {name: [str(given[name]), *study.runs[name].codebook.by_id] for name in given},
-        corpus and [stage.files[name].name for name in ("metadata", "empty_texts")],
+        corpus and [stage.files[name].name for name in ("metadata", "empty_texts", "arrangement")],
         [shard.name for shard in stage.texts],
     ]
     sources = [*config.ratings, *config.gold, config.sample, *given.values()]
-    inputs = fingerprint(sources + ([config.units.record] if config.units else []), settings)
+    inputs = fingerprint(
+        with_sources(sources) + ([config.units.record] if config.units else []), settings
+    )
     read = partial(_read, study, codebook, corpus, stage, problems)
     return stage.once("ratings", inputs, problems, read)
 
@@ -77,7 +81,7 @@ def _read(
     files = [*config.ratings, *sheets], [*config.gold, *if_used(folder.adjudication)]
     humans, gold, decisions = _people(*files, replace(known, sealed=frozenset(hidden)), problems)
     runs = {
-        name: read_ratings([path], LAYOUTS, known, problems)
+        name: read_ratings([path], LAYOUTS, replace(known, run=name), problems)
         for name, path in _given_runs(study).items()
     }
     rated = humans.text_ids() | gold.text_ids()
@@ -109,10 +113,18 @@ def _read(
         facts["test_rated_elsewhere"] = _test_texts_seen(sample, known, problems)
     left_out = _left_out(sample, rated, config, problems)
     extras = sample.extras if sample else set()
-    unjudged = left_out | extras
-    # An opened test part's pilot, and texts drawn for a run's doubts, count for the estimates only.
+    joined = sample.joined if sample else set()
+    # The wording was tuned on the pilot, and so on its copies.
+    echoes = (
+        sample.copies_of_pilot(read_copies(stage)) if sample and config.split == "test" else set()
+    )
+    if apart := len(rated & (joined | echoes) - left_out):
+        facts["copies_left_out"] = apart
+    unjudged = left_out | extras | joined | echoes
+    # An opened test part's pilot, texts drawn for a run's doubts, and copies that would weigh too
+    # much in their part count for the estimates only.
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
-    further = (rated & unjudged & sampled) - hidden
+    further = (rated & unjudged & sampled) - hidden - (joined if hidden else set())
     judging = humans.without(unjudged)
     stage.lines("ratings", RATING_COLUMNS, (in_figures := RatingTable(judging)).lines())
     stage.lines("gold", RATING_COLUMNS, RatingTable(gold.without(unjudged)).lines())
@@ -144,6 +156,7 @@ def _read(
         frame = set(metadata).difference(corpus["empty"])
         sample = sample.without_levels() if hidden and not extras - hidden else sample
         stage.write("strata", json_line(inclusion.strata_of(sample, metadata)))
+        stage.write("uncovered", json_line(sorted(inclusion.uncovered(sample, frame))))
         design = inclusion.from_sample(sample, frame, rated - left_out | further, config, problems)
         design = inclusion.without_picked(design, chosen, rated | left_out)
     stage.table("inclusion", inclusion.Inclusion._fields, design)

@@ -11,14 +11,15 @@ from intercoder.report.journal_table import journal_table, write_tables
 from intercoder.report.regressions import fitted
 from intercoder.report.results import Results
 from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, load_codings, load_corpus
+from intercoder.steps.load_codings import answer_files, load_codings, load_corpus, with_settings
 from intercoder.steps.open_distances import with_distances
+from intercoder.steps.past import read_past
 from intercoder.steps.revisions import note_look, revision_rows, write_rounds
 from intercoder.study.study import Study
 
 _USERS_WORDS = {
     *("group_by", "group", "versus", "reference", "period_by", "period", "regression", "term"),
-    *("depends_on", "highest_group", "lowest_group"),
+    *("depends_on", "highest_group", "lowest_group", "cluster", "per"),
 }
 
 
@@ -27,7 +28,12 @@ def write_reliability(job: Job) -> None:
     config = job.study.config
     codings = with_distances(load_codings(job), job.input.get("open_scores"))
     pairs = _pairs_to_list(job.study)
-    evaluation = evaluate(codings, config.resamples, config.seed, config.alt_test, compared=pairs)
+    opening = read_past(job.input.get("past")).opening
+    evaluation = evaluate(
+        *(codings, config.resamples, config.seed, config.alt_test),
+        compared=pairs,
+        chosen=(opening and opening.chosen) or "",
+    )
     _write(job, evaluation, **revision_rows(job))
     write_rounds(job, codings)
     note_look(job)
@@ -36,15 +42,15 @@ def write_reliability(job: Job) -> None:
 def evaluate_corpus(job: Job, answers: Mapping[str, Path]) -> Evaluation:
     """For estimates and regressions."""
     config = job.study.config
-    codings, metadata, sample = load_corpus(job, answers)
+    codings, metadata, _ = load_corpus(job, answers)
     return evaluate(
-        codings,
+        with_settings(codings, config.estimates),
         seed=config.seed,
         groups={name: metadata[name] for name in config.estimates.by},
-        design=sample.design if sample else None,
         formulas=config.regressions,
         metadata=metadata,
         references=config.estimates.reference,
+        planned=config.estimates.planned,
     )
 
 
@@ -54,8 +60,7 @@ def write_estimates(job: Job) -> None:
     _write(job, evaluation)
     if journal := job.output.all("journal_tables"):
         found = fitted(job.study, Results(job.output.table("regressions").parent))
-        is_clustered = evaluation.codings.documents is not None
-        write_tables([journal_table(one, is_clustered=is_clustered) for one in found], *journal)
+        write_tables(list(map(journal_table, found)), *journal)
 
 
 def _write(job: Job, evaluation: Evaluation, **further: list[Row]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -12,6 +12,7 @@ from intercoder.study.model_config import NoneIsEmpty
 from intercoder.study.question import Strings, as_list
 
 ExportFormat = Literal["csv", "xlsx", "sav", "dta", "parquet"]
+NO_CLUSTER = "none"
 
 
 def is_period(column: str) -> bool:
@@ -23,17 +24,55 @@ class AltTest(Strict):
     ordinal: Literal["distance", "match"] = "distance"
 
 
+def _or_none(given: object) -> object:
+    is_none = given is False or (isinstance(given, str) and given.strip().lower() == NO_CLUSTER)
+    return NO_CLUSTER if is_none else given
+
+
+ClusterColumn = Annotated[str | None, BeforeValidator(_or_none)]
+
+
+class Planned(Strict):
+    """Comparisons that were decided on before the results were seen. What is left out means all."""
+
+    question: str | None = None
+    option: str | None = None
+    by: str | None = None
+    group: str | None = None
+    regression: str | None = None
+    term: str | None = None
+
+    @model_validator(mode="after")
+    def _names_one_kind(self) -> Self:
+        of_groups = self.question or self.option or self.by or self.group
+        if not (self.regression and not of_groups) and not (
+            self.question and not (self.regression or self.term)
+        ):
+            raise ValueError(
+                "name a `question`, with any of `option`, `by` and `group`; or a `regression`, "
+                "with or without a `term`"
+            )
+        return self
+
+
 class Estimates(Strict):
     by: Strings = []
     probability_column: str | None = None
     stratum_column: str | None = None
     # For a column, the group that the others are compared with.
     reference: Annotated[dict[str, str], NoneIsEmpty] = {}
+    # What a share behind a filter is of.
+    base: Literal["filter", "all"] = "filter"
+    cluster: ClusterColumn = None
+    # Columns, or a run's answers, within whose values the coded texts were chosen at random.
+    post_stratify: Strings = []
+    planned: Annotated[list[Planned], BeforeValidator(as_list)] = []
 
 
 class Regression(Strict):
     formula: str = Field(min_length=3, max_length=1000)
     family: Literal["linear", "logistic"] = "linear"
+    cluster: ClusterColumn = None
 
     @model_validator(mode="before")
     @classmethod
@@ -58,12 +97,18 @@ class AnalysisSettings(Strict):
     def analysed_columns(self) -> list[str]:
         """The metadata that these settings name."""
         wanted = self.estimates
-        return list(filter(None, [*wanted.by, wanted.probability_column, wanted.stratum_column]))
+        drawn = filter(None, [wanted.probability_column, wanted.stratum_column])
+        return [*wanted.by, *drawn, *self.cluster_columns]
+
+    @property
+    def cluster_columns(self) -> list[str]:
+        named = [self.estimates.cluster, *(one.cluster for one in self.regressions.values())]
+        return [column for column in dict.fromkeys(named) if column and column != NO_CLUSTER]
 
     def analysed_among(self, columns: Iterable[str]) -> list[str]:
         """Those of the corpus's metadata columns that the estimates and regressions read."""
         columns = list(columns)
         named = (name for one in self.regressions.values() for name in one.named_among(columns))
-        referred = set(map(fold_header, self.estimates.reference))
+        referred = set(map(fold_header, [*self.estimates.reference, *self.estimates.post_stratify]))
         compared = (name for name in columns if fold_header(name) in referred)
         return list(dict.fromkeys([*self.estimates.by, *named, *compared]))

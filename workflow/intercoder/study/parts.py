@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.names import did_you_mean, fold_header, plain_id, some_of
 from intercoder.formats.splitting import paragraph_spans, sentence_spans
 from intercoder.study.input_config import InputSettings, Units
+from intercoder.study.numbering import Kept, unit_digest
 from intercoder.study.unit import Unit, unit_id
 
 DOCUMENT_ID = "document_id"
@@ -20,14 +22,14 @@ _FEWEST_DOCUMENTS = 5
 
 
 def units_of(
-    texts: Iterable[Unit], config: InputSettings, problems: Problems
+    texts: Iterable[Unit], config: InputSettings, problems: Problems, kept: Kept | None = None
 ) -> Iterator[list[Unit]]:
     """The units of each text."""
     texts, settings = with_documents(texts, config, problems), config.units
     if settings and settings.split == "row":
         texts = rows_in_context(texts, settings.context)
     if settings and config.splits_texts:
-        return (split_text(text, settings) for text in texts)
+        return (split_text(text, settings, (kept or {}).get(text.id, ())) for text in texts)
     return ([text] for text in texts)
 
 
@@ -64,12 +66,15 @@ def _part_of(document: str, text: Unit) -> Unit:
     return replace(text, part_of=document, meta=meta | {DOCUMENT_ID: document})
 
 
-def split_text(text: Unit, settings: Units) -> list[Unit]:
+def split_text(text: Unit, settings: Units, kept: Collection[str] = ()) -> list[Unit]:
     """An empty text gives one empty unit, so that it is counted among those not coded."""
     content = text.text
     is_by_sentence = settings.split == "sentence"
+    is_kept = (lambda sentence: unit_digest(sentence) in kept) if kept else None
     spans = (
-        sentence_spans(content, settings.language) if is_by_sentence else paragraph_spans(content)
+        sentence_spans(content, settings.language, is_kept)
+        if is_by_sentence
+        else paragraph_spans(content)
     )
     spans = spans or [(0, 0)]
     whole = text if text.part_of else _part_of(text.id, text)
@@ -103,18 +108,14 @@ def rows_in_context(rows: Iterable[Unit], context: int) -> Iterator[Unit]:
             )
 
 
-def warn_of_documents(
-    columns: Mapping[str, Sequence[str | None]], source: object, problems: Problems
-) -> None:
-    """Where a column seems to name documents, and the config does not say so."""
-    for name, cells in columns.items():
+def document_like(columns: Mapping[str, Any], *, is_split: bool = False) -> str | None:
+    """A column whose heading and repeats say that it names documents of several texts."""
+    for name in columns:
         if _DOCUMENT_HEADING.fullmatch(fold_header(name)):
-            values = list(filter(None, cells))
-            if _FEWEST_DOCUMENTS <= (count := len(set(values))) < len(values):
-                problems.warn(
-                    source,
-                    f'{len(values):,} texts share {count:,} values of "{name}". If they are parts '
-                    f"of the same documents, set `document_column: {name}`; otherwise they count "
-                    "as independent, and intervals may be too narrow.",
-                )
-                return
+            # The sentences of one text share all its cells, and are no sign of anything.
+            cells = columns[name]
+            texts = columns[DOCUMENT_ID] if is_split else range(len(cells))
+            values = list(filter(None, dict(zip(texts, cells, strict=True)).values()))
+            if _FEWEST_DOCUMENTS <= len(set(values)) < len(values):
+                return name
+    return None

@@ -50,6 +50,11 @@ class Unit:
     def has_context(self) -> bool:
         return bool(self.before or self.after)
 
+    @property
+    def in_context(self) -> str:
+        """The same sentence elsewhere is no copy, since it may be coded otherwise there."""
+        return self.marked(CODER_MARKS)
+
     def marked(self, marks: tuple[str, str]) -> str:
         """Within its context, or without any just the text. No text can forge a mark."""
         if not self.has_context:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from intercoder.errors import count_of
-from intercoder.report.methods import classifier, model_coding, robustness, validation
+from intercoder.report.methods import classifier, estimates, model_coding, robustness, validation
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed
 from intercoder.study.study import Run
@@ -166,5 +166,5 @@ def _processing(record: StudyRecord) -> Words:
         else:
             yield Gap("how replies became the answers in its file")
         yield model_coding.failures(record.usage[name])
-    for paragraph in validation.estimates(record):
+    for paragraph in estimates.paragraphs(record):
         yield from paragraph

@@ -22,6 +22,18 @@ def _corpus(record: StudyRecord) -> Words:
         yield f"No more than the first {config.text_count:,} texts of the material were read. "
     if corpus.empty:
         yield f"Of the {record.noun}s, {corpus.empty:,} {were(corpus.empty)} empty and left out. "
+    if corpus.copies:
+        yield (
+            f"Apart from letter case, spacing, links and retweet marks, "
+            f"{record.count(corpus.copies)} {'repeats' if corpus.copies == 1 else 'repeat'} another, in "
+            f"{count_of(corpus.sets_of_copies, 'set')} of copies. Copies stay in the corpus, and "
+            "intervals and tests take each set for one observation. "
+        )
+    if corpus.implied_documents:
+        yield (
+            f"Intervals and tests take {record.noun}s with the same “{corpus.implied_documents}” "
+            "for parts of one document. "
+        )
     if (units := config.units) and units.split != "row":
         tool = f" with sentencex (language: {units.language})" * (units.split == "sentence")
         yield f"Texts were split into {units.split}s{tool}. "

@@ -9,9 +9,10 @@ import numpy as np
 
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import human_means
+from intercoder.analysis.randomness import NOT_RANDOM
 from intercoder.analysis.variables import headline, reference
+from intercoder.history.past import Past
 from intercoder.humans.fieldwork import Fieldwork
-from intercoder.humans.past import Past
 from intercoder.report.results import Results
 from intercoder.stats.resampling import Bools
 from intercoder.stats.scales import MISSING
@@ -24,11 +25,27 @@ class Corpus:
     empty: int = 0
     # 0 where each unit is a document of its own.
     documents: int = 0
+    # The units that repeat an earlier one, and the sets that they form with those.
+    copies: int = 0
+    sets_of_copies: int = 0
+    # The column that was taken to name documents, though the config does not say so.
+    implied_documents: str = ""
 
     @classmethod
     def of(cls, codings: Codings) -> Self:
-        documents = 0 if codings.documents is None else len(np.unique(codings.documents))
-        return cls(len(codings.text_ids), len(codings.empty), documents)
+        design, units = codings.design, len(codings.text_ids)
+        documents = 0 if design.documents is None else len(np.unique(design.documents))
+        originals = np.arange(units) if design.originals is None else design.originals
+        repeated = originals[originals != np.arange(units)]
+        implied = design.implied_documents.column if design.implied_documents else ""
+        return cls(
+            units,
+            len(codings.empty),
+            documents,
+            len(repeated),
+            len(set(repeated.tolist())),
+            implied,
+        )
 
 
 @dataclass(frozen=True)
@@ -61,6 +78,8 @@ class Draw:
     outside: int = 0
     rated_elsewhere: int = 0
     doubts: Doubts | None = None
+    # Rated units that count in no figure of agreement, for being copies of the other part's.
+    copies_left_out: int = 0
 
     @classmethod
     def of(cls, facts: Mapping[str, Any]) -> Self | None:
@@ -80,6 +99,7 @@ class Draw:
             outside=facts.get("outside", 0),
             rated_elsewhere=facts.get("test_rated_elsewhere", 0),
             doubts=Doubts(**facts["uncertain"]) if "uncertain" in facts else None,
+            copies_left_out=facts.get("copies_left_out", 0),
         )
 
 
@@ -95,6 +115,8 @@ class Rated:
     replaced: int = 0
     tied: int = 0
     without_majority: int = 0
+    # Whether some stand for more of the corpus than others.
+    is_weighted: bool = False
 
     @property
     def units(self) -> int:
@@ -111,7 +133,8 @@ class Rated:
         fates: Counter[str] = Counter()
         for item in codings.questions:
             fates.update({fate: int(where.sum()) for fate, where in _fates(item).items()})
-        return cls(int(took_part.any(axis=0).sum()), dict(sizes), **fates)
+        coders, is_weighted = int(took_part.any(axis=0).sum()), codings.resamples(0, 0).is_weighted
+        return cls(coders, dict(sizes), **fates, is_weighted=bool(is_weighted))
 
 
 def _fates(item: QuestionCodings) -> dict[str, Bools]:
@@ -143,6 +166,8 @@ class StudyRecord:
     _: KW_ONLY
     draw: Draw | None = None
     rated: Rated = Rated()
+    # Those behind the estimates, which include the pilot once the test part is open.
+    estimated: Rated = Rated()
     fieldwork: Fieldwork = field(default_factory=Fieldwork)
     past: Past = field(default_factory=Past)
     # Each run's usage.json.
@@ -159,6 +184,13 @@ class StudyRecord:
         if units and units.split != "row":
             return units.split
         return "unit" if self.corpus.documents else "text"
+
+    @property
+    def imbalanced(self) -> bool:
+        """Whether the human-coded units were shown to be no random sample."""
+        return any(
+            NOT_RANDOM in row["note"] for row in self.results.rows("estimates", method="humans")
+        )
 
     def count(self, units: int) -> str:
         return f"{units:,} {self.noun}{'' if units == 1 else 's'}"

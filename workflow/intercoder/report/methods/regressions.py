@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from intercoder.analysis.estimator import WITH_PROBABILITIES
+from intercoder.analysis.contrasts import FROM_GROUPS
+from intercoder.analysis.estimator import ALL_CODED, WITH_PROBABILITIES
+from intercoder.analysis.sampling import ASSUMED, RECORDED
 from intercoder.errors import count_of
+from intercoder.report.methods.estimates import BY_PROBABILITIES, only_about
 from intercoder.report.methods.record import StudyRecord
-from intercoder.report.methods.validation import BY_PROBABILITIES
 from intercoder.report.methods.words import Cite, Paragraph, Words, listed, were
 from intercoder.report.regressions import Fitted, fitted, term_label
 from intercoder.report.results import Results
@@ -22,36 +24,41 @@ def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
 
 
 def _regression(one: Fitted, record: StudyRecord) -> Words:
-    is_clustered = bool(record.corpus.documents)
     model = f"the {one.settings.family} regression {one.settings.formula}"
     if not (published := one.published):
         yield f"We specified {model}. {one.advice}"
         return
-    first = published.rows[0]
+    first, noun = published.rows[0], record.noun
     texts, coded = (record.count(int(first[key])) for key in ("n_units", "n_coded"))
-    if published.method == "humans" or "every text is human-coded" in first["note"]:
+    if published.method == "humans" or ALL_CODED in first["note"]:
         yield f"We fitted {model} to the human codes of {coded}"
-        yield ", weighted by their inclusion probabilities" * ("inclusion" in first["note"]) + ". "
+        yield ", weighted by their inclusion probabilities" * (RECORDED in first["note"]) + ". "
     else:
-        yield f"We fitted {model} to {texts} coded by the run {published.run}, and corrected it "
-        yield f"with the human codes of {coded} by design-based supervised learning "
-        yield Cite("egami2023")
-        yield ", with power tuning for each coefficient "
-        yield Cite("angelopoulos2023")
-        is_assumed = "random sample" in first["note"]
+        yield f"We fitted {model} to the {texts} that have a value on each of its variables, "
+        yield f"with the codes of the run {published.run}, and corrected it with the human codes "
+        yield from (f"of {coded} by design-based supervised learning ", Cite("egami2023"))
+        yield from (", with power tuning ", Cite("angelopoulos2023"))
+        is_assumed = ASSUMED in first["note"]
         yield (
-            f". This assumes that the human-coded {record.noun}s are a random sample. "
+            f". This assumes that the human-coded {noun}s are a random sample. "
             if is_assumed
             else ". "
         )
         if finer := sum(WITH_PROBABILITIES in row["note"] for row in published.rows):
             yield f"Of its {count_of(len(published.rows), 'term')}, {finer:,} {BY_PROBABILITIES}"
         yield "We report the corrected coefficients. "
-    documents = count_of(int(first["n_documents"]), "document")
-    yield f"Standard errors are robust{f' and clustered by document ({documents})' * is_clustered}"
-    yield ", and intervals use Student's t. "
+    if first["base"]:
+        yield f"The fit is of {one.base.replace('texts', f'{noun}s', 1)}. "
+    if any(FROM_GROUPS in row["note"] for row in published.rows):
+        yield "Its coefficients and tests are those of the groups' own estimates, as above. "
+        yield f"Standard errors are {one.clustered}. " * bool(one.clustered)
+    else:
+        yield f"Standard errors are robust{f' and {one.clustered}' * bool(one.clustered)}"
+        yield ", and intervals use Student's t. "
+    for limit, terms in one.limits.items():
+        yield f"The results for {listed(terms)} {only_about(limit)}"
     for note in first["note"].split("; "):
-        if note.startswith(("without", "only of")):
+        if note.startswith("without"):
             yield f"The fit is {note}. "
         elif note.endswith("by lot"):
             yield f"Among the coders, {note.replace(' settled', ' had to be settled')}. "

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from platform import python_version
 
 from intercoder.report.methods import (
+    estimates,
     human_coding,
     material,
     model_coding,
@@ -18,12 +19,18 @@ from intercoder.report.methods.words import Cite, Gap, Paragraph
 _PACKAGES = ("snakemake", "krippendorff", "numpy", "scipy", "pandas")
 
 
-def _software(_: StudyRecord) -> Iterator[Paragraph]:
+def _software(record: StudyRecord) -> Iterator[Paragraph]:
     packages = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
+    checklist: Paragraph = [
+        "Reporting follows the checklist GUIDE-LLM ",
+        Cite("feuerriegel2026"),
+        ". ",
+    ]
     yield [
         f"The analysis ran with Intercoder {version('intercoder')}, a Snakemake workflow ",
         Cite("moelder2021"),
         f", on Python {python_version()} ({packages}). ",
+        *(checklist if record.study.config.model_runs else []),
         Gap("where the archive made by intercoder archive is deposited"),
     ]
 
@@ -33,7 +40,7 @@ SECTIONS: dict[str, list[Callable[[StudyRecord], Iterable[Paragraph]]]] = {
     "Human coding": [human_coding.paragraphs],
     "Model coding": [model_coding.paragraphs],
     "Validation": [validation.paragraphs],
-    "Estimates": [validation.estimates, regressions.paragraphs],
+    "Estimates": [estimates.paragraphs, regressions.paragraphs, estimates.on_findings],
     "Robustness": [robustness.paragraphs],
     "Software and data": [_software],
 }

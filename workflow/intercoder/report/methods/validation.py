@@ -2,26 +2,17 @@
 
 from collections.abc import Iterator
 
-from intercoder.analysis.estimator import WITH_PROBABILITIES
 from intercoder.analysis.passages import headline_metric
+from intercoder.analysis.runs import AFTER_CHOICE
 from intercoder.errors import count_of
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed
-from intercoder.report.results import VERDICTS, Row, with_interval
-
-BY_PROBABILITIES = (
-    "used a run's probabilities in place of its answers, because that gave the narrower interval; "
-    "they were recalibrated on the human codes by cross-fitted Platt scaling. "
-)
+from intercoder.report.results import VERDICTS, with_interval
 
 
 def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
     yield list(agreement(record))
     yield list(_audit(record))
-
-
-def estimates(record: StudyRecord) -> Iterator[Paragraph]:
-    yield [*_correction(record), *_counting(record), *_intervals(record)]
 
 
 def agreement(record: StudyRecord) -> Words:
@@ -51,28 +42,80 @@ def agreement(record: StudyRecord) -> Words:
             "For a model, each of its answers was paired with each coder's answer to the same "
             f"{record.noun}. "
         )
+    yield from _design(record)
     if config.resamples:
-        resampled = "whole documents" if record.corpus.documents else f"{record.noun}s"
+        resampled = _lots(record)[1] or f"{record.noun}s"
         yield (
             "The intervals of alpha are bias-corrected 95% percentile intervals from "
             f"{config.resamples:,} bootstrap resamples of {resampled} "
         )
-        yield from (Cite("efron1987"), f", with the seed {config.seed}. ")
+        yield Cite("efron1987")
+        if rated.is_weighted:
+            yield from (", drawn within strata ", Cite("rao1988"))
+        yield f", with the seed {config.seed}. "
         if record.corpus.documents:
             yield "Each resample had slightly fewer documents, to allow for their finite number. "
+        yield "Each end allows for one case of disagreement or agreement that the sample missed. "
     yield from _replacement(record)
+    yield from _choice(record)
+
+
+def _lots(record: StudyRecord) -> tuple[str, str]:
+    """What is independent, in the singular and the plural. Empty where each unit is."""
+    if record.corpus.documents or record.corpus.implied_documents:
+        return "document", "whole documents"
+    return (
+        ("set of copies", f"{record.noun}s with their copies") if record.corpus.copies else ("", "")
+    )
+
+
+def _design(record: StudyRecord) -> Words:
+    if record.rated.is_weighted:
+        yield (
+            f"In every figure of agreement and in every test, a {record.noun} was weighted by "
+            "the number that it stands for in the corpus. "
+        )
+    if record.imbalanced:
+        yield f"These figures describe the human-coded {record.noun}s only, which are no "
+        yield "random sample. "
+    if record.draw and (copies := record.draw.copies_left_out):
+        yield (
+            f"They leave out {record.count(copies)} drawn for one part of the sample, of which the "
+            "other part holds a copy. "
+        )
+
+
+def _choice(record: StudyRecord) -> Words:
+    run = record.past.opening and record.past.opening.chosen
+    if not run or not (raw := record.results.figure(run, "", "", "model_vs_humans")):
+        return
+    lowered = record.results.figure(run, "", "", AFTER_CHOICE)
+    if not lowered or not lowered["value"]:
+        yield (
+            f"The run {run} was chosen on the test part, which flatters its agreement; without "
+            "the other runs and resamples, we could not say by how much. "
+        )
+        return
+    yield (
+        f"Since the run {run} was chosen on the test part, its alphas are lowered by the bootstrap "
+        f"estimate of what the best of {len(record.results.rows('ranking', question_id=''))} runs "
+        f"gains by luck (on average from {with_interval(raw)} to {with_interval(lowered)}), and "
+        "its false discovery rate is divided by the number of runs. "
+    )
 
 
 def _replacement(record: StudyRecord) -> Words:
     rows = [row for row in record.results.rows("alt_test") if row["question_id"]]
     if any(row["winning_rate"] for row in rows):
-        clustered = ", standard errors clustered by document" * bool(record.corpus.documents)
+        clustered = f", standard errors clustered by {_lots(record)[0]}" * any(_lots(record))
         yield "Whether a model can replace a coder was tested with the alternative annotator test "
         yield Cite("calderon2025")
         yield (
             f", with epsilon {record.study.config.alt_test.epsilon}{clustered} and a false "
-            "discovery rate of 0.05; a winning rate of 0.5 passes. The verdict also weighs the "
-            "coders' own reliability, a constant answer as a baseline, and the share of unusable "
+            "discovery rate of 0.05; a winning rate of 0.5 passes. A model that does not pass is "
+            "rejected only if a one-sided t-test at 5% shows that it fits the coders worse than "
+            "they fit each other. The verdict also weighs the coders' own reliability, a constant "
+            "answer as a baseline, options that the model overlooks, and the share of unusable "
             "answers. "
         )
         tested = {row["question_id"] for row in rows if row["winning_rate"]}
@@ -112,82 +155,16 @@ def _audit(record: StudyRecord) -> Words:
         yield f"For lack of usable answers, {count_of(failed, 'check')} could not be made. "
 
 
-def _given(record: StudyRecord, method: str) -> list[Row]:
-    return [row for row in record.results.rows("estimates", method=method) if row["estimate"]]
-
-
-def _correction(record: StudyRecord) -> Words:
-    corrected = _given(record, "corrected")
-    notes = " ".join({row["note"] for row in corrected})
-    if "inclusion probabilities" in notes:
-        yield "Estimates for the corpus were corrected for the model's errors with the sample's "
-        yield from ("inclusion probabilities ", Cite("egami2023"))
-        yield from (
-            ", with the model's weight tuned to the sample ",
-            Cite("angelopoulos2023"),
-            ". ",
-        )
-    elif "random sample" in notes:
-        yield "Estimates for the corpus were corrected for the model's errors with PPI++ "
-        yield Cite("angelopoulos2023")
-        yield f", which assumes that the human-coded {record.noun}s are a random sample. "
-    elif corrected:
-        yield f"Every {record.noun} is human-coded, so the estimates rest on the human codes. "
-    elif _given(record, "model"):
-        yield "The model's shares and means are not corrected for its errors, and so are biased. "
-    if "the pilot counts with its human codes" in notes:
-        yield "The pilot counts with its human codes, and the test part stands for the rest. "
-    if corrected and record.draw and record.draw.figures_on == "pilot":
-        yield "They rest on the pilot's codes alone, so any tuning on those flatters the model. "
-    elif "the pilot stands in" in notes:
-        yield (
-            "Where a stratum has no rating in the test part, the pilot stands in for it, which "
-            "flatters the model. "
-        )
-    if finer := sum(WITH_PROBABILITIES in row["note"] for row in corrected):
-        yield f"Of the corrected figures, {finer:,} {BY_PROBABILITIES}"
-    if any(int(row["n_missing"]) for row in corrected):
-        yield "In the correction, a run's mean stood in for its missing answers. "
-    wanted = record.results.rows("estimates", method="corrected")
-    if corrected and (lacking := len(wanted) - len(corrected)):
-        yield f"For {lacking:,} of {len(wanted):,} figures, no correction could be computed. "
-    if any("inclusion probabilities" in row["note"] for row in _given(record, "humans")):
-        yield "Estimates from the human codes alone are weighted by inclusion probabilities. "
-
-
-def _counting(record: StudyRecord) -> Words:
-    questions, of_humans = record.study.questions, _given(record, "humans")
-    if record.rated.coders > 1 and any(row["option_id"] for row in of_humans):
-        yield (
-            f"For shares, a {record.noun}'s human code is any gold answer or decision, and "
-            "otherwise the coders' majority; tied answers share it. "
-        )
-    if record.results.rows("estimates") and any(q.ask_if and q.options for q in questions):
-        yield f"A {record.noun} that a filter rules out counts as being in no category. "
-
-
-def _intervals(record: StudyRecord) -> Words:
-    rows = [row for row in record.results.rows("estimates") if row["estimate"]]
-    if rows and any(question.kind.is_span for question in record.study.questions):
-        yield f"A category of passages is present in a {record.noun} that has at least one. "
-    if any(row["option_id"] for row in rows):
-        yield "Shares have Wilson's 95% intervals on the effective sample size "
-        yield from (Cite("wilson1927"), ". ")
-    if any(not row["option_id"] for row in rows):
-        yield "Means have 95% t intervals. "
-    if any(row["versus"] for row in rows):
-        yield "Intervals of differences between groups follow Newcombe's method "
-        yield from (Cite("newcombe1998"), ". ")
-    if rows and record.corpus.documents:
-        yield "Their standard errors are clustered by document. "
-
-
 def table(record: StudyRecord) -> list[list[str]]:
     """The header, then a row for the coders and for each run on every question."""
     alpha = "Alpha [95% CI]" if record.study.config.resamples else "Alpha"
     units = f"{record.noun.capitalize()}s"
     rows = [["Question", "Coders or run", alpha, units, "Unanswered", "Winning rate", "Verdict"]]
     against = "" if record.rated.coders else "model_vs_majority"
+    # Texts that a coder was asked about, and the model not, by its own answer to the filter.
+    has_filter = any(question.ask_if for question in record.study.questions) and record.study.runs
+    if has_filter:
+        rows[0].insert(5, "Screened out")
     for question in record.study.questions:
         name, metric = question.name, headline_metric(question)
         for run in ["", *record.study.runs]:
@@ -204,5 +181,7 @@ def table(record: StudyRecord) -> list[list[str]]:
                         VERDICTS[tests[0]["verdict"]] if tests else "",
                     ]
                 )
+                if has_filter:
+                    rows[-1].insert(5, tests[0]["n_ruled_out"] if tests and question.ask_if else "")
                 name = ""
     return rows

@@ -4,6 +4,7 @@ from typing import Any
 
 from intercoder.analysis.metrics import ALPHA
 from intercoder.report.page.page import Page
+from intercoder.report.results import is_weighted
 
 
 def ranking(page: Page) -> dict[str, Any] | None:
@@ -39,8 +40,9 @@ def confusion(page: Page) -> dict[str, Any] | None:
         return None
     own = [row for row in rows if row["run"] == rows[0]["run"] and int(row["count"])]
     mistakes = [row for row in own if row["reference"] != row["model"]]
-    commonest = max(mistakes, key=lambda row: int(row["count"]), default=None)
-    return {"rows": rows, "is_compared": bool(own), "commonest": commonest}
+    commonest = max(mistakes, key=lambda row: float(row["weighted_count"]), default=None)
+    found = {"rows": rows, "is_compared": bool(own), "commonest": commonest}
+    return found | {"is_weighted": is_weighted(rows)}
 
 
 def coders(page: Page) -> dict[str, Any] | None:

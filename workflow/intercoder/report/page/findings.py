@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from intercoder.report.design_words import is_provisional
 from intercoder.report.findings import Comparison, Finding, Line, Source, findings, sources
 from intercoder.report.page.page import Page
 from intercoder.report.results import Results, Row
@@ -36,8 +37,16 @@ def context(page: Page) -> dict[str, Any] | None:
         return None
     return {
         "cards": [_card(page.results, one, runs) for one in found],
+        "is_provisional": any(is_provisional(one.overall) for one in found),
+        "tests": _tests(found),
         "unfolded": {one.question.id for one in _unfolded(found)},
     }
+
+
+def _tests(found: list[Finding]) -> dict[bool, int]:
+    """How many tests the adjustment is for: among the planned ones, and among the others."""
+    rows = [r for one in found for c in one.comparisons for r in c.slopes or c.differences]
+    return {row["planned"] == "True": int(row["n_tests"]) for row in rows if row["n_tests"]}
 
 
 def _unfolded(found: list[Finding]) -> list[Finding]:
@@ -71,7 +80,7 @@ def _shown(comparison: Comparison, misleading: list[Row]) -> Shown:
     sizes = {line.estimate["group"]: int(line.estimate["n_texts"]) for line in comparison.lines}
     room = max(_FEWEST_GROUPS, MOST_ROWS * len(sizes) // len(comparison.lines))
     # The table must hold the difference that the sentence above it names.
-    needed = {comparison.reference, *(row["group"] for row in comparison.clear[:1])}
+    needed = {comparison.reference, *(row.get("group") for row in comparison.clear[:1])}
     kept = set(sorted(sizes, key=lambda group: (group not in needed, -sizes[group]))[:room])
     return Shown(
         comparison,

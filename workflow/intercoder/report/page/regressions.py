@@ -3,20 +3,20 @@
 import itertools
 from typing import Any
 
+from intercoder.analysis.trends import places
 from intercoder.report.findings import findings
 from intercoder.report.journal_table import journal_table
 from intercoder.report.page.page import Page
 from intercoder.report.regressions import fitted, rounded_to_error, term_label
 from intercoder.report.results import Row
-from intercoder.report.trends import places, trends
+from intercoder.report.trends import trends
 
 
 def context(page: Page) -> dict[str, Any] | None:
     found = fitted(page.study, page.results)
-    is_clustered = bool(page.codings and page.codings.documents is not None)
     return (
         {
-            "regressions": [(one, journal_table(one, is_clustered=is_clustered)) for one in found],
+            "regressions": [(one, journal_table(one)) for one in found],
             "term_label": term_label,
             "rounded": rounded_to_error,
         }

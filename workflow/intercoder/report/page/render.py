@@ -9,6 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from intercoder.analysis.figures import RELIABLE, TENTATIVE
+from intercoder.report import design_words
 from intercoder.report.axis import span_of
 from intercoder.report.compiled import COMPILED
 from intercoder.report.page.browser import cell_view
@@ -68,6 +69,11 @@ def _environment(page: Page) -> jinja2.Environment:
         runs=list(page.study.runs),
         questions=questions,
         option_name=lambda question, option: names.get((question, option), option),
+        base_of=lambda one, base, *noun: design_words.base_of(one, base, questions.values(), *noun),
+        among=lambda one, base, *noun: design_words.among(one, base, questions.values(), *noun),
+        clusters_of=design_words.clusters_of,
+        understatement=lambda question: design_words.understatement(page.results, question),
+        rests_on_pilot=design_words.is_provisional(page.results.rows("estimates", method="humans")),
         cell_view=cell_view,
         span_of=span_of,
         METHODS=METHODS,

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from intercoder.report.plots.drawing import MARGIN, Drawing
 from intercoder.report.plots.room import title_height, widest
 from intercoder.report.plots.style import label
+from intercoder.report.results import is_weighted
 from intercoder.study.codebook import Question
 
 _CELL = 0.38
@@ -24,17 +25,17 @@ def confusion_matrix(rows: Sequence[dict[str, str]], question: Question, run: st
     """For multiple choice, each option's two-by-two table is one row."""
     names = {option.id: option.name for option in question.options}
     if question.kind.is_set:
-        cells = {
-            (r["option_id"], _OUTCOMES[r["reference"], r["model"]]): int(r["count"]) for r in rows
-        }
+        keys = [(row["option_id"], _OUTCOMES[row["reference"], row["model"]]) for row in rows]
         down, across = list(names), list(_OUTCOMES.values())
     else:
-        cells = {(row["reference"], row["model"]): int(row["count"]) for row in rows}
+        keys = [(row["reference"], row["model"]) for row in rows]
         down = across = list(dict.fromkeys(row["reference"] for row in rows))
+    cells = {key: float(row["weighted_count"]) for key, row in zip(keys, rows, strict=True)}
+    weighted = is_weighted(rows)
     counts = np.array([[cells[row, column] for column in across] for row in down])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
-    title = label(f"{question.name}: {run}", 60)
+    title = label(f"{question.name}: {run}{' (weighted)' * weighted}", 60)
     beside, below = ([label(names.get(one, one), 30) for one in side] for side in (down, across))
     upright = widest(below) < 0.9
     cell = 0.95 if upright else _CELL
@@ -46,7 +47,7 @@ def confusion_matrix(rows: Sequence[dict[str, str]], question: Question, run: st
     drawing.grid(left, top, (cell, _CELL), colormaps["Blues"](shares))
     for row, column in zip(*counts.nonzero(), strict=True):
         colour = "white" if shares[row, column] > 0.55 else "black"
-        count = f"{counts[row, column]:,}"
+        count = f"{counts[row, column]:,.{int(weighted)}f}"
         drawing.text(xs[column] + cell / 2, ys[row] + _CELL / 2, count, color=colour)
     for y, words in zip(ys + _CELL / 2, beside, strict=True):
         drawing.text(left - MARGIN, y, words, ha="right")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
+from intercoder.report.design_words import among
 from intercoder.report.findings import findings
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.regressions import METHODS
@@ -15,6 +16,7 @@ def group_differences(results: Results, study: Study) -> Iterator[tuple[str, Fig
     numbers = {question.id: number for number, question in enumerate(study.questions, 1)}
     for finding in findings(results, study.questions, list(study.runs)):
         question = finding.question
+        base = among(question, finding.base, study.questions)
         names = {option.id: option.name for option in question.options}
         for comparison in (one for one in finding.comparisons if one.measured):
             labels: dict[object, str] = {}
@@ -23,7 +25,7 @@ def group_differences(results: Results, study: Study) -> Iterator[tuple[str, Fig
                 labels[at] = ": ".join(filter(None, [names.get(row["option_id"]), row["group"]]))
                 points[at] = Point.of(row, "difference", "ci_low", "ci_high")
             basis = METHODS[finding.source.method].lower()
-            title = f"{question.name}, by {comparison.column} ({basis})"
+            title = f"{question.name}, by {comparison.column}{base} ({basis})"
             unit = " in percentage points" if names else ""
             axis = f'Difference from "{comparison.reference}"{unit}, with 95% interval'
             yield (

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from intercoder.analysis.trends import places
 from intercoder.report.axis import span_of, tick_label
-from intercoder.report.plots.drawing import MARGIN, Drawing, Panel
+from intercoder.report.design_words import among
+from intercoder.report.plots.drawing import MARGIN, Drawing, Panel, with_footnote
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.room import legend_height, title_height, widest
 from intercoder.report.plots.style import COLOURS, MARKERS, label
 from intercoder.report.regressions import METHODS, fitted
 from intercoder.report.results import Results, Row
-from intercoder.report.trends import Trend, places, trends
+from intercoder.report.trends import Trend, trends
 from intercoder.study.study import Study
 
 _MOST_TREND_PLOTS = 40
@@ -39,17 +41,23 @@ def coefficient_plots(results: Results, study: Study) -> Iterator[tuple[str, Fig
         ]
         unit = "Log odds" if one.settings.family == "logistic" else "Coefficient"
         figure = forest(labels, series, one.settings.formula, f"{unit}, with 95% interval", [0])
-        yield f"coefficients_{number}_{one.name}", figure
+        yield (
+            f"coefficients_{number}_{one.name}",
+            with_footnote(figure, f"The fit is of {one.base}." * bool(one.base)),
+        )
 
 
 def trend_plots(results: Results, study: Study) -> Iterator[tuple[str, Figure]]:
     found = trends(results, study.questions, list(study.runs))
     for number, one in zip(range(1, _MOST_TREND_PLOTS + 1), found, strict=False):
         parts = "trend", str(number), one.question.id, one.rows[0]["option_id"], one.group_by
-        yield "_".join(filter(None, parts)), _trend(one)
+        yield (
+            "_".join(filter(None, parts)),
+            _trend(one, among(one.question, one.rows[0]["base"], study.questions)),
+        )
 
 
-def _trend(trend: Trend) -> Figure:
+def _trend(trend: Trend, base: str) -> Figure:
     def points(line: dict[str, Row]) -> Any:
         columns = "estimate", "ci_low", "ci_high"
         nowhere = dict.fromkeys(columns, "")
@@ -58,7 +66,10 @@ def _trend(trend: Trend) -> Figure:
     lines = {group: points(line) for group, line in trend.lines.items()}
     uncorrected = {group: points(line)[0] for group, line in trend.uncorrected.items()}
     title = ": ".join(filter(None, [trend.question.name, trend.option]))
-    title += f", by {trend.group_by}" * bool(trend.group_by) + f" ({METHODS[trend.method].lower()})"
+    title += (
+        f", by {trend.group_by}" * bool(trend.group_by)
+        + f"{base} ({METHODS[trend.method].lower()})"
+    )
     title = label(title, 85)
     gaps = f"\nNo figure for {trend.gaps} of {len(trend.rows)} points; trends.csv says why."
     left, top, right = 0.9, title_height(title) + 0.15, 7.4

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from intercoder.analysis.figures import NO_WIDTH, RELIABLE, TENTATIVE
 from intercoder.analysis.metrics import ALPHA
 from intercoder.analysis.passages import UNITIZING_ALPHA
+from intercoder.analysis.runs import AFTER_CHOICE
+from intercoder.report.design_words import among, is_provisional
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
 from intercoder.report.plots.drawing import on_model_coders, with_footnote
@@ -40,6 +42,10 @@ def plots_of(topic: str, study: Study, results: Results) -> Named:
         ],
     }
     note = on_model_coders(study.model_coders)
+    if topic in ("estimates", "robustness") and is_provisional(
+        results.rows("estimates", method="humans")
+    ):
+        note = f"Provisional: the human codes are the pilot's. {note}".strip()
     return ((name, with_footnote(one, note)) for name, one in itertools.chain(*parts[topic]))
 
 
@@ -89,7 +95,15 @@ class _Plots:
             for metric in (ALPHA, UNITIZING_ALPHA)
             for row in self._table("reliability", metric=metric)
         }.values()
-        headline = [row for row in alphas if row["comparison"] in ("humans", "model_vs_humans")]
+        # The later one wins: a run that was chosen on these texts goes by its lowered alpha.
+        headline = list(
+            {
+                (row["run"], row["question_id"], row["option_id"]): row
+                for comparison in ("humans", "model_vs_humans", AFTER_CHOICE)
+                for row in alphas
+                if row["comparison"] == comparison
+            }.values()
+        )
         own, of_options = (
             [row for row in headline if bool(row["option_id"]) == has] for has in (False, True)
         )
@@ -199,7 +213,7 @@ class _Plots:
             for column, rows in grouped(own, "group_by").items():
                 name = "_".join(filter(None, [run or "humans", column and f"by_{column}"]))
                 if shares := [row for row in rows if row["option_id"]]:
-                    yield f"shares_{name}", self._estimate(shares, run, "Share of the corpus")
+                    yield f"shares_{name}", self._estimate(shares, run, "Share of texts")
                 for id, means in grouped(
                     (row for row in rows if not row["option_id"]), "question_id"
                 ).items():
@@ -215,7 +229,8 @@ class _Plots:
         points: dict[str, dict[object, Point]] = {method: {} for method in METHODS}
         for row in rows:
             key = (row["question_id"], row["option_id"])
-            path = [self._names[key[0]], self._options.get(key), row["group"]]
+            base = among(self._questions[key[0]], row["base"], self._questions.values())
+            path = [self._names[key[0]] + base, self._options.get(key), row["group"]]
             *heading, labels[*key, row["group"]] = filter(None, path)
             headings[*key, row["group"]] = ": ".join(heading)
             points[row["method"]][*key, row["group"]] = Point.of(

@@ -1,0 +1,75 @@
+"""Finds in the metadata what makes texts alike: documents, authors, outlets."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from intercoder.analysis.design import Cluster
+from intercoder.analysis.groups import EMPTY, Cells, Groups
+from intercoder.formats.names import fold_header
+from intercoder.stats.resampling import Ints
+from intercoder.study.analysis_config import is_period
+from intercoder.study.parts import DOCUMENT_ID
+
+_TIMES = ("date", "day", "time", "datetime", "timestamp", "created_at")
+
+
+def cluster_of(column: str, cells: Cells) -> Cluster:
+    return _cluster(Groups.of(column, cells))
+
+
+def originals_of(sets: Iterable[Iterable[int]], texts: int) -> Ints | None:
+    """`sets` hold the positions of texts that are copies of each other."""
+    originals = np.arange(texts)
+    for members in map(list, sets):
+        originals[members] = min(members)
+    return originals if (originals != np.arange(texts)).any() else None
+
+
+def nestings(
+    metadata: Mapping[str, Cells], predictors: Iterable[str], ignored: Collection[str | None]
+) -> dict[str, list[Cluster]]:
+    """For each predictor, the columns within whose values it is constant, from the coarsest.
+
+    Periods are no clusters: a study has its own months, and no sample of them.
+    """
+    compared = {name: _values(metadata[name]) for name in predictors if not _is_time(name)}
+    found: dict[str, list[Cluster]] = {}
+    for name, cells in metadata.items() if compared else ():
+        if name in ignored or name == DOCUMENT_ID or _is_time(name):
+            continue
+        if len(pd.unique(np.asarray(cells, dtype=object))) > len(cells) / 2:
+            continue
+        groups = Groups.of(name, cells)
+        cluster, is_given = _cluster(groups), _given(groups) >= 0
+        for predictor, values in compared.items() if is_given.mean() >= 0.5 else ():
+            known = is_given & (values >= 0)
+            pairs = np.unique(cluster.numbers[known] * (values.max() + 1) + values[known])
+            is_constant = len(pairs) == len(np.unique(cluster.numbers[known]))
+            if predictor != name and is_constant and values.max() > 0:
+                found.setdefault(predictor, []).append(cluster)
+    return {name: sorted(own, key=lambda one: one.values) for name, own in found.items()}
+
+
+def _is_time(column: str) -> bool:
+    return is_period(column) or fold_header(column) in _TIMES
+
+
+def _values(cells: Cells) -> Ints:
+    if getattr(cells, "dtype", None) == np.float64:
+        return pd.factorize(np.asarray(cells))[0].astype(np.int64)
+    return _given(Groups.of("", cells))
+
+
+def _given(groups: Groups) -> Ints:
+    """-1 where the cell is empty."""
+    is_empty = np.array([name == EMPTY for name in groups.names])
+    return np.where(is_empty, -1, (~is_empty).cumsum() - 1)[groups.codes]
+
+
+def _cluster(groups: Groups) -> Cluster:
+    numbers = _given(groups)
+    values, alone = int(numbers.max(initial=-1)) + 1, numbers < 0
+    numbers[alone] = values + np.arange(alone.sum())
+    return Cluster(groups.column, numbers, values)

@@ -1,0 +1,248 @@
+"""Tests coded texts against the corpus where no draw was recorded, and post-stratifies them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from intercoder.analysis.codings import NOT_APPLICABLE, Codings, QuestionCodings
+from intercoder.analysis.design import among
+from intercoder.analysis.filters import applies
+from intercoder.analysis.groups import Cells, Groups
+from intercoder.analysis.sampling import MOST_UNCOVERED, Sampling
+from intercoder.analysis.variables import headline
+from intercoder.formats.names import fold_header
+from intercoder.stats.balance import Balance, balance
+from intercoder.stats.resampling import Bools, Floats, Ints
+from intercoder.stats.scales import MISSING
+
+NOT_RANDOM = "the human-coded texts are no random sample"
+# For all checks together. It is low, since a refusal costs a sound study its figures.
+LEVEL = 0.005
+PARTS = 5
+_MOST_VALUES = 30
+# A question that people answered on fewer of the rated texts has a sample of its own.
+_OWN_SAMPLE_BELOW = 0.9
+
+
+class Trait(NamedTuple):
+    """What is known of texts without a person's reading them."""
+
+    # As `estimates.post_stratify` names it, if it can.
+    key: str
+    # For each text its place in `descriptions`, or -1.
+    values: Ints
+    # What holds of the texts with each value, as in "… have outlet Herald".
+    descriptions: Sequence[str]
+
+
+def trait_of_column(column: str, cells: Cells) -> Trait:
+    """Numbers with many values count by fifths."""
+    codes, distinct = pd.factorize(np.asarray(cells, dtype=object), use_na_sentinel=False)
+    numbers = pd.to_numeric(pd.Series(distinct), errors="coerce").to_numpy(np.float64)
+    if len(distinct) > _MOST_VALUES and np.isnan(numbers).mean() < 0.5:
+        return _in_parts(f'"{column}"', numbers[codes])
+    groups = Groups.of(column, np.array(list(map(str, distinct)), dtype=object)[codes])
+    return Trait(column, groups.codes, [f'have "{name}" in "{column}"' for name in groups.names])
+
+
+def parts_of_dates(cells: Cells) -> str:
+    """For each ISO date a digit, for the fifth that it lies in; "-" where there is none."""
+    dates = np.asarray(cells, dtype=object)
+    places = np.where(dates == "", np.nan, pd.factorize(dates, sort=True)[0])
+    return "".join(np.array([*map(str, range(PARTS)), "-"])[_in_parts("", places).values])
+
+
+def numbers_of(parts: str) -> Ints:
+    return np.maximum(np.frombuffer(parts.encode(), np.uint8).astype(np.int64) - ord("0"), -1)
+
+
+def trait_of_dates(parts: str) -> Trait:
+    descriptions = [f"lie in fifth {at + 1} of the dates" for at in range(PARTS)]
+    return Trait("", numbers_of(parts), descriptions)
+
+
+def checked(
+    codings: Codings,
+    traits: Sequence[Trait] = (),
+    file_parts: Ints | None = None,
+    post_strata: Sequence[str] = (),
+) -> Codings:
+    """`traits` come from the metadata. `file_parts` gives each text's fifth of the file."""
+    corpus, design = np.flatnonzero(codings.has_content), codings.design
+    rated = np.zeros(len(codings.text_ids), dtype=bool)
+    rated[codings.rated] = True
+    if not is_in_doubt(codings):
+        return codings
+    traits = [*traits_of_runs(codings), *traits]
+    strata = np.zeros(len(rated), dtype=np.int64)
+    by_key = {fold_header(one.key): one for one in traits}
+    # A step that reads none of the runs cannot stratify by their answers, and need not.
+    named = [by_key[key] for key in map(fold_header, post_strata) if key in by_key]
+    for trait in named:
+        if lacking := _lacking(trait, rated, corpus):
+            reason = f"{NOT_RANDOM}, and cannot be post-stratified: none of them {lacking}"
+            return _refusing(codings, dict.fromkeys(_samples(codings, rated), reason))
+        strata = np.unique(
+            strata * (len(trait.descriptions) + 1) + trait.values, return_inverse=True
+        )[1]
+    if named:
+        sampling = _post_stratified(strata, rated, codings.has_content, [one.key for one in named])
+        codings = replace(codings, design=replace(design, sampling=sampling))
+
+    samples = _samples(codings, rated)
+    distinct = {id(coded): coded for coded in samples.values()}
+    test = _Test(traits, corpus, design.lots, LEVEL / len(distinct))
+    found = {key: test.imbalance(coded, strata, file_parts) for key, coded in distinct.items()}
+    return _refusing(codings, {question: found[id(coded)] for question, coded in samples.items()})
+
+
+def is_in_doubt(codings: Codings) -> bool:
+    """Equal probabilities that fall short of the corpus claim no more than a random sample does."""
+    sampling, corpus = codings.design.sampling, len(codings.text_ids) - len(codings.empty)
+    if sampling is None or not len(codings.rated):
+        return bool(len(codings.rated))
+    is_short = sampling.implied < (1 - MOST_UNCOVERED) * corpus
+    given = sampling.probability[sampling.stratum >= 0]
+    return is_short and sampling.uncovered is None and not np.ptp(given)
+
+
+def _refusing(codings: Codings, reasons: Mapping[str, str]) -> Codings:
+    imbalances = {question: reason for question, reason in reasons.items() if reason}
+    return replace(codings, design=replace(codings.design, imbalances=imbalances))
+
+
+def _samples(codings: Codings, rated: Bools) -> dict[str, Bools]:
+    """For each question, the texts that people coded."""
+    found = {}
+    for item in codings.questions:
+        answered = (item.humans >= 0).any(axis=1) | (item.gold >= 0) | (applies(item) == 0)
+        found[item.question.id] = rated
+        if answered.any() and answered.mean() < _OWN_SAMPLE_BELOW:
+            own = np.zeros(len(rated), dtype=bool)
+            own[item.rated[answered]] = True
+            found[item.question.id] = next((o for o in found.values() if (o == own).all()), own)
+    return found
+
+
+class _Test(NamedTuple):
+    traits: Sequence[Trait]
+    corpus: Ints
+    lots: Ints | None
+    level: float
+
+    def imbalance(self, coded: Bools, strata: Ints, file_parts: Ints | None) -> str:
+        if coded[self.corpus].mean() >= 1 - MOST_UNCOVERED:
+            return ""
+        if worst := self._worst(coded, strata):
+            trait, found = worst
+            return f"{NOT_RANDOM}: {_described(trait, found)}{self._remedy(trait, coded, strata)}"
+        # The first rows of a shuffled file are as good as any. Of a sorted one they are not, and
+        # the whole stretch shows that better than the few texts that were coded.
+        if file_parts is not None:
+            spread = self._balance(file_parts, coded, strata)
+            if spread and spread.p_value < self.level:
+                shares = np.bincount(file_parts, coded) / np.maximum(np.bincount(file_parts), 1)
+                if worst := self._worst((shares > coded.mean())[file_parts], strata):
+                    return (
+                        f"{NOT_RANDOM}: {spread.observed:.0%} of them lie in fifth "
+                        f"{spread.value + 1} of the file, and in the part of it that people worked "
+                        f"on, {_described(*worst).replace('of them', 'of the texts')}"
+                    )
+        return ""
+
+    def _worst(self, coded: Bools, strata: Ints) -> tuple[Trait, Balance] | None:
+        tests = [(one, b) for one in self.traits if (b := self._balance(one.values, coded, strata))]
+        worst = min(tests, key=lambda test: test[1].p_value, default=None)
+        return worst if worst and worst[1].p_value < self.level / len(tests) else None
+
+    def _balance(self, values: Ints, coded: Bools, strata: Ints) -> Balance | None:
+        texts = self.corpus[values[self.corpus] >= 0]
+        if not len(texts):
+            return None
+        chance = _shares(strata[texts], coded[texts])
+        return balance(values[texts], coded[texts], chance, among(self.lots, texts))
+
+    def _remedy(self, trait: Trait, coded: Bools, strata: Ints) -> str:
+        anew = ". Draw one with `intercoder sample`"
+        if not trait.key or _lacking(trait, coded, self.corpus):
+            return anew
+        finer = np.unique(
+            strata * (len(trait.descriptions) + 1) + trait.values, return_inverse=True
+        )[1]
+        if self._worst(coded, finer):
+            return anew
+        return (
+            f"{anew}, or, if they were chosen at random within each value of {trait.key}, add "
+            "that to `post_stratify` under `estimates`"
+        )
+
+
+def _described(trait: Trait, found: Balance) -> str:
+    return (
+        f"{found.observed:.0%} of them {trait.descriptions[found.value]}, where chance would give "
+        f"{found.expected:.0%}"
+    )
+
+
+def _shares(strata: Ints, coded: Bools) -> Floats:
+    """For each text, the share of its stratum that is coded."""
+    return np.asarray((np.bincount(strata, coded) / np.maximum(np.bincount(strata), 1))[strata])
+
+
+def _lacking(trait: Trait, coded: Bools, corpus: Ints) -> str:
+    """The commonest value that no coded text has, unless such texts are too few to matter."""
+    values = trait.values[corpus] + 1
+    sizes = np.bincount(values) * (np.bincount(values, coded[corpus]) == 0)
+    if sizes.sum() <= MOST_UNCOVERED * len(corpus):
+        return ""
+    return ["lack an answer", *trait.descriptions][int(sizes.argmax())]
+
+
+def _post_stratified(strata: Ints, rated: Bools, has_content: Bools, keys: list[str]) -> Sampling:
+    probability = np.zeros(len(rated))
+    probability[has_content] = _shares(strata[has_content], rated[has_content])
+    sampled = rated & has_content
+    return Sampling(
+        np.where(sampled, probability, np.nan),
+        np.where(sampled, strata, -1),
+        uncovered=has_content & (probability == 0),
+        post_strata=" and ".join(keys),
+    )
+
+
+def traits_of_runs(codings: Codings) -> Iterator[Trait]:
+    for item in codings.questions:
+        for run in () if item.question.kind.is_text else item.runs:
+            yield from _of_answers(item, run)
+
+
+def _of_answers(item: QuestionCodings, run: str) -> Iterator[Trait]:
+    """Named as the exports name their columns."""
+    question, codes = item.question, item.runs[run][:, 0]
+    if question.kind.is_number:
+        numbers = np.append(np.array(item.values, dtype=np.float64), np.nan)
+        yield _in_parts(
+            f'the run {run}\'s answers to "{question.name}"', numbers[np.maximum(codes, MISSING)]
+        )
+        return
+    names = {option.id: option.name for option in question.options}
+    for variable in headline(item):
+        option, whose = variable.option_id, f'from the run {run} on "{question.name}"'
+        said = [f'got "{names.get(str(value), value)}" {whose}' for value in item.values]
+        if option:
+            said = [f'{verb} "{names[option]}" {whose}' for verb in ("did not get", "got")]
+        values = np.maximum(variable.of(codes), MISSING)
+        values[codes == NOT_APPLICABLE] = len(said)
+        key = "_".join(filter(None, [run, question.id, option]))
+        yield Trait(key, values, [*said, f'were not asked "{question.name}" in the run {run}'])
+
+
+def _in_parts(of_what: str, numbers: Floats) -> Trait:
+    known, values = ~np.isnan(numbers), np.full(len(numbers), -1)
+    if known.any():
+        borders = np.quantile(numbers[known], np.arange(1, PARTS) / PARTS)
+        values[known] = borders.searchsorted(numbers[known])
+    return Trait("", values, [f"lie in fifth {at + 1} of {of_what}" for at in range(PARTS)])

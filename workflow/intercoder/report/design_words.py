@@ -1,0 +1,64 @@
+"""What the page, the plots, the tables and the methods text all say of a figure's design."""
+
+from collections.abc import Iterable, Sequence
+
+from intercoder.analysis.design import COPIES, DOCUMENT
+from intercoder.analysis.sampling import PROVISIONAL
+from intercoder.report.results import Results, Row
+from intercoder.study.answers import SEPARATOR
+from intercoder.study.question import QuestionFields
+
+
+def base_of(
+    question: QuestionFields, base: str, questions: Iterable[QuestionFields], noun: str = "texts"
+) -> str:
+    """The texts that a figure on this question is of. `base` is the cell of that name."""
+    condition = question.ask_if
+    if not condition or not base:
+        return f"all {noun}" if condition else f"the {noun}"
+    asked = next((one for one in questions if one.id == condition.question), None)
+    names = {option.id: option.name for option in asked.options} if asked else {}
+    answers = " or ".join(f"“{names.get(one, one)}”" for one in condition.answer)
+    return f"the {noun} with {answers} for “{asked.name if asked else condition.question}”"
+
+
+def among(
+    question: QuestionFields, base: str, questions: Iterable[QuestionFields], noun: str = "texts"
+) -> str:
+    """For a title or a sentence, which needs none without a filter."""
+    return f", among {base_of(question, base, questions, noun)}" if question.ask_if else ""
+
+
+def filters_of(base: str, questions: Sequence[QuestionFields], noun: str = "texts") -> str:
+    """For a regression, whose variables may lie behind several filters."""
+    names = {question.id: question.name for question in questions}
+    passed = " and ".join(f"“{names.get(one, one)}”" for one in base.split(SEPARATOR))
+    return f"the {noun} that pass the filter {passed}" if base else ""
+
+
+def clusters_of(cluster: str) -> str:
+    """`cluster` is the cell of that name."""
+    return cluster if cluster in ("", DOCUMENT, COPIES) else f"“{cluster}”"
+
+
+def is_provisional(rows: Iterable[Row]) -> bool:
+    return any(PROVISIONAL in row["note"] for row in rows)
+
+
+def understatement(results: Results, question_id: str) -> str:
+    """What the coders' own errors may do to the findings on this question."""
+    for row in results.rows("coder_errors", question_id=question_id):
+        alone = int(row["n_one_coder"]) / int(row["n_coded"])
+        single = f", and {alone:.0%} of the coded texts had one coder" * bool(alone)
+        if not row["understated"]:
+            return (
+                f"The coders' reliability is unknown{single}, so effects may be understated by an "
+                "unknown amount."
+            )
+        if round(float(row["understated"]), 2):
+            return (
+                f"The coders reach alpha {float(row['alpha']):.2f}{single}, so their own errors "
+                "may understate differences and coefficients by about "
+                f"{float(row['understated']):.0%}."
+            )
+    return ""

@@ -1,0 +1,239 @@
+"""What the methods section says of the shares and means, and of what counts as a finding."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from intercoder.analysis.design import COPIES, DOCUMENT, FEWEST_CLUSTERS
+from intercoder.analysis.estimator import ALL_CODED, WITH_PROBABILITIES
+from intercoder.analysis.randomness import LEVEL, NOT_RANDOM
+from intercoder.analysis.sampling import ASSUMED, POST_STRATIFIED, RECORDED
+from intercoder.errors import count_of
+from intercoder.report.design_words import base_of, clusters_of, is_provisional
+from intercoder.report.findings import findings
+from intercoder.report.methods.record import StudyRecord
+from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed, were
+from intercoder.report.regressions import fitted
+from intercoder.report.results import Row
+
+BY_PROBABILITIES = (
+    "used a run's probabilities in place of its answers, because that gave the narrower interval; "
+    "they were recalibrated on the human codes by cross-fitted Platt scaling. "
+)
+
+
+def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:
+    yield [*_correction(record), *_refusals(record), *_counting(record), *_intervals(record)]
+    yield list(_coders_errors(record))
+
+
+def on_findings(record: StudyRecord) -> Iterator[Paragraph]:
+    yield list(_adjustment(record))
+
+
+def _given(record: StudyRecord, method: str) -> list[Row]:
+    return [row for row in record.results.rows("estimates", method=method) if row["estimate"]]
+
+
+def post_strata(notes: str) -> str:
+    return notes.partition(POST_STRATIFIED)[2].partition(";")[0].strip()
+
+
+def _correction(record: StudyRecord) -> Words:
+    corrected, noun = _given(record, "corrected"), record.noun
+    notes = "; ".join(sorted({row["note"] for row in corrected}))
+    if RECORDED in notes or POST_STRATIFIED in notes:
+        how = "the sample's inclusion probabilities" if RECORDED in notes else "weights"
+        yield f"Estimates for the corpus were corrected for the model's errors with {how} "
+        yield from (Cite("egami2023"), ", with the model's weight tuned to the sample ")
+        yield from (Cite("angelopoulos2023"), ". ")
+    elif ASSUMED in notes:
+        yield "Estimates for the corpus were corrected for the model's errors with PPI++ "
+        yield Cite("angelopoulos2023")
+        yield f", which assumes that the human-coded {noun}s are a random sample. "
+    elif corrected:
+        whole = all(
+            row["estimate"]
+            for row in record.results.rows("estimates", method="humans", group_by="")
+        )
+        where = (
+            f"Every {noun} is human-coded"
+            if whole
+            else f"Some groups of {noun}s are human-coded in full"
+        )
+        yield f"{where}, so {'the' if whole else 'their'} estimates rest on the human codes. "
+    elif _given(record, "model"):
+        yield "The model's shares and means are not corrected for its errors, and so are biased. "
+    of_humans = "; ".join(sorted({row["note"] for row in _given(record, "humans")}))
+    if strata := post_strata(of_humans):
+        yield (
+            f"The human-coded {noun}s were post-stratified by {strata}, which assumes that they "
+            "were chosen at random within each of its values. "
+        )
+    if (strata or ASSUMED in of_humans) and not record.imbalanced:
+        yield (
+            "They were tested against the corpus on the models' answers and the analysed "
+            f"metadata, as far as the study has any, and no imbalance was found at the {LEVEL:.1%} "
+            "level; a selection that neither reflects would go unnoticed. "
+        )
+    if "the pilot counts with its human codes" in notes:
+        yield "The pilot counts with its human codes, and the test part stands for the rest. "
+    if is_provisional(record.results.rows("estimates", method="humans")):
+        yield "All estimates are provisional: they rest on the pilot's codes alone"
+        yield ", and any tuning on those flatters the model. " if corrected else ". "
+    elif "the pilot stands in" in notes:
+        yield (
+            "Where a stratum has no rating in the test part, the pilot stands in for it, which "
+            "flatters the model. "
+        )
+    is_shared = (q.id for q in record.study.questions if len(q.options) > 2 and not q.kind.is_set)
+    if {row["question_id"] for row in corrected if row["note"] != ALL_CODED} & set(is_shared):
+        yield "The options of a single-choice question share one weight, so their shares add up. "
+    if finer := sum(WITH_PROBABILITIES in row["note"] for row in corrected):
+        yield f"Of the corrected figures, {finer:,} {BY_PROBABILITIES}"
+    if any(int(row["n_missing"]) and row["note"] != ALL_CODED for row in corrected):
+        yield "In the correction, a run's mean stood in for its missing answers. "
+    wanted = record.results.rows("estimates", method="corrected")
+    if corrected and (lacking := len(wanted) - len(corrected)):
+        yield f"For {lacking:,} of {len(wanted):,} figures, no correction could be computed. "
+    if RECORDED in of_humans:
+        yield "Estimates from the human codes alone are weighted by inclusion probabilities. "
+
+
+def _refusals(record: StudyRecord) -> Words:
+    """Where the sample as a whole cannot stand for the corpus."""
+    questions = defaultdict(list)
+    for row in record.results.rows("estimates", method="humans", group_by=""):
+        if NOT_RANDOM in row["note"] or "does not cover" in row["note"]:
+            reason = row["note"].removeprefix("undefined: ").partition(". Draw one")[0]
+            questions[reason.partition(": let it grow")[0]].append(
+                record.name_of(row["question_id"])
+            )
+    for reason, names in questions.items():
+        which = listed(dict.fromkeys(names))
+        yield f"No estimate for the corpus could be made for {which}, since {reason}. "
+
+
+def _counting(record: StudyRecord) -> Words:
+    questions, of_humans = record.study.questions, _given(record, "humans")
+    if record.rated.coders > 1 and any(row["option_id"] for row in of_humans):
+        yield (
+            f"For shares, a {record.noun}'s human code is any gold answer or decision, and "
+            "otherwise the coders' majority; tied answers share it. "
+        )
+    for question in (one for one in questions if one.ask_if):
+        for row in record.results.rows("estimates", question_id=question.id)[:1]:
+            base = base_of(question, row["base"], questions, f"{record.noun}s")
+            yield f"{'Shares' if row['option_id'] else 'Means'} for {question.name} are of {base}"
+            yield ". " if row["base"] else "; one that the filter rules out is in no category. "
+    if any(row["base"] and row["note"] != ALL_CODED for row in _given(record, "corrected")):
+        yield "Behind a filter, a figure is the ratio of two corrected totals. "
+
+
+def _intervals(record: StudyRecord) -> Words:
+    rows = [row for row in record.results.rows("estimates") if row["estimate"]]
+    if rows and any(question.kind.is_span for question in record.study.questions):
+        yield f"A category of passages is present in a {record.noun} that has at least one. "
+    if any(row["option_id"] for row in rows):
+        yield "Shares have Wilson's 95% intervals on the effective sample size "
+        yield from (Cite("wilson1927"), ". ")
+    if any(not row["option_id"] for row in rows):
+        yield "Means have 95% t intervals. "
+    if any(row["versus"] for row in rows):
+        yield "Intervals of differences between groups follow Newcombe's method "
+        yield from (Cite("newcombe1998"), ". ")
+    clusters = {row["group_by"]: row["cluster"] for row in rows}
+    overall = clusters.pop("", "")
+    if overall:
+        also = " and set of copies" * bool(record.corpus.copies and overall != COPIES)
+        yield f"Their standard errors are clustered by {clusters_of(overall)}{also}. "
+    for column, cluster in clusters.items():
+        if cluster not in (overall, DOCUMENT, COPIES):
+            yield (
+                f"Since {column} is constant within each value of {clusters_of(cluster)}, the "
+                "standard errors of its groups are clustered by that. "
+            )
+    limits = {
+        row["group_by"]: row["limited_to"] for row in record.results.rows("group_differences")
+    }
+    for column, limit in limits.items():
+        if limit:
+            yield f"Differences by {column} {only_about(limit)}"
+
+
+def only_about(limit: str) -> str:
+    return (
+        f"are about {limit} alone, which are too few to stand for others of their kind (that takes "
+        f"{FEWEST_CLUSTERS}, and two a group). "
+    )
+
+
+def _coders_errors(record: StudyRecord) -> Words:
+    rows = record.results.rows("coder_errors")
+    if not rows or not _given(record, "humans"):
+        return
+    yield (
+        "What is estimated is what these coders would have said of the whole corpus; their own "
+        "errors are not corrected, and tend to shrink differences and coefficients. "
+    )
+    alone, coded = (sum(int(row[column]) for row in rows) for column in ("n_one_coder", "n_coded"))
+    if alone:
+        yield f"Of the human codes behind the estimates, {alone / coded:.0%} are one coder's. "
+    known = [row for row in rows if row["understated"]]
+    if any(round(float(row["understated"]), 2) for row in known):
+        each = (
+            f"{float(r['understated']):.0%} for {record.name_of(r['question_id'])}" for r in known
+        )
+        yield (
+            "If the coders err independently, and one coder's answer keeps the square root of "
+            f"alpha of an effect, effects are understated by about {listed(each)}. "
+        )
+    elif known:
+        yield "Where their reliability is known, that comes to less than 1%. "
+    if unknown := [record.name_of(row["question_id"]) for row in rows if not row["understated"]]:
+        yield f"For {listed(unknown)} the amount is unknown, since the coders' reliability is. "
+
+
+def _adjustment(record: StudyRecord) -> Words:
+    study, results = record.study, record.results
+    comparisons = [
+        c for one in findings(results, study.questions, list(study.runs)) for c in one.comparisons
+    ]
+    kinds = {
+        "differences from a reference group": [r for one in comparisons for r in one.differences],
+        "trends": [row for one in comparisons for row in one.slopes],
+        "coefficients": [
+            r for one in fitted(study, results) if one.published for r in one.published.rows
+        ],
+    }
+    tested = {
+        kind: own for kind, rows in kinds.items() if (own := [r for r in rows if r["p_adjusted"]])
+    }
+    rows = [row for own in tested.values() for row in own]
+    if not rows:
+        return
+    if "trends" in tested:
+        yield "Change over time was tested as one linear slope, and not period against period. "
+    others, planned = (
+        max((int(row["n_tests"]) for row in rows if row["planned"] == kind), default=0)
+        for kind in ("False", "True")
+    )
+    yield f"Among the {listed(tested)}, we call one clear if its p-value is below 0.05 "
+    yield "after Holm's adjustment "
+    yield Cite("holm1979")
+    if planned:
+        yield f", made within the {count_of(planned, 'planned test')}"
+        yield (
+            f" and, apart from those, within the {count_of(others, 'other')}. " if others else ". "
+        )
+        yield Gap("where the planned comparisons were recorded beforehand")
+    else:
+        yield f" for {'all ' * (others > 1)}{count_of(others, 'test')} of the study. "
+    yield "The same contrast counts once, and intervals are not adjusted. "
+    clear = [row for row in rows if row["clear"] == "True"]
+    if record.corpus.copies and clear:
+        resting = sum(row["rests_on_copies"] == "True" for row in clear)
+        unknown = sum(not row["rests_on_copies"] for row in clear)
+        yield f"We repeated the analysis with one {record.noun} of each set of copies. "
+        yield f"Of the {count_of(len(clear), 'clear result')}, {resting:,} {were(resting)} then "
+        yield "no longer significant at 5%"
+        yield f", and {unknown:,} could not be estimated. " if unknown else ". "

@@ -1,0 +1,29 @@
+"""Texts that are copies of each other, such as retweets and wire stories."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+_RETWEET = re.compile(r"^(?:\s*rt @\w+:?)+")
+_LINK = re.compile(r"https?://\S+")
+
+
+def words_of(text: str) -> str:
+    """What copies share: the text without letter case, spacing, links and "RT @name:"."""
+    folded = text.casefold()
+    bare = _LINK.sub("", _RETWEET.sub("", folded)).split()
+    return " ".join(bare or folded.split())
+
+
+def mark_of_copies(text: str) -> int:
+    """0 for an empty text, which is no copy. Marks compare only within one process."""
+    return hash(words_of(text))
+
+
+def sets_of_copies(marks: Sequence[int]) -> list[list[int]]:
+    """The positions of the texts in each set of two or more."""
+    counts, sets = Counter(marks), defaultdict(list)
+    for at, mark in enumerate(marks):
+        if mark and counts[mark] > 1:
+            sets[mark].append(at)
+    return list(sets.values())
