@@ -1,5 +1,6 @@
 """Sentences and paragraphs, their context, and ratings that stay with them."""
 
+import json
 import textwrap
 from pathlib import Path
 
@@ -8,11 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intercoder.errors import Problems, UserError
+from intercoder.study.config import Config
 from intercoder.study.input_config import InputSettings, Units
-from intercoder.study.numbering import Numbering, unit_digest
+from intercoder.study.numbering import Numbering, kept_units, unit_digest
 from intercoder.study.parts import rows_in_context, split_text, warn_of_documents, with_documents
 from intercoder.study.texts import text_lookup
 from intercoder.study.unit import CODER_MARKS, MODEL_MARKS, Unit
+from support.study import ROOT
+from support.texts import write
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -28,6 +32,17 @@ def split(text, **settings):
         ("cs", "Dne 5. října přijel prof. Novák, tzv. expert. |„Kdy?“ řekl. |Bylo 7. 10. 2023."),
         ("de", "Am 3. März kam z. B. Dr. Meier. |Es war der 2. Weltkrieg. |Er zählte bis 3. |Gut."),
         ("zh", "他说：“你好。|我很好。”|今天下雨！|是吗？"),
+        (
+            "en",
+            "It was the ‘90s. |It rots. |That is the owners’ fault. |Get 'em. |The boys' turn.",
+        ),
+        (
+            "en",
+            "Sad :-( today. |It rained. :( |So it goes (see p. 3. Or not.) again. |Happy ;) now.",
+        ),
+        ("en", "An open ( here. |I <3 you. |So 4 > none. |One (closed) more."),
+        ("en", "He said: 'It is late. |We must go.' |'Is it?' she asked."),
+        ("en", "Moor et al. [2011] met at 10 a.m. Tuesday. |It ended at 2 p.m. |Monday was calm."),
         ("fr", "M. Dupont rit. |Il part."),
         ("en", "A headline\n|1. The first point.\n\n|The end"),
     ],
@@ -48,9 +63,11 @@ def test_a_line_is_a_paragraph_unless_it_was_wrapped():
 
 
 @given(
-    st.lists(st.sampled_from([*'aB.?"“„。 \n😀1好\u00a0\x85\x1f', "\r\n", "e\u0301", "No. "])).map(
-        "".join
-    ),
+    st.lists(
+        st.sampled_from(
+            [*'aB.?"“„。 \n😀1好\u00a0\x85\x1f', "\r\n", "e\u0301", "No. ", *"'()", ":) "]
+        )
+    ).map("".join),
     st.sampled_from(["sentence", "paragraph"]),
     st.sampled_from(["en", "cs", "de", "zh"]),
 )
@@ -169,3 +186,38 @@ def test_a_damaged_record_is_not_taken_for_none():
     Path("n.json").write_text("{")
     with pytest.raises(UserError, match="Restore it"):
         follow("A")
+
+
+MERGED = "It was built in the '90s. It is rotten. That is the owners' fault."
+
+
+def test_sentences_that_were_rated_or_handed_out_keep_their_borders():
+    """The record is as it was written when each `MERGED` counted as one sentence."""
+    text = f"{MERGED} It rained."
+    digests = " ".join(map(unit_digest, [MERGED, "It rained."]))
+    rated = {"a": {"anna|q": {"1": 0, "2": 0}}, "b": {"anna|q": {"2": 0}}}
+    record = {"version": 1, "numberings": {one: [digests] for one in "abcd"}, "rated": rated}
+    write("n.json", json.dumps(record))
+    write("s/sample.json", json.dumps({"texts": [{"id": "c#1"}]}))
+    config = Config(texts="t", codebook="c.yaml", units={"record": "n.json"}, sample="s")
+
+    def today(config):
+        kept = kept_units(config)
+        units = {one: split_text(Unit(one, text), Units(), kept.get(one, ())) for one in "abcd"}
+        return {one: [unit_digest(unit.text) for unit in own] for one, own in units.items()}
+
+    assert list(map(len, today(config.model_copy(update={"offline": True})).values())) == [2] * 4
+    before, kept = today(config), kept_units(config)
+    assert list(map(len, before.values())) == [2, 4, 2, 4]
+    # A sample that grows now has today's borders.
+    write("s/sample.json", json.dumps({"texts": [{"id": "c#1"}, {"id": "d#1"}]}))
+    numbering = Numbering(Path("n.json"), before, kept_units(config))
+    ratings = ["a#1", "a#2", "b#2"]
+    assert [numbering.follow(one, "anna", "q") for one in ratings] == ["a#1", "a#2", "b#4"]
+    numbering.save()
+    assert today(config) == before
+    stored = config.model_copy(
+        update={"units": Units(record=ROOT / "tests/stored/unit_numbers_v2.json")}
+    )
+    assert kept_units(stored).items() >= kept.items()
+    assert today(stored) == before

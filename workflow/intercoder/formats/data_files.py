@@ -117,6 +117,8 @@ def _from_r(path: Path) -> dict[str | None, list[Variable]]:
         )
         if isinstance(found, _Frame):
             frames[name] = found
+    # A corpus in a workspace was often made from a data frame there, and would repeat its texts.
+    frames = {name: one for name, one in frames.items() if not isinstance(one, _Corpus)} or frames
     return {(name if len(frames) > 1 else None): frame for name, frame in frames.items()}
 
 
@@ -140,6 +142,10 @@ def _is_classed_text(node: Any) -> bool:
 
 
 class _Frame(list[Variable]):
+    pass
+
+
+class _Corpus(_Frame):
     pass
 
 
@@ -173,7 +179,7 @@ def _r_integer64(doubles: Any, _: Mapping[str, Any]) -> Variable:
     return Variable("", ["" if one == -(2**63) else str(one) for one in numbers], {})
 
 
-def _r_corpus(texts: Any, attributes: Mapping[str, Any]) -> _Frame | None:
+def _r_corpus(texts: Any, attributes: Mapping[str, Any]) -> _Corpus | None:
     """quanteda's texts with their names and variables. Its own variables end in `_`."""
     if not isinstance(variables := attributes.get("docvars"), _Frame):
         return None
@@ -187,7 +193,7 @@ def _r_corpus(texts: Any, attributes: Mapping[str, Any]) -> _Frame | None:
     if (documents := by_name.get("docid_")) and len(set(documents.codes)) < len(names):
         columns.append(documents._replace(name="document"))
     taken = {"", "docname_", "docid_", "segid_", *(one.name for one in columns)}
-    return _Frame([*columns, *(one for one in variables if one.name not in taken)])
+    return _Corpus([*columns, *(one for one in variables if one.name not in taken)])
 
 
 def _r_labelled(values: Any, attributes: Mapping[str, Any]) -> Variable:

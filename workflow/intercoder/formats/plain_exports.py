@@ -84,14 +84,15 @@ def _proquest_label(line: str) -> str:
 def _proquest_article(lines: Sequence[str], labels: Sequence[str]) -> Article:
     start = labels.index("full text") if "full text" in labels else -1
     last = {label: at for at, label in enumerate(labels)}
-    # From the surest label back to where the text ends, and on to the first that is ProQuest's.
+    # From the surest label back to where the text ends, and on to the first of ProQuest's own,
+    # each of which stands once.
     end = min(
         (last[one] for one in _PROQUEST_CITATION[1:] if last.get(one, -1) > start),
         default=len(lines),
     )
     while end - 1 > start and (labels[end - 1] or not lines[end - 1].strip()):
         end -= 1
-    while end < len(lines) and labels[end] not in _PROQUEST_LABELS:
+    while end < len(lines) and (labels[end] not in _PROQUEST_LABELS or last[labels[end]] > end):
         end += 1
     body = "\n".join(lines[start:end]).partition(":")[2].strip() if start >= 0 else ""
     details = {
