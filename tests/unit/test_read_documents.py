@@ -115,7 +115,10 @@ def test_transcripts_without_their_times():
     }
     assert not read("d")[2]
     write("d/b.vtt", f"WEBVTT\n\n{cue(1, 'a')}0:2 --> 0:3\nlost\n")
-    assert "b.vtt: left out 1 caption" in read("d")[2]
+    write("d/c.SRT", "1\n0:0:1 --> 0:0:2\nOne\n\n00:00:02,000 --> 00:00:03,000\ntwo\n")
+    assert [contents("d")[name] for name in ("b.vtt", "c.SRT")] == ["a lost", "One two"]
+    write("d/b.vtt", f"WEBVTT\n\n{cue(1, 'a')}2 --> 3\nlost\n")
+    assert "the times of 1 caption are damaged" in read("d")[1]
     assert "b.vtt: the file cannot be read" in read(write("d/b.vtt", "plain").parent)[1]
 
 

@@ -285,6 +285,11 @@ def test_two_digit_years_follow_a_fixed_rule_with_a_warning():
         iso_date("24-03-31", None)
     path = write("t.csv", "id,text,date\n1,a,3/31/1968\n2,a,3/31/68\n")
     assert "1940 to 2039: 3/31/68 as 1968-03-31" in read(path, date_column="date")[2]
+    if datetime.date.today().year < 2038:
+        errors = read(
+            write("t.csv", "id,text,date\n1,a,3/30/39\n"), date_column="date", date_order="mdy"
+        )[1]
+        assert '"3/30/39" would be in 2039' in errors
 
 
 def test_the_columns_that_estimates_name_are_staged_anew():

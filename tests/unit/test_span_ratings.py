@@ -170,3 +170,11 @@ def test_a_coding_sheet_holds_quotations_and_an_empty_cell_is_not_read(read):
 def test_a_later_round_replaces_the_passages_of_an_earlier_one(read):
     rows = ["t2,anna,frames,blame,0,7,1", "t2,anna,frames,,,,2"]
     assert read(f"{HEADER},round", *rows)[0]["frames", "anna"] == {"t2": NOTHING}
+
+
+def test_texts_that_only_others_marked_are_not_dropped_unasked(read):
+    rows = ["t1,anna,frames,blame,2,19", "t2,anna,frames,blame,0,7", "t1,ben,frames,blame,2,19"]
+    (error,) = read(HEADER, *rows)[1].errors
+    assert 'ben has no row for 1 text that others marked: "t2"' in error
+    assert not read(HEADER, *rows, uncoded_documents="unread")[1].errors
+    assert not read(HEADER, *rows, "t2,cara,frames,,,")[1].errors

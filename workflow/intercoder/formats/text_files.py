@@ -53,7 +53,7 @@ def read_text_file(file: str, encoding: str) -> Content:
     is_transcript = suffix in (".vtt", ".srt")
     try:
         if is_transcript:
-            return Content(*transcript(read_text(file, encoding), suffix[1:]))
+            return Content(transcript(read_text(file, encoding), suffix[1:]))
         return _from_word(file) if suffix == ".docx" else _from_pdf(file)
     except UserError:
         raise

@@ -17,7 +17,7 @@ from intercoder.study.rating_ids import Ids, find_ids, no_ids
 from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
 from intercoder.study.span_offsets import Offsets
 
-_LAYOUT = "passages"
+_LAYOUT = "passage_lists"
 _LABEL_STUDIO = Counting(emoji_twice=True, crlf_twice=False)
 # So unlikely a run of unmarked texts at the end was perhaps never reached.
 _UNLIKELY = 0.001

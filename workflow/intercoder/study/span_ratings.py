@@ -16,6 +16,7 @@ from intercoder.study.placing import Search
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_headings import ANSWER_COLUMNS, DECISION, QUESTION_COLUMNS
 from intercoder.study.rating_layouts import Entry, Known, Reading, Sure
+from intercoder.study.span_gaps import PASSAGE_ROWS
 from intercoder.study.span_offsets import Offsets, only_place
 
 _OPTIONAL_COLUMNS = {
@@ -46,7 +47,7 @@ def span_table(table: Table, known: Known) -> Reading | None:
     frame = Frame(table, header.row, known)
     return Reading(
         lambda problems: _Rows(frame, columns, problems).read(asked[0]),
-        "passages",
+        PASSAGE_ROWS,
         Sure.CERTAIN,
         id_column=f'"{frame.heading(columns["text"])}"',
         coder_column=frame.heading(frame.coder),

@@ -1,5 +1,6 @@
 """A corpus in a table, with a row per text."""
 
+import datetime
 import itertools
 import re
 from collections import Counter, defaultdict
@@ -285,6 +286,10 @@ def _from_rows(
                 typed, meta = meta[column], _with_dates(meta, column, config)
                 if meta[column][:4] not in typed and not _COUNT.fullmatch(typed):
                     short_years.append(f"{typed} as {meta[column]}")
+                    if int(meta[column][:4]) > datetime.date.today().year + 1:
+                        raise ValueError(
+                            f'"{typed}" would be in {meta[column][:4]}. Write the year in full.'
+                        )
         except ValueError as error:
             problems.error(table, str(error), number, cause=type(error).__name__)
             meta = {"year": "", "month": ""} | meta
