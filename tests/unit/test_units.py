@@ -43,6 +43,7 @@ def split(text, **settings):
         ("en", "An open ( here. |I <3 you. |So 4 > none. |One (closed) more."),
         ("en", "He said: 'It is late. |We must go.' |'Is it?' she asked."),
         ("en", "Moor et al. [2011] met at 10 a.m. Tuesday. |It ended at 2 p.m. |Monday was calm."),
+        ("en", "(Sec. 1) Directs the mayor. |Requires a report. |(Sec. 2) Ends it."),
         ("fr", "M. Dupont rit. |Il part."),
         ("en", "A headline\n|1. The first point.\n\n|The end"),
     ],

@@ -24,6 +24,8 @@ _COMPARISON = re.compile(r"<(?![^\W\d]|/[^\W\d])|(?<=[\s=-])>")
 _BRACKETS = dict(zip(")]}>", "([{<", strict=True))
 _INNER_STOP = re.compile(r"[.!?…]\S{0,4}\s")
 _AFTER_STOP = re.compile(rf"\S{{0,6}}(?: +(?:{_EMOTICON.pattern}))?( +)")
+_OPENED = re.compile(r"[(\[][^\W\d]{1,6}\.$")
+_CLOSING = re.compile(r"\d[\w.,–-]{0,12}[)\]]")
 _TIME_OF_DAY = re.compile(r"\d ?[ap]\.m\.$", re.IGNORECASE)
 _DAY_OR_ZONE = re.compile(
     r"((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day(?!['’]| (is|was|will)\b)|[ECMP][SD]?T|GMT|UTC|BST"
@@ -98,11 +100,13 @@ def _second_pass(paragraph: str, language: str, is_kept: Callable[[str], bool]) 
         sentence = paragraph[start:end]
         is_free = not is_kept(sentence)
         pieces = _pieces(sentence, language) if is_free else [(0, end - start)]
-        first, *rest = [(start + one, start + other) for one, other in pieces]
-        if may_join and is_free and _completes(paragraph[slice(*spans[-1])], sentence):
-            first = (spans.pop()[0], first[1])
-        spans += [first, *rest]
-        may_join = is_free
+        for first, last in ((start + one, start + other) for one, other in pieces):
+            following = paragraph[first:last]
+            if may_join and is_free and _completes(paragraph[slice(*spans[-1])], following):
+                spans[-1] = (spans[-1][0], last)
+            else:
+                spans.append((first, last))
+            may_join = is_free
     return spans
 
 
@@ -141,7 +145,9 @@ def _without_false_pairs(sentence: str) -> str:
 
 
 def _completes(sentence: str, following: str) -> bool:
-    """`Moor et al. [2011] counted`, and `at 10 a.m. Tuesday`."""
+    """`Moor et al. [2011] counted`, `(Sec. 12)` and `at 10 a.m. Tuesday`."""
+    if _OPENED.search(sentence[-10:]) and _CLOSING.match(following):
+        return True
     if sentence.endswith("]") and following[0].islower():
         return True
     return bool(_TIME_OF_DAY.search(sentence[-8:]) and _DAY_OR_ZONE.match(following))
