@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from operator import itemgetter
 from pathlib import Path
 
 import openpyxl
@@ -121,14 +122,14 @@ def test_a_stored_archive_gives_its_results(tmp_path, name):
     study = unpacked(ROOT / "tests/stored" / name, tmp_path)
     verify.verify_files(tmp_path)
     run_workflow(study, "--omit-from", "plots")
-    said = verify.verify_results(tmp_path, tmp_path / "results")
-    assert ("A corrected method changed" in said) == name.endswith("v1.zip")
-    for table in {*STATISTICS, "m/answers"} - {"estimates"}:
-        archived = read_rows(tmp_path / f"archived_results/{table}.csv")
-        columns = archived[0].keys()
-        assert [
-            {key: row[key] for key in columns} for row in study.rows(f"{table}.csv")
-        ] == archived
+    # The statistics have been corrected since. What was asked, answered and tried has not.
+    for table, columns in (
+        ("m/answers.csv", ("text_id", "question_id", "status", "answer")),
+        ("history.csv", ("configuration", "first_tried", "run", "changed", "question_id", "value")),
+    ):
+        archived, now = read_rows(tmp_path / "archived_results" / table), study.rows(table)
+        assert set(map(itemgetter(*columns), now)) == set(map(itemgetter(*columns), archived))
+    verify.verify_files(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -156,12 +157,16 @@ def test_a_table_that_comes_out_otherwise_is_named(tmp_path):
         verify.verify_results(tmp_path, results)
 
 
-def test_a_corrected_method_does_not_excuse_another_figure_of_the_model(tmp_path):
+def test_another_versions_archive_lists_what_differs_and_points_to_its_own_copy(tmp_path):
     unpacked(ROOT / "tests/stored/archive_v1.zip", tmp_path)
-    table = shutil.copytree(tmp_path / "archived_results", tmp_path / "results") / "estimates.csv"
-    table.write_text(table.read_text().replace(",model,", ",model,1", 1))
-    with pytest.raises(UserError, match=r"estimates\.csv: differs"):
-        verify.verify_results(tmp_path, tmp_path / "results")
+    results = shutil.copytree(tmp_path / "archived_results", tmp_path / "results")
+    for name in (tables := verify.tables_in(results))[:12]:
+        (results / name).write_text("other")
+    with pytest.raises(UserError) as refusal:
+        verify.verify_results(tmp_path, results)
+    assert str(refusal.value).count("differs from line 1") == 12
+    assert f"12 of {len(tables)} tables differ" in str(refusal.value)
+    assert "install the copy that it holds, software/intercoder-" in str(refusal.value)
 
 
 def test_a_missing_response_fails_clearly(tmp_path):

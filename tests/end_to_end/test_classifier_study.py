@@ -7,8 +7,7 @@ from unittest import mock
 
 import pytest
 
-from intercoder.archive.inputs import CACHE, copy_inputs, write_config
-from intercoder.archive.responses import copy_responses
+from intercoder.archive.with_texts import copy_study
 from intercoder.cli.plan import plan
 from intercoder.cli.sample import sample
 from intercoder.coding.classifier.student import Student
@@ -122,9 +121,7 @@ def test_the_dry_run_shows_the_saving(done):
 
 def test_an_archive_gives_the_same_answers_without_asking_or_fitting(done, tmp_path):
     with contextlib.chdir(done.folder):
-        config = read_config(CONFIG)
-        write_config(copy_inputs(config, tmp_path), tmp_path)
-        copy_responses(config, tmp_path / CACHE)
+        copy_study(read_config(CONFIG), tmp_path, with_names=False)
     copy = Study(tmp_path)
     with mock.patch.object(Student, "learn", None):
         code_texts(copy)

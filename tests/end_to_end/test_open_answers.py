@@ -107,16 +107,22 @@ def test_an_open_question_through_the_workflow(tmp_path, server):
 
     # New weights need no request, and no stored output but the copied ones.
     layout, kept = Layout(tmp_path / "results").open_scores, tmp_path / "kept"
-    assert copy_used_outputs(layout, tmp_path / "cache", kept) == 4 * len(ANSWERS)
+    folders = folders_of(study)
+    assert copy_used_outputs(layout, folders, kept) == 4 * len(ANSWERS)
     assert Store(kept).read(Source("words", "en"), ["city", "of another study"]).keys() == {"city"}
-    shutil.rmtree(tmp_path / "cache" / "similarity")
+    shutil.rmtree(tmp_path / "cache_set_aside")
     with pytest.raises(UserError, match="are gone"):
-        copy_used_outputs(layout, tmp_path / "cache", tmp_path / "lacking")
+        copy_used_outputs(layout, folders, tmp_path / "lacking")
     shutil.copytree(kept, tmp_path / "cache", dirs_exist_ok=True)
     study.configure(open_answers={"weights": {"plain": {"overlap": 0.8, "semantic": 0.2}}})
     study.run("--until", "reliability")
     assert server.take_count() == 0
     assert figure("humans", "mean_score") == mean_score(humans, 0.8)
+
+
+def folders_of(study):
+    """The outputs are put into the cache, where earlier releases kept them. A run moves them."""
+    return [study.folder / name for name in ("resources/computed", "cache_set_aside")]
 
 
 def test_entailment_reaches_alpha_the_methods_and_the_stored_outputs(tmp_path):
@@ -142,7 +148,7 @@ def test_entailment_reaches_alpha_the_methods_and_the_stored_outputs(tmp_path):
     assert "mnli-xnli for entailment" in (tmp_path / "results/methods.md").read_text("utf-8")
     # "mayor" and "=council" are too far apart to be judged.
     scored = Layout(tmp_path / "results").open_scores
-    assert copy_used_outputs(scored, tmp_path / "cache", tmp_path / "kept") == 4 * 4 + 10
+    assert copy_used_outputs(scored, folders_of(study), tmp_path / "kept") == 4 * 4 + 10
 
 
 def test_mistakes_show_before_any_request(in_tmp, server, monkeypatch):

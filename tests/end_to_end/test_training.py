@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from intercoder.archive.responses import copy_responses
+from intercoder.archive.with_texts import copy_study
 from intercoder.cli.adjudicate import adjudicate
 from intercoder.errors import UserError
 from intercoder.study.config import read_config
@@ -112,10 +112,8 @@ def test_a_rewording_is_set_against_the_previous_one(work):
 
 
 def test_an_archive_takes_the_record_along(work, tmp_path):
-    copy_responses(read_config(Path("config/config.yaml")), tmp_path)
-    copied, kept = (
-        files_in(cache / "history") for cache in (tmp_path, Path("resources/responses"))
-    )
+    copy_study(read_config(Path("config/config.yaml")), tmp_path, with_names=True)
+    copied, kept = (files_in(study / "history") for study in (tmp_path, Path("resources")))
     assert sorted(copied.values()) == sorted(kept.values())
     assert len(list(tmp_path.glob("history/looks/*"))) == 2
 

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intercoder.archive.responses import copy_responses
+from intercoder.archive.with_texts import copy_study
 from intercoder.errors import UserError
 from intercoder.models.local import require_local_extra
 from intercoder.question_sets.generate import balanced_positions
@@ -184,16 +184,16 @@ def test_an_archives_cache_reproduces_the_templates_without_the_local_extra(
     clusters = study.rows("question_set/clusters.csv")
     with contextlib.chdir(tmp_path):
         config = read_config(Path("config/config.yaml"))
-        copy_responses(config, Path("archived"))
-        shutil.rmtree("cache/similarity")
+        copy_study(config, Path("archived"), with_names=False)
+        shutil.rmtree("resources/computed")
         with pytest.raises(UserError, match="embeddings of some example questions are gone"):
-            copy_responses(config, Path("incomplete"))
+            copy_study(config, Path("incomplete"), with_names=False)
         shutil.rmtree("results")
 
     monkeypatch.setattr(staging, "require_local_extra", require_local_extra)
     for library in ("torch", "transformers", "sentence_transformers", "sklearn", "sklearn.cluster"):
         monkeypatch.setitem(sys.modules, library, None)
-    build(study.configure(cache="archived", offline=True))
+    build(study.configure(cache="archived/responses", computed="archived/computed", offline=True))
     assert study.rows("question_set/clusters.csv") == clusters
     assert len(embedded) == 3
     study.write("examples.txt", "Who is 4?")

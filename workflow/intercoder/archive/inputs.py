@@ -12,7 +12,9 @@ from pydantic import BaseModel
 from intercoder.coding.load_study import default_template, with_model_digest
 from intercoder.files import write_text
 from intercoder.formats.folders import files_in
-from intercoder.formats.refi.project import PROJECT_SUFFIX
+from intercoder.formats.json_tables import holds_records
+from intercoder.formats.refi.package import with_sources
+from intercoder.formats.refi.project import PROJECT_SUFFIXES
 from intercoder.formats.tables import TABLE_SUFFIXES
 from intercoder.formats.text_files import TEXT_SUFFIXES
 from intercoder.study.config import Config
@@ -30,16 +32,19 @@ _OURS["used_responses"] = Path("results/.work/responses_used")
 
 
 def copy_inputs(config: Config, folder: Path) -> Config:
-    """Returns the config for `folder`. Inputs keep their places relative to each other."""
-    sources = [_absolute(path) for path in _paths_in(config) if path.exists()]
-    root = Path(os.path.commonpath([path.parent for path in sources]))
+    """Returns the config for `folder`. Inputs keep their places relative to each other.
+
+    Those that lie in `folder` already stay where they are.
+    """
+    folder = _absolute(folder)
+    named = (_absolute(path) for path in with_sources(_paths_in(config)) if path.exists())
+    sources = [path for path in named if not path.is_relative_to(folder)]
+    root = Path(os.path.commonpath([path.parent for path in sources] or [folder]))
     ours = [_absolute(path) for key, path in config if key in _OURS and key != "offline"]
-    ours += [_absolute(folder), config.set_aside]
+    ours += [folder, config.set_aside]
     # Other files in these folders, such as consent forms, are not read and must stay behind.
-    kinds: dict[Path, tuple[str, ...]] = {
-        _absolute(path): (*TABLE_SUFFIXES, PROJECT_SUFFIX)
-        for path in [*config.ratings, *config.gold]
-    }
+    rated = set(map(_absolute, [*config.ratings, *config.gold]))
+    kinds = dict.fromkeys(rated, (*TABLE_SUFFIXES, *PROJECT_SUFFIXES))
     kinds[_absolute(config.sample)] = (*TABLE_SUFFIXES, "sample.json")
     if config.texts:
         corpus = _absolute(config.texts)
@@ -48,12 +53,15 @@ def copy_inputs(config: Config, folder: Path) -> Config:
         inside = [one for one in ours if one.is_relative_to(source)]
         for file in map(Path, files_in(source)):
             is_read = file == source or file.name.lower().endswith(kinds.get(source, ("",)))
+            is_read = is_read or (source in rated and holds_records(file))
             if is_read and not any(map(file.is_relative_to, inside)):
                 copy_file(file, folder / INPUTS / file.relative_to(root))
 
     def moved(path: Path) -> Path:
-        """Only the sample's folder may be absent."""
+        """Some inputs, such as the sample's folder, may be absent."""
         path = _absolute(path)
+        if path.is_relative_to(folder):
+            return path.relative_to(folder)
         is_copied = any(map(path.is_relative_to, sources))
         return INPUTS / path.relative_to(root) if is_copied else INPUTS / "absent"
 

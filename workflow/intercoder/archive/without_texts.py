@@ -2,17 +2,26 @@
 
 import contextlib
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-from intercoder.archive.inputs import CACHE, CONFIG, HISTORY, INPUTS, copy_file
-from intercoder.files import digest, write_json, write_text
+from intercoder.archive.history import withheld, withhold_wordings
+from intercoder.archive.inputs import COMPUTED, CONFIG, HISTORY, copy_file, write_config
+from intercoder.archive.mixed_files import with_codebooks, write_codebooks
+from intercoder.archive.quotations import Quotations, passages_in, strings_in
+from intercoder.archive.verify import names_in
+from intercoder.archive.with_texts import NOTES
+from intercoder.files import write_text
 from intercoder.history.store import History
+from intercoder.humans.wording import wording_of
+from intercoder.steps.corpus import read_corpus
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
 from intercoder.steps.prepare import prepare
-from intercoder.steps.recorded import record_study
+from intercoder.steps.recorded import FIELDWORK, record_study
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config, read_config
+from intercoder.study.rating_config import RatingSettings
 from intercoder.study.robustness_config import Robustness
 from intercoder.study.study import Study
 
@@ -20,70 +29,94 @@ RECORDED = Path("recorded")
 NOT_RECOMPUTED = Path("question_set_figures")
 # Of a question set, the tables that hold only figures.
 _FIGURES = ("audit_summary", "leaderboard", "codebook_audit")
-_WITHHELD = "withheld, sha256:"
 
 
-def withhold_texts(full: Path, folder: Path) -> Config:
-    """`full` holds the whole study after a run. Returns the config for `folder`."""
+def withhold_texts(full: Path, folder: Path) -> tuple[int, dict[str, list[str]]]:
+    """`full` holds the whole study after a run.
+
+    Returns how many quotations were cut from wordings, and by file those that could not be.
+    """
     with contextlib.chdir(full):
         plan = prepare(read_config(CONFIG))
         study = Study.model_validate(plan.study)
         record_study(study, plan, folder / RECORDED)
+    shards = [full / path for name, path in plan.staged.items() if name.startswith("texts/")]
     config, layout = study.config, Layout(full / "results")
-    copy_used_outputs(layout.open_scores, full / CACHE, folder / CACHE)
-    ids = {question.id for question in study.questions}
-    for record in History(full / HISTORY).records(ids).values():
-        record["configuration"]["template"] = _withheld(record["configuration"]["template"])
-        History(folder / HISTORY).store(record)
+    copy_used_outputs(layout.open_scores, [full / COMPUTED], folder / COMPUTED)
     if scorer := config.open_answers.scorer:
         copy_file(full / scorer, folder / scorer)
     if any(run.examples for run in study.runs.values()):
         copy_file(full / config.chosen_examples, folder / config.chosen_examples)
-    codebooks = _write_codebooks(study, folder)
     for table in filter(Path.exists, (layout.question_set / f"{name}.csv" for name in _FIGURES)):
         (folder / NOT_RECOMPUTED).mkdir(exist_ok=True)
         shutil.copy(table, folder / NOT_RECOMPUTED)
 
-    runs = {}
+    notes = full / config.methods_notes
+    own = notes.read_text("utf-8-sig", errors="replace") if notes.is_file() else ""
+    worded = {own, *strings_in([one.model_dump(mode="json") for one in _codebooks(study)])}
+    quoted = Quotations(worded, _texts(shards))
+    if own:
+        write_text(folder / NOTES, quoted.cut_from(own))
+    records = History(full / HISTORY).records([question.id for question in study.questions])
+    cleaned = quoted.cut_from_codebook
+    withhold_wordings(records.values(), _codebooks(study), cleaned, History(folder / HISTORY))
+    _follow_wordings(study, quoted, folder / RECORDED / FIELDWORK)
+    worded_as = with_codebooks(config, study, write_codebooks(study, folder, cleaned))
+    write_config(_recorded(worded_as, study, folder), folder)
+    return len({one for words in worded for one in quoted.in_(words)}), _quoting(folder, shards)
+
+
+def _quoting(folder: Path, shards: list[Path]) -> dict[str, list[str]]:
+    """Every file is read. The results are computed from these alone."""
+    held = {name: set(passages_in(folder / name)) for name in names_in(folder)}
+    quoted = Quotations(set().union(*held.values()), _texts(shards))
+    found = {
+        name: sorted({q for one in own for q in quoted.in_(one)}) for name, own in held.items()
+    }
+    return {name: own for name, own in found.items() if own}
+
+
+def _texts(shards: list[Path]) -> Iterator[str]:
+    """Also as a whole, since a quotation can span short units, and each channel by itself."""
+    for unit in read_corpus(shards):
+        yield from (unit.text, *unit.channels.values())
+        if unit.has_context:
+            yield f"{unit.before}{unit.text}{unit.after}"
+
+
+def _codebooks(study: Study) -> list[Codebook]:
+    return [*filter(None, [study.codebook]), *(run.codebook for run in study.runs.values())]
+
+
+def _follow_wordings(study: Study, quoted: Quotations, fieldwork: Path) -> None:
+    """Coders who had a reported wording are still to count as having had it."""
+    content = fieldwork.read_text("utf-8")
+    for codebook in _codebooks(study):
+        fields = quoted.cut_from_codebook(codebook.model_dump(mode="json", exclude_defaults=True))
+        now = wording_of(Codebook.model_validate(fields))
+        for part, words in wording_of(codebook).items():
+            content = content.replace(f'"{words}"', f'"{now[part]}"')
+    write_text(fieldwork, content)
+
+
+def _recorded(config: Config, study: Study, folder: Path) -> Config:
+    runs = dict(config.runs)
     for name, run in study.runs.items():
         if run.settings.model:
+            # A template can quote the corpus as examples.
             changed = {"template": RECORDED / "runs" / name / "template.txt"}
-            write_text(folder / changed["template"], _withheld(run.template))
+            write_text(folder / changed["template"], withheld(run.template))
         else:
             changed = {} if run.teacher else {"ratings": RECORDED / "runs" / name / "answers.csv"}
-        own = run.settings.codebook
-        asked = {"codebook": own and codebooks[own], "questions": list(run.codebook.by_id)}
-        runs[name] = run.settings.model_copy(update=changed | asked)
+        runs[name] = runs[name].model_copy(update=changed)
     by_group = config.estimates.model_copy(
         update={"probability_column": None, "stratum_column": None}
     )
     return config.model_copy(
-        update={"recorded": RECORDED, "runs": runs, "estimates": by_group}
-        | {"codebook": codebooks[None], "questions": [], "encodings": {}}
-        | {"texts": None, "ratings": [], "gold": [], "question_set": None}
+        update=dict(RatingSettings(split=config.split, model_coders=config.model_coders))
+        | {"recorded": RECORDED, "runs": runs, "estimates": by_group, "methods_notes": NOTES}
+        | {"texts": None, "encodings": {}, "question_set": None}
         | {"robustness": config.robustness and Robustness(texts=config.robustness.texts)}
         | {"audit_codebook": False, "conversation_log": False, "copy_ratings": "none"}
+        | {"recorded_ratings": None}
     )
-
-
-def _write_codebooks(study: Study, folder: Path) -> dict[Path | None, Path]:
-    """As they were read, since a codebook's workbook may hold the texts too.
-
-    Returns the new file for each that a run names, and for None the study's own.
-    """
-    read: dict[Path | None, list[Codebook]] = {None: [study.codebook] if study.codebook else []}
-    for run in study.runs.values():
-        if run.settings.codebook:
-            read.setdefault(run.settings.codebook, []).append(run.codebook)
-    paths = {}
-    for number, (source, subsets) in enumerate(read.items(), 1):
-        questions = {question.id: question for one in subsets for question in one.questions}
-        whole = subsets[0].model_copy(update={"questions": list(questions.values())})
-        paths[source] = INPUTS / f"codebook_{number}.json"
-        write_json(folder / paths[source], whole.model_dump(mode="json", exclude_defaults=True))
-    return paths
-
-
-def _withheld(template: str) -> str:
-    """A template can quote the corpus as examples. Its digest still tells versions apart."""
-    return f"{_WITHHELD}{digest(template)}" if template else ""

@@ -12,16 +12,33 @@ from intercoder.errors import UserError
 WithoutTexts = Annotated[
     bool, typer.Option("--without-texts", help="Leave out texts, prompts, replies and quotations.")
 ]
+WithNames = Annotated[
+    bool,
+    typer.Option("--with-names", help="Keep the coders' names and notes, and their own files."),
+]
+AllowQuotations = Annotated[
+    bool,
+    typer.Option(
+        "--allow-quotations", help="Without the texts, keep open answers and ids that quote them."
+    ),
+]
 
 
 def archive(
-    output: Annotated[Path, typer.Argument(metavar="OUT.zip", help="The file to write.")],
+    output: Annotated[
+        Path,
+        typer.Argument(metavar="OUT.zip", help="The file to write. OUT.html is the report alone."),
+    ],
     config_file: ConfigArgument = None,
     without_texts: WithoutTexts = False,
+    with_names: WithNames = False,
+    allow_quotations: AllowQuotations = False,
 ) -> None:
-    """Pack a finished study into a replication package that reproduces it offline."""
-    from intercoder.archive.build import build_archive
+    """Pack a finished study into a replication package, or its report for passing on."""
+    from intercoder.archive.build import Wishes, build_archive
 
-    if output.suffix.lower() != ".zip" or output.is_dir():
+    if output.suffix.lower() not in (".zip", ".html") or output.is_dir():
         raise UserError(f"{output}: name the archive first, as in `intercoder archive study.zip`.")
-    console.say(build_archive(load_config(config_file), output, without_texts=without_texts))
+    only_report = output.suffix.lower() == ".html"
+    wishes = Wishes(without_texts or only_report, with_names, allow_quotations, only_report)
+    console.say(build_archive(load_config(config_file), output, wishes))

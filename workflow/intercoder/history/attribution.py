@@ -182,7 +182,7 @@ async def _files_with_answers(
         keys = [key for row in rows for key in row.request.split()]
         if keys and all(row.status != "error" for row in rows):
             # All of a text's responses were needed, so the newest file tells.
-            files.add(max(_name(path) for key in keys for path, _ in cache._candidates(key)))
+            files.add(max(_name(path) for key in keys if (path := cache.file_of(key))))
             if (texts := texts + 1) == _ENOUGH_TEXTS:
                 break
     return files

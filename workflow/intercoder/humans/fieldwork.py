@@ -47,6 +47,8 @@ class Fieldwork(Strict):
     extras: list[str] = []
     # What tells this sample from another.
     sample: str = ""
+    # Sampled texts that the corpus no longer holds.
+    gone: int = 0
     # Texts handed to a coder, in the part that the figures are on, and those not begun.
     assigned: int = 0
     outstanding: int = 0
@@ -89,8 +91,12 @@ def fieldwork_of(
     sample: Sample | None,
     decisions: Decisions,
     wording_of: WordingOf | None,
+    gone: Set[str] = frozenset(),
 ) -> Fieldwork:
-    """`humans` holds all that is not sealed, and `left_out` the texts outside the figures."""
+    """`humans` holds all that is not sealed, and `left_out` the texts outside the figures.
+
+    `gone` are the sampled texts that have left the corpus.
+    """
     rounds = _latest_rounds(humans)
     begun = humans.texts_by_coder
 
@@ -121,6 +127,7 @@ def fieldwork_of(
                 if count and question in dict(wording):
                     worded[wording][question] += count
     drawn = [text for text in sample.texts if text.id not in left_out] if sample else []
+    drawn = [text for text in drawn if text.id not in gone]
     assigned = [text.id in begun.get(coder, ()) for text in drawn for coder in text.coders]
     test = sample.part("test") if sample else set()
     recoded = _recoded(humans)
@@ -131,6 +138,7 @@ def fieldwork_of(
         test=sorted(test),
         extras=sorted(sample.extras) if sample else [],
         sample=f"{sample.seed} {sample.texts[0].drawn_as}" if sample and sample.texts else "",
+        gone=len(gone),
         assigned=len(assigned),
         outstanding=assigned.count(False),
         answers=counted,

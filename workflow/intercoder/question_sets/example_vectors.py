@@ -1,4 +1,4 @@
-"""The embeddings of the example questions, kept in the cache so that a rerun needs no model."""
+"""The embeddings of the example questions, kept so that a rerun needs no model."""
 
 import base64
 from collections.abc import Sequence
@@ -13,8 +13,9 @@ from intercoder.stats.resampling import Floats
 
 
 class ExampleVectors:
-    def __init__(self, cache: Path, model: str) -> None:
-        self._cache, self._store, self._source = cache, Store(cache), Source("embedding", model)
+    def __init__(self, folders: Sequence[Path], model: str) -> None:
+        self._folder, self._store = folders[0], Store(*folders)
+        self._source = Source("embedding", model)
 
     def are_stored(self, examples: Sequence[str]) -> bool:
         return self._store.read(self._source, examples).keys() == set(examples)
@@ -23,18 +24,16 @@ class ExampleVectors:
         """A row of length 1 for each. The model embeds only those that are not stored."""
         found = self._store.read(self._source, examples)
         if missing := [example for example in examples if example not in found]:
-            computed = dict(zip(missing, self._source.compute(missing), strict=True))
-            self._store.add(self._source, computed)
-            found |= computed
+            found |= self._store.compute(self._source, missing)
         rows = [np.frombuffer(base64.b64decode(found[example]), "<f4") for example in examples]
         vectors = np.array(rows, dtype=np.float64)
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors / np.where(lengths > 0, lengths, 1.0)
 
     def copy(self, examples: Sequence[str], target: Path) -> None:
-        """Into another cache folder."""
+        """Into another folder."""
         if self._store.copy(self._source, examples, target) < len(set(examples)):
             raise UserError(
-                f"{self._cache}: the embeddings of some example questions are gone. To restore "
+                f"{self._folder}: the embeddings of some example questions are gone. To restore "
                 "them, run: intercoder run --forcerun question_templates"
             )

@@ -28,11 +28,11 @@ class Phases:
     shows_progress: bool = True
 
     def templates(
-        self, examples: Sequence[str], cache: Path
+        self, examples: Sequence[str], computed: Sequence[Path]
     ) -> list[tuple[list[str], Outcome[Template]]]:
         """For each cluster, the examples that the writer saw and what it made of them."""
         settings, writer = self.roles.settings, self.roles["writer"]
-        vectors = ExampleVectors(cache, settings.embedding_model).of(examples)
+        vectors = ExampleVectors(computed, settings.embedding_model).of(examples)
         picks = picks_by_cluster(examples, vectors, settings.clusters, self.seed)
         made = self._each("Templates written", picks, lambda own: write_template(own, writer))
         return list(zip(picks, made, strict=True))

@@ -1,14 +1,20 @@
 """The steps that fit a classifier and let it code a shard, and what a dry run says of it."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from intercoder.coding.asking import for_each
 from intercoder.coding.classifier.answers import TRAINING_COLUMNS, Doubt, classify, training_rows
 from intercoder.coding.classifier.saving import saving
-from intercoder.coding.classifier.store import Embeddings, fit_file, read_arrays, write_arrays
+from intercoder.coding.classifier.store import (
+    Embeddings,
+    fit_file,
+    read_arrays,
+    stored_fit,
+    write_arrays,
+)
 from intercoder.coding.classifier.student import Lesson, Student
 from intercoder.coding.coder import Coder
 from intercoder.coding.survey import answers_in_cache
@@ -27,21 +33,21 @@ from intercoder.study.unit import Unit
 
 @step
 def train_classifier(job: Job) -> None:
-    run, cache = job.study.runs[job.run], job.study.config.cache
+    run, computed = job.study.runs[job.run], job.study.config.computed_in
     units = list(read_corpus([job.input["texts"]]))
     lesson = Lesson(run, units, read_answers(job.input["teacher"], {unit.id for unit in units}))
-    stored = fit_file(cache, lesson.key)
-    if not (arrays := read_arrays(stored)):
-        write_arrays(stored, arrays := Student.learn(lesson, cache).arrays)
+    if not (arrays := stored_fit(lesson.key, computed)):
+        arrays = Student.learn(lesson, *computed).arrays
+        write_arrays(fit_file(computed[0], lesson.key), arrays)
     write_arrays(job.output["fit"], arrays)
-    rows = training_rows(lesson, Student(run, arrays, cache))
+    rows = training_rows(lesson, Student(run, arrays, *computed))
     write_csv(job.output["table"], TRAINING_COLUMNS, rows)
 
 
 @step
 def classify_shard(job: Job) -> None:
     run, units = job.study.runs[job.run], list(read_corpus([job.input["texts"]]))
-    student = Student(run, read_arrays(job.input["fit"]), job.study.config.cache)
+    student = Student(run, read_arrays(job.input["fit"]), *job.study.config.computed_in)
     with ModelAccess(job) as access:
         rows = list(classify(run, student, units, partial(_ask, job, access)))
         access.write_receipt(is_shard=True)
@@ -78,11 +84,12 @@ def forecast(name: str, study: Study, stage: Stage, cache: ResponseCache) -> Ite
         training = list(read_corpus([stage.files[f"training/{name}"]]))
         corpus = study.text_count - len(read_json(stage.files["empty_texts"]))
         count = sum(bool(unit.text.strip()) for unit in read_corpus([taught]))
-        yield from (f"  {line}" for line in saving(run, training, count, corpus, cache))
+        lines = saving(run, training, count, corpus, cache, study.config.computed_in)
+        yield from (f"  {line}" for line in lines)
 
 
 def classified_from_cache(
-    name: str, run: Run, stage: Stage, cache: ResponseCache
+    name: str, run: Run, stage: Stage, cache: ResponseCache, computed: Sequence[Path] = ()
 ) -> Iterator[AnswerRow]:
     """Nothing is asked or fitted, so there is none before the classifier has run as it is now."""
     assert run.teacher
@@ -98,17 +105,17 @@ def classified_from_cache(
 
     training = list(read_corpus([stage.files[f"training/{name}"]]))
     lesson = Lesson(run, training, told(run.teacher, training))
-    if arrays := read_arrays(fit_file(cache.folder, lesson.key)):
-        student = Student(run, arrays, cache.folder)
+    if arrays := stored_fit(lesson.key, computed or [Path("resources/computed")]):
+        student = Student(run, arrays, *computed or [Path("resources/computed")])
         for shard in stage.texts:
             yield from classify(run, student, list(read_corpus([shard])), ask)
 
 
 def copy_fits(study: Study, stage: Stage, layout: Layout, target: Path) -> None:
-    """Into another cache: the last run's classifiers, and the embeddings of the corpus."""
+    """Into another folder: the last run's classifiers, and the embeddings of the corpus."""
     for name, run in study.runs.items():
         if run.settings.teacher and (arrays := read_arrays(layout.of_run(name, "classifier.npz"))):
             write_arrays(fit_file(target, str(arrays["key"])), arrays)
         for shard in stage.texts if run.settings.embedding_model else ():
             texts = [unit.text for unit in read_corpus([shard])]
-            Embeddings(run.settings, study.config.cache).copy(texts, target)
+            Embeddings(run.settings, *study.config.computed_in).copy(texts, target)

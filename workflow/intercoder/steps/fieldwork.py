@@ -40,7 +40,8 @@ def stage_fieldwork(
     if sample and config.split == "test":
         left_out = {*left_out, *sample.part("pilot")}
     had = wordings_had(humans, sheets, codebook)
-    work = fieldwork.fieldwork_of(humans, left_out, codebook, sample, decisions, had)
+    gone = {text.id for text in sample.texts if not known.texts.get(text.id)} if sample else set()
+    work = fieldwork.fieldwork_of(humans, left_out, codebook, sample, decisions, had, gone)
     if others:
         had = wordings_had(others, sheets, codebook)
         own = fieldwork.fieldwork_of(others, set(), codebook, None, decisions, had)

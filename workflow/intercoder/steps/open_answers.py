@@ -32,7 +32,7 @@ def stage_open_answers(study: Study, stage: Stage, problems: Problems) -> list[s
         )
     for note in lacking(scorer.components):
         problems.warn(_SECTION, f"{note}.")
-    store, sources = Store(config.cache), sources_of(scorer.components)
+    store, sources = Store(*config.computed_in), sources_of(scorer.components)
     if judge := Entailments.of(scorer, store):
         sources.append(judge.source)
     for source in sources:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,7 +57,7 @@ def score_open_answers(job: Job) -> None:
     }
     everything = sorted({answer for own in answers.values() for answer in own})
     folder.mkdir(parents=True, exist_ok=True)
-    store = Store(config.cache)
+    store = Store(*config.computed_in)
     profiles, notes = build_profiles(everything, scorer.components, store, job.log)
     judge = Entailments.of(scorer, store, job.log, MAX_JUDGED_PAIRS)
     columns = [*KEY_COLUMNS, "answer", "other_answer", *score_columns(scorer), "note"]
@@ -71,8 +71,8 @@ def score_open_answers(job: Job) -> None:
     write_json(folder / _USED, used | judged)
 
 
-def copy_used_outputs(scores: Path, cache: Path, target: Path) -> int:
-    """Copies the stored outputs that a finished study rests on into the cache folder `target`.
+def copy_used_outputs(scores: Path, folders: Sequence[Path], target: Path) -> int:
+    """Copies the stored outputs that a finished study rests on into the folder `target`.
 
     Returns their number, which is 0 for a study that scores no open answers.
     """
@@ -83,11 +83,11 @@ def copy_used_outputs(scores: Path, cache: Path, target: Path) -> int:
     sources = sources_of(ComponentSettings.model_validate(used["components"]))
     wanted = dict.fromkeys(sources, texts)
     wanted |= {Source("entailment", name): set(own) for name, own in used.get("judged", {}).items()}
-    copied = sum(Store(cache).copy(source, keys, target) for source, keys in wanted.items())
+    copied = sum(Store(*folders).copy(source, keys, target) for source, keys in wanted.items())
     if copied < sum(map(len, wanted.values())):
         raise UserError(
-            f"{cache}: the models' outputs for some open answers are gone. To restore them, run: "
-            "intercoder run --forcerun score_open_answers"
+            f"{folders[0]}: the models' outputs for some open answers are gone. To restore them, "
+            "run: intercoder run --forcerun score_open_answers"
         )
     return copied
 

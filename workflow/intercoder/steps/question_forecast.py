@@ -1,6 +1,6 @@
 """What a question set would send, as far as the cache lets it be known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from intercoder.coding.forecast import Forecast
@@ -31,7 +31,7 @@ def forecast(study: Study, stage: Stage, cache: ResponseCache) -> Iterator[str]:
     if settings := config.question_set:
         passages = store.PASSAGES.load(stage.files["passages"])
         phases = Phases(Roles(settings, connect), passages, config.seed, False)
-        unknown = list(_walk(phases, stage.files, settings, config.cache))
+        unknown = list(_walk(phases, stage.files, settings, config.computed_in))
     for name, one in counts.items():
         line = f"{count_of(len(one.cached), 'request')} cached, {len(one.needed):,} to send."
         yield f"{name}: {line} {one.price() if one.needed else ''}".strip()
@@ -41,7 +41,7 @@ def forecast(study: Study, stage: Stage, cache: ResponseCache) -> Iterator[str]:
 
 
 def _walk(
-    phases: Phases, staged: dict[str, Path], settings: QuestionSet, cache: Path
+    phases: Phases, staged: dict[str, Path], settings: QuestionSet, computed: Sequence[Path]
 ) -> Iterator[str]:
     """Goes as far as the cache allows, and says what lies beyond."""
     if settings.questions:
@@ -49,7 +49,7 @@ def _walk(
     else:
         if settings.examples:
             examples = store.EXAMPLES.load(staged["examples"])
-            made = [outcome for _, outcome in phases.templates(examples, cache)]
+            made = [outcome for _, outcome in phases.templates(examples, computed)]
             is_open = any(outcome.status == OPEN for outcome in made)
             templates = [] if is_open else with_distinct_names([o.value for o in made if o.value])
         else:

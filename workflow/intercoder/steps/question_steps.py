@@ -37,7 +37,9 @@ def _asking(job: Job, name: str) -> Iterator[Phases]:
 @step
 def make_templates(job: Job) -> None:
     with _asking(job, "templates") as phases:
-        made = phases.templates(store.EXAMPLES.load(job.input["examples"]), job.study.config.cache)
+        made = phases.templates(
+            store.EXAMPLES.load(job.input["examples"]), job.study.config.computed_in
+        )
     templates = with_distinct_names([outcome.value for _, outcome in made if outcome.value])
     if not templates:
         raise UserError(

@@ -56,7 +56,9 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
         if name in staged:
             write_text(folder / file, staged[name].read_bytes().decode())
     for run in study.runs:
-        rows = (row.without_words() for row in read_answers(layout.answers(run)))
+        # The keys show which texts shared a request.
+        answers = read_answers(layout.answers(run))
+        rows = (row.without_words()._replace(request=row.request) for row in answers)
         write_csv(folder / "runs" / run / "answers.csv", AnswerRow._fields, rows)
         shutil.copyfile(layout.run(run) / "requests.csv", folder / "runs" / run / "requests.csv")
         if study.config.robustness and run in study.config.model_runs:

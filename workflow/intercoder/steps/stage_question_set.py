@@ -118,7 +118,7 @@ def _stage_inputs(settings: QuestionSet, config: Config, stage: Stage, problems:
         stage.write("questions", store.QUESTIONS.dumps(items))
     elif settings.examples:
         examples = read_examples(settings.examples, config.encoding_of(settings.examples))
-        if not ExampleVectors(config.cache, settings.embedding_model).are_stored(examples):
+        if not ExampleVectors(config.computed_in, settings.embedding_model).are_stored(examples):
             require_local_extra("Embedding `examples`")
         stage.write("examples", store.EXAMPLES.dumps(examples))
     else:

@@ -1,11 +1,12 @@
 """What a dry run says of a classifier: how much of the teacher's work it saves."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.coding.classifier.answers import doubts
-from intercoder.coding.classifier.store import fit_file, read_arrays
+from intercoder.coding.classifier.store import stored_fit
 from intercoder.coding.classifier.student import Lesson, Student
 from intercoder.coding.survey import survey
 from intercoder.errors import count_of
@@ -26,7 +27,12 @@ class _Work(NamedTuple):
 
 
 def saving(
-    run: Run, training: list[Unit], taught: int, corpus: int, cache: ResponseCache
+    run: Run,
+    training: list[Unit],
+    taught: int,
+    corpus: int,
+    cache: ResponseCache,
+    computed: Sequence[Path],
 ) -> Iterator[str]:
     """The teacher codes `taught` of the corpus's texts. The random `training` stand for all."""
     assert run.teacher
@@ -38,13 +44,13 @@ def saving(
     requests, dollars = work.requests, work.dollars
     if run.settings.ask_teacher_below:
         lesson = Lesson(run, training, work.answers)
-        if not (arrays := read_arrays(fit_file(cache.folder, lesson.key))):
+        if not (arrays := stored_fit(lesson.key, computed)):
             yield (
                 f"That saves up to {_amount(work, rest)}, less those for the texts that go back "
                 f"to {name}. To learn how many, run once without `ask_teacher_below`."
             )
             return
-        guesses = Student(run, arrays, cache.folder).guesses(training)
+        guesses = Student(run, arrays, *computed).guesses(training)
         back = [asyncio.run(_work(*doubt, cache)) for doubt in doubts(run, training, guesses)]
         again = _Work([], sum(one.requests for one in back), sum(one.dollars for one in back))
         yield f"Texts that go back to {name} need {_amount(again, rest)}, cached or not."

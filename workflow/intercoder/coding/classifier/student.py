@@ -69,11 +69,12 @@ class Lesson:
 
 
 class Student:
-    def __init__(self, run: Run, arrays: Arrays, cache: Path) -> None:
-        self._run, self.arrays, self._cache = run, arrays, cache
+    def __init__(self, run: Run, arrays: Arrays, *folders: Path) -> None:
+        """`folders` are those of its embeddings."""
+        self._run, self.arrays, self._folders = run, arrays, folders
 
     @classmethod
-    def learn(cls, lesson: Lesson, cache: Path) -> Self:
+    def learn(cls, lesson: Lesson, *folders: Path) -> Self:
         from intercoder.coding.classifier.tfidf import Tfidf
 
         run, texts = lesson.run, [unit.text for unit in lesson.units]
@@ -82,7 +83,7 @@ class Student:
             terms = Tfidf.fit(texts)
             listed = json.dumps([terms.words, terms.sequences]).encode()
             arrays |= {"terms": np.frombuffer(listed, np.uint8), "idf": terms.idf}
-        student = cls(run, arrays, cache)
+        student = cls(run, arrays, *folders)
         features, folds = student._features(texts), np.array(lesson.folds)
         for at, question in enumerate(run.codebook.questions):
             answers = lesson.answers(question)
@@ -121,7 +122,7 @@ class Student:
 
     def _features(self, texts: Sequence[str]) -> Any:
         if self._run.settings.embedding_model:
-            return Embeddings(self._run.settings, self._cache).of(texts)
+            return Embeddings(self._run.settings, *self._folders).of(texts)
         return self._tfidf.of(texts)
 
     @cached_property

@@ -46,6 +46,8 @@ def _sample(record: StudyRecord) -> Words:
         yield f"Of the sampled {record.noun}s, {draw.overlap:,} went to several coders"
         alone = draw.size - draw.overlap
         yield f" and {alone:,}, by design, to one. " if alone else ". "
+        if gone := record.fieldwork.gone:
+            yield f"The corpus no longer holds {gone:,} of them. "
         if past.grown_from:
             yield (
                 f"The sample had {record.count(past.grown_from)} when results were first "

@@ -48,7 +48,7 @@ def _run(record: StudyRecord, name: str) -> Words:
     yield from classifier.of_teacher(record, name)
     if len(run.codebook.questions) < len(record.study.questions):
         yield f"It was asked only {listed(one.name for one in run.codebook.questions)}. "
-    yield from procedure(run, record.noun)
+    yield from procedure(run, record.noun, usage.get("texts_sharing_requests", 0))
     yield from examples(record, run)
     yield failures(usage)
     yield from _probabilities(record, name)
@@ -63,7 +63,10 @@ def _run(record: StudyRecord, name: str) -> Words:
     if usage["cut"]:
         yield f"For {count_of(usage['cut'], 'answer')} the model saw only the start of the text. "
     if cut := usage["requests_with_few_prompt_tokens"]:
-        yield f"By its count of tokens, the server probably cut {count_of(cut, 'prompt')} short. "
+        yield (
+            f"By its count of tokens, the server cut {count_of(cut, 'prompt')} short; we did not "
+            "use the replies to these. "
+        )
     yield from _cost(run, usage)
 
 
@@ -125,7 +128,19 @@ def parameters(run: Run) -> str:
     )
 
 
-def procedure(run: Run, noun: str) -> Iterator[str]:
+def procedure(run: Run, noun: str, copies: int = 0) -> Iterator[str]:
+    """`copies` are the units whose requests were another's."""
+    if run.settings.metadata_only:
+        yield "The model was shown the texts' metadata, and not the texts. "
+    yield from _asking(run, f"distinct {noun}" if copies else noun)
+    if copies:
+        yield (
+            f"Where {noun}s were the same as the model saw them, it was asked once: "
+            f"{count_of(copies, noun)} took the answers of another. "
+        )
+
+
+def _asking(run: Run, noun: str) -> Iterator[str]:
     settings, questions = run.settings, run.codebook.questions
     if settings.can.scores:
         yield from _scoring(run)
@@ -184,8 +199,11 @@ def _scoring(run: Run) -> Iterator[str]:
         yield "The model scored the likelihood of each option, and the most likely was its answer. "
     if any(question.kind.is_set for question in scored):
         yield "Where several options can apply, it scored yes against no for each of them. "
-    if (scored or marked) and run.settings.is_calibrated:
-        yield "The scores of the same prompt without a text were subtracted first. "
+    if run.settings.is_calibrated and any(not question.kind.is_set for question in scored):
+        yield (
+            "Where one option applies, the scores of the same prompt without a text were "
+            "subtracted first. "
+        )
     if written := [question.name for question in questions if question not in scored]:
         yield f"It wrote its answers to {listed(written)}. "
 

@@ -1,0 +1,123 @@
+"""Writes anew the texts and codebooks of files that also hold coders' names or ratings."""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from intercoder.archive.inputs import INPUTS
+from intercoder.archive.pseudonyms import Pseudonyms
+from intercoder.archive.quotations import strings_in
+from intercoder.errors import Problems
+from intercoder.files import json_line, read_json, replacing, write_json
+from intercoder.formats.folders import files_in
+from intercoder.formats.names import fold, fold_header
+from intercoder.formats.refi.project import PROJECT_SUFFIXES
+from intercoder.steps.metadata import read_metadata
+from intercoder.steps.staging import Stage
+from intercoder.study.codebook import Codebook
+from intercoder.study.config import Config
+from intercoder.study.study import Study
+from intercoder.study.texts import named_columns, read_texts
+
+TEXTS = INPUTS / "texts_as_read.jsonl"
+
+
+def rating_files(config: Config) -> set[Path]:
+    sources = [*config.ratings, *config.gold]
+    return {Path(file).resolve() for source in sources for file in files_in(source)}
+
+
+def is_mixed(file: Path, config: Config, names: Pseudonyms) -> bool:
+    """A workbook or a project can hold far more than what is read from it."""
+    if file.resolve() in rating_files(config) or file.suffix.lower() in PROJECT_SUFFIXES:
+        return True
+    if not file.is_file() or not zipfile.is_zipfile(file):
+        return False
+    with zipfile.ZipFile(file) as parts:
+        contents = (parts.read(part).decode(errors="replace") for part in parts.namelist())
+        return any(map(names.named_in, contents))
+
+
+def columns_left_out(study: Study, stage: Stage, names: Pseudonyms) -> set[str]:
+    """Of a table with ratings, all that the study does not use. Else those that name coders."""
+    config, columns = study.config, read_metadata(stage.files["metadata"]).columns
+    if not config.texts or config.texts.is_dir():
+        return set()
+    unused = columns.keys() - set(_used_columns(study, stage, list(columns)))
+    if config.texts.resolve() in rating_files(config):
+        return unused
+    coders = {fold(name) for name in names.of if names.named_in(name)}
+    return {
+        column
+        for column in unused
+        if names.named_in(column)
+        or not coders.isdisjoint(fold(cell) for cell in set(columns[column]) if cell)
+    }
+
+
+def write_texts(config: Config, left_out: set[str], folder: Path) -> dict[str, object]:
+    """Returns the settings that differ in the archive."""
+    id_column, text_columns = config.id_column or "text_id", config.text_column or ["text"]
+    with replacing(folder / TEXTS) as file:
+        for text in read_texts(config, Problems()):
+            kept = {column: cell for column, cell in text.meta.items() if column not in left_out}
+            words = text.channels or {text_columns[0]: text.text}
+            file.write(json_line({id_column: text.id} | words | kept))
+    return {
+        "texts": folder / TEXTS,
+        "id_column": id_column,
+        "date_order": None,
+        "date_language": None,
+    }
+
+
+def write_codebooks(
+    study: Study, folder: Path, cleaned: Callable[[Any], Any] = lambda codebook: codebook
+) -> dict[Path | None, Path]:
+    """As they were read. Returns the file for each that a run names, and under None the study's."""
+    read: dict[Path | None, list[Codebook]] = {None: [study.codebook] if study.codebook else []}
+    for run in study.runs.values():
+        if run.settings.codebook:
+            read.setdefault(run.settings.codebook, []).append(run.codebook)
+    paths = {}
+    for number, (source, subsets) in enumerate(read.items(), 1):
+        questions = {question.id: question for one in subsets for question in one.questions}
+        whole = subsets[0].model_copy(update={"questions": list(questions.values())})
+        paths[source] = INPUTS / f"codebook_{number}.json"
+        fields = whole.model_dump(mode="json", exclude_defaults=True)
+        write_json(folder / paths[source], cleaned(fields))
+    return paths
+
+
+def with_codebooks(config: Config, study: Study, paths: dict[Path | None, Path]) -> Config:
+    """`paths` are those of `write_codebooks`."""
+    runs = {}
+    for name, run in study.runs.items():
+        own = run.settings.codebook
+        asked = {"codebook": own and paths[own], "questions": list(run.codebook.by_id)}
+        runs[name] = config.runs[name].model_copy(update=asked)
+    changed = {"codebook": paths[None], "codebook_columns": {}, "questions": [], "runs": runs}
+    return config.model_copy(update=changed)
+
+
+def _used_columns(study: Study, stage: Stage, columns: list[str]) -> Iterator[str]:
+    config = study.config
+    named = {*named_columns(config), *config.analysed_among(columns)}
+    named |= {"year", "month"} if config.date_column else set()
+    for name in stage.files.keys() & {"split", "design"}:
+        named.update(strings_in(_values(read_json(stage.files[name]))))
+    wanted = set(map(fold_header, named))
+    templates = "\n".join(run.template for run in study.runs.values())
+    for column in columns:
+        is_shown = re.search(rf"meta(\.get)?\W+{re.escape(column)}\b", templates, re.IGNORECASE)
+        if is_shown or fold_header(column) in wanted:
+            yield column
+
+
+def _values(value: Any) -> Any:
+    """Without keys, and without the coders, after whom a column may be named."""
+    if isinstance(value, dict):
+        return [_values(inner) for key, inner in value.items() if key != "coders"]
+    return list(map(_values, value)) if isinstance(value, list) else value

@@ -1,0 +1,96 @@
+"""Copies a study into a folder in which it runs offline."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from intercoder.archive import mixed_files, ratings
+from intercoder.archive.history import copy_looks, copy_trials
+from intercoder.archive.inputs import HISTORY, INPUTS, copy_inputs, write_config
+from intercoder.archive.pseudonyms import Pseudonyms
+from intercoder.archive.responses import copy_computed, copy_responses
+from intercoder.files import file_digest, read_json, write_text
+from intercoder.history.store import History
+from intercoder.steps.fieldwork import read_fieldwork
+from intercoder.steps.past import history_of
+from intercoder.steps.prepare import prepare
+from intercoder.steps.split import hidden_texts
+from intercoder.steps.staging import Stage, scratch_stage
+from intercoder.study.config import Config
+from intercoder.study.study import Study
+
+NOTES = INPUTS / "methods_notes.md"
+
+
+class Copied(NamedTuple):
+    responses: int
+    names: Pseudonyms
+    # The number of texts whose ratings stayed behind.
+    sealed: int
+    # Of the texts' table, those that stayed behind.
+    columns: set[str]
+    # Names that the codebook or a template holds. Changing those would change every request.
+    still_named: list[str]
+
+
+def copy_study(config: Config, folder: Path, *, with_names: bool) -> Copied:
+    with scratch_stage() as stage:
+        study = Study.model_validate(prepare(config, stage).study)
+        history, sealed = history_of(config, stage.files), hidden_texts(stage.files.get("split"))
+        names = Pseudonyms({})
+        if not with_names and (coders := set(ratings.coders_of(study, stage, history))):
+            names = Pseudonyms.drawn(coders, config.history)
+        own, columns = config, set[str]()
+        if ratings.has_coders(config) and (sealed or not with_names):
+            own = ratings.write_ratings(study, stage, names, folder)
+            own, columns = _without_mixed_files(own, study, stage, names, folder)
+        if names.of:
+            own = _without_names(own, names, folder)
+        write_config(copy_inputs(own, folder), folder)
+        _copy_history(study, stage, names, own, History(folder / HISTORY))
+        copy_computed(study, stage, folder)
+    worded = [study.model_dump_json(include={"codebook"})]
+    worded += [run.model_dump_json(include={"codebook", "template"}) for run in study.runs.values()]
+    named = names.named_in(" ".join(worded).replace("\\n", " "))
+    return Copied(copy_responses(config, folder), names, len(sealed), columns, named)
+
+
+def _without_mixed_files(
+    own: Config, study: Study, stage: Stage, names: Pseudonyms, folder: Path
+) -> tuple[Config, set[str]]:
+    config, columns = study.config, mixed_files.columns_left_out(study, stage, names)
+    if config.texts and (columns or mixed_files.is_mixed(config.texts, config, names)):
+        own = own.model_copy(update=mixed_files.write_texts(config, columns, folder))
+    codebooks = filter(None, [config.codebook, *(run.codebook for run in config.runs.values())])
+    if any(mixed_files.is_mixed(file, config, names) for file in codebooks):
+        paths = mixed_files.write_codebooks(study, folder)
+        own = mixed_files.with_codebooks(own, study, {k: folder / v for k, v in paths.items()})
+    return own, columns
+
+
+def _without_names(config: Config, names: Pseudonyms, folder: Path) -> Config:
+    if config.question_set and config.question_set.ratings:
+        ratings.write_question_ratings(config, names, target := folder / ratings.QUESTION_RATINGS)
+        asked = config.question_set.model_copy(update={"ratings": target})
+        config = config.model_copy(update={"question_set": asked})
+    if config.methods_notes.exists():
+        notes = config.methods_notes.read_text("utf-8-sig", errors="replace").splitlines()
+        lines = ("[Left out, since it names a coder.]" if names.named_in(n) else n for n in notes)
+        write_text(folder / NOTES, "".join(f"{line}\n" for line in lines))
+        config = config.model_copy(update={"methods_notes": folder / NOTES})
+    return config
+
+
+def _copy_history(
+    study: Study, stage: Stage, names: Pseudonyms, own: Config, target: History
+) -> None:
+    """`own` is the archive's config."""
+    if not study.codebook:
+        return
+    files, asked = stage.files, study.codebook.by_id
+    history = history_of(study.config, files)
+    packed = own.recorded_ratings / "ratings.csv" if own.recorded_ratings else files["ratings"]
+    digests = file_digest(files["ratings"]), file_digest(packed)
+    copy_trials(history.records(asked).values(), digests, target)
+    coders = read_fieldwork(files["fieldwork"]).coders
+    looks = history.looks_about(asked, read_json(files["marks"]), coders)
+    copy_looks(looks, history, names, hidden_texts(files["split"]), target)
