@@ -3,6 +3,7 @@
 import base64
 import io
 
+import numpy as np
 import pytest
 from PIL import Image
 from scipy.stats import binomtest
@@ -10,7 +11,9 @@ from scipy.stats import binomtest
 from intercoder.errors import Problems, UserError
 from intercoder.question_sets.humans import marked, read_ratings
 from intercoder.question_sets.items import Item
+from intercoder.question_sets.leaderboard import accuracy_interval
 from intercoder.question_sets.summary import describe
+from intercoder.stats.resampling import Resamples
 from support.question_models import (
     THINGS,
     build,
@@ -94,6 +97,17 @@ def test_intervals_resample_texts_and_not_questions(tmp_path, server):
     (row,) = study.rows("question_set/leaderboard.csv", subset="all", run="half")
     # A quarter of the resamples hold only the one text, and a quarter only the other.
     assert (row["accuracy"], row["ci_low"], row["ci_high"]) == ("0.5", "0.0", "1.0")
+
+
+@pytest.mark.parametrize("texts", [3, 9])
+def test_the_interval_covers_where_few_texts_differ_in_difficulty(texts):
+    dice, drawn = np.random.default_rng(1), Resamples(texts, 100, 1)
+    of_text, covered = np.repeat(np.arange(texts), 18), 0
+    for _ in range(300):
+        right = dice.random(len(of_text)) < dice.beta(2.1, 0.9, texts)[of_text]
+        low, high = accuracy_interval(right.astype(float), of_text, drawn)
+        covered += low <= 0.7 <= high
+    assert 0.93 <= covered / 300 <= 0.99
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from intercoder.question_sets.humans import Rating, marked
 from intercoder.question_sets.items import TEST, Item, Passage
 from intercoder.question_sets.roles import Role
 from intercoder.stats.proportions import plain
-from intercoder.stats.resampling import Resamples
+from intercoder.stats.resampling import Floats, Ints, Resamples
 from intercoder.study.question_set_config import LeaderboardRun, QuestionSet, identity
 
 COLUMNS = [
@@ -33,7 +33,6 @@ COLUMNS = [
     "note",
 ]
 LEFT_OUT = "left out"
-_FEW_TEXTS = 10
 
 
 @dataclass(frozen=True)
@@ -109,18 +108,16 @@ def _cells(
     marks = [entrant.marks[item.id] for item in items]
     of_text = np.array([texts[item.text_id] for item in items])
     right = np.array([mark or 0.0 for mark in marks])
-    estimate, alone = drawn.mean(right, of_text), plain(right, share=True)
     failed, n_texts = marks.count(None), len(set(of_text))
-    # Resampling alone gives a perfect score, or a single text, an interval of no width.
-    ends = [alone.low, alone.high, *(estimate.interval or ())]
+    low, high = accuracy_interval(right, of_text, drawn)
     has_interval = entrant.kind != "chance"
-    few = f"only {count_of(n_texts, 'text')}, so the interval may be too narrow"
+    alone = "the interval is of this one text, and says nothing of others"
     return {
         "kind": entrant.kind,
         "run": entrant.name,
-        "accuracy": rounded(estimate.value),
-        "ci_low": rounded(min(ends)) if has_interval else None,
-        "ci_high": rounded(max(ends)) if has_interval else None,
+        "accuracy": rounded(float(right.mean())),
+        "ci_low": rounded(low) if has_interval else None,
+        "ci_high": rounded(high) if has_interval else None,
         "n_questions": len(items),
         "n_texts": n_texts,
         "n_failed": failed,
@@ -128,9 +125,25 @@ def _cells(
             f"{count_of(failed, 'failed answer')} counted as wrong" if failed else "",
             entrant.notes.get("", ""),
             entrant.notes.get(subset, ""),
-            few if has_interval and n_texts < _FEW_TEXTS else "",
+            alone if has_interval and n_texts == 1 else "",
         ),
     }
+
+
+def accuracy_interval(right: Floats, of_text: Ints, drawn: Resamples) -> tuple[float, float]:
+    """As far as any of three reaches: the bootstrap's, Wilson's, and Student's over the texts.
+
+    Resampling gives a perfect score an interval of no width, and few texts too narrow a one.
+    """
+    from scipy.special import expit, logit  # Late, since every question set loads this module.
+
+    alone = plain(right, share=True)
+    ends = [alone.low, alone.high, *(drawn.mean(right, of_text).interval or ())]
+    if 0 < (share := alone.estimate) < 1 and 1 < len(set(of_text)) < len(right):
+        reach = plain(right, share=False, documents=of_text).high - share
+        # On the scale of log-odds, which is lopsided as shares are.
+        ends += expit(logit(share) + np.array([-reach, reach]) / (share * (1 - share))).tolist()
+    return min(ends), max(ends)
 
 
 def _entrants(

@@ -70,11 +70,7 @@ def documents(record: StudyRecord) -> Documents:
     notices = [Gap(f"in {notes_file}, {one}".rstrip(".")) for one in filling.unplaced()]
     if "rehearsal" in study.parts:
         notices.insert(0, Gap("this is a rehearsal, not for publication. Run the whole study"))
-    is_clustered = bool(record.corpus.documents)
-    regressions = [
-        journal_table(one, is_clustered=is_clustered)
-        for one in fitted(record.study, record.results)
-    ]
+    regressions = list(map(journal_table, fitted(study, record.results)))
     environment = templates_of_methods()
 
     def render(name: str, spell: Spell, **extra: object) -> str:
