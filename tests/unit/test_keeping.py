@@ -194,6 +194,8 @@ def test_a_step_reads_no_table_that_its_rule_does_not_declare():
     write_text(RESULTS / "robustness.csv", "run\nold\n")
     results = DeclaredResults(command.job("text", TEXT, reads=[TABLE]))
     assert (results.rows("reliability"), results.rows("robustness")) == ([{"run": "m"}], [])
+    own = DeclaredResults(command.job("table", TABLE, "run\nnew\n"))
+    assert own.rows("reliability") == [{"run": "new"}]
 
 
 def test_results_that_another_copy_is_writing_are_refused():

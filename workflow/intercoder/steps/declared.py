@@ -7,7 +7,7 @@ from intercoder.steps.job import Job
 class DeclaredResults(Results):
     def __init__(self, job: Job) -> None:
         super().__init__(job.params.results)
-        self._declared = set(job.input.paths)
+        self._declared = {*job.input.paths, *job.output.paths}
 
     def has(self, table: str) -> bool:
         return self.folder / f"{table}.csv" in self._declared
