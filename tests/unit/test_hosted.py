@@ -138,6 +138,7 @@ def test_equal_and_empty_texts_cost_nothing_but_repeats_do(tmp_path, server):
     code_texts(study, "all_repeats")
     assert server.take_count() == usage(study)["requests"] == 2
     assert usage(study)["answers"] == {"empty": 1, "ok": 11}
+    assert usage(study)["texts_sharing_requests"] == 10
     assert len(study.rows("m/answers_all_repeats.csv")) == 24
 
 

@@ -2,11 +2,20 @@
 #
 # Responses go to the cache, which is no rule's output.
 
+from intercoder.steps import answered
+
 SHARD = f"{RUN}/{{shard}}"
 REPEATED = [run for run in plan.runs if SETTINGS["runs"][run]["repeats"] > 1]
 WITH_PROBABILITIES = [
     run for run in plan.runs if SETTINGS["runs"][run]["probabilities"]
 ]
+
+
+def shares_a_budget(run):
+    """Whether another job could spend the same `max_cost` while this run's batches wait."""
+    has_side_jobs = SETTINGS["audit_codebook"] and SETTINGS["robustness"]
+    has_own_limit = SETTINGS["runs"][run]["max_cost"] is not None
+    return SETTINGS["max_cost"] is not None or bool(has_side_jobs and has_own_limit)
 
 
 rule run_batches:
@@ -22,7 +31,7 @@ rule run_batches:
     conda:
         ENVIRONMENT
     resources:
-        hosted_jobs=int(SETTINGS["max_cost"] is not None),
+        hosted_jobs=lambda wildcards: int(shares_a_budget(run_of(wildcards))),
     params:
         uses=uses("run_batches.py", THIS_RUN, "cache"),
         turns=lambda wildcards: [
@@ -100,6 +109,7 @@ rule merge_answers:
         requests=RUN_DIR / "requests.csv",
         usage=RUN_DIR / "usage.json",
         merged=layout.answers(RUN),
+        answered=answered.record_of(layout, RUN),
         last_tried=layout.of_run(RUN, "last_tried.json"),
         ratings=RUN_DIR / "model_ratings.csv",
         spreadsheet=RUN_DIR / "model_ratings_spreadsheet.csv",
@@ -113,6 +123,7 @@ rule merge_answers:
         runtime=30,
     params:
         uses=uses("merge_answers.py", THIS_RUN, "units", "cache", "on_error"),
+        asked=lambda wildcards: answered.asked(plan, run_of(wildcards)),
     message:
         f"Collecting the answers of {RUN_IN_MESSAGE}."
     script:

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from intercoder import columnar
 from intercoder.coding.cut_prompts import without_cut_answers
@@ -17,6 +19,7 @@ from intercoder.history.configurations import configuration
 from intercoder.history.store import History
 from intercoder.models.context import PromptSize, cut_prompts
 from intercoder.models.usage import ESTIMATE, SUMMED, RequestRow, sum_blocks
+from intercoder.steps.answered import note_answers
 from intercoder.steps.first_answers import FirstAnswers
 from intercoder.steps.job import Job, step
 from intercoder.steps.model_access import require_responses
@@ -37,6 +40,7 @@ def merge_answers(job: Job) -> None:
     write_json(output["usage"], _write_answers(job, cut) | usage)
     write_json(output["last_tried"], configuration(job.run, run))
     History(job.study.config.history).record(job.run, run)
+    note_answers(output["answered"], job.params.asked, output["merged"])
 
 
 @step
@@ -98,7 +102,7 @@ def _write_answers(job: Job, cut: set[str]) -> dict[str, Any]:
         ids, is_split = table["text_id"], job.study.config.splits_texts
         return pc.replace_substring_regex(ids, r"#\d+$", "") if is_split else ids
 
-    counts, unmatched = _Counts(run), []
+    counts, unmatched, asked = _Counts(run), [], [np.empty(0, np.int64)]
     blocks = columnar.merged(job.input.all("answers"), AnswerRow._fields, text_of, job.activity)
     with (
         columnar.parquet_writer(output["merged"], AnswerRow._fields) as keep,
@@ -114,11 +118,23 @@ def _write_answers(job: Job, cut: set[str]) -> dict[str, Any]:
             answers.buffer.write(first.published_lines())
             ratings.buffer.write(first.rating_lines())
             spreadsheet.buffer.write(first.spreadsheet_lines())
+            asked.append(_requests_by_text(block))
             unmatched += first.with_unmatched()
             for row, times in first.counted():
                 counts.add(row, times)
     write_json(output["unmatched"], unmatched_responses(unmatched, run.codebook))
-    return counts.in_all()
+    sharing = sum(map(len, asked)) - len(np.unique(np.concatenate(asked)))
+    return counts.in_all() | ({"texts_sharing_requests": sharing} if sharing else {})
+
+
+def _requests_by_text(block: Table) -> NDArray[np.int64]:
+    """For each text that was asked about, a hash of its requests. Copies get the same."""
+    first = columnar.where(block, "coder", ["0"])
+    first = first.filter(pc.not_equal(first["request"], ""))
+    texts, places = columnar.numbered(first["text_id"])
+    hashes = np.zeros(len(texts), np.int64)
+    np.add.at(hashes, places, np.fromiter(map(hash, first["request"].to_pylist()), np.int64))
+    return hashes
 
 
 class _Counts:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from intercoder.errors import count_of
-from intercoder.files import read_csv, read_json
+from intercoder.files import read_json
 from intercoder.report.results import VERDICTS, Results, describe_answers
 from intercoder.steps.activity import Activity, count_cached, read_activity
 from intercoder.steps.outdated import current_results
@@ -68,15 +68,10 @@ def describe_requests(activities: list[Activity], used: int | None = None) -> st
 
 
 def _headline(plan: Plan) -> Iterator[str]:
-    results = plan.layout.results
-    verdicts = list(read_csv(results / "alt_test.csv"))
-    rows = [
-        row
-        for row in read_csv(results / "reliability.csv")
-        if not row["question_id"]
-        and row["metric"] == "krippendorff_alpha"
-        and row["comparison"] in ("humans", "model_vs_humans")
-    ]
+    results = Results(plan.layout.results)
+    verdicts = results.rows("alt_test")
+    found = (results.figure(run, "", metric="krippendorff_alpha") for run in ("", *plan.runs))
+    rows = list(filter(None, found))
     if rows:
         yield "Krippendorff's alpha, mean over questions [95% interval]:"
     for row in rows:
