@@ -88,7 +88,7 @@ def _rows(study: Study, stage: Stage) -> Iterator[AnswerRow]:
             units = read_corpus(shards_of(name, stage.files).values())
             rows: Iterable[AnswerRow]
             if run.teacher:
-                rows = classified_from_cache(name, run, stage, cache)
+                rows = classified_from_cache(name, run, stage, cache, study.config.computed_in)
             elif run.settings.model:
                 rows = asyncio.run(answers_in_cache(run, units, cache))
             else:
