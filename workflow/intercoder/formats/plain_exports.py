@@ -78,7 +78,7 @@ def _proquest_articles(text: str, file: str) -> Iterator[Article]:
 
 def _proquest_label(line: str) -> str:
     found = _PROQUEST_LINE.match(line.strip())
-    return found[1].casefold() if found else ""
+    return tidy(found[1]).casefold() if found else ""
 
 
 def _proquest_article(lines: Sequence[str], labels: Sequence[str]) -> Article:

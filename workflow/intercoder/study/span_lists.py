@@ -18,6 +18,7 @@ from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
 from intercoder.study.span_offsets import Offsets
 
 _LAYOUT = "passage_lists"
+_HEADINGS = ("id", "annotator", "label")
 _LABEL_STUDIO = Counting(emoji_twice=True, crlf_twice=False)
 # So unlikely a run of unmarked texts at the end was perhaps never reached.
 _UNLIKELY = 0.001
@@ -25,9 +26,14 @@ _SHORTEST_RUN = 5
 
 
 def span_lists(table: Table, known: Known) -> Reading | None:
-    if not any(one.kind.is_span for one in known.codebook.questions) or not (head := table.head(1)):
+    if not any(one.kind.is_span for one in known.codebook.questions):
         return None
-    frame = Frame(table, head[0], known)
+    head = table.head()
+    # Above it, there may be titles.
+    header = next((row for row in head if row.column_named(_HEADINGS) is not None), None)
+    if not (header := header or next(iter(head), None)):
+        return None
+    frame = Frame(table, header, known)
     lists = [at for at in frame.columns if _holds_passages(frame.filled(at))]
     if not lists:
         return None
