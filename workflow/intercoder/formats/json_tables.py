@@ -33,15 +33,16 @@ def json_rows(
     dotted = [one for one in paths if "." in one]
     for record in records():
         keys |= dict.fromkeys(record)
-        nested.update(one for one in dotted if value_at(record, one) is not None)
+        if dotted:
+            nested.update(one for one in dotted if value_at(record, one) is not None)
         if len(keys) > MAX_KEYS:
             raise UserError(f"{path}: its lines have over the limit of {MAX_KEYS:,} keys.")
     inner = [one for one in dict.fromkeys(dotted) if one in nested and one not in keys]
     kept, named = set(filter(keeps_list, [*keys, *inner])), {*paths}
 
     def cell(key: str, value: object) -> str:
-        if key in named and _is_formatted_text(value):
-            value = "".join(one if isinstance(one, str) else one["text"] for one in value)  # type: ignore[attr-defined]
+        if isinstance(value, list) and key in named and _is_formatted_text(value):
+            value = "".join(one if isinstance(one, str) else one["text"] for one in value)
         return whole_characters(_cell(value, key in kept))
 
     def rows() -> Iterator[list[str]]:
@@ -151,10 +152,8 @@ def _object_in(line: str, where: str) -> Record:
     return record
 
 
-def _is_formatted_text(value: object) -> bool:
+def _is_formatted_text(value: list[object]) -> bool:
     """Telegram cuts a message into pieces at each link or bold word."""
-    if not isinstance(value, list):
-        return False
     pieces = [one for one in value if not isinstance(one, str)]
     return bool(pieces) and all(
         isinstance(one, dict) and "type" in one and isinstance(one.get("text"), str)

@@ -1,23 +1,16 @@
-"""A corpus in a table, with a row per text."""
+"""A corpus in a table: which of its rows are texts, and which column holds their ids."""
 
-import datetime
 import itertools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from intercoder.errors import Problems, UserError, count_of, place
-from intercoder.formats.dates import FIRST_TWO_DIGIT_YEAR, iso_date, year_and_month
+from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.json_tables import JSON_SUFFIXES, read_records, strings_in
-from intercoder.formats.missing import is_missing_mark
 from intercoder.formats.names import (
-    did_you_mean,
     excerpt,
     fold_header,
-    plain_id,
-    plain_number,
     some_of,
     tidy,
 )
@@ -30,11 +23,9 @@ from intercoder.formats.tables import (
     Table,
     find_header,
     read_tables,
-    refuse_repeated_columns,
 )
 from intercoder.study.coded_rows import merge_coded_rows
 from intercoder.study.config import Config
-from intercoder.study.metadata_values import scale_labels
 from intercoder.study.rating_roles import may_name_coders, names_coders
 from intercoder.study.row_ids import (
     ContentIds,
@@ -45,53 +36,52 @@ from intercoder.study.row_ids import (
     is_id_heading,
     is_row_number,
 )
+from intercoder.study.text_rows import (
+    ID,
+    ROUNDED_NUMBER,
+    channels_of,
+    joined,
+    named_columns,
+    texts_in_rows,
+)
 from intercoder.study.total_rows import TotalRows, report_totals
 from intercoder.study.unit import Unit
 
+__all__ = ["ID_COLUMNS", "ROUNDED_NUMBER", "holds_ratings_too", "named_columns", "read_text_table"]
+
 ID_COLUMNS = ("id", "text_id", "file", "file_name", "filename", "doc_id")
-EXCEL_CELL_CHARACTERS = 32_767
-ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
-# As a workbook holds a date, and as Excel writes one without a year to CSV: 2-Jan, Mar-15, 02. Jan.
-_MONTHS = "Jan|Feb|Mar|Mär|Mrz|Apr|Ma[yi]|Jun|Jul|Aug|Sep|O[ck]t|Nov|De[cz]"
-_DATE = re.compile(
-    rf"\d{{4}}-\d\d-\d\d(T[\d:]+)?|\d\d?([./])\d\d?\2\d{{4}}"
-    rf"|\d\d?(-|\. ?)({_MONTHS})|({_MONTHS})[- ]\d\d"
-)
-_COUNT = re.compile(r"(\d{5}|\d{9,})([.,]\d+)?|.*e\+\d+")
 _SHORT_TEXT = 30
-# In `Header.columns`, beside the names of the text's columns.
-_ID = ""
 
 
 def read_text_table(path: Path, config: Config, problems: Problems) -> Iterator[tuple[str, Unit]]:
     """Each text, after its place."""
     is_project = path.suffix.lower() in PROJECT_SUFFIXES
     tables = [_project_table(path, problems)] if is_project else _with_texts(path, config)
-    has_ids = any(header and _ID in header.columns for _, header in tables)
+    has_ids = any(header and ID in header.columns for _, header in tables)
     found = []
     totals: dict[str, dict[int, Row]] = defaultdict(dict)
     for table, header in tables:
-        if header and (_ID in header.columns or not has_ids):
+        if header and (ID in header.columns or not has_ids):
             rows = table if is_project else _without_totals(table, header, totals[str(table)])
             merged = None if is_project else _with_row_per_text(rows, header, config, problems)
             found.append(merged or (rows, _find_ids(rows, header, config, problems)))
         else:
             problems.warn(table, "left out, since it has no id and text columns.")
     ids = ContentIds(
-        _joined(_channels(row, header))
+        joined(channels_of(row, header))
         for table, header in found
-        if _ID not in header.columns
+        if ID not in header.columns
         for row in table.below(header.row, Problems())
     )
     for table, header in found:
-        yield from _from_rows(table, header, ids, config, problems)
+        yield from texts_in_rows(table, header, ids, config, problems)
         report_totals(table, list(totals[str(table)].values()), problems)
 
 
 def _without_totals(table: Table, header: Header, left_out: dict[int, Row]) -> Table:
     """`left_out` is filled as the rows are read."""
-    totals = TotalRows(lambda: table.below(header.row, Problems()), header.columns.get(_ID))
-    text = next(at for name, at in header.columns.items() if name != _ID)
+    totals = TotalRows(lambda: table.below(header.row, Problems()), header.columns.get(ID))
+    text = next(at for name, at in header.columns.items() if name != ID)
 
     def rows() -> Iterator[Row]:
         for row in table.rows():
@@ -108,7 +98,7 @@ def _with_texts(path: Path, config: Config) -> list[tuple[Table, Header | None]]
     texts = {name: [name] for name in config.text_column or ["text"]}
     # Rows that are parts of one document share its id.
     usual = [name for name in ID_COLUMNS if name != fold_header(config.document_column or "")]
-    with_ids = {_ID: [config.id_column] if config.id_column else usual} | texts
+    with_ids = {ID: [config.id_column] if config.id_column else usual} | texts
 
     def recognise(table: Table) -> Header | None:
         if (header := find_header(table, with_ids)) or config.id_column:
@@ -175,8 +165,8 @@ def _with_row_per_text(
     coder = header.row.column_named(filter(None, headings))
     if coder is None and not has_ratings:
         return None
-    own = [at for name, at in header.columns.items() if name == _ID]
-    texts = {name: at for name, at in header.columns.items() if name != _ID}
+    own = [at for name, at in header.columns.items() if name == ID]
+    texts = {name: at for name, at in header.columns.items() if name != ID}
     merged = merge_coded_rows(
         table,
         header,
@@ -209,7 +199,7 @@ def _with_row_per_text(
     row = header.row._replace(
         cells=["" if at in names else one for at, one in enumerate(header.row.cells)]
     )
-    ids = {} if merged.id_column is None else {_ID: merged.id_column}
+    ids = {} if merged.id_column is None else {ID: merged.id_column}
     return merged.table, Header(row, ids | texts)
 
 
@@ -224,18 +214,18 @@ def _project_table(path: Path, problems: Problems) -> tuple[Table, Header | None
         Row(number, [one.name, one.text, *(one.variables.get(name, "") for name in names)])
         for number, one in enumerate(project.sources, 1)
     )
-    return Table(path, None, lambda: iter(rows)), Header(rows[0], {_ID: 0, "text": 1})
+    return Table(path, None, lambda: iter(rows)), Header(rows[0], {ID: 0, "text": 1})
 
 
 def _find_ids(table: Table, header: Header, config: Config, problems: Problems) -> Header:
     """For a table without any of the usual headings."""
-    if _ID in header.columns:
+    if ID in header.columns:
         return header
     columns = identifying_columns(table, header, named_columns(config))
     if (column := id_column_among(table, header, columns)) is not None:
         name = tidy(header.row.cell(column))
         problems.warn(table, f'took the texts\' ids from "{name}". Set `id_column` to settle it.')
-        return Header(header.row, header.columns | {_ID: column})
+        return Header(header.row, header.columns | {ID: column})
     names = some_of(header.row.cell(column) for column in columns)
     advice = f" If ids stand in {names}, set `id_column`." * bool(names)
     others = [at for at in _id_candidates(table, header, config) if at not in columns]
@@ -247,131 +237,3 @@ def _find_ids(table: Table, header: Header, config: Config, problems: Problems) 
         f"changes if you edit that text.{advice}",
     )
     return header
-
-
-def _channels(row: Row, header: Header) -> dict[str, str]:
-    return {name: row.cell(column) for name, column in header.columns.items() if name != _ID}
-
-
-def _joined(channels: dict[str, str]) -> str:
-    return "\n\n".join(part for part in channels.values() if part)
-
-
-def _from_rows(
-    table: Table, header: Header, ids: ContentIds, config: Config, problems: Problems
-) -> Iterator[tuple[str, Unit]]:
-    metadata = _metadata_columns(table, header, config)
-    variables = {name: table.variables[at] for name, at in metadata.items() if table.variables}
-    scales = {name: found for name, one in variables.items() if (found := scale_labels(one))}
-    cut, rounded, dates, short_years = (list[str]() for _ in range(4))
-    rows = 0
-    id_column, at_row = header.columns.get(_ID), place(table, 0).removesuffix("0")
-    text_columns = [(name, at) for name, at in header.columns.items() if name != _ID]
-    blanks = [""] * len(header.row.cells)
-    for number, cells in table.below(header.row, problems):
-        cells = cells + blanks
-        meta = {name: cells[at].strip() for name, at in metadata.items()} if metadata else {}
-        for name, labels in scales.items():
-            meta[name] = labels.get(meta[name], meta[name])
-        if len(text_columns) == 1:
-            text, channels = cells[text_columns[0][1]], {}
-        else:
-            text = _joined(channels := {name: cells[at] for name, at in text_columns})
-        text_id = ids.take(text, meta) if id_column is None else plain_id(cells[id_column])
-        if not text_id:
-            problems.error(table, "the text has no id. Give it one.", number)
-            continue
-        try:
-            if column := config.date_column:
-                typed, meta = meta[column], _with_dates(meta, column, config)
-                if meta[column][:4] not in typed and not _COUNT.fullmatch(typed):
-                    short_years.append(f"{typed} as {meta[column]}")
-                    if int(meta[column][:4]) > datetime.date.today().year + 1:
-                        raise ValueError(
-                            f'"{typed}" would be in {meta[column][:4]}. Write the year in full.'
-                        )
-        except ValueError as error:
-            problems.error(table, str(error), number, cause=type(error).__name__)
-            meta = {"year": "", "month": ""} | meta
-        is_long = len(text) >= EXCEL_CELL_CHARACTERS
-        if is_long and EXCEL_CELL_CHARACTERS in map(len, channels.values() or [text]):
-            cut.append(text_id)
-        if not text_id.isalnum():
-            rounded += [text_id] if ROUNDED_NUMBER.fullmatch(plain_number(text_id)) else []
-            dates += [text_id] if _DATE.fullmatch(text_id) else []
-        rows += 1
-        yield f"{at_row}{number}", Unit(text_id, text, meta, channels)
-    if short_years:
-        problems.warn(
-            table,
-            f"years of two digits are read as {FIRST_TWO_DIGIT_YEAR} to "
-            f"{FIRST_TWO_DIGIT_YEAR + 99}: {excerpt(short_years[0])}. Write other years in full.",
-        )
-    if rounded:
-        problems.warn(
-            table,
-            f"a spreadsheet has rounded {count_of(len(rounded), 'id')}: {some_of(rounded)}. Format "
-            "the column as text, and enter the ids again.",
-        )
-    # A diary's ids are all whole dates.
-    if dates and (len(dates) < rows or not re.search(r"\d{4}", dates[0])):
-        problems.warn(
-            table,
-            f"a spreadsheet seems to have turned {count_of(len(dates), 'id')} into a date: "
-            f"{some_of(dates)}. Format the column as text, and enter the ids again.",
-        )
-    if cut:
-        problems.warn(
-            table,
-            f"Excel seems to have cut {count_of(len(cut), 'text')} at its limit of "
-            f"{EXCEL_CELL_CHARACTERS:,} characters: {some_of(cut)}. Use the export as it came.",
-        )
-
-
-def named_columns(config: Config) -> list[str]:
-    """The metadata that the config names."""
-    named = [config.date_column, config.document_column, *config.analysed_columns]
-    return list(filter(None, [*named, *config.nested_columns]))
-
-
-def _metadata_columns(table: Table, header: Header, config: Config) -> dict[str, int]:
-    """A column that the config names goes by the config's spelling. Namesakes are numbered."""
-    names = {
-        column: tidy(name)
-        for column, name in enumerate(header.row.cells)
-        if name.strip() and column not in header.columns.values()
-    }
-    spelling = {fold_header(name): name for name in named_columns(config)}
-    refuse_repeated_columns(
-        table, header.row, (at for at, name in names.items() if fold_header(name) in spelling)
-    )
-    uses = Counter(map(fold_header, names.values()))
-    metadata: dict[str, int] = {}
-    for column, name in names.items():
-        if uses[fold_header(name)] > 1:
-            numbered = (f"{name} ({number})" for number in itertools.count(1))
-            name = next(one for one in numbered if fold_header(one) not in uses)
-            uses[fold_header(name)] = 1
-        metadata[spelling.get(fold_header(name), name)] = column
-    for name in config.nested_columns:
-        if name not in metadata:
-            raise UserError(
-                f'{table}: nothing stands under "{name}", which `nested_columns` names.'
-            )
-    if config.date_column and config.date_column not in metadata:
-        raise UserError(
-            f'{table}: there is no column "{config.date_column}", which `date_column` names.'
-            f"{did_you_mean(config.date_column, metadata)}"
-        )
-    return metadata
-
-
-def _with_dates(meta: dict[str, str], column: str, config: Config) -> dict[str, str]:
-    """The table's own `year` or `month` column stays as it is."""
-    cell = meta[column]
-    if is_missing_mark(cell):
-        cell = ""
-    date = iso_date(cell, config.date_order, config.date_language) if cell else ""
-    derived = year_and_month(date)
-    own = set(map(fold_header, meta))
-    return meta | {column: date} | {k: v for k, v in derived.items() if k not in own}
