@@ -50,8 +50,13 @@ def random_study(rng):
             return tuple(one for one in question["options"] if rng.random() < 0.4)
         return rng.choice(question["options"]) if "options" in question else rng.randint(0, 90) / 2
 
+    # Columns that agree no more than by chance are asked about.
+    usual = {(question["id"], text): answer(question) for question in questions for text in texts}
+    slip = rng.choice(texts)
     answers = {
         (question["id"], coder, text): answer(question)
+        if text == slip
+        else usual[question["id"], text]
         for question in questions
         for coder in ["anna", "ben", "cara"][: rng.randint(2, 3)]
         for text in texts
@@ -227,7 +232,7 @@ def test_options_in_one_cell(cell):
         ("id,anna,anna / a,neg,pos", [TONE], 'two columns are named "anna"'),
         ("id,anna,ben / a,neg,NA / b,neg,pos", [TONE], 'missing_values: ["NA"]'),
         ("id,codes / a,cost+", [CODES], 'no option "cost+"'),
-        ("id,who,tone / a,x,neg / a,y,pos", [TONE], "`coder_column`"),
+        ("id,who,tone / a,x,neg / a,y,pos", [TONE], "`coder_column: who`"),
         ("id,tone / a,neg / 1-Mar,pos", [TONE], 'turned an id into the number or date "1-Mar"'),
         ("id,tone / a, / b,", [TONE], "no rating could be read"),
         ("id,question,answer / a,other,x", [TONE], "no rating could be read"),

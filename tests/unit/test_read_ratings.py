@@ -87,7 +87,9 @@ def read_lines(lines, **settings):
 
 def blanks(shape):
     """The tables' empty cells are missing answers, but a row without an option means none."""
-    return {} if shape in ("discourseer", "long") else {"empty_choice": "missing"}
+    return {"discourseer": {}, "long": {"empty_choice": "none"}}.get(
+        shape, {"empty_choice": "missing"}
+    )
 
 
 def of(ratings, coder="anna"):
@@ -205,22 +207,67 @@ def test_unknown_options_can_be_let_through_but_not_two_answers(policy, tone):
 
 def test_an_empty_multiple_choice_cell():
     lines = "id,tone,voices / 1,neg,gov / NA,pos, / 007,,"
-    ratings, _, warnings = read_lines(lines)
-    assert of(ratings)["voices"] == {"1": ("gov",), "NA": ()}
-    assert 'first in row 3: read as "none of these"' in warnings
+    _, errors, warnings = read_lines(lines)
+    assert errors.startswith('anna.csv, row 3: "voices" is empty. Does no option apply')
     assert "1 row of 3 without any answer" in warnings
-    assert "read as" not in read_lines(lines, empty_choice="none")[2]
+    ratings, errors, _ = read_lines(lines, empty_choice="none")
+    assert (of(ratings)["voices"], errors) == ({"1": ("gov",), "NA": ()}, "")
     assert of(read_lines(lines, empty_choice="missing")[0])["voices"] == {"1": ("gov",)}
     assert "voices" not in of(read_lines("id,tone,voices / 1,neg, / NA,pos,")[0])
     with_own_column = "id,tone,voices_gov,voices_pub,voices_none / 1,neg,,,1 / NA,pos,,,"
     assert of(read_lines(with_own_column)[0])["voices"] == {"1": ()}
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "id,tone,voices / 1,neg,none / NA,pos,",
+        "id,tone,voices / 1,neg,[] / NA,pos,",
+        "id,tone,voices_gov,voices_pub / 1,neg,0,0 / NA,pos,,",
+    ],
+)
+def test_an_empty_cell_is_missing_where_the_coder_writes_none_otherwise(lines):
+    ratings, errors, _ = read_lines(lines)
+    assert (of(ratings)["voices"], errors) == ({"1": ()}, "")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "id,tone,voices_gov,voices_pub / 1,neg,x, / NA,pos,,",
+        "id,coder,tone,voices / 1,ben,neg,none / 1,anna,neg,gov / NA,anna,pos,",
+        "id,question,answer / 1,voices,gov / NA,voices,",
+        "id,question,answer / 1,tone, / NA,tone,neg / NA,voices,",
+        "id,question,answer / 1,voices,none / NA,tone,neg / NA,voices,",
+    ],
+)
+def test_an_empty_cell_is_asked_about_where_the_file_does_not_show_what_it_means(lines):
+    assert "`empty_choice: none` or `empty_choice: missing`" in read_lines(lines)[1]
+
+
+def test_an_empty_cell_behind_a_filter_raises_no_question():
+    voices = CODEBOOK["questions"][1] | {"ask_if": {"question": "tone", "answer": "neg"}}
+    codebook = Codebook(questions=[CODEBOOK["questions"][0], voices])
+    assert read_lines("id,tone,voices / 1,neg,gov / NA,pos,", codebook=codebook)[1] == ""
+
+
+def test_an_option_without_a_column_is_not_taken_for_never_chosen():
+    lines = "id,round,voices_gov / 1,1,1 / NA,1,0"
+    assert 'no column for "pub"' in read_lines(lines)[1]
+    ratings, errors, _ = read_lines(lines, rating_files={"never_chosen": "pub"})
+    assert (of(ratings), errors) == ({"voices": {"1": ("gov",), "NA": ()}}, "")
+    save(Path("r/anna"), [["id", "voices_gov"], ["1", "1"]])
+    save(Path("r/anna_round2"), [["id", "voices_gov", "voices_pub"], ["1", "1", "1"]])
+    assert read("r")[1] == ""
+    assert read_lines("id,tone_neg / 1,1")[1] == ""
+
+
 @pytest.mark.parametrize("header", ["", "id,question,answer / "])
 def test_a_row_without_an_option_means_none_unless_the_config_says_missing(header):
-    lines = f"{header}1,voices,gov / NA,voices, / NA,tone,"
-    assert of(read_lines(lines)[0]) == {"voices": {"1": ("gov",), "NA": ()}}
-    assert of(read_lines(lines, empty_choice="missing")[0]) == {"voices": {"1": ("gov",)}}
+    lines = f"{header}1,voices,gov / NA,voices, / NA,tone,neg"
+    ratings, errors, _ = read_lines(lines)
+    assert (of(ratings)["voices"], errors) == ({"1": ("gov",), "NA": ()}, "")
+    assert of(read_lines(lines, empty_choice="missing")[0])["voices"] == {"1": ("gov",)}
 
 
 def test_in_a_two_row_sheet_an_empty_cell_is_a_zero():
@@ -250,7 +297,6 @@ def test_what_is_left_out_is_reported():
     assert "anna.csv: no rating could be read from it" in read_lines("id,question,answer")[1]
     warnings = read_lines("id,tone,sise,voices_gov / 1,neg,3,1 / kůn,pos,4,0")[2]
     assert 'column "sise", which the codebook lacks. Did you mean "size"?' in warnings
-    assert '"voices" has no column for "pub"' in warnings
     assert 'left out 2 ratings of texts not in the study: "kůn"' in warnings
     assert read_lines("x,tone,neg", text_count=3)[1] == ""
 

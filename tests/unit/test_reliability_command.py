@@ -133,6 +133,9 @@ def test_several_codes_in_a_cell(alphas):
         ("a,q1,x,y / a,q2,y,x / b,q1,x,x / b,q2,y,y", "one coder's answers"),
         ("id,question,answer / a,tone,neg / b,tone,pos", "only one coder"),
         ("id,p_x,p_y,q_x,q_y / a,1,0,1,0 / b,0,1,0,1", "Name them with `--question`"),
+        ("id,username,tone / 1,a,x / 1,b,y / 2,a,x / 2,b,x", "`--coder-column username`"),
+        ("id,u,v / a,100,0 / b,33,67 / c,0,100 / d,67,33", "seem to hold percentages"),
+        ("A,B / 1,2 / 2,2 / 3,3 / 1,1 / 7,8", "row 6: it holds the sums"),
         ("1 / 2", "no table with two or more columns"),
     ],
 )
@@ -141,10 +144,68 @@ def test_what_gives_no_figure(lines, message, alphas):
         alphas(lines)
 
 
-def test_the_case_without_a_header(alphas):
-    case = Path(__file__).parents[1] / "data/rating_cases/no_header"
-    expected = json.loads((case / "expected.json").read_text())["prints_alpha"]
-    assert alphas(case / "ratings.csv") == {"ratings": round(expected, 3)}
+def test_a_file_of_figures_does_not_overwrite_another(alphas):
+    Path("out.csv").write_text("mine")
+    alphas("A,B / x,x / y,y / x,y", "--output", "out.csv")
+    assert Path("out.earlier.csv").read_text() == "mine"
+
+
+def test_a_failed_formula_is_missing_and_a_number_is_one_however_it_is_written(alphas):
+    lines = "id,A,B / a,1.2005e+03,1200.5 / b,1e+05,100000 / c,#DIV/0!,7 / d,#WERT!,7 / e,7,7"
+    assert alphas(lines) == {"x": 1.0}
+
+
+def test_an_order_is_never_suggested(alphas):
+    with pytest.raises(UserError, match="FIRST,SECOND,THIRD"):
+        alphas("A,B / low,low / high,mid / mid,mid", "--level", "ordinal")
+
+
+def test_beside_a_column_of_coders_the_cells_tell_what_is_a_question(alphas):
+    header = ["id", "annotator", "source", "time_frame", "body", "date", "year", "lead_time", "age"]
+    rows = [
+        [
+            *(f"p{text}", coder, "AB"[text % 2 or (text, coder) == (0, "b")], "past"[text % 3]),
+            *(f"The council met for time number {text}.", f"2024-01-1{text}", str(2000 + text % 2)),
+            *(f"{text}.{ord(coder)}", str(ord(coder))),
+        ]
+        for text in range(8)
+        for coder in "ab"
+    ]
+    rows[1][3] = "s"
+    assert list(alphas(save(Path("x"), [header, *rows]))) == ["source", "time_frame"]
+
+
+def test_questions_named_like_metadata_beside_coders_names(alphas):
+    lines = "id,tone_anna,tone_ben,mentions_date_anna,mentions_date_ben / a,p,p,y,y / b,q,q,n,y"
+    assert list(alphas(lines)) == ["tone", "mentions_date"]
+
+
+def test_label_studios_and_doccanos_choices(alphas):
+    both = json.dumps({"choices": ["a", "b"]})
+    rows = [["1", "7", both], ["1", "8", "b#a"], ["2", "7", "a"], ["2", "8", '{"choices": ["a"]}']]
+    path = save(Path("x"), [["id", "annotator", "voices"], *rows])
+    assert alphas(path, "--level", "multiple") == {"voices": 1.0}
+    with pytest.raises(UserError, match="--level multiple"):
+        alphas(path)
+
+
+@pytest.mark.parametrize("extra", [[], ["count"], ["count", "class"]])
+def test_vote_counts_agree_with_the_krippendorff_package(extra, alphas):
+    rng, counts = random.Random(1), []
+    for _ in range(30):
+        usual, voters = rng.randrange(3), rng.choice([3, 3, 4]) if extra else 3
+        votes = [usual if rng.random() < 0.7 else rng.randrange(3) for _ in range(voters)]
+        counts.append([votes.count(one) for one in range(3)])
+    rows = [
+        [
+            f"p{at}",
+            *map(str, [*[sum(row)] * len(extra[:1]), *row, *[np.argmax(row)] * len(extra[1:])]),
+        ]
+        for at, row in enumerate(counts)
+    ]
+    path = save(Path("x"), [["id", *extra[:1], "hate", "rude", "neither", *extra[1:]], *rows])
+    expected = krippendorff.alpha(value_counts=np.array(counts), level_of_measurement="nominal")
+    assert alphas(path) == pytest.approx({"x": expected}, abs=5e-4)
 
 
 @pytest.mark.slow

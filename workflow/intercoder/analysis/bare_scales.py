@@ -11,11 +11,12 @@ from intercoder.errors import UserError
 from intercoder.formats.documents import validate
 from intercoder.formats.names import excerpt, fold, parse_number, some_of, tidy
 from intercoder.study.answers import encode_answer
+from intercoder.study.choice_cells import listed_choices
 from intercoder.study.codebook import Codebook
 from intercoder.study.ratings import Ratings
 
 _MOST_STEPS = 101
-_SEVERAL = re.compile(r"(?<=\S)\s*[|;+]\s*(?=\S)")
+_SEVERAL = re.compile(r"(?<=\S)\s*[|;+]\s*(?=\S)|(?<=\w)#(?=\w)")
 _NO_CODE = ("none", "none of these", "-")
 
 
@@ -23,6 +24,9 @@ def codings_of(ratings: Ratings, question: str, level: str, order: Sequence[str]
     spellings = {_category(one): one for one in order}
 
     def spelling(typed: str) -> str:
+        if (listed := listed_choices(typed)) is not None:
+            typed = "|".join(listed) or "none"
+        typed = typed.strip().replace("\n", "|")
         key = _category(typed)
         return spellings.setdefault(key, tidy(typed) if _number(typed) is None else key)
 
@@ -35,7 +39,8 @@ def codings_of(ratings: Ratings, question: str, level: str, order: Sequence[str]
     frame, values = pd.DataFrame(rows, columns=[*UNIT, "option_id"]), list(spellings.values())
     if level == "nominal":
         for value in values:
-            if _SEVERAL.search(value) and set(_SEVERAL.split(fold(value))) & spellings.keys():
+            parts = set(_SEVERAL.split(fold(value))) if _SEVERAL.search(value) else set()
+            if parts & spellings.keys() or (parts and "|" in value and len(parts) > 1):
                 raise UserError(
                     f'"{question}" has several codes in a cell, such as "{excerpt(value)}". Add '
                     "`--level multiple`."
@@ -63,8 +68,8 @@ def _steps(question: str, values: list[str], order: Sequence[str]) -> list[str]:
     numbers = {value: number for value in values if (number := _number(value)) is not None}
     if len(numbers) < len(values):
         raise UserError(
-            f'"{question}" holds words, whose order is not known. List them from low to high, as '
-            f'in `--order "{",".join(sorted(values)[:8])}"`.'
+            f'"{question}" holds the words {some_of(sorted(values))}, whose order is not known. '
+            'List them all from low to high, as in `--order "FIRST,SECOND,THIRD"`.'
         )
     low, high = min(numbers.values()), max(numbers.values())
     if high - low < _MOST_STEPS and all(value == f"{one:.0f}" for value, one in numbers.items()):

@@ -11,6 +11,7 @@ from intercoder.errors import Problems, UserError, count_of
 
 if TYPE_CHECKING:
     from intercoder.analysis.codings import Codings
+    from intercoder.study.ratings import Ratings
 
 _NAMES = {
     "krippendorff_alpha": "Krippendorff's alpha",
@@ -25,6 +26,8 @@ _NAMES = {
     "gwet_ac2": "Gwet's AC2",
     **{f"icc_{form}_{of}": f"ICC({form},{of})" for form in "123" for of in "1k"},
 }
+# These need to know who gave which answer.
+_NEED_NAMES = ("cohen", "icc_2", "icc_3")
 _PAIRS_UP_TO = 6
 _CATEGORIES_SHOWN = 15
 Names = list[str] | None
@@ -50,13 +53,16 @@ def reliability(
     coder_column: Annotated[str | None, typer.Option(help="The column of coders' names.")] = None,
     id_column: Annotated[str | None, typer.Option(help="The column of the texts' ids.")] = None,
     header: Annotated[bool | None, typer.Option(help="Whether there is a header row.")] = None,
-    layout: Annotated[str | None, typer.Option(help="Such as row_per_coder.")] = None,
+    layout: Annotated[
+        str | None, typer.Option(help="Such as row_per_coder or vote_counts.")
+    ] = None,
     encoding: Annotated[str, typer.Option(help="Such as windows-1252.")] = "utf-8",
     output: Annotated[Path | None, typer.Option(help="Also write the figures to a CSV.")] = None,
 ) -> None:
     """Print the intercoder reliability of one file of ratings. Needs no config or codebook."""
     from intercoder.analysis.bare_scales import codings_of
     from intercoder.discourseer.layouts import LAYOUTS
+    from intercoder.files import set_aside
     from intercoder.formats.documents import validate
     from intercoder.study.bare_ratings import BareFile
     from intercoder.study.config import Config
@@ -95,7 +101,8 @@ def reliability(
     rows: list[Mapping[str, Any]] = []
     for part in parts:
         for name in dict.fromkeys(asked for asked, _ in part.answers):
-            codings = codings_of(part, name, level, _listed(order))
+            own_order = _listed(order) or (_factor_order(part, name) if level == "ordinal" else [])
+            codings = codings_of(part, name, level, own_order)
             if len(codings.coders) < 2:
                 raise UserError(
                     f'{file}: "{name}" has only one coder, {codings.coders[0]}. Reliability needs '
@@ -104,6 +111,8 @@ def reliability(
             lines += _report(codings, level, rows)
     console.say("\n".join([*lines, "", "In brackets: 95% bootstrap intervals over the texts."]))
     if output:
+        if kept := set_aside(output):
+            console.say(f"The earlier {output.name} is now {kept.name}.")
         _write(output, rows)
 
 
@@ -111,16 +120,36 @@ def _listed(given: Sequence[str] | None) -> list[str]:
     return [name.strip() for one in given or () for name in one.split(",") if name.strip()]
 
 
+def _factor_order(ratings: "Ratings", question: str) -> list[str]:
+    """That of R's ordered factors, if those that hold the answers agree on it."""
+    given = {
+        str(answer)
+        for (asked, _), answers in ratings.answers.items()
+        if asked == question
+        for answer in answers.values()
+    }
+    variables = [one for read in ratings.files for one in read.table.variables if one.order]
+    own = [one for one in variables if one.name == question] or variables
+    orders = [list(one.order) for one in own if given & set(one.order)]
+    longest = max(orders, key=len, default=[])
+    do_agree = all([one for one in longest if one in order] == order for order in orders)
+    return longest if do_agree and given <= set(longest) else []
+
+
 def _report(codings: "Codings", level: str, written: list[Mapping[str, Any]]) -> Iterator[str]:
     from intercoder.analysis.evaluation import evaluate
+    from intercoder.study.rating_roles import is_vote
 
     (question,) = (item.question for item in codings.questions)
     found = evaluate(codings, 1000, 1)
     rows: list[Mapping[str, Any]] = [row for row in found.reliability().rows if row["question_id"]]
+    are_votes = all(map(is_vote, codings.coders))
+    rows = [row for row in rows if not (are_votes and row["metric"].startswith(_NEED_NAMES))]
     written += rows
     own = {row["metric"]: row for row in rows if not row["option_id"]}
     texts = count_of(own["krippendorff_alpha"]["n_units"], "text")
-    yield f"\n{question.id} ({level}): {len(codings.coders)} coders, {texts} with two or more"
+    coders = f"up to {len(codings.coders)} votes" if are_votes else f"{len(codings.coders)} coders"
+    yield f"\n{question.id} ({level}): {coders}, {texts} with two or more"
     if options := question.option_ids:
         more = f", … ({len(options):,} in all)" if options[_CATEGORIES_SHOWN:] else ""
         yield f"  Categories: {', '.join(options[:_CATEGORIES_SHOWN])}{more}"
@@ -131,7 +160,7 @@ def _report(codings: "Codings", level: str, written: list[Mapping[str, Any]]) ->
         for row in rows:
             if row["option_id"] and row["metric"] == "krippendorff_alpha":
                 yield f"    {row['option_id']:<31}{_figure(row)}"
-    if 2 < len(codings.coders) <= _PAIRS_UP_TO:
+    if 2 < len(codings.coders) <= _PAIRS_UP_TO and not are_votes:
         yield "  Alpha by pair:"
         for row in found.coder_pairs().rows:
             if row["metric"] == "krippendorff_alpha" and not row["option_id"]:

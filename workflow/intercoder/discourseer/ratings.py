@@ -11,8 +11,10 @@ from intercoder.study.codebook import Question
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_grid import Block, Grid, not_in_codebook
 from intercoder.study.rating_headings import QUESTION_COLUMNS
-from intercoder.study.rating_ids import find_ids, in_column, is_id_heading
+from intercoder.study.rating_ids import find_ids, in_column
 from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
+from intercoder.study.rating_roles import is_id_heading
+from intercoder.study.total_rows import TotalRows, report_totals
 
 _SHEET = "discourseer_sheet"
 _LIST_NUMBER = re.compile(r"(?:^|[;,\n])\s*(\d+)\s*[).:=]|\s(\d+)\)\s")
@@ -27,10 +29,14 @@ def headerless_rows(table: Table, known: Known) -> Reading | None:
     if not any(known.codebook.lookup.get(row.cell(1)) for row in rows):
         return None
 
-    def entries(_: Problems) -> Iterator[Entry]:
+    def entries(problems: Problems) -> Iterator[Entry]:
+        totals, left_out = TotalRows(table.rows, 0), []
         for row in itertools.dropwhile(lambda title: len(title.cells) < 2, table.rows()):
-            if row.cells[2:] or known.config.empty_choice != "missing":
+            if row in totals and not known.codebook.lookup.get(row.cell(1)):
+                left_out.append(row)
+            elif row.cells[2:] or known.config.empty_choice != "missing":
                 yield Entry(row.number, row.cell(0), row.cell(1), row.cells[2:])
+        report_totals(table, left_out, problems)
 
     return Reading(entries, "discourseer_rows", Sure.INFERRED, "column 1")
 

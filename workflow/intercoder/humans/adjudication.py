@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from intercoder.formats.folders import files_in
-from intercoder.formats.names import label, plain_id
+from intercoder.formats.names import plain_id
 from intercoder.formats.spreadsheets import new_workbook, write_cells
 from intercoder.formats.tables import TABLE_SUFFIXES, find_header, read_tables
-from intercoder.humans.decisions import CODER_HEADING, LISTED, NOT_ASKED, changed_since, shown_in
-from intercoder.humans.disputes import Dispute
-from intercoder.humans.form import TEXT_WIDTH, Form, how_to_read_units, option_labels
-from intercoder.study.answer_types.multiple import NONE_OF_THESE
+from intercoder.humans.decisions import CODER_HEADING, LISTED, changed_since, shown_in
+from intercoder.humans.disputes import Dispute, as_shown
+from intercoder.humans.form import TEXT_WIDTH, Form, how_to_read_units
+from intercoder.study.choice_cells import NOT_ASKED_CELL
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
+from intercoder.study.own_sheets import question_label
 from intercoder.study.rating_headings import DECISION
 from intercoder.study.ratings import Ratings
 from intercoder.study.unit import CODER_MARKS, Unit
@@ -66,7 +67,9 @@ def write_adjudication(
             form.write_text(row, 1, text, texts[text].marked(CODER_MARKS) if text in texts else "")
             given = [answers.get(coder) for coder in coders]
             given += ["\n".join(f"{coder}: {note}" for coder, note in notes.items())] * has_notes
-            write_cells(form.sheet, row, [label(question.name, question.id), *given], form.plain, 3)
+            write_cells(
+                form.sheet, row, [question_label(question, codebook), *given], form.plain, 3
+            )
             if question.has_options:
                 is_single = not question.kind.is_set
                 choices = _choices(question, answers)
@@ -74,8 +77,9 @@ def write_adjudication(
 
 
 def _choices(question: Question, answers: dict[str, str]) -> list[str]:
-    options = list(option_labels(question).values())
+    not_asked = [NOT_ASKED_CELL] * (NOT_ASKED_CELL in answers.values())
     if not question.kind.is_set:
-        return options
-    given = sorted(set(answers.values()) - {NOT_ASKED})
-    return list(dict.fromkeys([*given, *options, *[NONE_OF_THESE] * question.allow_none]))
+        return [*question.kind.option_labels().values(), *not_asked]
+    given = sorted(set(answers.values()) - {NOT_ASKED_CELL})
+    sets = [*((option,) for option in question.option_ids), *[()] * question.allow_none]
+    return list(dict.fromkeys([*given, *(as_shown(question, one) for one in sets), *not_asked]))

@@ -9,6 +9,7 @@ from intercoder.errors import Problems, count_of
 from intercoder.formats.names import Lookup, parse_number, some_of
 from intercoder.formats.tables import Table, find_header
 from intercoder.study.answers import Answer
+from intercoder.study.choice_cells import NOT_ASKED_CELL
 from intercoder.study.codebook import Question
 from intercoder.study.page_answers import is_page_file, read_page_file
 from intercoder.study.passages import Passages
@@ -17,7 +18,6 @@ from intercoder.study.rating_layouts import Entry, FileLayout, Known, Layout, La
 from intercoder.study.rating_rounds import under_present_options
 from intercoder.study.ratings import Ratings, typed_answer
 
-NOT_ASKED = "(not asked)"
 CODER_HEADING = "coder: "
 BETWEEN_OPTIONS = " | "
 LISTED = {"text": ["text_id"], "question": ["question_id"], "decision": [DECISION]}
@@ -94,7 +94,9 @@ class Decisions:
         if not text or not question or text in known.sealed:
             return True
         decision = entry.answer
-        if decision is None:
+        if [cell.strip().lower() for cell in entry.values] == [NOT_ASKED_CELL]:
+            decision = NOT_ASKED_CELL
+        elif decision is None:
             # The reader reports what cannot be understood.
             with suppress(ValueError):
                 decision = typed_answer(question, entry.values, "keep")[0]
@@ -127,20 +129,24 @@ def changed_since(shown: Shown, text: str, question: Question, humans: Ratings) 
     for coder, cell in shown.items():
         now = humans.answers.get((question.id, coder), {}).get(text)
         if text in humans.not_applicable.get((question.id, coder), ()):
-            now = NOT_ASKED
+            now = NOT_ASKED_CELL
         if now is not None and now != _meant(question, cell.strip()):
             changed.append(now)
     return changed
 
 
 def _meant(question: Question, cell: str) -> Answer | None:
-    if cell == NOT_ASKED:
+    if cell == NOT_ASKED_CELL:
         return cell
     if question.kind.is_number or question.kind.is_span:
         read = parse_number if question.kind.is_number else Passages.from_cell
         with suppress(ValueError):
             return under_present_options(question, read(cell))
         return None
+    # After a rewording, only the id at the end of each label is of use.
+    with suppress(ValueError):
+        if (answer := typed_answer(question.with_former_options(), [cell])[0]) is not None:
+            return under_present_options(question, answer)
     options = [*question.options, *question.former_options]
     lookup = Lookup(((one.id, one.id) for one in options), ((one.name, one.id) for one in options))
     if not question.kind.is_set:

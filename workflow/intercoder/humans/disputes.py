@@ -1,14 +1,16 @@
 """The units on which the coders disagree, with what each of them answered and noted."""
 
 from collections import defaultdict
+from contextlib import suppress
+from functools import cache, partial
 from typing import NamedTuple
 
-from intercoder.humans.decisions import BETWEEN_OPTIONS, NOT_ASKED
-from intercoder.humans.form import option_labels
+from intercoder.humans.decisions import BETWEEN_OPTIONS
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.answers import Answer, encode_answer
+from intercoder.study.choice_cells import NOT_ASKED_CELL
 from intercoder.study.codebook import Codebook, Question
-from intercoder.study.ratings import Ratings
+from intercoder.study.ratings import Ratings, typed_answer
 
 
 class Dispute(NamedTuple):
@@ -25,15 +27,17 @@ def disputes(
 ) -> list[Dispute]:
     """Those without a gold answer. Open answers are left out: they hardly ever match."""
     decided = {(text, key[0]) for key, answers in gold.answers.items() for text in answers}
+    decided |= {(text, key[0]) for key, texts in gold.not_applicable.items() for text in texts}
     units: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for question in codebook.questions:
         if question.kind.is_text or (question.kind.is_span and not with_passages):
             continue
+        shown = cache(partial(as_shown, question))
         for coder in humans.coders:
             for text, answer in humans.answers.get((question.id, coder), {}).items():
-                units[text, question.id][coder] = _shown(question, answer)
+                units[text, question.id][coder] = shown(answer)
             for text in humans.not_applicable.get((question.id, coder), ()):
-                units[text, question.id][coder] = NOT_ASKED
+                units[text, question.id][coder] = NOT_ASKED_CELL
     notes = _notes(humans, codebook)
     order = list(codebook.by_id)
     found = [
@@ -55,8 +59,15 @@ def _notes(humans: Ratings, codebook: Codebook) -> dict[tuple[str, str], dict[st
     return found
 
 
-def _shown(question: Question, answer: Answer) -> str:
-    labels, cell = option_labels(question), encode_answer(answer)
-    if isinstance(answer, tuple) and not question.kind.is_span:
-        return BETWEEN_OPTIONS.join(labels[option] for option in answer) or NONE_OF_THESE
-    return labels.get(cell, cell)
+def as_shown(question: Question, answer: Answer) -> str:
+    """In words that read back as this answer when the adjudicator copies them."""
+    labels, cell = question.kind.option_labels(), encode_answer(answer)
+    if not isinstance(answer, tuple) or question.kind.is_span:
+        return labels.get(cell, cell)
+    named = BETWEEN_OPTIONS.join(labels[option] for option in answer)
+    ways = [named, BETWEEN_OPTIONS.join(answer), "||".join(answer)]
+    for way in ways if answer else [NONE_OF_THESE, "none", "-", "[]"]:
+        with suppress(ValueError):
+            if typed_answer(question.with_former_options(), [way])[0] == answer:
+                return way
+    return cell

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from intercoder.formats.names import label
 from intercoder.formats.spreadsheets import write_cells
 from intercoder.humans.wording import WORKSHEET, definition
 from intercoder.study.codebook import Codebook, Question
@@ -115,10 +114,6 @@ def how_to_read_units(units: Iterable[Unit]) -> list[str]:
     return [how_to_read(CODER_MARKS)] * any(unit.has_context for unit in units)
 
 
-def option_labels(question: Question) -> dict[str, str]:
-    return {option.id: label(option.name, option.id) for option in question.options}
-
-
 def _codebook_rows(codebook: Codebook, how_to: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     yield True, "Instructions"
     for line in filter(None, [*how_to, *map(str.strip, codebook.instructions.split("\n\n"))]):
@@ -129,7 +124,7 @@ def _codebook_rows(codebook: Codebook, how_to: Sequence[str]) -> Iterator[tuple[
         yield False, "", question.kind.how_to_answer()
         if condition := question.ask_if:
             parent = codebook.by_id[condition.question]
-            answers = " or ".join(option_labels(parent)[option] for option in condition.answer)
+            answers = " or ".join(map(parent.kind.option_labels().__getitem__, condition.answer))
             yield False, "", f'Only if "{parent.name}" is {answers}. Otherwise leave it empty.'
         for option in question.options:
             yield False, *definition(option)

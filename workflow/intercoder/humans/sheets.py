@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from intercoder.formats.names import fold_header
 from intercoder.formats.spreadsheets import new_workbook, write_cells
 from intercoder.formats.workbooks import WORKBOOK_SUFFIXES
 from intercoder.humans.fieldwork import WordingOf
@@ -14,11 +13,10 @@ from intercoder.humans.sample import Sample, Sheet
 from intercoder.humans.wording import Wording, wording_in
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook
+from intercoder.study.own_sheets import answer_columns
 from intercoder.study.page_answers import is_page_file, read_page_file
-from intercoder.study.rating_headings import ANSWER_COLUMNS, CODER_COLUMNS
 from intercoder.study.ratings import Ratings
 from intercoder.study.unit import CODER_MARKS, Unit, how_to_read
-from intercoder.study.wide_ratings import SHEET_COLUMNS
 
 # `wordings_had` knows these lines in workbooks handed out long ago, so they must stay as they are.
 _HOW_TO = (
@@ -27,7 +25,6 @@ _HOW_TO = (
     f'"{NONE_OF_THESE}". A question left empty counts as not coded yet.',
     'A long text does not fit its cell: follow the link "Read it all" beside it.',
 )
-_TAKEN = set(map(fold_header, (*SHEET_COLUMNS, *CODER_COLUMNS, *ANSWER_COLUMNS)))
 
 
 def write_sheet(
@@ -43,14 +40,14 @@ def write_sheet(
         columns = [(name, width, form.plain) for name, width in front.items()]
         columns += [("text", TEXT_WIDTH, form.plain), ("whole text", 10, form.plain)]
         rows = range(1, max(1, len(shown)) + 1)
-        for question in codebook.questions:
-            for heading, width, choices in question.kind.sheet_columns():
-                if choices:
-                    form.offer(rows, len(columns), choices)
-                if is_number := question.kind.is_number:
-                    form.ask_for_number(rows, len(columns), question)
-                heading += f" [{question.id}]" * (fold_header(heading) in _TAKEN)
-                columns.append((heading, width, form.number if is_number else form.plain))
+        for question, (heading, width, choices, _) in answer_columns(codebook):
+            if question.id not in codebook.by_id:
+                continue
+            if choices:
+                form.offer(rows, len(columns), choices)
+            if is_number := question.kind.is_number:
+                form.ask_for_number(rows, len(columns), question)
+            columns.append((heading, width, form.number if is_number else form.plain))
         form.write_header([*columns, ("notes", 30, form.plain)], frozen=len(front) + 1)
         for row, unit in enumerate(shown, 1):
             cells = {"text_id": unit.id, "coder": sheet.coder, "part": parts[unit.id]}

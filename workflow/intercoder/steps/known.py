@@ -8,7 +8,7 @@ from intercoder.steps.metadata import MetadataTable
 from intercoder.steps.staging import Stage
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
-from intercoder.study.numbering import Numbering, unit_digest
+from intercoder.study.numbering import Numbering, kept_units, unit_digest
 from intercoder.study.rating_layouts import Known
 from intercoder.study.text_ids import TextIds
 
@@ -24,7 +24,7 @@ def known_of(config: Config, codebook: Codebook, stage: Stage, metadata: Metadat
 
     numbering = numbering_of(config, stage)
     ids = [*metadata, *(numbering.earlier_ids() if numbering else ())]
-    columns = list(metadata.columns)
+    columns = metadata.columns
     return Known(codebook, TextIds(ids, contents), config, metadata=columns, numbering=numbering)
 
 
@@ -35,4 +35,4 @@ def numbering_of(config: Config, stage: Stage) -> Numbering | None:
     today = defaultdict(list)
     for unit in read_corpus(stage.texts):
         today[unit.place[0]].append(unit_digest(unit.text))
-    return Numbering(config.units.record, today)
+    return Numbering(config.units.record, today, kept_units(config))

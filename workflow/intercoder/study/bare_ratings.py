@@ -8,19 +8,46 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.errors import Problems, UserError
-from intercoder.formats.names import fold, fold_header, parse_number, some_of, tidy
+from intercoder.formats.names import did_you_mean, fold, fold_header, some_of, tidy
 from intercoder.formats.tables import Row, Table, read_tables
 from intercoder.study.codebook import Codebook, Question
-from intercoder.study.coder_ratings import free_columns, has_header, named_coders, without_header
+from intercoder.study.coder_ratings import without_header
+from intercoder.study.column_evidence import are_dates, is_prose, number_in
 from intercoder.study.config import Config
-from intercoder.study.long_ratings import ANY_ANSWER_COLUMN, ANY_QUESTION_COLUMN
 from intercoder.study.rating_choice import COMPANIONS, surest
+from intercoder.study.rating_columns import (
+    confirm_coders,
+    free_columns,
+    may_be_coded,
+    named_coders,
+    names_rows,
+    question_columns,
+    refuse_row_per_rating,
+    vote_columns,
+)
 from intercoder.study.rating_config import RatingFile
 from intercoder.study.rating_frame import Frame, is_cut_wrongly
-from intercoder.study.rating_groups import CODER_WORD, CODERS, SLOT_WORDS, numbered_runs
-from intercoder.study.rating_ids import is_id_heading, is_row_number_heading, named_id_column
-from intercoder.study.rating_layouts import FileLayout, Known, Layouts, Reading
+from intercoder.study.rating_groups import numbered_runs
+from intercoder.study.rating_ids import find_ids, named_id_column, no_ids
+from intercoder.study.rating_layouts import (
+    CODERS,
+    TURNED,
+    VOTES,
+    FileLayout,
+    Known,
+    Layouts,
+    Reading,
+)
 from intercoder.study.rating_reader import read_ratings
+from intercoder.study.rating_roles import (
+    ANY_ANSWER_COLUMN,
+    ANY_QUESTION_COLUMN,
+    CODER_WORD,
+    SLOT_WORDS,
+    is_id_heading,
+    is_row_number_heading,
+    may_name_coders,
+)
 from intercoder.study.ratings import Ratings
 from intercoder.study.text_ids import TextIds
 
@@ -56,6 +83,13 @@ class BareFile(NamedTuple):
             for table, _ in found:
                 next(table.rows(), None)  # Raises if the file is broken from its start.
             raise UserError(f"{self.path}: found no table with two or more columns.")
+        if (wanted := self.config.coder_column) and all(
+            one.header.column_named([wanted]) is None for one in frames
+        ):
+            raise UserError(
+                f'{self.path}: there is no column "{wanted}", which `--coder-column` names.'
+                f"{did_you_mean(wanted, filter(None, frames[0].header.cells))}"
+            )
         parts = [part for frame in frames for part in self._parts(frame, problems)]
         # Worksheets that name their questions may be different coders'.
         if named := [part for part in parts if part.told == self.told]:
@@ -92,7 +126,9 @@ class BareFile(NamedTuple):
         # Codes keep their order, which labels lose.
         names = {*map(fold_header, [*known.coder_columns, *ANY_QUESTION_COLUMN])}
         table = table.with_codes(
-            at for at, one in enumerate(table.variables) if fold_header(one.name) not in names
+            at
+            for at, one in enumerate(table.variables)
+            if fold_header(one.name) not in names and not may_name_coders(one.name)
         )
         frames = [Frame(table, row, known) for row in table.head() if row.cells[1:]]
         if not frames or is_cut_wrongly(table):
@@ -116,12 +152,19 @@ class BareFile(NamedTuple):
         own_name = (
             next(iter(self.questions), table.sheet if is_sheet_named else table.path.stem) or "?"
         )
-        if self.told.layout == "row_per_coder":
-            yield _Part([table], [own_name], self.told.model_copy(update={"question": own_name}))
+        is_open = not (self.told.layout or self.told.coders or self.in_pairs)
+        layout = VOTES if is_open and vote_columns(frame) else self.told.layout
+        if layout in (TURNED, VOTES):
+            said: dict[str, object] = {"question": own_name, "layout": layout}
+            said |= {"header": frame.has_header} if layout == VOTES else {}
+            yield _Part([table], [own_name], self.told.model_copy(update=said))
         elif not self.in_pairs and (questions := self._named_questions(frame, own_name)):
             yield _Part([table], questions, self.told)
         else:
             columns = _coder_columns(frame, problems)
+            may_ask = not (self.told.coders or self.in_pairs) and frame.sample[len(columns) - 1 :]
+            if may_ask and (unsure := confirm_coders(frame, columns)):
+                problems.warn(table, unsure)
             asked, ids = frame.header.column_named(ANY_QUESTION_COLUMN), named_id_column(frame)
             if asked is not None and not (ids is not None and _is_unique(frame, ids)):
                 told = self.told.model_copy(update={"coders": list(map(frame.heading, columns))})
@@ -131,7 +174,7 @@ class BareFile(NamedTuple):
             for number, group in enumerate(groups, 1):
                 names = list(map(frame.heading, group))
                 name = own_name if len(groups) == 1 else f"{own_name} {number} ({', '.join(names)})"
-                update = {"coders": names, "header": has_header(frame), "question": name}
+                update = {"coders": names, "header": frame.has_header, "question": name}
                 if not self.told.layout and (frame.sample[len(columns) - 1 :] or self.in_pairs):
                     update["layout"] = CODERS
                 elif not self.told.layout and not self.told.coders:
@@ -146,20 +189,33 @@ class BareFile(NamedTuple):
             cells = [cell for row in frame.table.head(3) for cell in row.cells]
             if any(known.headings.get(one) or known.headings.with_coder(one) for one in cells):
                 return list(self.questions)
-        if not has_header(frame) or self.told.coders:
+        if not frame.has_header or self.told.coders:
             return []
         column = header.column_named(ANY_QUESTION_COLUMN)
         if column is not None and header.column_named(ANY_ANSWER_COLUMN) is not None:
             return self._questions_in(frame, column)
-        free = [frame.heading(at) for at in free_columns(frame) if not _names_rows(frame, at)]
         if frame.coder is None:
             return _questions_beside_coders(frame)
-        if (column := header.column_named(ANY_ANSWER_COLUMN)) is not None:
-            return [own_name if self.questions else frame.heading(column)]
-        answers = [one for one in header.cells if one.startswith("Answer.")]
+        if self.questions and header.column_named(ANY_ANSWER_COLUMN) is not None:
+            return [own_name]
         if len(frame.sample) == len(set(frame.filled(frame.coder))):
             _refuse_if_turned(frame, [])
-        return [one.removeprefix("Answer.") for one in answers] or list(filter(None, free))
+        answers = [at for at in frame.columns if frame.heading(at).startswith("Answer.")]
+        if (ids := find_ids(frame, answers)) is None:
+            raise UserError(no_ids(frame))
+        found = question_columns(
+            frame, list(map(ids.of, frame.sample)), has_numbers=self.has_numbers
+        )
+        found = [at for at in found if at != ids.column and (at in answers or not answers)]
+        if not (
+            names := [
+                frame.heading(at).removeprefix("Answer.") for at in found if frame.heading(at)
+            ]
+        ):
+            raise UserError(
+                f"{frame.table}: found no column of answers. Name one with `--question`."
+            )
+        return names
 
     def _questions_in(self, frame: Frame, column: int) -> list[str]:
         cells = (row.cell(column) for row in frame.table.below(frame.header, Problems()))
@@ -168,7 +224,7 @@ class BareFile(NamedTuple):
     def _grouped(self, frame: Frame, columns: list[int], problems: Problems) -> list[list[int]]:
         if not self.in_pairs:
             if (
-                not has_header(frame)
+                not frame.has_header
                 and not self.told.coders
                 and columns[3:]
                 and not len(columns) % 2
@@ -191,11 +247,7 @@ def _refuse_if_turned(frame: Frame, columns: Sequence[int]) -> None:
 
 
 def _is_number(cell: str) -> bool:
-    try:
-        parse_number(cell)
-    except ValueError:
-        return False
-    return True
+    return number_in(cell[:200]) is not None
 
 
 def _is_header(frame: Frame) -> bool:
@@ -220,34 +272,7 @@ def _is_unique(frame: Frame, column: int) -> bool:
 
 
 def _values(frame: Frame, column: int) -> set[str]:
-    return set(map(fold, frame.filled(column)))
-
-
-def _names_rows(frame: Frame, column: int) -> bool:
-    """Whether a first column under an unknown heading holds ids."""
-    if column or CODER_WORD.fullmatch(fold(frame.heading(0))):
-        return False
-    own, others = frame.filled(0), [_values(frame, at) for at in frame.columns[1:]]
-    if frame.coder is not None:
-        pairs = {
-            (row.cell(0), row.cell(frame.coder), row.cell(frame.round)) for row in frame.sample
-        }
-        return len(pairs) == len(frame.sample)
-    if not _is_unique(frame, 0) or _values(frame, 0) in others or len(others) < 2:
-        return False
-    if not all(fold(cell).isdecimal() for cell in own):
-        return not any(map(_is_number, own)) and not _values(frame, 0) & set[str]().union(*others)
-    numbers = [int(fold(cell)) for cell in own]
-    if numbers == list(range(numbers[0], numbers[0] + len(numbers))):
-        return True
-    if all(2 * len(values) <= len(own) for values in others):
-        return True
-    if numbers == sorted(numbers) and len(numbers) > 4 and not frame.told.coders:
-        raise UserError(
-            f'{frame.table}: "{frame.heading(0)}" may hold ids or a coder\'s numbers. Say which '
-            "with `--id-column` or `--coders`."
-        )
-    return False
+    return set(frame.folded(column)) - {""}
 
 
 def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
@@ -259,7 +284,8 @@ def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
         return [column for column in found if column is not None]
     if any(not frame.heading(at) and frame.filled(at) for at in frame.columns[1:]):
         raise UserError(f"{frame.table}: some columns have no heading. {_NAME_THE_QUESTIONS}")
-    free = [at for at in free_columns(frame) if frame.filled(at) and not _names_rows(frame, at)]
+    free = [at for at in free_columns(frame) if frame.filled(at) and not names_rows(frame, at)]
+    free = [at for at in free if not (is_prose(frame.folded(at)) or are_dates(frame.folded(at)))]
     values = {at: _values(frame, at) for at in free}
 
     def is_like_another(column: int) -> bool:
@@ -271,6 +297,8 @@ def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
         CODER_WORD.fullmatch(fold(frame.heading(at))) for at in named_coders(frame, free)
     )
     columns = named_coders(frame, free) if are_named else list(filter(is_like_another, free))
+    if not frame.told.layout and frame.header.column_named(ANY_QUESTION_COLUMN) is None:
+        refuse_row_per_rating(frame, columns)
     if len(columns) < 2:
         raise UserError(
             f"{frame.table}: found no two columns that share answers, as two coders' would. "
@@ -281,7 +309,7 @@ def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
     ]
     asked = frame.header.column_named(ANY_QUESTION_COLUMN)
     others = [frame.heading(at) for at in rest if at != asked and not _is_unique(frame, at)]
-    if (others and not has_header(frame)) or set(numbered_runs(frame, columns)) & set(SLOT_WORDS):
+    if (others and not frame.has_header) or set(numbered_runs(frame, columns)) & set(SLOT_WORDS):
         names = some_of(map(frame.heading, columns))
         raise UserError(
             f"{frame.table}: it may hold one coder's answers. If {names} are different "
@@ -295,7 +323,9 @@ def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
 def _questions_beside_coders(frame: Frame) -> list[str]:
     """From headings such as `tone_anna` or `anna_tone`, for two or more of each."""
     sides: tuple[dict[str, list[int]], ...] = (defaultdict(list), defaultdict(list))
-    for column in free_columns(frame):
+    for column in sorted(
+        {*free_columns(frame), *(at for at in frame.columns if may_be_coded(frame, at))}
+    ):
         if found := _TWO_PARTS.fullmatch(frame.heading(column)[:200]):
             for side, part in zip(sides, filter(None, found.groups()), strict=True):
                 side[part].append(column)

@@ -7,11 +7,13 @@ from intercoder.errors import UserError
 from intercoder.formats.names import fold
 from intercoder.formats.tables import Row, Table
 from intercoder.study.coder_ratings import ids_or_positions
+from intercoder.study.rating_columns import confirm_coders
 from intercoder.study.rating_frame import Frame, is_answer, is_cut_wrongly
 from intercoder.study.rating_grid import Block, Grid
-from intercoder.study.rating_groups import CODERS, groups_in
-from intercoder.study.rating_ids import is_id_heading, is_row_number_heading, named_id_column
-from intercoder.study.rating_layouts import Known, Reading, Sure, refusal
+from intercoder.study.rating_groups import groups_in
+from intercoder.study.rating_ids import named_id_column
+from intercoder.study.rating_layouts import CODERS, Known, Reading, Sure, refusal
+from intercoder.study.rating_roles import is_id_heading, is_row_number_heading
 
 
 def column_per_question_and_coder(table: Table, known: Known) -> Reading | None:
@@ -85,13 +87,24 @@ def _blocks(frame: Frame) -> list[Block]:
     return list(blocks.values())
 
 
+def _confirm(frame: Frame, blocks: list[Block]) -> Iterator[str]:
+    """A name that stands beside several questions is likely a coder's."""
+    for question in dict.fromkeys(one.question.id for one in blocks):
+        own = [one for one in blocks if one.question.id == question and one.answers]
+        columns, names = [one.answers[0] for one in own], [one.coder for one in own]
+        elsewhere = {one.coder for one in blocks if one.question.id != question}
+        if own and not own[0].question.kind.is_text:
+            yield confirm_coders(frame, columns, names, is_likely=elsewhere >= set(names))
+
+
 def _grid(frame: Frame, blocks: list[Block]) -> Grid:
     columns = [column for block in blocks for column in block.columns]
+    remarks = [] if frame.told.coders else list(_confirm(frame, blocks))
     named = [at for at in frame.columns if frame.headings.get(frame.heading(at))]
     ids = ids_or_positions(frame, [*columns, *named])
     left_out = {
-        frame.heading(at): "which does not hold one coder's answers to a question of the study."
+        frame.heading(at): "as no coder's answers to a question."
         for at in frame.columns
         if at not in {*columns, ids.column, *frame.companions} and frame.heading(at)
     }
-    return Grid(frame, ids, blocks, left_out, frame.known.config.empty_choice)
+    return Grid(frame, ids, blocks, left_out, frame.known.config.empty_choice, remarks)

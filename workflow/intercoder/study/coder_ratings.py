@@ -1,43 +1,36 @@
 """Ratings with a column per coder, as ReCal, JASP, R's irr and SPSS take them, or with a row."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 
 from intercoder.errors import Problems, UserError
-from intercoder.formats.names import did_you_mean, fold, fold_header, plain_id, some_of
+from intercoder.formats.names import did_you_mean, plain_id, some_of
 from intercoder.formats.tables import Row, Table, refuse_repeated_columns
 from intercoder.study.codebook import Question
-from intercoder.study.long_ratings import ANY_ANSWER_COLUMN, ANY_QUESTION_COLUMN, names_questions
+from intercoder.study.long_ratings import names_questions
+from intercoder.study.rating_columns import (
+    confirm_coders,
+    free_columns,
+    named_coders,
+    refuse_row_per_rating,
+    vote_columns,
+)
 from intercoder.study.rating_frame import SAMPLE_ROWS, Frame, is_answer, is_cut_wrongly
 from intercoder.study.rating_grid import Block, Grid
-from intercoder.study.rating_groups import (
-    CODER_WORD,
-    CODERS,
-    HALF,
-    SLOT_WORDS,
-    is_no_coder,
-    numbered_runs,
-    slots_or_coders,
-)
+from intercoder.study.rating_groups import HALF, numbered_runs, slots_or_coders
 from intercoder.study.rating_headings import takes_several
-from intercoder.study.rating_ids import (
-    Ids,
-    by_position,
-    find_ids,
+from intercoder.study.rating_ids import Ids, by_position, find_ids, named_id_column, no_ids
+from intercoder.study.rating_layouts import CODERS, Entry, Known, Reading, Sure, refusal
+from intercoder.study.rating_question import about
+from intercoder.study.rating_roles import (
+    ANY_ANSWER_COLUMN,
+    ANY_QUESTION_COLUMN,
+    SLOT_WORDS,
+    Role,
     is_id_heading,
     is_row_number_heading,
-    named_id_column,
-    no_ids,
+    role_of,
 )
-from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
-from intercoder.study.rating_question import about
-
-_ABOUT_THE_TEXT = re.compile(
-    r"(.*_)?(year|month|week|day|date|time|seconds|minutes|duration|words|length|count|page|order"
-    r"|batch|wave|group|part|source|outlet)(_.*)?"
-)
-_MADE_UP_HEADING = re.compile(r"column \d+")
 
 
 def column_per_coder(table: Table, known: Known) -> Reading | None:
@@ -58,15 +51,11 @@ def column_per_coder(table: Table, known: Known) -> Reading | None:
         if not found:
             return None
         frame, columns = found[possible.questions[0].id]
-        sure = possible.sure if has_header(frame) or possible.sure >= Sure.NAMED else Sure.SHAPE
+        sure = possible.sure if frame.has_header or possible.sure >= Sure.NAMED else Sure.SHAPE
         question, warning = possible.settled(table, known)
         return _grid(frame, question, columns, warning).reading(CODERS, sure)
     except UserError as error:
         return refusal(CODERS, sure, str(error))
-
-
-def has_header(frame: Frame) -> bool:
-    return not all(map(_MADE_UP_HEADING.fullmatch, frame.header.cells))
 
 
 def without_header(table: Table, first: Row, known: Known) -> Frame:
@@ -78,7 +67,7 @@ def ids_or_positions(frame: Frame, answers: Sequence[int], keys: Sequence[int] =
     """All coders stand in one row, so without a corpus the rows need no ids."""
     has_corpus = frame.known.texts.has_corpus
     try:
-        ids = find_ids(frame, answers, keys)
+        ids = find_ids(frame, answers, keys, is_needed=False)
     except UserError:
         if has_corpus or frame.told.id_column:
             raise
@@ -140,7 +129,7 @@ def _coders(frame: Frame, question: Question) -> list[int]:
     if frame.told.coders:
         return _told_coders(frame)
     headings, codebook = frame.headings, frame.known.codebook.whole
-    for cell in frame.header.cells if has_header(frame) else ():
+    for cell in frame.header.cells if frame.has_header else ():
         is_number = plain_id(cell).isdecimal()
         if not is_number and (headings.get(cell) or headings.is_unselected(cell)):
             return []
@@ -150,19 +139,13 @@ def _coders(frame: Frame, question: Question) -> list[int]:
         return []
     free = [at for at in free_columns(frame) if not headings.with_coder(frame.heading(at))]
     columns = [at for at in free if frame.fit(question, [at]) >= HALF]
-    if not has_header(frame) and _counts_the_rows(frame, columns):
+    if not frame.has_header and _counts_the_rows(frame, columns):
         columns.remove(0)
     columns = named_coders(frame, columns)
-    for word, run in numbered_runs(frame, free).items() if has_header(frame) else ():
+    for word, run in numbered_runs(frame, free).items() if frame.has_header else ():
         if takes_several(question) and CODERS not in slots_or_coders(frame, run, word):
             columns = [at for at in columns if at not in run]
     return columns if len(columns) > 1 else []
-
-
-def named_coders(frame: Frame, columns: list[int]) -> list[int]:
-    """Beside `coder 1` and `coder 2`, a column headed otherwise is no coder's."""
-    named = [at for at in columns if CODER_WORD.fullmatch(fold(frame.heading(at)))]
-    return named if len(named) > 1 else columns
 
 
 def _told_coders(frame: Frame) -> list[int]:
@@ -176,24 +159,6 @@ def _told_coders(frame: Frame) -> list[int]:
                 f"coder.{did_you_mean(name, filter(None, frame.header.cells))}"
             )
     return [column for column in columns if column is not None]
-
-
-def free_columns(frame: Frame) -> list[int]:
-    """Those whose heading could be a coder's."""
-    metadata = () if frame.table.path == frame.known.config.texts else frame.known.metadata
-    taken = {*map(fold_header, metadata), *ANY_ANSWER_COLUMN}
-
-    def is_free(heading: str) -> bool:
-        if CODER_WORD.fullmatch(fold(heading)):
-            return not is_no_coder(heading)
-        is_about_text = fold_header(heading) in taken or _ABOUT_THE_TEXT.fullmatch(
-            fold_header(heading)
-        )
-        is_id = is_id_heading(heading) or (is_row_number_heading(heading) and heading != "x")
-        return not (is_about_text or is_id or is_no_coder(heading))
-
-    used = {named_id_column(frame), *frame.companions}
-    return [at for at in frame.columns if at not in used and is_free(frame.heading(at)[:200])]
 
 
 def _counts_the_rows(frame: Frame, columns: Sequence[int]) -> bool:
@@ -210,11 +175,12 @@ def _grid(frame: Frame, question: Question, columns: list[int], warning: str) ->
     table, told, known = frame.table, frame.told, frame.known
     if not told.layout and not told.coders:
         _refuse_doubts(frame, question, columns)
-    if has_header(frame):
+    unsure = "" if told.coders or question.kind.is_text else confirm_coders(frame, columns)
+    if frame.has_header:
         refuse_repeated_columns(table, frame.header, columns)
     ids = ids_or_positions(frame, columns)
     names = [frame.heading(at) for at in columns]
-    if not has_header(frame):
+    if not frame.has_header:
         names = [f"coder_{number}" for number, _ in enumerate(columns, 1)]
     blocks = [Block(question, name, [at]) for name, at in zip(names, columns, strict=True)]
     choose = known.setting(table, f"coders: [{', '.join(map(frame.heading, columns[:5]))}]")
@@ -224,19 +190,7 @@ def _grid(frame: Frame, question: Question, columns: list[int], warning: str) ->
         if at not in {*columns, ids.column, *frame.companions}
         if frame.heading(at) and frame.filled(at) and not told.coders
     }
-    remarks = [warning]
-    are_numbers = all(one.isdecimal() for one in question.option_ids) and not question.kind.is_text
-    if (
-        are_numbers
-        and names[2:]
-        and not told.coders
-        and not all(CODER_WORD.fullmatch(fold(one)) for one in names)
-    ):
-        remarks.append(
-            f"{len(names)} columns of numbers count as coders: {some_of(names)}. Confirm or "
-            f"correct it with {choose}."
-        )
-    return Grid(frame, ids, blocks, left_out, frame.known.config.empty_choice, remarks)
+    return Grid(frame, ids, blocks, left_out, frame.known.config.empty_choice, [warning, unsure])
 
 
 def _refuse_doubts(frame: Frame, question: Question, columns: list[int]) -> None:
@@ -249,20 +203,26 @@ def _refuse_doubts(frame: Frame, question: Question, columns: list[int]) -> None
                 f'"{word}". If they are coders, set {say}. If they are one coder\'s codes, give '
                 "the question `type: multiple`."
             )
-    for heading in map(frame.heading, columns) if has_header(frame) else ():
+    for heading in map(frame.heading, columns) if frame.has_header else ():
         guess = did_you_mean(heading, known.codebook.whole.by_id)
         if guess.endswith("?") and len(known.codebook.whole.questions) > 1:
             raise UserError(
                 f'{table}: is "{heading}" a coder, or a misspelt question?{guess} If the columns '
                 f"are coders, set {say}."
             )
+    if len(set(votes := vote_columns(frame)) & set(columns)) > 1:
+        raise UserError(
+            f"{table}: {some_of(map(frame.heading, votes))} add up like counts of votes. If they "
+            f'are, head each with its option of "{question.id}". If they are coders, set {say}.'
+        )
+    refuse_row_per_rating(frame, columns)
     _refuse_if_turned(frame, columns)
 
 
 def _refuse_if_turned(frame: Frame, columns: Sequence[int]) -> None:
     if frame.known.texts.has_corpus or len(columns) <= len(frame.sample):
         return
-    if named_id_column(frame) is None and not CODER_WORD.fullmatch(fold(frame.heading(columns[0]))):
+    if named_id_column(frame) is None and role_of(frame.heading(columns[0])) != Role.CODER:
         raise UserError(
             f"{frame.table}: it has {len(columns)} columns and only {len(frame.sample)} rows, so "
             "the coders may be its rows. Say which with "
@@ -300,17 +260,22 @@ def _row_per_question(frame: Frame, question: int) -> Reading | None:
     if len(columns) < 2:
         return None
     refuse_repeated_columns(frame.table, frame.header, columns)
+    unsure = "" if frame.told.coders else confirm_coders(frame, columns)
     if (ids := find_ids(frame, [question, *columns], [question])) is None:
         raise UserError(no_ids(frame))
     used = {question, ids.column, *columns, *frame.companions}
     unread = [frame.heading(at) for at in frame.columns if at not in used and frame.heading(at)]
 
     def entries(problems: Problems) -> Iterator[Entry]:
+        if unsure:
+            problems.warn(frame.table, unsure)
         if unread:
             problems.warn(frame.table, f"left out columns that are no coder's: {some_of(unread)}.")
-        for row, column in itertools.product(frame.rows(problems), columns):
+        for row, column in itertools.product(frame.rows_by(ids.column, problems), columns):
             if row.cell(column).strip():
                 asked, coder = row.cell(question), frame.heading(column)
                 yield frame.entry(row, ids.of(row), asked, [row.cell(column)], coder)
 
-    return Reading(entries, CODERS, Sure.CONFIRMED, ids.name, landmarks=ids.landmarks)
+    return Reading(
+        entries, CODERS, Sure.CONFIRMED, ids.name, landmarks=ids.landmarks, words=frame.about_words
+    )

@@ -6,13 +6,26 @@ from intercoder.errors import Problems, UserError, place
 from intercoder.formats.names import excerpt, fold, some_of
 from intercoder.formats.tables import Row, Table, refuse_repeated_columns
 from intercoder.study.rating_frame import Frame
-from intercoder.study.rating_headings import ANSWER_COLUMNS, DECISION, QUESTION_COLUMNS
-from intercoder.study.rating_ids import find_ids, named_id_column, no_ids
-from intercoder.study.rating_layouts import Entry, Known, Reading, Shortcut, Sure, refusal
+from intercoder.study.rating_grid import empty_cell, says_none
+from intercoder.study.rating_headings import (
+    ANSWER_COLUMNS,
+    DECISION,
+    QUESTION_COLUMNS,
+    takes_several,
+)
+from intercoder.study.rating_ids import Ids, find_ids, named_id_column, no_ids
+from intercoder.study.rating_layouts import (
+    LONG,
+    Doubt,
+    Entry,
+    Known,
+    Reading,
+    Shortcut,
+    Sure,
+    refusal,
+)
+from intercoder.study.rating_roles import ANY_ANSWER_COLUMN, ANY_QUESTION_COLUMN
 
-# These count only where the cells below them name the codebook's questions.
-ANY_QUESTION_COLUMN = (*QUESTION_COLUMNS, "variable", "var")
-ANY_ANSWER_COLUMN = (*ANSWER_COLUMNS, "label", "code", "rating", "response", "score", "category")
 # Beside a column of options, these may say whether the row's option was chosen at all.
 _MARK_COLUMNS = ("answer", "value", "chosen", "selected", "checked", "ticked")
 
@@ -27,9 +40,11 @@ def long_table(table: Table, known: Known) -> Reading | None:
         frame = Frame(table, header, known)
         if (sure := _how_sure(frame, question)) is not None:
             try:
-                return _reading(frame, question, answer, sure)
+                if (ids := find_ids(frame, [question, answer], [question, answer])) is None:
+                    raise UserError(no_ids(frame))
+                return long_reading(frame, ids, question, answer, sure)
             except UserError as error:
-                return refusal("long", sure, str(error))
+                return refusal(LONG, sure, str(error))
     return None
 
 
@@ -46,10 +61,8 @@ def _how_sure(frame: Frame, question: int) -> Sure | None:
     return Sure.SHAPE if any(map(frame.headings.get, frame.header.cells)) else Sure.NAMED
 
 
-def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
+def long_reading(frame: Frame, ids: Ids, question: int, answer: int, sure: Sure) -> Reading:
     table, header, known = frame.table, frame.header, frame.known
-    if (ids := find_ids(frame, [question, answer], [question, answer])) is None:
-        raise UserError(no_ids(frame))
     used = {question, answer, *([] if ids.column is None else [ids.column])}
     refuse_repeated_columns(table, header, (column for column in used if frame.heading(column)))
     is_decision = header.column_named([DECISION]) == answer
@@ -59,8 +72,8 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
     most_options = max(1, *(len(one.options) for one in known.codebook.questions))
     named = (header.column_named([name]) for name in _MARK_COLUMNS if not is_decision)
     marks = [column for column in named if column is not None and column != answer]
-    left_out = [at for at in frame.columns if at not in used | frame.companions]
-    unread, idle = list(map(frame.heading, left_out)), set(left_out).difference(marks)
+    left_out = {at: frame.heading(at) for at in frame.columns if at not in used | frame.needed}
+    unread, idle = list(left_out.values()), set(left_out).difference(marks)
 
     def entries(problems: Problems, shortcut: Shortcut | None = None) -> Iterator[Entry]:
         if ids.warning:
@@ -72,17 +85,53 @@ def _reading(frame: Frame, question: int, answer: int, sure: Sure) -> Reading:
                 f"columns: {some_of(filter(None, unread))}.",
             )
         sieve = shortcut(ids.column, idle, ids.of) if shortcut and ids.column is not None else None
-        for row in frame.rows(problems, answer + most_options if is_last else None, sieve):
+        doubts = {} if known.config.empty_choice else _doubts(frame, ids, question, answer)
+        width = answer + most_options if is_last else None
+        for row in frame.rows_by(ids.column, problems, width, sieve):
             for mark in marks:
                 if not _repeats(row.cell(mark), row.cell(answer), row.cell(question), known):
                     raise _two_answer_columns(frame, row, answer, mark)
             values = row.cells[answer:] if is_last else [row.cell(answer)]
-            if not empty_is_missing or "".join(values).strip():
+            is_empty = not "".join(values).strip()
+            if not (is_empty and empty_is_missing):
                 note = row.cell(frame.notes)
-                yield frame.entry(row, ids.of(row), row.cell(question), values, note=note)
+                entry = frame.entry(row, ids.of(row), row.cell(question), values, note=note)
+                asked = known.codebook.lookup.get_labelled(entry.question) if is_empty else None
+                yield entry._replace(doubt=doubts.get(asked)) if asked else entry
 
     coder = frame.heading(frame.coder)
-    return Reading(entries, "long", sure, ids.name, coder, not is_decision, ids.landmarks, entries)
+    return Reading(
+        entries,
+        LONG,
+        sure,
+        ids.name,
+        coder,
+        not is_decision,
+        ids.landmarks,
+        entries,
+        left_out,
+        frame.about_words,
+    )
+
+
+def _doubts(frame: Frame, ids: Ids, question: int, answer: int) -> dict[str, Doubt]:
+    """By question. A row without an option says that none applies, where rows are not left empty
+    for other reasons: a table that was reshaped has a row for each answer that is missing too.
+    """
+    codebook = frame.known.codebook
+    several = {one.id: one for one in codebook.questions if takes_several(one)}
+    rows = (
+        [row for row in frame.sample if not frame.known.is_sealed(ids.of(row))] if several else []
+    )
+    keys, others, explicit = [], [], set()
+    for row in rows:
+        if (asked := codebook.lookup.get_labelled(row.cell(question))) in several:
+            keys.append((ids.of(row), row.cell(frame.coder), row.cell(frame.round), asked))
+            explicit |= {asked} if says_none(row.cell(answer)) else set()
+        elif asked:
+            others.append(row.cell(answer).strip())
+    is_shown = all(others) and (bool(others) or len(set(keys)) < len(keys))
+    return {id_: empty_cell(one) for id_, one in several.items() if id_ in explicit or not is_shown}
 
 
 def _repeats(mark: str, answer: str, question: str, known: Known) -> bool:

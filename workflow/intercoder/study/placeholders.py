@@ -1,5 +1,6 @@
 """What programs and people write where an answer is missing."""
 
+from intercoder.formats.missing import is_failed_formula
 from intercoder.formats.names import excerpt, fold
 
 PLACEHOLDERS = ("NA", "N/A", "#N/A", "NaN", "<NA>", "null", "#NULL!", ".", "#")
@@ -8,7 +9,7 @@ _CODES = ("99", "999", "-1", "-9", "-99", "-999", "?", "-")
 
 
 def is_placeholder(typed: str) -> bool:
-    return len(typed) < 20 and fold(typed) in _FOLDED
+    return (len(typed) < 20 and fold(typed) in _FOLDED) or is_failed_formula(typed)
 
 
 def if_missing(typed: str) -> str:

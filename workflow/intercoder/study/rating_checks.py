@@ -1,6 +1,8 @@
 """What can be said about ratings only once a table, a file or all files have been read."""
 
+import difflib
 import itertools
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,11 +10,13 @@ from pathlib import Path
 
 from intercoder.errors import Problems, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold, may_be_thousands, some_of
+from intercoder.study.codebook import Question
 from intercoder.study.rating_layouts import Known
 from intercoder.study.ratings import FileRead, Ratings
 from intercoder.study.text_ids import looks_converted
 
-_MOST_LISTED = 20
+# How alike two names are where one is a slip of the pen.
+_SLIP = 0.75
 
 
 @dataclass
@@ -24,7 +28,14 @@ class Tally:
     on_known_texts: int = 0
     other_texts: Counter[str] = field(default_factory=Counter)
     other_questions: Counter[str] = field(default_factory=Counter)
-    other_options: Counter[str] = field(default_factory=Counter)
+    # By question.
+    other_options: dict[str, Counter[str]] = field(default_factory=dict)
+    # The questions with an answer that the codebook knows, and how many of each were left out.
+    understood: set[str] = field(default_factory=set)
+    lost: Counter[str] = field(default_factory=Counter)
+    # That a question is not asked, which is no answer.
+    has_decisions: bool = False
+    unread: Mapping[int, str] = field(default_factory=dict)
     beside_answers: list[str] = field(default_factory=list)
     landmarks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # By question: that a number has a decimal comma, and the first that looks like 1.250.
@@ -50,16 +61,18 @@ class Tally:
         if beside := self.beside_answers:
             problems.warn(table, f"left out what stands beside answers: {some_of(beside)}.")
         self._report_texts(known, problems)
-        for name, count in list(self.other_questions.items())[:_MOST_LISTED]:
+        if names := self.other_questions:
             problems.warn(
                 table,
-                f'left out {count_of(count, "rating")} of "{excerpt(name)}", which is no question '
-                f"of the study.{did_you_mean(name, known.codebook.by_id)}",
+                f"left out {count_of(names.total(), 'rating')} of {some_of(names)}, which "
+                f"{'are no questions' if len(names) > 1 else 'is no question'} of the study."
+                f"{did_you_mean(next(iter(names)), known.codebook.by_id)}",
             )
-        for option, count in list(self.other_options.items())[:_MOST_LISTED]:
+        for question, options in self.other_options.items():
             problems.warn(
                 table,
-                f"{option} is not in the codebook ({count_of(count, 'rating')}; "
+                f'{some_of(options)} for "{question}" {"are" if len(options) > 1 else "is"} not in '
+                f"the codebook ({count_of(options.total(), 'rating')}; "
                 f"`unknown_options: {known.config.unknown_options}`).",
             )
         for question in sorted(self._with_decimal_comma & self._doubtful.keys()):
@@ -105,16 +118,72 @@ def report_unread(tallies: Sequence[Tally], known: Known, problems: Problems) ->
         unselected = any(map(known.codebook.whole.lookup.get_labelled, tally.other_questions))
         return tally.has_errors or unselected or bool(tally.other_texts and known.config.text_count)
 
-    empty = [tally for tally in tallies if not tally.read.answers and not has_cause(tally)]
+    empty = [
+        one for one in tallies if not (one.read.answers or one.has_decisions or has_cause(one))
+    ]
     if len(empty) == len(tallies):
         problems.error(
             path,
-            f"no rating could be read from it, in the layout {empty[0].read.layout}. If it is not "
-            "filled in yet, move it out of the ratings until it is.",
+            "no rating could be read from it. If it is not filled in yet, move it out of the "
+            "ratings until it is.",
         )
         return
     for tally in empty:
         problems.warn(tally.read.table, "it holds no ratings yet.")
+
+
+def report_lost(
+    tallies: Sequence[Tally], ratings: Ratings, known: Known, problems: Problems
+) -> None:
+    """A question that has lost all its ratings would pass for one that nobody has coded."""
+    understood = set[str]().union(*(tally.understood for tally in tallies))
+    answered = {question for (question, _), given in ratings.answers.items() if given}
+    policy = known.config.unknown_options
+    for question in known.codebook.questions:
+        losers = [tally for tally in tallies if tally.lost[question.id]]
+        if losers and question.id not in understood and policy != "error":
+            typed = some_of(losers[0].other_options.get(question.id, ()))
+            number = count_of(sum(tally.lost[question.id] for tally in losers), "rating")
+            problems.error(
+                losers[0].read.table,
+                f'"{question.id}" has {number}, and `unknown_options: {policy}` leaves none. '
+                + f"The cells hold {typed}. " * bool(typed)
+                + f"Correct them or the codebook, which has {some_of(question.option_ids)}.",
+            )
+        elif question.id in understood - answered:
+            table = next(one for one in tallies if question.id in one.understood).read.table
+            why = "are ruled out by its `ask_if`" if question.ask_if else "name retired options"
+            # A later round may rightly rule out what an earlier one gave.
+            earlier = (pair for one in ratings.rounds.values() for pair in one.answers.items())
+            if not known.is_gold and not any(
+                key[0] == question.id and given for key, given in earlier
+            ):
+                problems.error(
+                    table, f'all ratings of "{question.id}" {why}. Correct them or the codebook.'
+                )
+        elif question.id not in answered:
+            _refuse_misspelt(question, tallies, known, problems)
+
+
+def _refuse_misspelt(
+    question: Question, tallies: Sequence[Tally], known: Known, problems: Problems
+) -> None:
+    """Its ratings stand under a name that is nearly its own."""
+    own = [fold(question.id), fold(question.name)]
+    for tally in (one for one in tallies if not one.has_errors):
+        for name in [*tally.unread.values(), *tally.other_questions]:
+            is_other = known.headings.get(name) or known.headings.is_unselected(name)
+            is_other = is_other or name in known.metadata or known.headings.with_coder(name)
+            is_numbered = re.sub(r"\d+", "", fold(name)) in (re.sub(r"\d+", "", one) for one in own)
+            if not (is_other or is_numbered) and difflib.get_close_matches(
+                fold(name[:200]), own, 1, _SLIP
+            ):
+                problems.error(
+                    tally.read.table,
+                    f'"{question.id}" has no rating, and "{excerpt(name)}" is no question of the '
+                    f'study. If it means "{question.id}", write that. If not, rename it.',
+                    cause=("misspelt", question.id),
+                )
 
 
 def report_across(

@@ -7,6 +7,7 @@ from intercoder.formats.names import excerpt, fold
 from intercoder.formats.tables import Table, read_tables
 from intercoder.study.rating_frame import SAMPLE_ROWS
 from intercoder.study.rating_layouts import (
+    IN_WORDS,
     FileLayout,
     Known,
     Layouts,
@@ -63,18 +64,24 @@ def surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
     # Every layout looks at the first rows, and most of them several times.
     table = as_the_codebook_has_it(table, known).with_head_kept(SAMPLE_ROWS)
     tried = (layout(table, known) for layout in layouts if not isinstance(layout, FileLayout))
-    readings = [one for one in tried if one and wanted in (None, one.name)]
+    readings = []
+    for reading in (one for one in tried if one and wanted in (None, one.name)):
+        if reading.sure == Sure.CERTAIN:
+            return reading
+        readings.append(reading)
     if not readings:
         return None
     best = max(readings, key=lambda one: one.sure)
     names = list(dict.fromkeys(one.name for one in readings if one.sure == best.sure))
-    if len(names) == 1 or best.sure == Sure.CERTAIN:
+    if len(names) == 1:
         return best
+    start = excerpt(", ".join(next((row.cells for row in table.head() if row.cells[1:]), [])))
     return refusal(
         best.name,
         best.sure,
-        f"{table}: it fits the layouts {' and '.join(names)}, which give different ratings. Say "
-        f"which it has with {known.setting(table, *(f'layout: {name}' for name in names))}.",
+        f'{table}: does the table that starts "{start}" have '
+        f"{', or '.join(IN_WORDS.get(name, name) for name in names)}? Say which with "
+        f"{known.setting(table, *(f'layout: {name}' for name in names))}.",
     )
 
 
@@ -82,10 +89,10 @@ def _nothing_found(file: Path, tables: list[Table], known: Known) -> UserError:
     questions = excerpt(", ".join(known.codebook.by_id), 100)
     wanted = known.told(tables[0]).layout if tables else None
     expected = (
-        f"It does not have the layout {wanted}, which `rating_files` names."
+        f"It does not have {IN_WORDS[wanted]}, as `rating_files` says."
         if wanted
         else "Expected a column with the texts' ids, and a column per question, a column per "
-        "coder that holds the codebook's options, or question_id and option_id."
+        "coder that holds the codebook's options, or the columns question and answer."
     )
     return UserError(
         f"{file}: found no ratings of the codebook's questions ({questions}). {expected}"

@@ -15,6 +15,7 @@ LayoutName = Literal[
     "code_slots",
     "column_per_coder",
     "row_per_coder",
+    "vote_counts",
     "discourseer_rows",
     "discourseer_sheet",
 ]
@@ -34,6 +35,8 @@ class RatingFile(Strict):
     header: bool | None = None
     question: str | None = None
     coders: Strings = []
+    # Options that have no column because nobody chose them.
+    never_chosen: Strings = []
 
 
 class RatingSettings(Strict):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from intercoder.errors import Problems
 from intercoder.formats.decoding import printable_name, refuse_undecodable_name
 from intercoder.formats.folders import files_in
+from intercoder.formats.json_tables import holds_records
 from intercoder.formats.names import fold, tidy
 from intercoder.formats.tables import TABLE_SUFFIXES, Table
 from intercoder.study.rating_choice import readings_of
@@ -65,7 +66,7 @@ def _files(
         for file in files:
             if file != path and file.stem.lower() == "readme":
                 continue
-            is_table = file == path or file.suffix.lower() in TABLE_SUFFIXES
+            is_table = file == path or file.suffix.lower() in TABLE_SUFFIXES or holds_records(file)
             if is_table or any(layout.accepts(file) for layout in others):
                 with problems.collecting():
                     refuse_undecodable_name(file)

@@ -5,21 +5,25 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from intercoder.errors import Problems, UserError, place
+from intercoder.errors import Problems, UserError, count_of, place
 from intercoder.formats.blocks import Sieve
 from intercoder.formats.names import excerpt, fold, fold_header
 from intercoder.formats.tables import Row, Table, refuse_repeated_columns
 from intercoder.study.codebook import Question
+from intercoder.study.column_evidence import is_prose
 from intercoder.study.placeholders import is_placeholder
 from intercoder.study.rating_headings import CROWD_ANSWER
 from intercoder.study.rating_layouts import Entry, Known
+from intercoder.study.rating_roles import NOTE_COLUMNS, TEXT_COLUMNS, names_coders
 from intercoder.study.ratings import typed_answer
+from intercoder.study.total_rows import TotalRows, is_total_label, report_totals
 
 # A layout is recognised from this many rows.
 SAMPLE_ROWS = 2000
-NOTE_COLUMNS = ("notes", "note", "comments", "comment", "remarks", "remark")
-TEXT_COLUMNS = ("text", "unit", "sentence", "paragraph")
 _ROUND = re.compile(r"(?:round|r)?[ _-]?(\d{1,3})")
+_MADE_UP_HEADING = re.compile(r"column \d+")
+# By heading: how Mechanical Turk and CrowdFlower mark work that was not accepted.
+_REJECTED = {"AssignmentStatus": "rejected", "_tainted": "true"}
 
 
 class Frame:
@@ -27,12 +31,30 @@ class Frame:
         self.table, self.header, self.known = table, header, known
         self.told = known.told(table)
         self.headings = known.headings
+        self._folded: dict[int, list[str]] = {}
 
     @cached_property
     def sample(self) -> list[Row]:
-        rows = self.table.head(SAMPLE_ROWS)
+        """The first rows that hold ratings."""
         header = self._skipped
-        return [row for row in rows if row.number > header.number and row.cells != header.cells]
+        rows = [
+            row
+            for row in self.table.head(SAMPLE_ROWS)
+            if row.number > header.number and row.cells != header.cells
+        ]
+        rows = [row for row in rows if not self._is_rejected(row)] if self._rejected else rows
+        totals = TotalRows(lambda: rows, self.header.column_named(self.known.id_columns) or 0)
+        at_the_ends = [row for row in (*rows[:1], *rows[-4:]) if row in totals]
+        return [row for row in rows if row not in at_the_ends] if at_the_ends else rows
+
+    @cached_property
+    def has_header(self) -> bool:
+        return not all(map(_MADE_UP_HEADING.fullmatch, self.header.cells))
+
+    @cached_property
+    def holds_the_corpus(self) -> bool:
+        texts = self.known.config.texts
+        return texts is not None and self.table.path.resolve() == texts.resolve()
 
     @property
     def _skipped(self) -> Row:
@@ -50,8 +72,17 @@ class Frame:
 
     @cached_property
     def coder(self) -> int | None:
+        """The column of the coders' names."""
         is_crowd = any(CROWD_ANSWER.fullmatch(cell.strip()) for cell in self.header.cells)
-        return self.header.column_named([*self.known.coder_columns, *["WorkerId"] * is_crowd])
+        usual = self.header.column_named([*self.known.coder_columns, *["WorkerId"] * is_crowd])
+        # With one name in all rows, the file's name serves as well, and tells files apart.
+        others = (
+            at
+            for at in self.columns
+            if names_coders(self.heading(at)) and not self.headings.get(self.heading(at))
+            if len(set(self.filled(at))) > 1
+        )
+        return next(others, None) if usual is None else usual
 
     @cached_property
     def round(self) -> int | None:
@@ -69,6 +100,25 @@ class Frame:
         """The column with the texts' words."""
         return self._named([*TEXT_COLUMNS, *self.known.config.text_column[:1]])
 
+    @cached_property
+    def words(self) -> int | None:
+        """The column by which a row's id is checked: the texts' words under any heading."""
+        if self.shown is not None and any(map(str.isalpha, "".join(self.filled(self.shown)[:9]))):
+            return self.shown
+        if not self.has_header or not self.known.texts.has_corpus:
+            return None
+        cells = {
+            at: list({row.cell(at) for row in self.sample[:100]})
+            for at in self.columns
+            if at not in self.companions and not self.headings.get(self.heading(at))
+        }
+        prose = [at for at, own in cells.items() if is_prose(own)]
+        return max(prose, key=lambda at: sum(map(len, cells[at])), default=None)
+
+    @property
+    def about_words(self) -> tuple[str, bool]:
+        return self.heading(self.words), self.words == self.shown
+
     @property
     def companions(self) -> set[int]:
         found = (self.coder, self.round, self.notes, self.shown)
@@ -78,6 +128,17 @@ class Frame:
         """The sample's cells that hold something, and no mark for a missing value."""
         cells = (row.cell(column).strip() for row in self.sample)
         return [cell for cell in cells if cell and not self.known.is_missing(cell)]
+
+    def folded(self, column: int) -> list[str]:
+        """The sample's cells as they are compared, with "" for each that is missing."""
+        if column not in self._folded:
+            cells = [row.cell(column)[:500] for row in self.sample]
+            spelled = {
+                cell: "" if is_placeholder(cell) or self.known.is_missing(cell) else fold(cell)
+                for cell in set(cells)
+            }
+            self._folded[column] = [spelled[cell] for cell in cells]
+        return self._folded[column]
 
     def fit(self, question: Question, columns: Iterable[int]) -> float:
         """The share of these columns' answers that the question can take."""
@@ -89,9 +150,71 @@ class Frame:
     def rows(
         self, problems: Problems, width: int | None = None, sieve: Sieve | None = None
     ) -> Iterator[Row]:
+        """Without totals and rejected work, where the ids have a usual heading."""
+        ids = self.header.column_named(self.known.id_columns)
+        return self.rows_by(ids, problems, width, sieve)
+
+    def rows_by(
+        self,
+        ids: int | None,
+        problems: Problems,
+        width: int | None = None,
+        sieve: Sieve | None = None,
+    ) -> Iterator[Row]:
+        """Without totals and rejected work. `ids` is the column that names the rows."""
         if self.coder is not None:
             refuse_repeated_columns(self.table, self.header, [self.coder])
-        return self.table.below(self._skipped, problems, width, sieve)
+        totals = TotalRows(lambda: self.table.below(self._skipped, Problems(), width), ids)
+        left_out, rejected = [], 0
+        for row in self.table.below(self._skipped, problems, width, sieve):
+            if self._rejected and self._is_rejected(row):
+                rejected += 1
+            elif self._is_total(row, ids, totals):
+                left_out.append(row)
+            else:
+                yield row
+        report_totals(self.table, left_out, problems)
+        if rejected:
+            problems.warn(self.table, f"left out {count_of(rejected, 'row')} of rejected work.")
+
+    def text_rows(self, problems: Problems, ids: int | None, answers: Iterable[int]) -> list[Row]:
+        """As `rows_by`, for a table with a row per text, whose last row may be an unnamed total."""
+        rows, columns = list(self.rows_by(ids, problems)), list(answers)
+        own = (Row(row.number, [row.cell(at) for at in columns]) for row in rows)
+        for total in TotalRows(lambda: own, None).unlabelled:
+            if not self.known.is_sealed(
+                next(one for one in rows if one.number == total.number).cell(ids)
+            ):
+                raise UserError(
+                    f"{place(self.table, total.number)}: it holds the sums or means of the rows "
+                    'above it. Delete the row, or name it "Total". If it is a text, move it up.'
+                )
+        return rows
+
+    def _is_total(self, row: Row, ids: int | None, totals: TotalRows) -> bool:
+        if not (name := row.cell(ids).strip()):
+            return row in totals
+        if not is_total_label(name) or (self.known.texts.has_corpus and self.known.texts.get(name)):
+            return False
+        # One coder's or one question's total names them too.
+        figures = [
+            cell if at == ids or not any(map(str.isalpha, cell)) else ""
+            for at, cell in enumerate(row.cells)
+        ]
+        return row._replace(cells=figures) in totals
+
+    @cached_property
+    def _rejected(self) -> dict[int, str]:
+        found = {self.header.column_named([name]): mark for name, mark in _REJECTED.items()}
+        return {column: mark for column, mark in found.items() if column is not None}
+
+    def _is_rejected(self, row: Row) -> bool:
+        return any(fold(row.cell(column)) == mark for column, mark in self._rejected.items())
+
+    @property
+    def needed(self) -> set[int]:
+        """The columns, besides ids and answers, without which a row cannot be understood."""
+        return {*self.companions, *self._rejected}
 
     def entry(
         self, row: Row, text: str, question: str, values: list[str], coder: str = "", note: str = ""
@@ -103,7 +226,8 @@ class Frame:
         if note and (is_placeholder(note) or self.known.is_missing(note)):
             note = ""
         number = None if self.round is None else self._round(row)
-        return Entry(row.number, text, question, values, who, number, note, None, shown)
+        words = "" if self.words is None else row.cell(self.words)
+        return Entry(row.number, text, question, values, who, number, note, None, shown, words)
 
     def _round(self, row: Row) -> int | None:
         typed = fold(row.cell(self.round))
@@ -117,7 +241,7 @@ class Frame:
 
     def _named(self, names: Sequence[str]) -> int | None:
         """A question may be called "text" or "notes"; its column on a sheet then has a label."""
-        folded = [fold_header(cell[:200]) for cell in self.header.cells]
+        folded = [fold_header(cell) for cell in self.header.cells]
         for name in map(fold_header, names):
             for column in (at for at, one in enumerate(folded) if one == name):
                 if not self.is_only_column_of_a_question(column):

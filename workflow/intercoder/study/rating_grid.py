@@ -1,23 +1,25 @@
 """Reads a table with a row per text, once it is known what each of its columns holds."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from intercoder.errors import Problems, UserError, count_of, place
 from intercoder.formats.names import excerpt, fold, some_of
 from intercoder.formats.tables import Row
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
+from intercoder.study.choice_cells import listed_choices
 from intercoder.study.codebook import Question
 from intercoder.study.placeholders import if_missing
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_headings import takes_several
 from intercoder.study.rating_ids import Ids
-from intercoder.study.rating_layouts import Entry, Known, Reading, Sure
+from intercoder.study.rating_layouts import Doubt, Entry, Known, Reading, Sure
 
 TICKED = ("1", "x", "yes", "y", "true", "✓", "✔")
 NOT_TICKED = ("0", "no", "n", "false")
-_MOST_WARNINGS = 200
+_NONE = (NONE_OF_THESE, "none", "-")
+_MOST_NAMED = 12
 
 
 @dataclass
@@ -78,6 +80,12 @@ class Block:
                 )
         return values or gaps[:1], complaints
 
+    def says_none(self, row: Row) -> bool:
+        """Whether the row shows how this coder writes that an option does not apply."""
+        return any(fold(row.cell(at)) in NOT_TICKED for at in self.ticks) or any(
+            says_none(row.cell(at)) for at in self.answers
+        )
+
     @property
     def lacking(self) -> list[str]:
         """The options that cannot be ticked. A merged option's column serves its successor."""
@@ -99,14 +107,26 @@ class Grid:
     remarks: list[str] = field(default_factory=list)
 
     def reading(self, name: str, sure: Sure) -> Reading:
-        coder = self.frame.heading(self.frame.coder)
-        return Reading(self.entries, name, sure, self.ids.name, coder, landmarks=self.ids.landmarks)
+        frame, ids = self.frame, self.ids
+        used = {ids.column, *frame.companions, *(at for one in self.blocks for at in one.columns)}
+        return Reading(
+            self.entries,
+            name,
+            sure,
+            ids.name,
+            frame.heading(frame.coder),
+            landmarks=ids.landmarks,
+            unread={at: frame.heading(at) for at in frame.columns if at not in used},
+            words=frame.about_words,
+        )
 
     def entries(self, problems: Problems) -> Iterator[Entry]:
         frame, known = self.frame, self.frame.known
         self._refuse_repeated_columns()
         self._report_columns(problems)
-        rows = [row for row in frame.rows(problems) if not known.is_sealed(self.ids.of(row))]
+        answers = [at for block in self.blocks for at in block.columns]
+        rows = frame.text_rows(problems, self.ids.column, answers)
+        rows = [row for row in rows if not known.is_sealed(self.ids.of(row))]
         begun: dict[str, set[int]] = {block.coder: set() for block in self.blocks}
         for block in self.blocks:
             begun[block.coder].update(row.number for row in rows if block.is_answered(row, known))
@@ -127,19 +147,29 @@ class Grid:
     def _answers(
         self, block: Block, rows: list[Row], begun: set[int], problems: Problems
     ) -> Iterator[Entry]:
-        empty = {row.number for row in rows if row.number in begun and not block.is_filled(row)}
-        means_none = len(empty) < len(begun) and self._empty_means_none(block)
-        self._report_empty(block, empty, means_none, problems)
-        needs_a_tick = not block.question.kind.is_set and bool(block.lacking)
+        frame, question = self.frame, block.question
+        empty = [row for row in rows if row.number in begun and not block.is_filled(row)]
+        as_none = self._meaning_none(block, rows, empty) if len(empty) < len(begun) else set()
+        self._report_empty(block, [row for row in empty if row.number not in as_none], problems)
+        unsure = None if self.empty_choice else empty_cell(question)
+        is_set = question.kind.is_set
+        lacking = without_column(frame, question, block.lacking) if is_set else None
+        marks: list[tuple[int, str]] = []
         for row in rows:
-            if block.is_filled(row) or (means_none and row.number in empty):
-                values, complaints = block.values(row, self.frame.known)
-                for complaint in complaints:
-                    self._report_mark(complaint, row, problems)
-                if needs_a_tick and not values and not complaints:
+            if (is_filled := block.is_filled(row)) or row.number in as_none:
+                values, complaints = block.values(row, frame.known)
+                marks += [(row.number, complaint) for complaint in complaints]
+                if block.lacking and not (is_set or values or complaints):
                     raise self._lost_answer(block, row)
                 text, note = self.ids.of(row), row.cell(block.notes)
-                yield self.frame.entry(row, text, block.question.id, values, block.coder, note)
+                entry = frame.entry(row, text, question.id, values, block.coder, note)
+                doubt = lacking if is_filled else unsure or lacking
+                if complaints and not values:
+                    # What is left of the row says nothing, not that no option applies.
+                    yield entry._replace(is_spoilt=True)
+                else:
+                    yield entry._replace(doubt=doubt) if doubt else entry
+        self._report_marks(marks, problems)
 
     def _lost_answer(self, block: Block, row: Row) -> UserError:
         headings = some_of(map(self.frame.heading, block.ticks))
@@ -164,53 +194,76 @@ class Grid:
                         f'"{name}_anna", "{name}_ben" and so on.'
                     )
 
-    def _report_mark(self, complaint: str, row: Row, problems: Problems) -> None:
+    def _report_marks(self, marks: list[tuple[int, str]], problems: Problems) -> None:
         table = self.frame.table
         if self.frame.known.config.unknown_options == "error":
             remedy = "Correct it, or set `unknown_options: drop` to leave such cells out."
-            problems.error(table, f"{complaint} {remedy}", row.number)
-        elif len(problems.warnings) < _MOST_WARNINGS:
-            problems.warn(table, f"{complaint} The cell is left out.", row.number)
+            for row, complaint in marks:
+                problems.error(table, f"{complaint} {remedy}", row, cause="stray mark")
+        elif marks:
+            cells = f"It and {len(marks) - 1:,} more such cells are" if marks[1:] else "The cell is"
+            problems.warn(table, f"{marks[0][1]} {cells} left out.", marks[0][0])
 
-    def _empty_means_none(self, block: Block) -> bool:
-        question = block.question
+    def _meaning_none(self, block: Block, rows: list[Row], empty: list[Row]) -> set[int]:
+        """The empty rows that mean, or may mean, that no option applies."""
+        question, coder = block.question, self.frame.coder
         own_none = question.id_by_id_or_name.get(NONE_OF_THESE)
-        if not takes_several(question) or {NONE_OF_THESE, own_none} & set(block.ticks.values()):
-            return False
-        return self.empty_choice == "none" if self.empty_choice else question.allow_none
+        has_column = {NONE_OF_THESE, own_none} & set(block.ticks.values())
+        if not empty or not takes_several(question) or has_column or self.empty_choice == "missing":
+            return set()
+        if self.empty_choice:
+            return {row.number for row in empty}
+        explicit = {fold(row.cell(coder)) for row in rows if block.says_none(row)}
+        unsure = (row for row in empty if fold(row.cell(coder)) not in explicit)
+        return {row.number for row in unsure if question.allow_none}
 
-    def _report_empty(
-        self, block: Block, rows: set[int], means_none: bool, problems: Problems
-    ) -> None:
-        question = block.question
-        if not rows or (means_none and self.empty_choice) or (question.ask_if and not means_none):
-            return
-        meaning = (
-            f'read as "{NONE_OF_THESE}". Confirm it with `empty_choice: none` in the config, or '
-            "set `empty_choice: missing`"
-            if means_none
-            else "not coded yet"
-        )
-        whose = f" of {block.coder}" if block.coder else ""
-        problems.warn(
-            self.frame.table,
-            f'"{question.id}" is empty in {count_of(len(rows), "row")} with other answers{whose}, '
-            f"first in row {min(rows)}: {meaning}.",
-        )
+    def _report_empty(self, block: Block, rows: list[Row], problems: Problems) -> None:
+        if rows and not block.question.ask_if:
+            whose = f" of {block.coder}" if block.coder else ""
+            problems.warn(
+                self.frame.table,
+                f'"{block.question.id}" is empty in {count_of(len(rows), "row")} with other '
+                f"answers{whose}, first in row {rows[0].number}: not coded yet.",
+            )
 
     def _report_columns(self, problems: Problems) -> None:
         table = self.frame.table
         for remark in filter(None, [self.ids.warning, *self.remarks]):
             problems.warn(table, remark)
+        by_cause = defaultdict(list)
         for heading, why in self.left_out.items():
-            problems.warn(table, f'left out the column "{excerpt(heading)}", {why}')
-        for block in self.blocks:
-            if block.lacking:
-                problems.warn(
-                    table,
-                    f'"{block.question.id}" has no column for {some_of(block.lacking)}, which '
-                    "therefore counts as never chosen.",
-                )
+            by_cause[why].append(f'"{excerpt(heading)}"')
+        for why, names in by_cause.items():
+            more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
+            listed = ", ".join(names[:_MOST_NAMED])
+            problems.warn(
+                table, f"left out the column{'s' * len(names[1:2])} {listed}{more}, {why}"
+            )
+
+
+def says_none(cell: str) -> bool:
+    return len(cell) < 30 and (fold(cell) in _NONE or listed_choices(cell.strip()) == [])
+
+
+def empty_cell(question: Question) -> Doubt:
+    return Doubt(
+        f'"{question.id}" is empty. Does no option apply, or was it not coded? Set '
+        "`empty_choice: none` or `empty_choice: missing` in the config."
+    )
+
+
+def without_column(frame: Frame, question: Question, options: Sequence[str]) -> Doubt | None:
+    """An option that coders were never offered was not rejected by them."""
+    confirmed = set(map(question.id_by_id_or_name.get, frame.told.never_chosen))
+    if not (lacking := [one for one in options if one not in confirmed]):
+        return None
+    say = f"never_chosen: [{', '.join(lacking)}]"
+    return Doubt(
+        f'"{question.id}" has no column for {some_of(lacking)}. Could the coders choose it? If '
+        f"they could and never did, set {frame.known.setting(frame.table, say)}. If not, have the "
+        "texts coded again in a new round, or take the option out of the codebook.",
+        ends_with_recoding=True,
+    )
 
 
 def not_in_codebook(guess: str) -> str:

@@ -5,26 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from intercoder.formats.names import fold, fold_header
+from intercoder.formats.names import fold
 from intercoder.study.codebook import Question
 from intercoder.study.placeholders import is_placeholder
-from intercoder.study.rating_frame import NOTE_COLUMNS, Frame
+from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_grid import NOT_TICKED, TICKED
 from intercoder.study.rating_headings import Column, takes_several
+from intercoder.study.rating_layouts import CODERS, OPTIONS, SLOTS
+from intercoder.study.rating_roles import CODER_WORD, SLOT_WORDS, Role, role_of
 
-OPTIONS, SLOTS, CODERS = "wide", "code_slots", "column_per_coder"
 # With fewer fitting cells than this, a column holds something else.
 HALF = 0.5
-CODER_WORD = re.compile(
-    r"(coder|rater|annotator|judge|observer|worker|reviewer|kodierer|codierer)[\W_]*\w*"
-)
-SLOT_WORDS = ("code", "category", "slot", "tag", "theme", "topic", "option", "choice")
-# Counted as a coder, such a column would distort the coders' agreement.
-_NO_CODER = re.compile(
-    r"(.*[\W_])?(final|gold|consensus|majority|adjudicated|agreed|agree|agreement|match|resolved"
-    r"|decision|truth|mean|average|median|total|sum|diff|difference|confidence|certainty|model"
-    r"|llm|gpt\w*|prediction|predicted)([\W_].*)?"
-)
 _NUMBERED = re.compile(r"(.*?)[\W_]*(\d{1,2})")
 _MOSTLY = 0.8
 
@@ -38,10 +29,6 @@ class Group(NamedTuple):
     labels: dict[int, str]
     # The layouts that it fits.
     fits: set[str]
-
-
-def is_no_coder(label: str) -> bool:
-    return bool(_NO_CODER.fullmatch(fold(label[:200]))) or fold_header(label) in NOTE_COLUMNS
 
 
 def groups_in(frame: Frame) -> list[Group]:
@@ -93,7 +80,7 @@ def slots_or_coders(frame: Frame, columns: Sequence[int], word: str = "") -> set
 def _is_wanted(frame: Frame, found: Column) -> bool:
     if frame.told.coders:
         return fold(found.coder) in map(fold, frame.told.coders)
-    return not is_no_coder(found.coder)
+    return role_of(found.coder) not in (Role.DERIVED, Role.NOTES, Role.WORK, Role.ABOUT_THE_TEXT)
 
 
 def _holds_answers(frame: Frame, question: Question, option: str, column: int) -> bool:

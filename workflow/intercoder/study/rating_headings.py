@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from intercoder.formats.names import Lookup, fold, id_in_label, narrow, tidy
+from intercoder.formats.names import Lookup, fold, id_in_label, label, narrow, tidy
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Codebook, Question
 
@@ -39,6 +39,13 @@ class Headings:
         # The column of a question that is not selected must not pass for another's option.
         codebook = codebook.whole
         self._questions = codebook.lookup
+        # `Relevance [relevant]` is that question, though it has an option named "Relevant".
+        self._labels = {
+            fold(shown): one.id
+            for one in codebook.questions
+            if (shown := label(one.name, one.id)).endswith(f" [{one.id}]")
+            if self._questions.get_labelled(shown) == one.id
+        }
         pairs = [(one, option) for one in codebook.questions for option in one.options]
         self._options = Lookup(
             ((f"{one.id}: {option.id}", Column(one.id, option.id)) for one, option in pairs),
@@ -82,6 +89,8 @@ class Headings:
     def _look_up(self, heading: str) -> Column | None:
         if len(heading) > _LONGEST:
             return None
+        if question := self._labels.get(fold(heading)):
+            return Column(question)
         crowd = CROWD_ANSWER.fullmatch(heading.strip())
         for text in filter(None, (heading, id_in_label(heading), crowd and crowd[1])):
             if question := self._questions.get(text):

@@ -1,34 +1,18 @@
 """Finds the column that says which text a row of ratings is about, or says why it cannot."""
 
-import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from intercoder.errors import UserError
-from intercoder.formats.names import did_you_mean, fold_header, plain_id
+from intercoder.errors import UserError, count_of
+from intercoder.formats.names import did_you_mean, excerpt, fold_header, plain_id, tidy
 from intercoder.formats.tables import Row
+from intercoder.study.column_evidence import are_dates
 from intercoder.study.rating_frame import Frame
+from intercoder.study.rating_roles import is_id_heading, is_row_number_heading, may_name_coders
 
-# As pandas, R and people head a column of row numbers.
-_ROW_NUMBERS = re.compile(
-    r"|unnamed:_\d+|x|\.{3}\d+|index|level_0|row(_?(name|id|number)s?)?|#|n[or]\.?"
-)
-_ID = re.compile(
-    r"(.*[_.])?(id|article|text|doc|document|item|unit|case|post|tweet|subject|task|file)"
-    r"(_?(id|nr|no|number|name))?"
-)
-_CAMEL_ID = re.compile(r".*[^\W\d_](Id|ID)")
 _NEARLY_ALL = 0.9
-
-
-def is_id_heading(heading: str) -> bool:
-    is_id = _ID.fullmatch(fold_header(heading[:200])) or _CAMEL_ID.fullmatch(heading[:200])
-    return bool(is_id) and not is_row_number_heading(heading)
-
-
-def is_row_number_heading(heading: str) -> bool:
-    return bool(_ROW_NUMBERS.fullmatch(fold_header(heading[:200])))
 
 
 @dataclass(frozen=True)
@@ -56,41 +40,65 @@ def named_id_column(frame: Frame) -> int | None:
     return frame.header.column_named([told] if told else frame.known.id_columns)
 
 
-def find_ids(frame: Frame, answers: Collection[int], keys: Sequence[int] = ()) -> Ids | None:
+def find_ids(
+    frame: Frame, answers: Collection[int], keys: Sequence[int] = (), *, is_needed: bool = True
+) -> Ids | None:
     """Raises a UserError where it would have to guess.
 
-    `keys` are the columns that tell the rows of one text and coder apart.
+    `keys` are the columns that tell the rows of one text and coder apart. Unless an id
+    `is_needed`, a column whose values recur is none.
     """
-    named, config = named_id_column(frame), frame.known.config
+    named, known = named_id_column(frame), frame.known
     if frame.told.numbered_rows:
         return by_position(frame)
-    if (wanted := frame.told.id_column) and named is None:
-        raise UserError(
-            f'{frame.table}: there is no column "{wanted}", which `rating_files` names.'
-            f"{did_you_mean(wanted, filter(None, frame.header.cells))}"
-        )
-    is_explicit = wanted or named == frame.header.column_named(
-        ["text_id", config.id_column or "text_id"]
+    if wanted := frame.told.id_column:
+        if named is None:
+            raise UserError(
+                f'{frame.table}: there is no column "{wanted}", which '
+                f"{'`--id-column`' if known.is_told_by_flags else '`rating_files`'} names."
+                f"{did_you_mean(wanted, filter(None, frame.header.cells))}"
+            )
+        told = _Candidate(frame, named, keys)
+        return (not told.matched and _by_content(frame, [told])) or in_column(frame, named)
+    is_explicit = named is not None and named == frame.header.column_named(
+        ["text_id", known.config.id_column or "text_id"]
     )
-    if named is not None and is_explicit:
+    if named is not None and is_explicit and not _metadata(frame, named):
         return in_column(frame, named)
     taken = {*answers, *frame.companions} - {frame.shown, named}
     candidates = [_Candidate(frame, at, keys) for at in frame.columns if at not in taken]
+    own = next((one for one in candidates if one.column == named), None)
+    filled = [one for one in candidates if one.values]
     chosen: _Candidate | Ids | None
-    if named is not None:
-        chosen = _unless_outdone(next(one for one in candidates if one.column == named), candidates)
-    elif frame.known.texts.has_corpus:
-        chosen = _matching_the_corpus(frame, [one for one in candidates if one.values])
-    else:
-        chosen = _without_corpus(frame, [one for one in candidates if one.values])
+    if not known.texts.has_corpus:
+        chosen = _unless_per_row(own, filled) if own else _without_corpus(frame, filled, is_needed)
+    elif not (chosen := _shown_by_words(frame, own, filled)):
+        if own:
+            chosen = own if is_explicit else _unless_outdone(own, candidates)
+        else:
+            chosen = _matching_the_corpus(frame, filled)
+        if isinstance(chosen, _Candidate):
+            chosen = _unless_metadata(chosen, filled)
     return chosen.ids(candidates) if isinstance(chosen, _Candidate) else chosen
 
 
 def no_ids(frame: Frame) -> str:
+    for one in (_Candidate(frame, at, ()) for at in frame.columns if at not in frame.companions):
+        counts = Counter(one.values)
+        repeated = [value for value, count in counts.items() if count > 1]
+        is_like_ids = one.matched >= _NEARLY_ALL and 2 * len(counts) >= len(one.values)
+        if repeated and is_like_ids and one.heading and not frame.headings.get(one.heading):
+            say = frame.known.setting(frame.table, f"id_column: {one.heading}")
+            return (
+                f'{frame.table}: "{one.heading}" seems to hold the texts\' ids, but it has '
+                f"{count_of(len(repeated), 'id')} in several rows, such as "
+                f'"{excerpt(repeated[0])}". If these are the ids, set {say}.'
+            )
     return (
         f"{frame.table}: no column holds the ids of the study's texts. Add one, or name it with "
-        f"{frame.known.setting(frame.table, 'id_column: NAME')}. If the rows are the texts 1, 2, "
-        "3, … in this order, put `numbered_rows: true` there instead."
+        f"{frame.known.setting(frame.table, 'id_column: NAME')}."
+        + " If the rows are the texts 1, 2, 3, … in this order, put `numbered_rows: true` there "
+        "instead." * (not frame.known.is_told_by_flags)
     )
 
 
@@ -103,7 +111,9 @@ class _Candidate:
         self._numbers = [int(value) for value in self.values if value.isdecimal()]
         # A row "Total", or one of units, does not make row numbers into names.
         self.is_numeric = 2 * len(self._numbers) >= len(self.values)
-        self.has_id_heading = is_id_heading(self.heading)
+        self.has_id_heading = is_id_heading(self.heading) and not may_name_coders(self.heading)
+        # By another column.
+        self.is_confirmed = False
 
     @cached_property
     def matched(self) -> float:
@@ -130,6 +140,8 @@ class _Candidate:
 
     def ids(self, candidates: Sequence["_Candidate"]) -> Ids:
         plain = in_column(self.frame, self.column)
+        if self.is_confirmed:
+            return plain
         is_named = self.has_id_heading or (self.column == 0 and not self.is_row_numbers)
         warning = (
             f"the texts' ids are read from {plain.name}, which holds mere numbers. If they are "
@@ -149,9 +161,95 @@ class _Candidate:
         return Ids(plain.of, plain.name, self.column, warning * is_doubtful, landmarks)
 
 
+def _shown_by_words(
+    frame: Frame, named: _Candidate | None, candidates: Sequence[_Candidate]
+) -> _Candidate | Ids | None:
+    """The column whose ids go with the words in each row, or else those words themselves."""
+    texts = frame.known.texts
+    rivals = [one for one in candidates if one.matched and one.column != frame.words]
+    rivals = [one for one in rivals if one is named or one.has_id_heading or one.is_unique]
+    is_plain = rivals == [named] and not (rivals[0].counts_up or _metadata(frame, rivals[0].column))
+    # Looking up words takes a pass over the corpus, and sentences have their own check.
+    if frame.words is None or is_plain or frame.known.numbering:
+        return None
+    meant = [(row, texts.with_content(row.cell(frame.words))) for row in frame.sample]
+    found = [(row, text) for row, text in meant if text]
+    if 2 * len(found) <= len(meant):
+        return None
+
+    def share(one: _Candidate) -> float:
+        return sum(texts.get(row.cell(one.column)) == text for row, text in found) / len(found)
+
+    best = max(rivals, key=lambda one: (share(one), one is named), default=None)
+    if best and share(best) > 0.5:
+        best.is_confirmed = True
+        return best
+    # Ids that are wrong, and no mere row numbers, get their error once all rows are read.
+    if named in rivals and named and not (named.counts_up or _metadata(frame, named.column)):
+        return named
+    by_words = _by_words(in_column(frame, frame.words), texts.with_content)
+    if named not in rivals or named is None:
+        return by_words
+    warning = (
+        f'its texts are known by {by_words.name}, since "{named.heading}" numbers them otherwise.'
+    )
+    return replace(by_words, warning=warning)
+
+
+def _metadata(frame: Frame, column: int) -> Sequence[str | None]:
+    """The corpus's metadata under the same heading."""
+    heading = fold_header(frame.heading(column))
+    return next(
+        (one for name, one in frame.known.metadata.items() if fold_header(name) == heading), ()
+    )
+
+
+def _unless_metadata(chosen: _Candidate, candidates: Sequence[_Candidate]) -> _Candidate:
+    """The texts have a column of this heading too, but take their ids from another."""
+    frame, texts = chosen.frame, chosen.frame.known.texts
+    wanted, cells = set(chosen.values), _metadata(frame, chosen.column)
+    pairs = zip(texts.ids, cells, strict=False)
+    text_of = {value: text for text, cell in pairs if (value := plain_id(cell or "")) in wanted}
+    is_same = all(texts.get(value) == text for value, text in text_of.items())
+    if (
+        is_same
+        or len(text_of) < chosen.matched * len(wanted)
+        or frame.known.is_in_sample(frame.table.path)
+    ):
+        return chosen
+    meant = [text_of.get(plain_id(row.cell(chosen.column))) for row in frame.sample]
+    for other in candidates:
+        given = (texts.get(row.cell(other.column)) for row in frame.sample)
+        if all(one == own for one, own in zip(meant, given, strict=True) if one):
+            other.is_confirmed = True
+            return other
+    value, text = next(pair for pair in text_of.items() if texts.get(pair[0]) != pair[1])
+    key = f"id_column: {chosen.heading}"
+    raise UserError(
+        f'{frame.table}: does "{value}" under "{chosen.heading}" mean the text "{text}", which has '
+        f'it in its own column "{chosen.heading}"? Then set `{key}` in the config, so that the '
+        f"texts take their ids from there too. If it is a text's id as it stands, set "
+        f"{frame.known.setting(frame.table, key)}."
+    )
+
+
+def _unless_per_row(named: _Candidate, candidates: Sequence[_Candidate]) -> _Candidate:
+    """Coders share texts, so an `id` that never recurs numbers their annotations."""
+    frame = named.frame
+    if frame.coder is None or len(set(named.values)) < len(named.values):
+        return named
+    shared = [
+        one
+        for one in candidates
+        if (one.has_id_heading or one.column == frame.shown) and one.is_unique
+        if len(set(one.values)) <= 0.75 * len(one.values) and len(one.values) == len(named.values)
+    ]
+    return _only(_preferring(shared, lambda one: one.column != frame.shown)) if shared else named
+
+
 def _unless_outdone(named: _Candidate, candidates: Sequence[_Candidate]) -> _Candidate:
     """A column `id` often numbers the rows or the annotations, and another holds the texts' ids."""
-    if not named.frame.known.texts.has_corpus or (named.matched and not named.counts_up):
+    if named.matched and not named.counts_up:
         return named
     rivals = [
         one
@@ -188,7 +286,7 @@ def _matching_the_corpus(frame: Frame, candidates: list[_Candidate]) -> _Candida
 
 def _by_content(frame: Frame, candidates: Sequence[_Candidate]) -> Ids | None:
     texts = frame.known.texts
-    for one in candidates:
+    for one in candidates if texts.has_corpus else ():
         cells = frame.filled(one.column)
         has_words = one.column == frame.shown or any(" " in cell for cell in cells)
         if has_words and 2 * sum(bool(texts.with_content(cell)) for cell in cells) > len(cells):
@@ -199,10 +297,12 @@ def _by_content(frame: Frame, candidates: Sequence[_Candidate]) -> Ids | None:
 
 def _by_words(plain: Ids, find: Callable[[str], str | None]) -> Ids:
     name = f"the words in {plain.name}"
-    return Ids(lambda row: find(plain.of(row)) or plain.of(row), name, plain.column)
+    return Ids(lambda row: find(plain.of(row)) or tidy(plain.of(row)), name, plain.column)
 
 
-def _without_corpus(frame: Frame, candidates: list[_Candidate]) -> _Candidate | None:
+def _without_corpus(
+    frame: Frame, candidates: list[_Candidate], is_needed: bool
+) -> _Candidate | None:
     has_coders = frame.coder is not None and len(set(frame.filled(frame.coder))) > 1
     unique = [one for one in candidates if one.is_unique]
     if has_coders:
@@ -212,6 +312,12 @@ def _without_corpus(frame: Frame, candidates: list[_Candidate]) -> _Candidate | 
     if headed:
         # A crowd export numbers its tasks and assignments too.
         return _only(_preferring(headed, lambda one: one.heading.startswith("Input.")))
+    recurring = [one for one in candidates if one.has_id_heading and one.column != frame.shown]
+    unique = [one for one in unique if not are_dates(one.values)] or unique * (not recurring)
+    has_names = any(map(may_name_coders, frame.header.cells)) and frame.coder is None
+    if recurring and is_needed and (has_names or not unique):
+        # Reading it gives the error that says what tells its rows apart.
+        return _only(recurring)
     first = [one for one in (unique or candidates) if not one.column]
     if first and is_row_number_heading(first[0].heading):
         return first[0]

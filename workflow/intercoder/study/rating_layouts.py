@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from intercoder.errors import Problems, UserError
 from intercoder.formats.blocks import Sieve
+from intercoder.formats.missing import is_failed_formula
 from intercoder.formats.names import fold
 from intercoder.formats.tables import Row, Table
 from intercoder.study.answers import Answer
@@ -20,6 +21,29 @@ from intercoder.study.rating_config import RatingFile
 from intercoder.study.rating_headings import CODER_COLUMNS, Headings
 from intercoder.study.text_ids import TextIds
 from intercoder.study.text_table import ID_COLUMNS
+
+LONG, OPTIONS, SLOTS, CODERS = "long", "wide", "code_slots", "column_per_coder"
+TURNED, VOTES = "row_per_coder", "vote_counts"
+# As the user would say what `rating_files` calls a layout.
+IN_WORDS = {
+    LONG: "a row per answer",
+    OPTIONS: "a column per question or option",
+    SLOTS: "chosen options side by side",
+    CODERS: "a column per coder",
+    TURNED: "a row per coder and a column per text",
+    VOTES: "counts of votes, a column per category",
+    "discourseer_rows": "rows of text, question and answer, without a header",
+    "discourseer_sheet": "two header rows, with questions above options",
+    "coding_page": "answers from the coding page",
+}
+
+
+class Doubt(NamedTuple):
+    """A question to the user, which matters only if the answer counts for some figure."""
+
+    message: str
+    # Whether a later round's answer settles it.
+    ends_with_recoding: bool = False
 
 
 class Entry(NamedTuple):
@@ -37,6 +61,11 @@ class Entry(NamedTuple):
     answer: Answer | None = None
     # The text's words, where the row shows them.
     shown: str = ""
+    # The same, or what else in the row may be the text: by them, its id is checked.
+    words: str = ""
+    doubt: Doubt | None = None
+    # Whether its cells were left out as not understood.
+    is_spoilt: bool = False
 
 
 class Sure(IntEnum):
@@ -69,6 +98,10 @@ class Reading:
     landmarks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # Where given, it is read in place of `entries`: the same, but quicker for millions of rows.
     unless_taken: Callable[[Problems, Shortcut], Iterator[Entry]] | None = None
+    # By column, the headings of those that are left out.
+    unread: Mapping[int, str] = field(default_factory=dict)
+    # The heading of the column with each entry's `words`, and whether it calls them the text.
+    words: tuple[str, bool] = ("", False)
 
 
 def refusal(name: str, sure: Sure, message: str) -> Reading:
@@ -89,8 +122,8 @@ class Known:
     config: Config
     # Texts whose rows are skipped unseen, so that no message can give their ratings away.
     sealed: frozenset[str] = frozenset()
-    # The corpus's metadata columns, which a table of ratings may repeat.
-    metadata: Sequence[str] = ()
+    # The corpus's metadata columns, in the order of `texts`. A table of ratings may repeat them.
+    metadata: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     # Where texts are split: it keeps a rating with its sentence when that is renumbered.
     numbering: Numbering | None = None
     # Whether a command's flags stand in for `rating_files`.
@@ -117,7 +150,12 @@ class Known:
 
     def is_missing(self, cell: str, question: Question | None = None) -> bool:
         """Whether it is one of the `missing_values`. A question's own option never is."""
-        if not self._missing or fold(cell) not in self._missing:
+        if not self._missing:
+            return False
+        # Without a codebook, nothing else keeps a failed formula from becoming a category.
+        if fold(cell) not in self._missing and not (
+            self.is_told_by_flags and is_failed_formula(cell)
+        ):
             return False
         return question is None or question.id_by_id_or_name.get(cell) is None
 
@@ -140,17 +178,26 @@ class Known:
                 said |= entry.model_dump(exclude_defaults=True)
         return RatingFile.model_validate(said)
 
+    def key(self, choice: str) -> str:
+        """As `setting`, for a key that stands in the config by itself."""
+        return _as_flags(choice) if self.is_told_by_flags else f"`{choice}`"
+
     def setting(self, table: Table, *choices: str) -> str:
         """The words with which a message names what decides. Each choice is `key: value`."""
         if self.is_told_by_flags:
-            pairs = (choice.split(": ", 1) for choice in choices)
-            flags = (
-                f"--{key.replace('_', '-')} {shlex.quote(one.strip('[]'))}" for key, one in pairs
-            )
-            return " or ".join(f"`{flag}`" for flag in flags)
+            return _as_flags(*choices)
         sheet = f', sheet: "{table.sheet}"' if table.sheet else ""
         others = "".join(f" (or `{choice}`)" for choice in choices[1:])
-        return f'`rating_files: [{{file: "{table.path}"{sheet}, {choices[0]}}}]`{others}'
+        return f'`rating_files: [{{file: "{table.path.as_posix()}"{sheet}, {choices[0]}}}]`{others}'
+
+
+def _as_flags(*choices: str) -> str:
+    pairs = (choice.split(": ", 1) for choice in choices)
+    flags = (
+        f"--{key.replace('_', '-')} {shlex.quote(one.strip('[]').replace(', ', ','))}"
+        for key, one in pairs
+    )
+    return " or ".join(f"`{flag}`" for flag in flags)
 
 
 # A layout returns None for a table of another shape.

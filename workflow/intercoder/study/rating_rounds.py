@@ -1,13 +1,15 @@
 """From each round's answers as typed to the answers that count under today's codebook."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from intercoder.errors import count_of
 from intercoder.formats.names import some_of
 from intercoder.study.answers import Answer
+from intercoder.study.choice_cells import NOT_ASKED_CELL
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.passages import Passages
+from intercoder.study.question import Condition
 from intercoder.study.ratings import Ratings, Recoded
 
 # (question, coder) -> text -> answer
@@ -25,7 +27,8 @@ def settle(
     for number in sorted(rounds):
         for key, given in rounds[number].items():
             latest[key] = latest[key] | given if key in latest else given
-    ratings = _under(codebook, latest, coders, warn)
+    ratings = _under(codebook, latest, coders)
+    _report_ruled_out(rounds, ratings, codebook, warn)
     ratings.recoded = _recodings(rounds, codebook)
     retired = Counter((one.question, one.option) for one in ratings.recoded if one.into is None)
     for (question, option), count in retired.items():
@@ -34,7 +37,7 @@ def settle(
         for number, answers in sorted(rounds.items()):
             active = {coder for _, coder in answers}
             own = {coder: label for coder, label in coders.items() if coder in active}
-            ratings.rounds[number] = _under(codebook, answers, own, lambda _: None)
+            ratings.rounds[number] = _under(codebook, answers, own)
         _report_mixed_rounds(rounds, ratings, warn)
     return ratings
 
@@ -57,15 +60,13 @@ def under_present_options(question: Question, answer: Answer) -> Answer | None:
     return present(answer) if isinstance(answer, str) else answer
 
 
-def _under(
-    codebook: Codebook, typed: Answers, coders: Mapping[str, str], warn: Callable[[str], None]
-) -> Ratings:
+def _under(codebook: Codebook, typed: Answers, coders: Mapping[str, str]) -> Ratings:
     ratings = Ratings(dict(sorted(coders.items())), dict(typed))
     for (question_id, coder), given in typed.items():
         if (question := codebook.by_id[question_id]).former_options:
             now = ((text, under_present_options(question, one)) for text, one in given.items())
             ratings.answers[question_id, coder] = {k: one for k, one in now if one is not None}
-    _apply_filters(ratings, codebook, warn)
+    _apply_filters(ratings, codebook)
     return ratings
 
 
@@ -81,7 +82,7 @@ def _recodings(rounds: Mapping[int, Answers], codebook: Codebook) -> list[Recode
     )
 
 
-def _apply_filters(ratings: Ratings, codebook: Codebook, warn: Callable[[str], None]) -> None:
+def _apply_filters(ratings: Ratings, codebook: Codebook) -> None:
     for question in codebook.questions:
         if (condition := question.ask_if) is None:
             continue
@@ -94,12 +95,68 @@ def _apply_filters(ratings: Ratings, codebook: Codebook, warn: Callable[[str], N
                 continue
             kept = {text: one for text, one in given.items() if text not in ruled_out}
             ratings.answers[question.id, coder] = kept
-            stray = sorted(text for text in given.keys() & ruled_out if not _is_none(given[text]))
-            if stray:
-                warn(
-                    f'left out {count_of(len(stray), "answer")} of {coder} to "{question.id}", '
-                    f'which their answer to "{condition.question}" rules out, as on "{stray[0]}".'
-                )
+
+
+def _report_ruled_out(
+    rounds: Mapping[int, Answers], ratings: Ratings, codebook: Codebook, warn: Callable[[str], None]
+) -> None:
+    """An answer that a later round's answer to the filter rules out was rightly corrected."""
+
+    def last_round(question: str, coder: str, text: str) -> int:
+        return max(
+            (n for n, one in rounds.items() if text in one.get((question, coder), ())), default=-1
+        )
+
+    def is_stray(question: str, coder: str, text: str) -> bool:
+        own = last_round(question, coder, text)
+        if own < 0 or _is_none(rounds[own][question, coder][text]):
+            return False
+        while condition := codebook.by_id[question].ask_if:
+            if last_round(question := condition.question, coder, text) > own:
+                return False
+        return True
+
+    for (question, coder), texts in ratings.not_applicable.items():
+        stray = sorted(text for text in texts if is_stray(question, coder, text))
+        if stray and (condition := codebook.by_id[question].ask_if):
+            warn(
+                f'left out {count_of(len(stray), "answer")} of {coder} to "{question}", which '
+                f'their answer to "{condition.question}" rules out, as on "{stray[0]}".'
+            )
+
+
+def decide_filters(
+    rounds: dict[int, Answers],
+    not_asked: Iterable[tuple[int, str, str, str]],
+    codebook: Codebook,
+    warn: Callable[[str], None],
+) -> None:
+    """To decide that a question is not asked is to decide its filter, where one answer does so."""
+    undecided = defaultdict(list)
+    for number, question, coder, text in sorted(not_asked):
+        chain: list[Condition] = []
+        given: dict[str, Answer] = {}
+        while condition := codebook.by_id[chain[-1].question if chain else question].ask_if:
+            chain.append(condition)
+        for answers in map(rounds.__getitem__, sorted(rounds)):
+            own = ((one.question, answers.get((one.question, coder), {})) for one in chain)
+            given |= {parent: by_text[text] for parent, by_text in own if text in by_text}
+        if not chain or any(
+            one.question in given and not one.met_by(given[one.question]) for one in chain
+        ):
+            continue
+        open_ = [one for one in chain if one.question not in given]
+        parent = codebook.by_id[(open_ or chain)[0].question]
+        others = [one for one in parent.option_ids if open_ and one not in open_[0].answer]
+        if len(open_) == len(others) == 1 and not parent.kind.is_set:
+            rounds[number].setdefault((parent.id, coder), {})[text] = others[0]
+        else:
+            undecided[question, parent.id].append(text)
+    for (question, parent_id), texts in undecided.items():
+        warn(
+            f'"{question}" is decided as "{NOT_ASKED_CELL}" for {some_of(texts)}. That follows '
+            f'from "{parent_id}" alone, so decide "{parent_id}" in a way that rules it out.'
+        )
 
 
 def _is_none(answer: Answer) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from intercoder.errors import count_of
 from intercoder.formats.names import excerpt
+from intercoder.study.rating_layouts import IN_WORDS, VOTES
 from intercoder.study.ratings import FileRead, Ratings
 
 _MOST_NAMED = 8
@@ -18,13 +19,15 @@ def describe_files(*all_ratings: Ratings) -> Iterator[str]:
 def describe_file(read: FileRead) -> Iterator[str]:
     ids = f", ids from {read.id_column}" if read.id_column else ""
     coders = f', coders from "{read.coder_column}"' if read.coder_column else ""
-    yield f"{read.table}: layout {read.layout}{ids}{coders}"
+    yield f"{read.table}: {IN_WORDS.get(read.layout, read.layout)}{ids}{coders}"
     if not read.answers:
         yield "  no answers"
         return
     facts = [
         f"{count_of(read.answers, 'answer')} on {count_of(len(read.texts), 'text')}",
-        _named(read.coders, "coder"),
+        f"up to {count_of(len(read.coders), 'vote')} a text"
+        if read.layout == VOTES
+        else _named(read.coders, "coder"),
         _named(read.questions, "question"),
     ]
     if read.rounds != {1}:

@@ -48,6 +48,9 @@ class FileRead:
     answers: int = 0
     # Cells that hold one of the `missing_values`.
     missing: int = 0
+    # The heading of a column with words that may be the texts', and whether it says so.
+    words_column: str = ""
+    shows_texts: bool = False
 
 
 @dataclass

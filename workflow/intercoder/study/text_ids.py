@@ -3,6 +3,7 @@
 import bisect
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
@@ -19,6 +20,18 @@ _DATE = re.compile(
 )
 _AFTER_STEM = re.compile("[.,#]")
 _SUGGESTIONS_UP_TO = 5000
+_NO_LETTER = re.compile(r"[\W_]+")
+_OPENING = 40
+
+
+def letters_of(words: str) -> str:
+    """What programs leave of a text when they change its spaces, quotes and line ends."""
+    return _NO_LETTER.sub("", unicodedata.normalize("NFC", words)).casefold()
+
+
+def opening_of(words: str) -> str:
+    """By which a text is known though its end is cut off."""
+    return letters_of(words[: 5 * _OPENING])[:_OPENING]
 
 
 def looks_converted(typed: str) -> bool:
@@ -45,9 +58,9 @@ class TextIds:
         contents: Callable[[], Iterable[tuple[str, str]]] | None = None,
     ) -> None:
         self.has_corpus = corpus is not None
-        self._ids = list(corpus or ())
-        self._exact = set(self._ids)
-        self._contents = contents or tuple
+        self.ids = list(corpus or ())
+        self._exact = set(self.ids)
+        self.contents = contents or tuple
         self._lookups: dict[str, Lookup[str]] = {}
         self._by_stem: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
@@ -73,20 +86,22 @@ class TextIds:
     def hint(self, typed: str) -> str:
         """A sentence on why an id was not found, if there is a likely cause."""
         typed = plain_id(typed)
+        if " " in typed and self._id_by_content.get(hash(typed), "") is None:
+            return " Several texts have these words, so the table needs a column of ids."
         lost_zeros = typed.isdigit() and any(
-            os.path.splitext(one)[0].lstrip("0") == typed for one in self._ids
+            os.path.splitext(one)[0].lstrip("0") == typed for one in self.ids
         )
         if lost_zeros or looks_converted(typed):
             return (
                 f' A spreadsheet may have turned an id into the number or date "{typed}": format '
                 "the column as text, and enter the ids again."
             )
-        guess = did_you_mean(typed, self._ids) if len(self._ids) <= _SUGGESTIONS_UP_TO else ""
+        guess = did_you_mean(typed, self.ids) if len(self.ids) <= _SUGGESTIONS_UP_TO else ""
         return guess if guess.endswith("?") else ""
 
     @cached_property
     def has_dates_as_ids(self) -> bool:
-        return any(map(looks_converted, self._ids))
+        return any(map(looks_converted, self.ids))
 
     def _lookup(self, stem: str) -> Lookup[str]:
         """Of the few ids that can be meant, since all spellings of a million take long."""
@@ -98,19 +113,19 @@ class TextIds:
 
     @cached_property
     def _in_order_of_stems(self) -> tuple[list[str], list[str]]:
-        stems = list(map(_stem, self._ids))
+        stems = list(map(_stem, self.ids))
         order = sorted(range(len(stems)), key=stems.__getitem__)
-        return [stems[at] for at in order], [self._ids[at] for at in order]
+        return [stems[at] for at in order], [self.ids[at] for at in order]
 
     @cached_property
     def _content_by_id(self) -> dict[str, str]:
-        return dict(self._contents())
+        return dict(self.contents())
 
     @cached_property
     def _id_by_content(self) -> dict[int, str | None]:
         """By hash, so that the corpus need not stay in memory."""
         found: dict[int, str | None] = {}
-        for text_id, words in self._contents():
+        for text_id, words in self.contents():
             key = hash(tidy(words))
             found[key] = None if key in found else text_id
         return found

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from intercoder.errors import Problems, count_of
@@ -31,7 +31,8 @@ _IDS_SEEN = 200
 
 
 def is_total_label(cell: str) -> bool:
-    return len(cell) <= _LONGEST and bool(_LABEL.fullmatch(fold(cell)))
+    is_id = cell[-1:].isdigit() and " " not in cell
+    return not is_id and len(cell) <= _LONGEST and bool(_LABEL.fullmatch(fold(cell)))
 
 
 def report_totals(table: object, rows: list[Row], problems: Problems) -> None:
@@ -41,6 +42,7 @@ def report_totals(table: object, rows: list[Row], problems: Problems) -> None:
         problems.warn(table, f'left out {number} of totals: "{shown}" in row {rows[0].number}.')
 
 
+@lru_cache(maxsize=4096)
 def _figure(cell: str) -> float | None:
     try:
         return parse_number(cell.strip().removesuffix("%")) if len(cell) <= _LONGEST else None

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from intercoder.errors import Problems, UserError
-from intercoder.formats.names import plain_id
+from intercoder.formats.names import plain_id, some_of
 from intercoder.formats.tables import Table
 from intercoder.study.codebook import Question
-from intercoder.study.coder_ratings import has_header, without_header
+from intercoder.study.coder_ratings import without_header
 from intercoder.study.rating_frame import Frame, is_answer
 from intercoder.study.rating_groups import HALF
-from intercoder.study.rating_ids import is_id_heading, no_ids
-from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
+from intercoder.study.rating_ids import no_ids
+from intercoder.study.rating_layouts import TURNED, Entry, Known, Reading, Sure, refusal
 from intercoder.study.rating_question import about
-
-_NAME = "row_per_coder"
+from intercoder.study.rating_roles import Role, is_id_heading, role_of
+from intercoder.study.total_rows import is_total_label
 
 
 def row_per_coder(table: Table, known: Known) -> Reading | None:
@@ -26,11 +26,11 @@ def row_per_coder(table: Table, known: Known) -> Reading | None:
         )
         if not possible.questions:
             return None
-        if known.texts.has_corpus and not has_header(frame) and not frame.told.numbered_rows:
+        if known.texts.has_corpus and not frame.has_header and not frame.told.numbered_rows:
             raise UserError(no_ids(frame))
         return _reading(frame, *possible.settled(table, known), sure)
     except UserError as error:
-        return refusal(_NAME, sure, str(error))
+        return refusal(TURNED, sure, str(error))
 
 
 def _frame(table: Table, known: Known) -> Frame | None:
@@ -40,7 +40,7 @@ def _frame(table: Table, known: Known) -> Frame | None:
     frame = Frame(table, first, known)
     if frame.told.header or (frame.told.header is None and _lists_texts(frame)):
         return frame if frame.told.layout or _lists_texts(frame) else None
-    return without_header(table, first, known) if frame.told.layout == _NAME else None
+    return without_header(table, first, known) if frame.told.layout == TURNED else None
 
 
 def _lists_texts(frame: Frame) -> bool:
@@ -48,7 +48,7 @@ def _lists_texts(frame: Frame) -> bool:
     texts = frame.known.texts
     if len(set(ids)) < len(ids) or any(map(frame.headings.get, ids)):
         return False
-    is_told, is_headed = frame.told.layout == _NAME, frame.coder is not None
+    is_told, is_headed = frame.told.layout == TURNED, frame.coder is not None
     if not texts.has_corpus:
         is_wide = len(ids) > len(frame.sample) and not any(map(is_id_heading, ids))
         return (is_headed or not frame.heading(0)) if is_told else is_headed and is_wide
@@ -66,7 +66,7 @@ def _lists_texts(frame: Frame) -> bool:
 def _column_of_names(frame: Frame, question: Question) -> int | None:
     if frame.coder is not None:
         return frame.coder
-    if has_header(frame):
+    if frame.has_header:
         texts = frame.known.texts
         return None if texts.has_corpus and texts.get(frame.heading(0)) else 0
 
@@ -79,18 +79,43 @@ def _column_of_names(frame: Frame, question: Question) -> int | None:
     return 0 if len(set(names)) == len(frame.sample) and all(map(is_name, names)) else None
 
 
+def _no_texts(frame: Frame, columns: list[int]) -> list[int]:
+    """Without a corpus, any heading would pass for a text's id."""
+    if frame.known.texts.has_corpus:
+        return []
+    unnumbered = [at for at in columns if not any(map(str.isdigit, frame.heading(at)))]
+    if 4 * len(unnumbered) > len(columns):
+        return [
+            at
+            for at in columns[-1:]
+            if is_total_label(frame.heading(at)) and at > 1 and len(frame.heading(at)) > 1
+        ]
+    for heading in map(frame.heading, unnumbered):
+        if role_of(heading) == Role.UNKNOWN and not is_total_label(heading):
+            raise UserError(
+                f'{frame.table}: is "{heading}" a text? The other columns are numbered. Give it a '
+                "number too, or delete the column."
+            )
+    return unnumbered
+
+
 def _reading(frame: Frame, question: Question, warning: str, sure: Sure) -> Reading:
-    names, is_headed = _column_of_names(frame, question), has_header(frame)
+    names, is_headed = _column_of_names(frame, question), frame.has_header
     columns = [column for column in frame.columns if column != names]
+    others = _no_texts(frame, columns) if is_headed else []
+    columns = [column for column in columns if column not in others]
     texts = {at: frame.heading(at) if is_headed else str(n) for n, at in enumerate(columns, 1)}
 
     def entries(problems: Problems) -> Iterator[Entry]:
         if warning:
             problems.warn(frame.table, warning)
-        for number, row in enumerate(frame.rows(problems), 1):
+        if others:
+            listed = some_of(map(frame.heading, others))
+            problems.warn(frame.table, f"left out columns that are no text's: {listed}.")
+        for number, row in enumerate(frame.text_rows(problems, names, columns), 1):
             coder = f"coder_{number}" if names is None else row.cell(names)
             for column, text in texts.items():
                 if row.cell(column).strip():
                     yield Entry(row.number, text, question.id, [row.cell(column)], coder)
 
-    return Reading(entries, _NAME, sure, "the header" if is_headed else "the order of the columns")
+    return Reading(entries, TURNED, sure, "the header" if is_headed else "the order of the columns")

@@ -1,25 +1,19 @@
 """Ratings with a row per text and coder, and a column per question, per option or per code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from intercoder.errors import UserError, count_of
+from intercoder.errors import UserError
 from intercoder.formats.names import did_you_mean, fold, fold_header
 from intercoder.formats.tables import Table
-from intercoder.study.long_ratings import ANY_ANSWER_COLUMN, names_questions
-from intercoder.study.rating_frame import NOTE_COLUMNS, Frame, is_answer, is_cut_wrongly
+from intercoder.study.long_ratings import names_questions
+from intercoder.study.rating_frame import Frame, is_answer, is_cut_wrongly
 from intercoder.study.rating_grid import Block, Grid, not_in_codebook
-from intercoder.study.rating_groups import (
-    HALF,
-    OPTIONS,
-    SLOTS,
-    groups_in,
-    numbered_runs,
-    slots_or_coders,
-)
+from intercoder.study.rating_groups import HALF, groups_in, numbered_runs, slots_or_coders
 from intercoder.study.rating_headings import takes_several
-from intercoder.study.rating_ids import find_ids, is_id_heading, named_id_column, no_ids
-from intercoder.study.rating_layouts import Known, Reading, Sure, refusal
+from intercoder.study.rating_ids import find_ids, named_id_column, no_ids
+from intercoder.study.rating_layouts import OPTIONS, SLOTS, Known, Reading, Sure, refusal
 from intercoder.study.rating_question import about
+from intercoder.study.rating_roles import ANY_ANSWER_COLUMN, Role, is_id_heading, role_of
 
 # What a coder's sheet holds besides answers.
 SHEET_COLUMNS = ("text_id", "coder", "round", "part", "text", "whole text", "notes")
@@ -47,7 +41,7 @@ def _first_reading(table: Table, known: Known, name: str) -> Reading | None:
             if not columns.find():
                 continue
             if ids := find_ids(frame, columns.answers):
-                left_out = dict(columns.left_out(ids.column))
+                left_out = dict(left_out_of(frame, ids.column, columns.blocks.values()))
                 blocks, empty_choice = list(columns.blocks.values()), known.config.empty_choice
                 grid = Grid(frame, ids, blocks, left_out, empty_choice, columns.remarks)
                 return grid.reading(name, columns.sure)
@@ -57,6 +51,35 @@ def _first_reading(table: Table, known: Known, name: str) -> Reading | None:
             sure = columns.sure if any(map(frame.headings.get, frame.header.cells)) else Sure.SHAPE
             refused = refused or refusal(name, sure, no_ids(frame))
     return refused
+
+
+def left_out_of(
+    frame: Frame, id_column: int | None, blocks: Iterable[Block]
+) -> Iterator[tuple[str, str]]:
+    """The columns that may have been meant as answers, each with why it is left out."""
+    known = frame.known
+    used = {id_column, *frame.needed, *(at for one in blocks for at in (*one.columns, one.notes))}
+    usual = {"", *map(fold_header, [*SHEET_COLUMNS, *known.metadata])} - {"round"}
+    # A crowd export has dozens of columns about the task.
+    is_crowd = frame.header.column_named(["HITId"]) is not None
+    for column in (at for at in frame.columns if at not in used):
+        heading = frame.heading(column)
+        is_about_task = is_crowd and not fold(heading).startswith("answer.")
+        if is_about_task or fold_header(heading) in usual or role_of(heading) == Role.BOOKKEEPING:
+            continue
+        if known.is_told_by_flags:
+            yield heading, "as no question. To choose the questions, name them with `--question`."
+        elif not frame.headings.is_unselected(heading):
+            yield heading, not_in_codebook(did_you_mean(heading, known.codebook.by_id))
+
+
+def add_notes(frame: Frame, blocks: Mapping[str, Block]) -> None:
+    """From headings such as `topic_notes`."""
+    answers = {at for block in blocks.values() for at in block.columns}
+    for column in set(frame.columns) - answers:
+        found = frame.headings.with_coder(frame.heading(column))
+        if found and found.question in blocks and role_of(found.coder) == Role.NOTES:
+            blocks[found.question].notes = column
 
 
 class _Columns:
@@ -95,22 +118,8 @@ class _Columns:
             return False
         elif not self.blocks and not any(one.fits for one in groups):
             self._add_lone_answer()
-        self._add_notes()
-        self._remark_on_rejected_work()
+        add_notes(frame, self.blocks)
         return bool(self.blocks)
-
-    def left_out(self, id_column: int | None) -> Iterator[tuple[str, str]]:
-        frame = self._frame
-        notes = (block.notes for block in self.blocks.values())
-        used = {id_column, *self.answers, *frame.companions, *notes}
-        # A crowd export has dozens of columns about the task.
-        is_crowd = frame.header.column_named(["HITId"]) is not None
-        for column in frame.columns:
-            heading = frame.heading(column)
-            is_usual = fold(heading) in ("", *SHEET_COLUMNS) and fold(heading) != "round"
-            is_about_task = is_crowd and not fold(heading).startswith("answer.")
-            if column not in used and not is_usual and not is_about_task:
-                yield heading, not_in_codebook(did_you_mean(heading, frame.known.codebook.by_id))
 
     def _add_named(self, others: set[int]) -> None:
         frame = self._frame
@@ -197,22 +206,3 @@ class _Columns:
         return named_id_column(frame) is not None or not any(
             is_answer(question, cell) for question in several for cell in frame.header.cells
         )
-
-    def _add_notes(self) -> None:
-        frame = self._frame
-        for column in set(frame.columns) - set(self.answers):
-            found = frame.headings.with_coder(frame.heading(column))
-            if found and found.question in self.blocks and fold_header(found.coder) in NOTE_COLUMNS:
-                self.blocks[found.question].notes = column
-
-    def _remark_on_rejected_work(self) -> None:
-        frame = self._frame
-        if (status := frame.header.column_named(["AssignmentStatus"])) is not None and (
-            rejected := sum(
-                fold(row.cell(status)) == "rejected" for row in frame.table.readable_rows()
-            )
-        ):
-            self.remarks.append(
-                f"{count_of(rejected, 'rejected assignment')} count like all others. Delete the "
-                "rows that should not."
-            )

@@ -1,6 +1,7 @@
 """Practice units: texts with expected answers and an explanation. They count in no figure."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from intercoder.study.passages import Passages, Span
 from intercoder.study.rating_layouts import Known
 from intercoder.study.ratings import typed_answer
 from intercoder.study.span_ratings import typed_passages
+from intercoder.study.total_rows import TotalRows
 from intercoder.study.unit import Unit
 
 _EXPLANATION = "explanation"
@@ -65,7 +67,8 @@ def read_practice(known: Known, sampled: Iterable[Unit]) -> list[Practice]:
     in_sample = {tidy(unit.text): unit.id for unit in sampled} if files else {}
     for table, header in _tables(files, known):
         columns = _question_columns(table, header, known.codebook)
-        for row in table.below(header.row, problems):
+        totals = TotalRows(partial(table.below, header.row, Problems()), None)
+        for row in (one for one in table.below(header.row, problems) if one not in totals):
             try:
                 one = _practice(row, header, columns, known)
                 if (twin := in_sample.get(tidy(one.unit.text))) is not None:

@@ -22,6 +22,8 @@ class SheetColumn(NamedTuple):
     width: int
     # Its drop-down list.
     choices: Sequence[str] = ()
+    # The option that it is ticked for, if any.
+    option: str = ""
 
 
 class AnswerType(ABC):
@@ -111,9 +113,13 @@ class AnswerType(ABC):
     def how_to_answer(self) -> str:
         """For a human coder."""
 
+    def option_labels(self) -> dict[str, str]:
+        """By id, as a sheet offers them."""
+        return {}
+
     def sheet_columns(self) -> list[SheetColumn]:
         question = self.question
-        options = [label(option.name, option.id) for option in question.options]
+        options = list(self.option_labels().values())
         width = 22 if options else 12 if self.is_number else 40
         return [SheetColumn(label(question.name, question.id), width, options)]
 

@@ -4,17 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from intercoder.formats.names import did_you_mean, excerpt, fold, narrow, tidy
+from intercoder.formats.names import did_you_mean, excerpt, fold, label, narrow, tidy
 from intercoder.study.answer_types.base import AnswerType, as_name
 from intercoder.study.answers import Parsed
+from intercoder.study.choice_cells import NOT_ASKED_CELL, listed_choices
 from intercoder.study.placeholders import if_missing
 from intercoder.study.question import Option, QuestionFields
 
 NOTHING_CHOSEN = "no option is chosen"
 _MOST_ORDERS = 5
 _SEPARATORS = ("[|]", "\n", ";", ",", "[|\n;]", "[|\n;,]")
-# `1+4`, `1 4` and `['a', 'b']` are lists only where every part is an option.
-_LOOSE_SEPARATORS = (r"\+", ",", r"\s+")
+# `1+4`, doccano's `a#b`, `1 4` and `['a', 'b']` are lists only where every part is an option.
+_LOOSE_SEPARATORS = (r"\+", "#", ",", r"\s+")
 
 
 class Choice(AnswerType):
@@ -50,6 +51,23 @@ class Choice(AnswerType):
         orders = min(len(options), _MOST_ORDERS)
         steps = (turn * len(options) // orders for turn in range(1, orders))
         return [options[step:] + options[:step] for step in steps]
+
+    def option_labels(self) -> dict[str, str]:
+        """The plainest that reads back as that option: one's name may be another's id."""
+        question = self.question
+
+        def reading_back(option: Option) -> str:
+            labels = (label(option.name, option.id), f"{tidy(option.name)} [{option.id}]")
+            free = (
+                one
+                for one in labels
+                if one not in question.successors and one.lower() != NOT_ASKED_CELL
+            )
+            return next(
+                (one for one in free if _option_named(question, one) == option.id), option.id
+            )
+
+        return {option.id: reading_back(option) for option in question.options}
 
     def _typed_options(self, cells: Sequence[str]) -> tuple[list[str], list[str | None], list[str]]:
         """Each option as typed, its id, and those without one."""
@@ -101,6 +119,8 @@ def _split_options(question: QuestionFields, cell: str, is_set: bool) -> list[st
     """Options may share a cell. A name that holds a separator stays whole."""
     if _option_named(question, cell):
         return [cell]
+    if (listed := listed_choices(cell)) is not None:
+        return listed
     splits = [[part.strip() for part in re.split(one, cell) if part.strip()] for one in _SEPARATORS]
     for parts in filter(None, splits):
         if all(_option_named(question, part) for part in parts):
@@ -112,6 +132,6 @@ def _split_options(question: QuestionFields, cell: str, is_set: bool) -> list[st
         parts = [part.strip(" '\"") for part in re.split(separator, bare)]
         if all(part and _option_named(question, part) for part in parts):
             return parts
-    if cell == "[]":
-        return []
+    if "#" in cell.strip("#") and any(_option_named(question, one) for one in cell.split("#")):
+        return list(filter(str.strip, cell.split("#")))
     return (splits[-2] if len(splits[-2]) > 1 else splits[-1]) or [cell]

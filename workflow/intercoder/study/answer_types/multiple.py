@@ -89,7 +89,9 @@ class Multiple(Choice):
         if question.allow_none and NONE_OF_THESE not in map(fold, [*options, *options.values()]):
             options[NONE_OF_THESE] = NONE_OF_THESE
         return [
-            SheetColumn(label(f"{question.name}: {name}", f"{question.id}: {id_}"), 16, ("1", "0"))
+            SheetColumn(
+                label(f"{question.name}: {name}", f"{question.id}: {id_}"), 16, ("1", "0"), id_
+            )
             for id_, name in options.items()
         ]
 

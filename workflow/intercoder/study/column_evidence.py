@@ -1,0 +1,253 @@
+"""What a column's cells show of its role. Columns are folded cells, with "" for a missing one."""
+
+import itertools
+import math
+import re
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from intercoder.formats.names import parse_number
+
+Cells = Sequence[str]
+
+# In fewer rows, chance explains anything.
+FEWEST_ROWS = 8
+_FLAGS = frozenset(["yes", "no", "true", "false", "ja", "nein", "wahr", "falsch"])
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./])\d\d?\1\d{2,4}.*|\d\d?:\d\d(:\d\d)?")
+# Fair agreement, and how many standard errors make agreement likely or certain.
+_FAIR, _LIKELY_Z, _CERTAIN_Z = 0.4, 1.75, 3.0
+_MOST_COUNTED, _ROWS_TRIED = 40, 12
+
+
+@lru_cache(maxsize=4096)
+def number_in(cell: str) -> float | None:
+    try:
+        return parse_number(cell)
+    except ValueError:
+        return None
+
+
+def are_numbers(cells: Cells) -> bool:
+    return all(number_in(cell) is not None for cell in set(cells) if cell)
+
+
+def are_dates(cells: Cells) -> bool:
+    return any(cells) and all(_DATE.fullmatch(cell) for cell in cells if cell)
+
+
+def are_generic(cells: Cells) -> bool:
+    """Numbers, letters, yes and no: any column may hold them."""
+    return all(len(one) < 2 or one in _FLAGS or number_in(one) is not None for one in set(cells))
+
+
+def is_wordy(cell: str) -> bool:
+    """Chinese and Japanese have no spaces."""
+    return cell.count(" ") > 1 or sum(letter >= "\u2e80" for letter in cell[:100]) > 7
+
+
+def is_prose(cells: Cells) -> bool:
+    """Given one cell per text. A category's name may be long too, but recurs."""
+    filled = list(filter(None, cells))
+    long = [cell for cell in filled if is_wordy(cell) and not re.search(r"\w[|+#]\w", cell)]
+    if 2 * len(long) <= len(filled):
+        return False
+    is_long = statistics.median(len(cell.encode(errors="replace")) for cell in long) > 100
+    has_own = len(set(filled)) >= 0.8 * len(filled)
+    return has_own and (is_long or len(filled) >= FEWEST_ROWS or long[0][-1] in ".!?。")
+
+
+class Agreement(NamedTuple):
+    """Beyond chance, from 0 to 1, with its distance from 0 in standard errors."""
+
+    strength: float
+    z: float
+    rows: int
+
+
+def _pairs(first: Cells, second: Cells) -> list[tuple[str, str]]:
+    return [(a, b) for a, b in zip(first, second, strict=True) if a and b]
+
+
+def _kappa(pairs: Sequence[tuple[str, str]]) -> float:
+    left, right = (Counter(side) for side in zip(*pairs, strict=True))
+    chance = sum(count * right[cell] for cell, count in left.items()) / len(pairs) ** 2
+    observed = sum(a == b for a, b in pairs) / len(pairs)
+    return (observed - chance) / (1 - chance) if chance < 1 else 0.0
+
+
+def _correlation(pairs: Sequence[tuple[str, str]]) -> float | None:
+    """Of ranks, so that a few huge numbers do not decide it."""
+    sides = list(zip(*pairs, strict=True))
+    if not all(map(are_numbers, sides)):
+        return None
+    left, right = (_ranks([number_in(cell) or 0.0 for cell in side]) for side in sides)
+    return statistics.correlation(left, right) if any(left) and any(right) else None
+
+
+def _ranks(numbers: Sequence[float]) -> list[int]:
+    rank = {number: at for at, number in enumerate(sorted(set(numbers)))}
+    return [rank[number] for number in numbers]
+
+
+def agreement(first: Cells, second: Cells) -> Agreement | None:
+    """Cohen's kappa, or for numbers the correlation if that is higher."""
+    if len(pairs := _pairs(first, second)) < FEWEST_ROWS:
+        return None
+    strength = max(_kappa(pairs), _correlation(pairs) or -1.0)
+    return Agreement(strength, strength * math.sqrt(len(pairs)), len(pairs))
+
+
+def agree(found: Agreement | None) -> bool:
+    if found is None:
+        return False
+    return found.z >= (_LIKELY_Z if found.strength >= _FAIR else _CERTAIN_Z)
+
+
+class Panel(NamedTuple):
+    """Columns whose cells show that they are coders, and those that behave otherwise."""
+
+    coders: list[int]
+    strays: list[int]
+
+
+def panel_of(columns: Mapping[int, Cells], sure: Sequence[int], *, is_likely: bool) -> Panel:
+    """Some may be `sure` by their headings.
+
+    Where it `is_likely` that all are coders, only what cannot be chance speaks against one.
+    """
+    if odd := [at for at in columns if at not in sure and _is_odd(at, columns)]:
+        return Panel([], odd)
+    found = {
+        frozenset(pair): one
+        for pair in itertools.combinations(columns, 2)
+        if (one := agreement(columns[pair[0]], columns[pair[1]]))
+    }
+
+    def between(firsts: Sequence[int], seconds: Sequence[int]) -> Agreement | None:
+        keys = {frozenset(pair) for pair in itertools.product(firsts, seconds)} & found.keys()
+        if not (each := [found[key] for key in keys]):
+            return None
+        strength = statistics.fmean(one.strength for one in each)
+        rows = max(one.rows for one in each)
+        return Agreement(strength, strength * math.sqrt(rows), rows)
+
+    best = max(found, key=lambda pair: found[pair].z, default=None)
+    coders = list(sure) or (sorted(best) if best and agree(found[best]) else [])
+
+    def is_like_them(column: int) -> bool:
+        own, theirs = between([column], coders), between(coders, coders)
+        if own is None or theirs is None or own.z >= _CERTAIN_Z:
+            return True
+        if is_likely:
+            return (theirs.strength - own.strength) * math.sqrt(own.rows) < _CERTAIN_Z
+        return agree(own) or own.strength >= 0.8 * max(theirs.strength, _FAIR)
+
+    rest = [at for at in columns if coders and at not in coders]
+    while joining := list(filter(is_like_them, rest)):
+        coders, rest = coders + joining, [at for at in rest if at not in joining]
+    return Panel(coders if found else [], rest)
+
+
+def _is_odd(column: int, columns: Mapping[int, Cells]) -> bool:
+    """Whether it follows a plan, has another range of numbers, or is computed from the others."""
+    own, others = columns[column], [cells for at, cells in columns.items() if at != column]
+    if _is_computed(own, others):
+        return True
+    filled, theirs = list(filter(None, own)), [cell for one in others for cell in one if cell]
+    if filled[2:] and theirs and are_numbers([*filled, *theirs]):
+        numbers, bounds = ([number_in(cell) or 0.0 for cell in one] for one in (filled, theirs))
+        low, high = min(bounds), max(bounds)
+        reach = max(high - low, 1.0)
+        if 2 * sum(not low - reach <= one <= high + reach for one in numbers) > len(numbers):
+            return True
+    if len(filled) < FEWEST_ROWS or len(others) < 2 or not _is_planned(filled):
+        return False
+    is_alone = not any(_is_planned(list(filter(None, one))) for one in others)
+    varies = all(len(set(one) - {""}) > 1 for one in others)
+    is_like = any(
+        sum(a == b for a, b in pairs) >= 0.75 * len(pairs)
+        for one in others
+        if (pairs := _pairs(own, one))
+    )
+    return is_alone and varies and not is_like
+
+
+def _is_planned(cells: Cells) -> bool:
+    """In blocks or in turns, as conditions are assigned and rows are numbered."""
+    period = len(set(cells))
+    changes = sum(a != b for a, b in itertools.pairwise(cells))
+    if 2 * period > len(cells):
+        numbers = [number for cell in cells if (number := number_in(cell)) is not None]
+        return len(numbers) == len(cells) and numbers == sorted(numbers)
+    return changes == period - 1 or all(a == b for a, b in zip(cells, cells[period:], strict=False))
+
+
+def _is_computed(own: Cells, others: Sequence[Cells]) -> bool:
+    """The others' sum or mean."""
+    if len(others) < 2 or not all(map(are_numbers, [own, *others])):
+        return False
+    rows = [
+        (number_in(cell) or 0.0, [number_in(one) or 0.0 for one in rest if one])
+        for cell, *rest in zip(own, *others, strict=True)
+        if cell and any(rest)
+    ]
+    is_sum = all(abs(value - sum(rest)) < 1e-6 for value, rest in rows)
+    is_mean = all(abs(value - sum(rest) / len(rest)) < 0.051 for value, rest in rows)
+    return (is_sum or is_mean) and sum(value not in rest for value, rest in rows) >= 3
+
+
+def exclude_each_other(columns: Sequence[Cells]) -> bool:
+    """Whether one is high where the others are low, beyond chance, as with counts or shares."""
+    pairs = [_pairs(*two) for two in itertools.combinations(columns, 2)]
+    zs = [
+        correlation * math.sqrt(len(one))
+        for one in pairs
+        if len(one) >= FEWEST_ROWS and (correlation := _correlation(one)) is not None
+    ]
+    has_zeros = any(number_in(cell) == 0 for one in columns for cell in set(one))
+    return has_zeros and bool(zs) and sum(zs) / math.sqrt(len(zs)) < -2.5
+
+
+def counted_votes(columns: Mapping[int, Cells]) -> list[int]:
+    """Those whose counts add up to the same in every row, or to another column.
+
+    They stand side by side, with at most one other column of numbers between them.
+    """
+    counts = {
+        at: [int(cell or 0) for cell in cells]
+        for at, cells in columns.items()
+        if any(cells) and all(cell.isdecimal() and len(cell) < 10 for cell in cells if cell)
+    }
+    if not 2 <= len(counts) <= _MOST_COUNTED * 5:
+        return []
+    # A column that is the same in every row is their total, or nothing to go by.
+    order = [at for at, one in counts.items() if len(set(one)) > 1 or not one[0]]
+    totals = {tuple(one[:_ROWS_TRIED]): at for at, one in counts.items()}
+    runs = [order]
+    if len(order) <= _MOST_COUNTED and len(next(iter(counts.values()))) >= FEWEST_ROWS - 2:
+        whole = [order[a:b] for a, b in itertools.combinations(range(len(order) + 1), 2)]
+        runs = whole + [run[:at] + run[at + 1 :] for run in whole for at in range(1, len(run) - 1)]
+    for run in sorted(runs, key=len, reverse=True):
+        first = tuple(map(sum, zip(*(counts[at][:_ROWS_TRIED] for at in run), strict=True)))
+        total = totals.get(first)
+        if run[1:] and (len(set(first) - {0}) == 1 or total not in (None, *run)):
+            rows = list(zip(*(counts[at] for at in run), strict=True))
+            if _are_votes(rows, None if total is None or total in run else counts[total]):
+                return run
+    return []
+
+
+def _are_votes(rows: Sequence[Sequence[int]], totals: Sequence[int] | None) -> bool:
+    sums = list(map(sum, rows))
+    cells = {cell for row in rows for cell in row}
+    voted = [row for row in rows if any(row)]
+    if len(voted) < 4 or 0 not in cells or max(cells) < 2 or len(set(map(tuple, voted))) < 2:
+        return False
+    if len(set(sums) - {0}) == 1 and len(voted) >= 0.9 * len(rows):
+        return True
+    # Coders' answers rise and fall together, so that their sum varies more than they do.
+    apart = sum(map(statistics.pvariance, zip(*rows, strict=True)))
+    return sums == totals and statistics.pvariance(sums) < apart

@@ -1,0 +1,249 @@
+"""Decides which columns are coders, questions or counts of votes, with a codebook or without.
+
+A heading suggests a role, and the cells must bear it out. Where two roles fit, it asks.
+"""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from intercoder.errors import UserError
+from intercoder.formats.names import fold, fold_header, some_of
+from intercoder.study import column_evidence as evidence
+from intercoder.study.rating_frame import Frame
+from intercoder.study.rating_ids import named_id_column
+from intercoder.study.rating_layouts import CODERS, VOTES
+from intercoder.study.rating_roles import Role, is_id_heading, may_name_coders, role_of
+
+_MOST_COMPARED = 30
+_MOST_CATEGORIES = 12
+_NEARLY_ALL = 0.9
+_IN_A_SERIES = re.compile(r"(.*?)[\W_]*\d+|[^\W\d_]")
+
+
+def free_columns(frame: Frame) -> list[int]:
+    """Those whose heading could be a coder's."""
+    metadata = set() if frame.holds_the_corpus else set(map(fold_header, frame.known.metadata))
+
+    def is_free(heading: str) -> bool:
+        role = role_of(heading)
+        return role == Role.CODER or (role == Role.UNKNOWN and fold_header(heading) not in metadata)
+
+    used = {named_id_column(frame), *frame.companions}
+    return [at for at in frame.columns if at not in used and is_free(frame.heading(at))]
+
+
+def named_coders(frame: Frame, columns: list[int]) -> list[int]:
+    """Beside `coder 1` and `coder 2`, a column headed otherwise is no coder's."""
+    named = [at for at in columns if role_of(frame.heading(at)) == Role.CODER]
+    return named if len(named) > 1 else columns
+
+
+def confirm_coders(
+    frame: Frame, columns: Sequence[int], names: Sequence[str] = (), *, is_likely: bool = False
+) -> str:
+    """Raises a UserError unless the cells of these columns behave like coders' answers.
+
+    Returns a warning where they show nothing either way. `names` are the coders', where the
+    headings say more than that.
+    """
+    coders = dict(zip(columns, names or map(frame.heading, columns), strict=True))
+    if all(role_of(one) == Role.CODER for one in coders.values()):
+        return ""
+    sure = _series(coders) if frame.has_header else []
+    # In a crowd, only those are compared whose headings stand out.
+    compared = [*(at for at in columns if at not in sure), *sure][:_MOST_COMPARED]
+    cells = {at: frame.folded(at) for at in compared}
+    if not frame.told.layout and evidence.exclude_each_other(list(cells.values())):
+        say = frame.known.setting(frame.table, f"layout: {VOTES}", f"layout: {CODERS}")
+        raise UserError(
+            f"{frame.table}: do {some_of(coders.values())} count the votes for a category each, "
+            f"or are they coders? Where one is high, the others are low. Say which with {say}."
+        )
+    is_generic = all(map(evidence.are_generic, cells.values()))
+    is_likely |= not (frame.has_header and is_generic)
+    panel = evidence.panel_of(cells, [at for at in sure if at in cells], is_likely=is_likely)
+    if panel.strays:
+        raise _is_it_a_coder(frame, coders, panel.strays)
+    if panel.coders or is_likely or len(sure) == len(columns) or not columns[2:]:
+        return ""
+    say = frame.known.setting(frame.table, f"coders: [{', '.join(coders.values())}]")
+    return (
+        f"{some_of(coders.values())} count as coders, though they agree too little or too seldom "
+        f"for that to be checked. Confirm or correct it with {say}."
+    )
+
+
+def _series(names: dict[int, str]) -> list[int]:
+    """`r1, r2, r3` or `A, B, C`."""
+    stems: dict[str | None, list[int]] = defaultdict(list)
+    for column, name in names.items():
+        if found := _IN_A_SERIES.fullmatch(fold(name[:200])):
+            stems[found[1]].append(column)
+    longest = max(stems.values(), key=len, default=[])
+    return longest if longest[1:] else []
+
+
+def _is_it_a_coder(frame: Frame, names: dict[int, str], doubtful: list[int]) -> UserError:
+    def say(columns: Collection[int]) -> str:
+        return f"coders: [{', '.join(map(names.__getitem__, columns))}]"
+
+    rest = [at for at in names if at not in doubtful]
+    asked = some_of(map(frame.heading, doubtful))
+    choices = [say(rest), say(names)] if rest[1:] else [say(names)]
+    return UserError(
+        f"{frame.table}: {'are' if doubtful[1:] else 'is'} {asked} "
+        f"{'coders' if doubtful[1:] else 'a coder'}? The cells are unlike those under "
+        f"{some_of(map(frame.heading, rest or doubtful[1:]))}. Name the coders with "
+        f"{frame.known.setting(frame.table, *choices)}."
+    )
+
+
+def refuse_row_per_rating(frame: Frame, columns: Sequence[int]) -> None:
+    """With a column per coder, each text has one row. Here a column may name the coders instead."""
+    pairs = itertools.combinations(map(frame.folded, columns[:_MOST_COMPARED]), 2)
+    do_agree = any(evidence.agree(evidence.agreement(*pair)) for pair in pairs)
+    are_named = len(columns) > 1 and all(role_of(frame.heading(at)) == Role.CODER for at in columns)
+    for texts, names in () if are_named else _crossed(frame):
+        heading = frame.heading(names)
+        if may_name_coders(heading) or not (
+            do_agree or _series({at: frame.heading(at) for at in columns})
+        ):
+            otherwise = f"coders: [{', '.join(map(frame.heading, columns))}]"
+            raise UserError(
+                f'{frame.table}: does "{heading}" name the coders? It tells apart the rows that '
+                f'are the same under "{frame.heading(texts)}". If so, set '
+                f"{frame.known.key(f'coder_column: {heading}')}."
+                + f" If the columns are coders, set {frame.known.setting(frame.table, otherwise)}."
+                * bool(columns[1:])
+            )
+
+
+def _crossed(frame: Frame) -> Iterator[tuple[int, int]]:
+    """A column of ids that recur, and one of names that recur and tell those rows apart."""
+    rows, named = len(frame.sample), named_id_column(frame)
+    if not frame.has_header or rows < 4:
+        return
+    recurring = [
+        at
+        for at in frame.columns
+        if 1 < len(set(frame.folded(at))) <= 0.75 * rows
+        if all(frame.folded(at))
+    ]
+    ids = [at for at in recurring if at in (named, frame.shown) or is_id_heading(frame.heading(at))]
+    likely_first = sorted(recurring, key=lambda at: not may_name_coders(frame.heading(at)))
+    for names, texts in itertools.product(likely_first, recurring[:1] * (0 in recurring) + ids):
+        is_other = may_name_coders(frame.heading(texts)) or frame.heading(texts) == ""
+        if (
+            texts != names
+            and not is_other
+            and (
+                texts in ids
+                or not evidence.are_generic(frame.folded(texts))
+                or may_name_coders(frame.heading(names))
+            )
+        ):
+            pairs = set(zip(frame.folded(texts), frame.folded(names), strict=True))
+            if len(pairs) >= (rows if rows < 20 else _NEARLY_ALL * rows):
+                yield texts, names
+
+
+def names_rows(frame: Frame, column: int) -> bool:
+    """Whether a first column under an unknown heading holds ids, where there is no corpus."""
+    if column or role_of(frame.heading(0)) == Role.CODER:
+        return False
+    own = list(filter(None, frame.folded(0)))
+    values, others = set(own), [set(frame.folded(at)) - {""} for at in frame.columns[1:]]
+    is_unique = len(values) >= _NEARLY_ALL * len(frame.sample) and len(values) > 2
+    if not is_unique or values in others or len(others) < 2:
+        return False
+    if not all(map(str.isdecimal, own)):
+        is_words = all(evidence.number_in(cell) is None for cell in values)
+        return is_words and not values & set[str]().union(*others)
+    numbers = list(map(int, own))
+    if numbers == list(range(numbers[0], numbers[0] + len(numbers))):
+        return True
+    if sum(2 * len(one) <= len(own) for one in others) >= max(2, len(others) - 1):
+        return True
+    if numbers == sorted(set(numbers)) and len(numbers) > 4 and not frame.told.coders:
+        raise UserError(
+            f'{frame.table}: "{frame.heading(0)}" may hold ids or a coder\'s numbers. Say which '
+            "with `--id-column` or `--coders`."
+        )
+    return False
+
+
+def vote_columns(frame: Frame) -> list[int]:
+    """Those whose sums show that each counts the coders who chose one category."""
+    if frame.coder is not None:
+        return []
+    taken = {named_id_column(frame), *frame.companions}
+    cells = {
+        at: frame.folded(at)
+        for at in frame.columns
+        if at not in taken and role_of(frame.heading(at)) not in (Role.CODER, Role.ROW_NUMBERS)
+    }
+    return evidence.counted_votes(cells)
+
+
+def may_be_coded(frame: Frame, column: int) -> bool:
+    """Whether it may hold categories, though its heading suggests a time or a source."""
+    cells = frame.folded(column)
+    is_measured = evidence.are_numbers(cells) and len(set(cells) - {""}) > 2
+    role = role_of(frame.heading(column))
+    return role in (Role.WORK, Role.ABOUT_THE_TEXT) and not (
+        evidence.are_dates(cells) or (is_measured and role == Role.WORK)
+    )
+
+
+def question_columns(frame: Frame, ids: Sequence[str], *, has_numbers: bool) -> list[int]:
+    """Without a codebook, beside a column of coders. `ids` has the text of each row."""
+    coders = frame.folded(frame.coder) if frame.coder is not None else []
+
+    def is_question(column: int) -> bool:
+        cells, role = frame.folded(column), role_of(frame.heading(column))
+        by_text, by_coder = _grouped(ids, cells), _grouped(coders, cells)
+        values = set(cells) - {""}
+        if not values or role in (Role.ROW_NUMBERS, Role.NOTES) or evidence.are_dates(cells):
+            return False
+        if evidence.is_prose([one[0] for one in by_text]):
+            return False
+        if role == Role.ANSWER:
+            return True
+        is_own = len(values) > _MOST_CATEGORIES and len(values) == sum(map(bool, cells))
+        is_alike = _never_differ(by_text)
+        is_about_coder = len(values) > 1 and _never_differ(by_coder) and min(map(len, by_coder)) > 4
+        if is_about_coder or (is_own and not (has_numbers and role == Role.UNKNOWN)):
+            return False
+        if role in (Role.UNKNOWN, Role.CODER):
+            return True
+        if role == Role.BOOKKEEPING or is_alike:
+            return False
+        is_flag = len(values) <= 2
+        return may_be_coded(frame, column) or (
+            (role != Role.WORK and (is_flag or not evidence.are_numbers(cells)))
+            and len(values) < len(by_text) + is_flag * 2
+        )
+
+    taken = {named_id_column(frame), *frame.companions}
+    found = [at for at in frame.columns if at not in taken and is_question(at)]
+    numbers = [at for at in found if _mostly_numbers(frame.folded(at))]
+    return (numbers or found) if has_numbers else found
+
+
+def _grouped(keys: Sequence[str], cells: Sequence[str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for key, cell in zip(keys, cells, strict=True):
+        if cell:
+            groups[key].append(cell)
+    return list(groups.values())
+
+
+def _never_differ(groups: Sequence[Sequence[str]]) -> bool:
+    return any(one[1:] for one in groups) and all(len(set(one)) == 1 for one in groups)
+
+
+def _mostly_numbers(cells: Sequence[str]) -> bool:
+    kinds = Counter(evidence.number_in(cell) is not None for cell in cells if cell)
+    return kinds[True] > kinds[False]
