@@ -26,7 +26,8 @@ CONFIG = Path("config/config.yaml")
 def staged_codings(*runs):
     with scratch_stage() as stage:
         plan = prepare(read_config(CONFIG), stage)
-        return read_codings(Loaded.model_validate(plan.study), stage.files, {name: stage.files[f"given/{name}"] for name in runs})
+        given = {name: stage.files[f"given/{name}"] for name in runs}
+        return read_codings(Loaded.model_validate(plan.study), stage.files, given)
 
 
 def stating(*keys):

@@ -8,6 +8,7 @@ from intercoder.study.own_sheets import own_sheet
 from intercoder.study.page_answers import PAGE_FILES
 from intercoder.study.rating_layouts import Layouts
 from intercoder.study.refi_ratings import refi_project
+from intercoder.study.span_lists import span_lists
 from intercoder.study.span_ratings import span_table
 from intercoder.study.turned_ratings import row_per_coder
 from intercoder.study.vote_ratings import vote_counts
@@ -17,6 +18,7 @@ LAYOUTS: Layouts = (
     refi_project,
     PAGE_FILES,
     own_sheet,
+    span_lists,
     span_table,
     long_table,
     coding_sheet,

@@ -81,9 +81,8 @@ class Joins:
     def _differing(self) -> Iterator[tuple[str, _Claim, _Claim]]:
         for text, (first, *later) in self._claims.items():
             for claim in later:
-                is_text = first.read.shows_texts and claim.read.shows_texts
-                if is_text and claim.read.layout != "passages":
-                    yield from [(text, first, claim)] * (not _shows(claim.words, first.words))
+                if claim.read.shows_texts and not _shows(claim.words, first.words):
+                    yield text, first, claim
 
     def _refuse(self, claim: _Claim, text: str, whose: str, problems: Problems) -> None:
         read = claim.read

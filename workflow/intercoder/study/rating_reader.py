@@ -169,7 +169,7 @@ class _Reader:
             )
             if text in known.sealed:
                 return
-        elif entry.words.strip() and entry.words.strip() != entry.text.strip():
+        elif tally.read.words_column and entry.words.strip() not in ("", entry.text.strip()):
             self.joins.add(text, entry.words, entry.row, tally.read)
         if _says_not_asked(entry, question):
             self.not_asked.add((number, question_id, self._coder(entry, source), text))
