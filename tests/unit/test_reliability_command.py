@@ -146,7 +146,7 @@ def test_what_gives_no_figure(lines, message, alphas):
 
 def test_a_file_of_figures_does_not_overwrite_another(alphas):
     Path("out.csv").write_text("mine")
-    alphas("A,B / x,x / y,y / x,y", "--output", "out.csv")
+    assert alphas("A,B / x,x / y,y", "--output", "out.csv") == {"x": 1.0}
     assert Path("out.earlier.csv").read_text() == "mine"
 
 

@@ -17,6 +17,9 @@ from intercoder.study.rating_roles import is_id_heading, is_row_number_heading
 
 
 def column_per_question_and_coder(table: Table, known: Known) -> Reading | None:
+    # A question that is named after its file may be spelled like an answer.
+    if known.is_told_by_flags and known.told(table).question:
+        return None
     for frame, sure in _frames(table, known):
         if (blocks := _blocks(frame)) and not (
             named_id_column(frame) is None and is_cut_wrongly(table)

@@ -172,8 +172,15 @@ def _refuse_misspelt(
     own = [fold(question.id), fold(question.name)]
     for tally in (one for one in tallies if not one.has_errors):
         for name in [*tally.unread.values(), *tally.other_questions]:
-            is_other = known.headings.get(name) or known.headings.is_unselected(name)
-            is_other = is_other or name in known.metadata or known.headings.with_coder(name)
+            headings = known.headings
+            is_other = any(
+                [
+                    headings.get(name),
+                    headings.is_unselected(name),
+                    headings.with_coder(name),
+                    name in known.metadata,
+                ]
+            )
             is_numbered = re.sub(r"\d+", "", fold(name)) in (re.sub(r"\d+", "", one) for one in own)
             if not (is_other or is_numbered) and difflib.get_close_matches(
                 fold(name[:200]), own, 1, _SLIP

@@ -34,6 +34,9 @@ IN_WORDS = {
     VOTES: "counts of votes, a column per category",
     "discourseer_rows": "rows of text, question and answer, without a header",
     "discourseer_sheet": "two header rows, with questions above options",
+    "passages": "a row per passage",
+    "passage_lists": "lists of passages",
+    "refi": "a REFI-QDA project",
     "coding_page": "answers from the coding page",
 }
 

@@ -25,6 +25,7 @@ from intercoder.study.rating_mistakes import Clash, Mistakes, report_clashes
 from intercoder.study.rating_rounds import Answers, decide_filters, settle
 from intercoder.study.ratings import FileRead, Note, Ratings, typed_answer
 from intercoder.study.repeated_rows import Places, RepeatedRows
+from intercoder.study.span_gaps import ask_about_gaps
 from intercoder.study.span_ratings import typed_passages
 
 _ROWS_PER_TABLE = 1 << 32
@@ -64,6 +65,7 @@ def read_ratings(
     reader.ask_about_doubts(ratings)
     ratings.notes = sorted(reader.notes)
     ratings.files = [tally.read for tally in tallies]
+    ask_about_gaps(ratings, known, problems)
     if tallies:
         report_across(tallies, ratings, paths[0], known, problems)
         report_lost(tallies, ratings, as_rated, problems)
