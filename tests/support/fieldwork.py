@@ -167,7 +167,7 @@ class Fieldwork:
             job = SimpleNamespace(
                 input=Files(_Declared(inputs, lambda _: [])),
                 output=Files(_Declared(outputs, lambda name: str(results / f"{name}.csv"))),
-                params=SimpleNamespace(results=results),
+                params=SimpleNamespace(results=results, asked=""),
                 study=Settings.model_validate(plan.study),
                 run="m",
                 activity=results,
@@ -181,7 +181,8 @@ class Fieldwork:
         changes = tables("differences", "changed_answers")
         do(write_reliability, inputs, tables=tables("reliability", "alt_test") + changes)
         do(write_estimates, inputs, tables=tables("estimates"), journal_tables=())
-        do(write_methods, inputs, markdown=[results / "methods.md"])
+        written = {"markdown": [results / "methods.md"], "history": tables("history")}
+        do(write_methods, inputs | {"tables": list(results.glob("*.csv"))}, **written)
         return "\n".join(plan.study["warnings"])
 
     def _reply(self, key):
@@ -203,7 +204,7 @@ class _Declared:
         self._named, self._otherwise = named, otherwise
 
     def __iter__(self):
-        return iter(())
+        return (path for one in self._named.values() if isinstance(one, list) for path in one)
 
     def __getattr__(self, name):
         return self._named.get(name, self._otherwise(name))

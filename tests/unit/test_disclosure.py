@@ -253,3 +253,33 @@ def test_a_rehearsal_is_on_record_only_where_it_shows_a_new_agreement(in_tmp, se
     work.analyse()
     assert "3 configurations were compared with the human codes" in work.methods
     assert "removed" not in work.methods
+
+
+def test_the_pilots_decisions_are_counted_once_only_the_estimates_use_them(in_tmp):
+    work = begun(in_tmp, pilot="6")
+    work.adjudicate()
+    work.set_split("test")
+    work.analyse()
+    assert (
+        f"For {len(work.decisions)} answers that only the estimates use, the reference is an "
+        "adjudicator's decision"
+    ) in work.methods
+
+
+def test_texts_that_leave_the_corpus_are_no_missing_or_removed_ratings(in_tmp):
+    work = begun(in_tmp)
+    corpus, gone = Path("texts.csv").read_bytes(), tuple(text.encode() for text in work.drawn)[:3]
+    for file in map(Path, ("texts.csv", "model.csv")):
+        lines = file.read_bytes().splitlines(keepends=True)
+        file.write_bytes(b"".join(line for line in lines if not line.startswith(gone)))
+    warned = work.analyse()
+    assert "Gone from the corpus since earlier results: 3 rated texts" in warned
+    assert "The corpus no longer holds 3 of them" in work.methods
+    assert "3 texts with ratings were taken out of the corpus" in work.methods
+    assert "we ran 1 configuration" in work.methods
+    for false in ("had no rating", "later removed", "We changed the run"):
+        assert false not in work.methods
+    Path("texts.csv").write_bytes(corpus)
+    work.analyse()
+    assert "corpus no longer" not in work.methods
+    assert "taken out" not in work.methods

@@ -276,8 +276,8 @@ def test_rows_that_are_stored_at_once_keep_their_answers_and_numbers(in_tmp, mon
     }
     earlier = [500, 650, 750, 900, 990]
     other = [(*rows[at][:2], "neg" if rows[at][2] == "pos" else "pos") for at in earlier]
-    numbers = [re.findall(r"row (\d+)", error) for error in read([*rows, *other])[1]]
-    assert numbers == [[str(1003 + n), str(at + 2)] for n, at in enumerate(earlier)]
+    numbers = [re.findall(r"row (\d+)", read([*rows, one])[1][0]) for one in other]
+    assert numbers == [["1003", str(at + 2)] for at in earlier]
 
 
 def test_a_column_of_marks_is_checked_on_a_row_that_repeats_otherwise(in_tmp):

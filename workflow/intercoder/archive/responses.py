@@ -12,6 +12,7 @@ from intercoder.question_sets.templates import read_examples
 from intercoder.steps.classify import copy_fits
 from intercoder.steps.layout import Layout
 from intercoder.steps.open_scores import copy_used_outputs
+from intercoder.steps.outdated import current_results
 from intercoder.steps.staging import Stage
 from intercoder.study.config import Config
 from intercoder.study.study import Study
@@ -23,7 +24,9 @@ def copy_responses(config: Config, folder: Path) -> int:
     """Returns their number."""
     layout, cache = Layout(config.results, config.run_folders), config.cache
     tables = [layout.run(run) / name for run in config.runs for name in _REQUESTS]
-    tables = [*filter(Path.exists, tables), *layout.question_set.glob("requests/*.csv")]
+    # A user's file may lie among a question set's.
+    of_set = set(layout.question_set.glob("requests/*.csv")).intersection(current_results(layout))
+    tables = [*filter(Path.exists, tables), *of_set]
     keys = sorted({row["key"] for table in tables for row in read_csv(table)})
     with (
         ResponseCache(cache, config.used_responses) as source,

@@ -93,6 +93,8 @@ class Past(Strict):
     compared: int = 0
     tuned: dict[str, Tuning] = {}
     searches: list[Search] = []
+    # For each run from a file, the digest under which its answers are on record.
+    answer_files: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,7 @@ def past_of(
             "opened": min(on_test)[:10] if on_test else None,
             "opening": _opening(now, showings, trials),
             "unsealed": unsealed,
+            "answer_files": {name: run.file for name, run in now.look.runs.items() if run.file},
             "compared": len(compared),
             "searches": list(_searches(now, trials)),
             "tuned": {

@@ -89,7 +89,7 @@ def forecast(name: str, study: Study, stage: Stage, cache: ResponseCache) -> Ite
 
 
 def classified_from_cache(
-    name: str, run: Run, stage: Stage, cache: ResponseCache, computed: Sequence[Path] = ()
+    name: str, run: Run, stage: Stage, cache: ResponseCache, computed: Sequence[Path]
 ) -> Iterator[AnswerRow]:
     """Nothing is asked or fitted, so there is none before the classifier has run as it is now."""
     assert run.teacher
@@ -105,8 +105,8 @@ def classified_from_cache(
 
     training = list(read_corpus([stage.files[f"training/{name}"]]))
     lesson = Lesson(run, training, told(run.teacher, training))
-    if arrays := stored_fit(lesson.key, computed or [Path("resources/computed")]):
-        student = Student(run, arrays, *computed or [Path("resources/computed")])
+    if arrays := stored_fit(lesson.key, computed):
+        student = Student(run, arrays, *computed)
         for shard in stage.texts:
             yield from classify(run, student, list(read_corpus([shard])), ask)
 

@@ -45,11 +45,16 @@ def stage_fieldwork(
     if others:
         had = wordings_had(others, sheets, codebook)
         own = fieldwork.fieldwork_of(others, set(), codebook, None, decisions, had)
-        kept = fieldwork.Fieldwork(answers=own.answers, worded=own.worded)
+        kept = fieldwork.Fieldwork(
+            answers=own.answers,
+            worded=own.worded,
+            adjudicated=sum(text in further for text, _ in decisions.standing),
+            set_aside=sum(text in further for text, _ in decisions.set_aside),
+        )
         work = work.model_copy(update={"further": kept})
     stage.write("fieldwork", work.model_dump_json())
     stage.table("notes", fieldwork.NOTE_COLUMNS, fieldwork.note_rows(humans))
-    decisions.warn(problems, left_out)
+    decisions.warn(problems, left_out - further)
     for one, kind in ((work, ""), (work.further, " for the estimates alone")):
         answers, parts = one.under_other_wording(wording_of(codebook)) if one else (0, [])
         if answers:

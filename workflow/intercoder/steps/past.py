@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -149,10 +150,13 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
     files, store = stage.files, history_of(study.config, stage.files)
     marks, work = read_json(files["marks"]), read_fieldwork(files["fieldwork"])
     sample, rated = sample_facts(files["split"]), read_json(files["rated"])
+    looks = store.looks_about(study.codebook.by_id, marks, work.coders)
     own = {
         name: Trial(
             configuration(name, run),
-            digest_of_answers(files[f"given/{name}"]) if run.settings.ratings else "",
+            _file_version(name, files[f"given/{name}"], looks, store)
+            if run.settings.ratings
+            else "",
         )
         for name, run in study.runs.items()
     }
@@ -173,7 +177,6 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
             for name, trial in own.items()
         },
     )
-    looks = store.looks_about(study.codebook.by_id, marks, look.coders)
     if is_rehearsal:
         _stage_rehearsal(look, looks, stage)
         return {}
@@ -236,11 +239,31 @@ def digest_of_answers(path: Path) -> str:
     return digest(sorted((row.text_id, row.question_id, row.answer) for row in given))[:20]
 
 
+def _file_version(name: str, given: Path, looks: list[Look], store: History) -> str:
+    """A file of answers stays the same one if texts merely leave the corpus, or join it."""
+    own, tables = digest_of_answers(given), defaultdict[str, set[str]](set)
+    for look in reversed(looks):
+        if (run := look.runs.get(name)) and run.file:
+            tables[run.file].add(run.answers)
+    if own in tables or not tables:
+        return own
+    now = {(row.text_id, row.question_id): row.answer for row in read_answers(given)}
+
+    def agrees(table: str) -> bool:
+        pairs = {
+            (row["answer"], now[key])
+            for row in store.read(table) or ()
+            if (key := (row["text_id"], row["question_id"])) in now
+        }
+        return bool(pairs) and all(then == today for then, today in pairs)
+
+    return next((file for file, seen in tables.items() if all(map(agrees, seen))), own)
+
+
 def record_look(
     history: Path, files: Mapping[str, Path], answers: Mapping[str, Path], alpha: float | None
 ) -> None:
     """`files` are the staged `look`, `marks` and `rounds`."""
-    history = Path("resources/history") if "responses" in history.name else history  # INTERIM
     store, marks = History(history), read_json(files["marks"])
     look = Look.model_validate_json(files["look"].read_bytes())
     if look.rehearsal:

@@ -1,10 +1,11 @@
 """What the methods section says of the sample, the coders and what became of their ratings."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from intercoder.errors import count_of
 from intercoder.humans.wording import INSTRUCTIONS, Wording, wording_of
-from intercoder.report.methods.record import Draw, StudyRecord
+from intercoder.report.methods.record import Draw, Rated, StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed, were
 from intercoder.report.results import with_interval
 
@@ -13,6 +14,13 @@ _PARTS = {
     "pilot": "the pilot part only; the test part is not in them",
     "test": "the test part",
     "all": "both parts, so they include the pilot, which was set aside for revising the wording",
+}
+# What a gold answer or a decision did, by the field of `Rated` that counts them.
+_FATES = {
+    "confirmed": "confirmed the coders' majority",
+    "replaced": "replaced the majority",
+    "tied": "settled a tie",
+    "without_majority": "had no vote to compare with",
 }
 
 
@@ -233,28 +241,35 @@ def _names(record: StudyRecord, parts: list[str]) -> str:
 def _decisions(record: StudyRecord) -> Words:
     rated, work = record.rated, record.fieldwork
     if rated.decided and rated.coders:
-        kind = "a gold answer or an adjudicator's decision"
-        if work.adjudicated is not None and work.adjudicated in (0, rated.decided):
-            kind = "an adjudicator's decision" if work.adjudicated else "a gold answer"
-        mean = " (for numbers, their mean)" * any(q.kind.is_number for q in record.study.questions)
-        fates = {
-            f"confirmed the coders' majority{mean}": rated.confirmed,
-            "replaced the majority"
-            if rated.confirmed
-            else f"replaced the coders' majority{mean}": (rated.replaced),
-            "settled a tie": rated.tied,
-            "had no vote to compare with": rated.without_majority,
-        }
+        yield f"For {count_of(rated.decided, 'answer')}, "
+        yield _reference(record, _fates(rated), work.adjudicated)
+        yield "Agreement with and among the coders uses their own codes. "
+    further = _fates(record.estimated) - _fates(rated)
+    if further and record.estimated.coders:
+        more = count_of(further.total(), "further answer" if rated.decided else "answer")
+        yield f"For {more} that only the estimates use, "
+        yield _reference(record, further, work.further and work.further.adjudicated)
+    if set_aside := work.set_aside + (work.further.set_aside if work.further else 0):
         yield (
-            f"For {count_of(rated.decided, 'answer')}, the reference is {kind}: "
-            f"{listed(f'{number:,} {fate}' for fate, number in fates.items() if number)}. "
-            "Agreement with and among the coders uses their own codes. "
-        )
-    if work.set_aside:
-        yield (
-            f"We set aside {count_of(work.set_aside, 'decision')} of the adjudicator, because "
+            f"We set aside {count_of(set_aside, 'decision')} of the adjudicator, because "
             "coders had changed their answers since. "
         )
+
+
+def _fates(rated: Rated) -> Counter[str]:
+    return Counter({fate: getattr(rated, fate) for fate in _FATES})
+
+
+def _reference(record: StudyRecord, fates: Counter[str], adjudicated: int | None) -> str:
+    kind = "a gold answer or an adjudicator's decision"
+    if adjudicated in (0, fates.total()):
+        kind = "an adjudicator's decision" if adjudicated else "a gold answer"
+    mean = " (for numbers, their mean)" * any(q.kind.is_number for q in record.study.questions)
+    words = _FATES | {"confirmed": f"{_FATES['confirmed']}{mean}"}
+    if not fates["confirmed"]:
+        words["replaced"] = f"replaced the coders' majority{mean}"
+    counts = listed(f"{fates[fate]:,} {said}" for fate, said in words.items() if fates[fate])
+    return f"the reference is {kind}: {counts}. "
 
 
 def _changes(record: StudyRecord) -> Words:

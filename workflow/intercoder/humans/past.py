@@ -1,1 +1,0 @@
-from intercoder.history.past import Past as Past
