@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from intercoder.analysis.evaluation import evaluate
+from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.errors import Problems
 from intercoder.prompts.quotes import find_quote
 from intercoder.steps.corpus import read_corpus, stage_corpus
@@ -114,3 +114,19 @@ def test_a_pdf_of_gibberish_is_reported(monkeypatch):
         facts = stage_corpus(read_config(CONFIG), stage, problems := Problems())
     assert facts["empty"] == ["bad.pdf"]
     assert "bad.pdf: the PDF's text layer holds no readable text" in problems.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("case", "coefficients"),
+    [
+        ("na_as_reference_group", {"Intercept": 0.25, "region[T.south]": 0.5}),
+        ("spss_end_labels", {"Intercept": -0.2, "leaning": 0.266667}),
+    ],
+)
+def test_a_case_gives_statsmodels_coefficients(case, coefficients, staged):
+    study, stage = staged(case)
+    codings = read_codings(study, stage.files, {}, for_estimates=True)
+    metadata = read_columns(stage.files["metadata"])
+    evaluation = Evaluation(codings, 0, formulas=study.config.regressions, metadata=metadata)
+    found = {row["term"]: row["estimate"] for row in evaluation.regressions().rows}
+    assert found == pytest.approx(coefficients, abs=1e-6)
