@@ -160,3 +160,9 @@ def test_a_scale_that_is_labelled_at_its_ends_counts_as_numbers(values, labels, 
     shown = [one.meta["region"] for one in read("t.sav")[0]]
     assert shown == [labels.get(one, str(one)) for one in values]
     assert analysed(shown)[0] == expected.split()
+
+
+def test_texts_without_a_document_are_not_one_document():
+    assert (
+        '"NA" in "region" names no document' in analysed(["a", "NA"], document_column="region")[1]
+    )

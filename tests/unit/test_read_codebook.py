@@ -5,6 +5,7 @@ import pytest
 
 from intercoder.coding.load_study import read_codebook
 from intercoder.errors import UserError
+from intercoder.study.codebook_table import read_codebook_table
 from support.saved_tables import FORMS, save, write_workbook
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
@@ -87,3 +88,28 @@ _BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for
 def test_a_mistake_names_its_place(name, content, message):
     with pytest.raises(UserError, match=re.escape(message)):
         read(name, content)
+
+
+@pytest.mark.parametrize(
+    ("table", "kind", "names"),
+    [
+        ("Code;Label;Definition\n1;Fares;Cost.\n2;Delays;Time.", "single", ["Fares", "Delays"]),
+        (
+            "Our themes\n\nTheme,Description\nfares,Cost.\ndelays,Time.",
+            "single",
+            ["fares", "delays"],
+        ),
+        ("code,type\nfares,multiple\ndelays,", "multiple", ["fares", "delays"]),
+        ("code\nfares\ndelays", "single", ["fares", "delays"]),
+    ],
+)
+def test_a_flat_list_of_codes(tmp_path, table, kind, names):
+    (path := tmp_path / "c.csv").write_text(table)
+    (question,) = read_codebook_table(path, "utf-8").questions
+    assert (question.type, [one.name for one in question.options]) == (kind, names)
+
+
+def test_a_column_that_may_name_questions_is_not_flattened(tmp_path):
+    (path := tmp_path / "c.csv").write_text("Concept,code\ntone,good\ntone,bad\ntopic,tax")
+    with pytest.raises(UserError, match='unknown column "concept"'):
+        read_codebook_table(path, "utf-8")

@@ -11,6 +11,7 @@ from intercoder.study.rating_layouts import Known
 from intercoder.study.rating_reader import read_ratings
 from intercoder.study.span_ratings import typed_passages
 from intercoder.study.text_ids import TextIds
+from support.texts import write
 
 TEXTS = {"t1": "\U0001f600 The mayor failed.\r\nBuild more. Build more homes.", "t2": "Nothing."}
 OPTIONS = [{"id": "blame", "name": "Frame: blame"}, {"id": "fix", "name": "Remedy"}]
@@ -178,3 +179,26 @@ def test_texts_that_only_others_marked_are_not_dropped_unasked(read):
     assert 'ben has no row for 1 text that others marked: "t2"' in error
     assert not read(HEADER, *rows, uncoded_documents="unread")[1].errors
     assert not read(HEADER, *rows, "t2,cara,frames,,,")[1].errors
+
+
+def test_an_empty_choice_between_passages_is_asked_about(read):
+    rows = ["t2,anna,frames,,,", "t2,anna,topics,,,"]
+    assert "`empty_choice: none`" in read(HEADER, *rows)[1].errors[0]
+    assert read(HEADER, *rows, empty_choice="none")[0]["topics", "anna"] == {"t2": ()}
+
+
+def test_of_two_id_columns_the_one_that_the_texts_took_counts(in_tmp):
+    texts = {"1": "Add a boat.", "2": "Add a ship."}
+    known = Known(
+        BOOK,
+        TextIds(texts, texts.items),
+        Config(codebook="c.yaml"),
+        metadata={"text_id": ["2", "1"]},
+    )
+    path = write("anna.csv", "id,text_id,option,start,end\n1,2,fix,0,3\n2,1,blame,0,3\n")
+    answers = read_ratings([path], LAYOUTS, known, problems := Problems()).answers
+    assert not problems.errors
+    assert {text: tuple(one) for text, one in answers["frames", "anna"].items()} == {
+        "1": ("fix",),
+        "2": ("blame",),
+    }

@@ -12,7 +12,7 @@ from intercoder.errors import Problems, UserError
 from intercoder.study.config import Config
 from intercoder.study.input_config import InputSettings, Units
 from intercoder.study.numbering import Numbering, kept_units, unit_digest
-from intercoder.study.parts import rows_in_context, split_text, warn_of_documents, with_documents
+from intercoder.study.parts import document_like, rows_in_context, split_text, with_documents
 from intercoder.study.texts import text_lookup
 from intercoder.study.unit import CODER_MARKS, MODEL_MARKS, Unit
 from support.study import ROOT
@@ -112,13 +112,11 @@ def test_rows_get_their_documents_and_their_neighbours():
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "warns"),
+    ("name", "values", "is_found"),
     [("Article ID", "1122345", True), ("article", "1234567", False), ("outlet", "1122345", False)],
 )
-def test_a_column_that_seems_to_name_documents(name, values, warns):
-    problems = Problems()
-    warn_of_documents({name: values}, "t.csv", problems)
-    assert (f"set `document_column: {name}`" in "".join(problems.warnings)) == warns
+def test_a_column_that_seems_to_name_documents(name, values, is_found):
+    assert (document_like({name: values}) == name) == is_found
 
 
 def follow(sentences, *ratings):

@@ -10,6 +10,7 @@ from intercoder.formats.data_files import Variable
 from intercoder.formats.missing import is_missing_mark
 from intercoder.formats.names import did_you_mean, fold, fold_header, some_of
 from intercoder.study.input_config import InputSettings
+from intercoder.study.parts import DOCUMENT_ID
 
 Column = list[str | None]
 
@@ -74,7 +75,9 @@ def as_analysed(
     analysed, among_words = {}, []
     for name, cells in columns.items():
         distinct = {cell for cell in set(cells) if cell is not None}
-        if (marks := told.get(fold_header(name))) is not None:
+        if name == DOCUMENT_ID:
+            missing = set[str]()
+        elif (marks := told.get(fold_header(name))) is not None:
             folded = set(map(fold, marks))
             missing = {cell for cell in distinct if fold(cell) in folded}
         else:
@@ -83,6 +86,12 @@ def as_analysed(
                 missing.difference_update(_TWO_MEANINGS)
             elif "NA" in missing and _are_abbreviations(distinct - missing):
                 among_words.append(name)
+        if missing and name == config.document_column:
+            problems.error(
+                config.texts,
+                f'{some_of(sorted(missing))} in "{name}" names no document. Name each text\'s '
+                f"document, or if that is its name, set `missing_metadata: {{{name}: []}}`.",
+            )
         meant: dict[str, str] = {
             cell: cell.number for cell in distinct if isinstance(cell, ScaleLabel)
         }

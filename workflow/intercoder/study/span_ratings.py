@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from intercoder.errors import Problems, count_of
+from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold, narrow, plain_id, some_of
 from intercoder.formats.offsets import Mark
 from intercoder.formats.tables import Row, Table, find_header, refuse_repeated_columns
@@ -14,8 +14,15 @@ from intercoder.study.codebook import Question
 from intercoder.study.passages import Passages, Span
 from intercoder.study.placing import Search
 from intercoder.study.rating_frame import Frame
-from intercoder.study.rating_headings import ANSWER_COLUMNS, DECISION, QUESTION_COLUMNS
-from intercoder.study.rating_layouts import Entry, Known, Reading, Sure
+from intercoder.study.rating_grid import empty_cell
+from intercoder.study.rating_headings import (
+    ANSWER_COLUMNS,
+    DECISION,
+    QUESTION_COLUMNS,
+    takes_several,
+)
+from intercoder.study.rating_ids import find_ids
+from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
 from intercoder.study.span_gaps import PASSAGE_ROWS
 from intercoder.study.span_offsets import Offsets, only_place
 
@@ -45,6 +52,13 @@ def span_table(table: Table, known: Known) -> Reading | None:
         return None
     refuse_repeated_columns(table, header.row, columns.values())
     frame = Frame(table, header.row, known)
+    others = [at for key, at in columns.items() if key != "text"]
+    try:
+        ids = find_ids(frame, others, others)
+    except UserError as error:
+        return refusal(PASSAGE_ROWS, Sure.CERTAIN, str(error))
+    if ids and ids.column is not None:
+        columns["text"] = ids.column
     return Reading(
         lambda problems: _Rows(frame, columns, problems).read(asked[0]),
         PASSAGE_ROWS,
@@ -87,8 +101,11 @@ class _Rows:
                 if text_id and question and question.kind.is_span:
                     self._take(row, entry, text_id, question)
                     yield from [entry._replace(values=[])] if entry.note else []
-                elif entry.values[0] or known.config.empty_choice != "missing":
+                elif entry.values[0] or known.config.empty_choice == "none":
                     yield entry
+                elif known.config.empty_choice is None:
+                    doubt = empty_cell(question) if question and takes_several(question) else None
+                    yield entry._replace(doubt=doubt)
             except ValueError as error:
                 self._problems.error(self._table, str(error), row.number)
         self._offsets.settle()
