@@ -9,7 +9,6 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from passages import alpha_of, coded_corpus
 
 import intercoder
@@ -22,8 +21,9 @@ THREE = [0.5, 0.3, 0.2]
 
 
 def row_of(table, **wanted):
-    (row,) = table[(table[list(wanted)] == pd.Series(wanted)).all(axis=1)].itertuples()
-    return row
+    is_it = [table[column].to_numpy() == value for column, value in wanted.items()]
+    (at,) = np.flatnonzero(np.all(is_it, axis=0))
+    return table.iloc[at]
 
 
 def covers(table, truth, **wanted):

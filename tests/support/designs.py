@@ -41,7 +41,7 @@ def stratified(random, strata, each):
 
 
 def seeing(random, truth, skill, shares):
-    """Sees the truth with this chance, and else draws by the shares. Alpha is the skills' product."""
+    """Sees the truth with this chance, or else guesses. Alpha is the product of two skills."""
     guesses = random.choice(len(shares), len(truth), p=shares)
     return np.where(random.random(len(truth)) < skill, truth, guesses)
 

@@ -1,5 +1,6 @@
 """The step that records what was tried, and writes the methods section and the checklist."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from intercoder.files import read_json, write_csv, write_text
@@ -43,15 +44,15 @@ def _record(job: Job, results: Results) -> StudyRecord:
         past=read_past(files.get("past")),
         usage=dict(zip(job.study.runs, map(read_json, files.all("usage")), strict=True)),
         weighted=len(read_inclusion(files["inclusion"])),
-        scoring=_scoring(files.get("scorer")),
+        scoring=_scoring(files.get("scorer"), job.study.config.computed_in),
     )
 
 
-def _scoring(scorer: Path | None) -> str:
+def _scoring(scorer: Path | None, folders: Sequence[Path]) -> str:
     if not scorer:
         return ""
     # Imported here, since it takes time that other studies need not spend.
     from intercoder.report.methods.scoring import describe
     from intercoder.similarity.scorers import staged_scorer
 
-    return describe(staged_scorer(scorer))
+    return describe(staged_scorer(scorer), *folders)

@@ -25,7 +25,7 @@ def _corpus(record: StudyRecord) -> Words:
     if corpus.copies:
         yield (
             f"Apart from letter case, spacing, links and retweet marks, "
-            f"{record.count(corpus.copies)} {'repeats' if corpus.copies == 1 else 'repeat'} another, in "
+            f"{record.count(corpus.copies)} repeat{'s' * (corpus.copies == 1)} another, in "
             f"{count_of(corpus.sets_of_copies, 'set')} of copies. Copies stay in the corpus, and "
             "intervals and tests take each set for one observation. "
         )
