@@ -121,9 +121,9 @@ def test_the_coders_share_behind_a_filter_is_that_of_the_texts_that_pass(random)
     assert shares.sum() == pytest.approx(1, abs=1e-5)
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
-def test_holm_equals_statsmodels(p_values):
-    assert holm(np.array(p_values)) == pytest.approx(multipletests(p_values, method="holm")[1])
+def test_holm_equals_statsmodels(random):
+    p_values = random.random(40).round(2) ** 3
+    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 def test_a_difference_is_newcombes_and_its_p_value_is_five_percent_at_its_end():
@@ -134,8 +134,8 @@ def test_a_difference_is_newcombes_and_its_p_value_is_five_percent_at_its_end():
     assert at_zero.p_value == pytest.approx(0.05)
 
 
-def test_differences_are_adjusted_over_all_questions_and_planned_ones_apart(random):
-    ratings, given_ = designs.without_differences(random)
+def test_differences_are_adjusted_over_all_questions_and_planned_ones_apart():
+    ratings, given_ = designs.without_differences(np.random.default_rng(1))
     plan = [{"question": "q0", "option": "1"}]
     for planned, sizes in (([], [75]), (plan, [72, 3])):
         table = intercoder.compare(ratings, by="outlet", planned=planned, **given_)

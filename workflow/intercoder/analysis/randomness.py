@@ -23,6 +23,7 @@ NOT_RANDOM = "the human-coded texts are no random sample"
 LEVEL = 0.005
 PARTS = 5
 _MOST_VALUES = 30
+_DRAW_ANEW = ". Draw one with `intercoder sample`"
 # A question that people answered on fewer of the rated texts has a sample of its own.
 _OWN_SAMPLE_BELOW = 0.9
 
@@ -85,9 +86,7 @@ def checked(
         if lacking := _lacking(trait, rated, corpus):
             reason = f"{NOT_RANDOM}, and cannot be post-stratified: none of them {lacking}"
             return _refusing(codings, dict.fromkeys(_samples(codings, rated), reason))
-        strata = np.unique(
-            strata * (len(trait.descriptions) + 1) + trait.values, return_inverse=True
-        )[1]
+        strata = _crossed(strata, trait)
     if named:
         sampling = _post_stratified(strata, rated, codings.has_content, [one.key for one in named])
         codings = replace(codings, design=replace(design, sampling=sampling))
@@ -136,22 +135,28 @@ class _Test(NamedTuple):
     def imbalance(self, coded: Bools, strata: Ints, file_parts: Ints | None) -> str:
         if coded[self.corpus].mean() >= 1 - MOST_UNCOVERED:
             return ""
-        if worst := self._worst(coded, strata):
-            trait, found = worst
-            return f"{NOT_RANDOM}: {_described(trait, found)}{self._remedy(trait, coded, strata)}"
-        # The first rows of a shuffled file are as good as any. Of a sorted one they are not, and
-        # the whole stretch shows that better than the few texts that were coded.
-        if file_parts is not None:
-            spread = self._balance(file_parts, coded, strata)
-            if spread and spread.p_value < self.level:
-                shares = np.bincount(file_parts, coded) / np.maximum(np.bincount(file_parts), 1)
-                if worst := self._worst((shares > coded.mean())[file_parts], strata):
-                    return (
-                        f"{NOT_RANDOM}: {spread.observed:.0%} of them lie in fifth "
-                        f"{spread.value + 1} of the file, and in the part of it that people worked "
-                        f"on, {_described(*worst).replace('of them', 'of the texts')}"
-                    )
-        return ""
+        worst = self._worst(coded, strata)
+        spread = None if file_parts is None else self._balance(file_parts, coded, strata)
+        if file_parts is not None and spread and spread.p_value < self.level:
+            # The first rows of a shuffled file are as good as any. Of a sorted one they are not,
+            # and the whole stretch shows that better than the few texts that were coded.
+            shares = np.bincount(file_parts, coded) / np.maximum(np.bincount(file_parts), 1)
+            stretch = self._worst((shares > coded.mean())[file_parts], strata)
+            if stretch and not (worst and self._repairs(worst[0], coded, strata, file_parts)):
+                return (
+                    f"{NOT_RANDOM}: {spread.observed:.0%} of them lie in fifth {spread.value + 1} "
+                    "of the file, and where people worked, "
+                    f"{_described(*stretch, 'the texts')}{_DRAW_ANEW}"
+                )
+        if not worst:
+            return ""
+        said = f"{NOT_RANDOM}: {_described(*worst, 'them')}{_DRAW_ANEW}"
+        if not self._repairs(worst[0], coded, strata, file_parts):
+            return said
+        return (
+            f"{said}, or, if they were chosen at random within each value of {worst[0].key}, add "
+            "that to `post_stratify` under `estimates`"
+        )
 
     def _worst(self, coded: Bools, strata: Ints) -> tuple[Trait, Balance] | None:
         tests = [(one, b) for one in self.traits if (b := self._balance(one.values, coded, strata))]
@@ -165,25 +170,23 @@ class _Test(NamedTuple):
         chance = _shares(strata[texts], coded[texts])
         return balance(values[texts], coded[texts], chance, among(self.lots, texts))
 
-    def _remedy(self, trait: Trait, coded: Bools, strata: Ints) -> str:
-        anew = ". Draw one with `intercoder sample`"
+    def _repairs(self, trait: Trait, coded: Bools, strata: Ints, file_parts: Ints | None) -> bool:
+        """Whether the coded texts look random within each of its values."""
         if not trait.key or _lacking(trait, coded, self.corpus):
-            return anew
-        finer = np.unique(
-            strata * (len(trait.descriptions) + 1) + trait.values, return_inverse=True
-        )[1]
-        if self._worst(coded, finer):
-            return anew
-        return (
-            f"{anew}, or, if they were chosen at random within each value of {trait.key}, add "
-            "that to `post_stratify` under `estimates`"
-        )
+            return False
+        finer = _crossed(strata, trait)
+        spread = None if file_parts is None else self._balance(file_parts, coded, finer)
+        return not (self._worst(coded, finer) or (spread and spread.p_value < self.level))
 
 
-def _described(trait: Trait, found: Balance) -> str:
+def _crossed(strata: Ints, trait: Trait) -> Ints:
+    return np.unique(strata * (len(trait.descriptions) + 1) + trait.values, return_inverse=True)[1]
+
+
+def _described(trait: Trait, found: Balance, whom: str) -> str:
     return (
-        f"{found.observed:.0%} of them {trait.descriptions[found.value]}, where chance would give "
-        f"{found.expected:.0%}"
+        f"{found.observed:.0%} of {whom} {trait.descriptions[found.value]}, where chance would "
+        f"give {found.expected:.0%}"
     )
 
 

@@ -31,7 +31,7 @@ class Disagreement(NamedTuple):
 
     observed: Floats
     expected: Floats
-    # How many independent texts the marks are worth.
+    # How many independent passages one coder marked.
     cases: float
 
 
@@ -68,7 +68,10 @@ def disagreement(continua: Sequence[Continuum], resamples: Resamples) -> Disagre
         pairs = read * (read - 1) - (lengths * (lengths - 1)) @ counts
         observed.append(ratio(differences, read * length))
         expected.append(ratio(2 * by_chance, length * pairs))
+    # A case is a passage, less so where few texts hold most of them.
+    passages = sum(sum(map(len, one.coders)) / len(one.coders) for one in continua)
     cases = resamples.effective(of_span)
+    cases = max(cases, cases * passages / max(1, len(set(of_span.tolist()))))
     return Disagreement(np.concatenate(observed), np.concatenate(expected), cases)
 
 
