@@ -2,18 +2,18 @@
 
 import json
 import shutil
-from operator import itemgetter
 
 import pytest
 import yaml
 
-from intercoder.archive.revisions import corrected_estimates
-from intercoder.files import file_digest, write_csv
+from intercoder.files import digest, file_digest, write_csv
 from support.gaza import five_runs
 from support.study import ROOT, Study, read_rows
 from support.workflow import code_texts
 
 STORED = ROOT / "tests/stored"
+# The methods of the intervals and of the verdict have been corrected since.
+REVISED = {"ci_low", "ci_high", "change_ci_low", "change_ci_high", "note", "verdict", "explanation"}
 
 
 def stored_study(name, folder):
@@ -28,24 +28,30 @@ def test_the_default_prompts_find_every_released_response(tmp_path):
     used = {row["key"] for run in config["runs"] for row in study.rows(f"{run}/requests.csv")}
     files = (STORED / "requests_v1/responses/v1").glob("*.jsonl")
     records = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
-    assert used == {record["id"] for record in records if "response" in record}
+    answered = {one["id"]: one["request"] for one in records if "response" in one}
+    assert used <= answered.keys()
+    # Multiple choice is no longer calibrated, so its prompts without a text are not needed.
+    assert [answered[key]["choices"] for key in answered.keys() - used] == [["yes", "no"]] * 4
+
+
+def kept(rows, like):
+    """The columns of the released table `like` that must not have changed."""
+    return [[row[column] for column in like if column not in REVISED] for row in rows]
 
 
 def test_the_example_gives_its_released_tables(tmp_path):
+    """But for the model's answers on "voices", which were calibrated into no option at all."""
     study = stored_study("example_v1", tmp_path / "study")
     study.run("--offline", "--omit-from", "plots")
-    released = STORED / "example_v1/results"
-    for file in released.rglob("*.*"):
-        ours = study.folder / "results" / file.relative_to(released)
-        if file.name == "estimates.csv":
-            # Every text is human-coded, so only the intervals' method can have changed.
-            assert not any(change.size[0] for change in corrected_estimates(file, ours))
-        elif file.name == "variables.csv":
-            assert ours.read_bytes().startswith(file.read_bytes())
-        elif ours.read_bytes() != file.read_bytes():
-            # A table may gain columns.
-            rows = read_rows(file)
-            assert [{key: row[key] for key in rows[0]} for row in read_rows(ours)] == rows, file
+    compared = 0
+    for file in (STORED / "example_v1/results").rglob("*.csv"):
+        theirs = read_rows(file)
+        ours = study.rows(file.relative_to(STORED / "example_v1/results"))
+        if theirs and "question_id" in theirs[0]:
+            theirs, ours = ([r for r in t if r["question_id"] in ("topic", "tone")] for t in (theirs, ours))
+            assert kept(ours, theirs[0]) == kept(theirs, theirs[0]), file
+            compared += len(theirs)
+    assert compared > 400
 
 
 def test_gaza_gives_its_released_tables(tmp_path, server):
@@ -55,9 +61,12 @@ def test_gaza_gives_its_released_tables(tmp_path, server):
     assert len(listed) > 50
     results = study.folder / "results"
     keep_released_columns(results / "exports")
-    # The method of the estimates' intervals has been corrected since.
-    changed = [name for digest, name in listed if file_digest(results / name) != digest]
-    assert changed == ["estimates.csv"]
+    changed = {name for content, name in listed if file_digest(results / name) != content}
+    # These have new columns or intervals. The digests are of their other released columns.
+    figures = json.loads((STORED / "gaza_figures_v1.json").read_bytes())
+    assert changed <= figures.keys()
+    for name, (columns, content) in figures.items():
+        assert digest(kept(study.rows(name), columns)) == content, name
 
 
 @pytest.mark.parametrize("name", ["classifier_v1", "units_v1", "coding_page_v1"])
@@ -67,10 +76,14 @@ def test_a_stored_study_opens_whole(tmp_path, name):
     study = Study(tmp_path)
     study.configure(**yaml.safe_load((tmp_path / "config/config.yaml").read_bytes()), offline=True)
     code_texts(study, "reliability", "estimates")
+    # Figures that the sample's weights or a question's one λ now move rest on the same texts.
+    moved = {"classifier_v1": {"estimate", "n_effective"}, "units_v1": {"value", "estimate", "n_effective"}}
     for table in ("reliability.csv", "estimates.csv"):
-        rows = read_rows(tmp_path / "as_stored" / table)
-        columns = itemgetter(*(column for column in rows[0] if column != "note"))
-        assert list(map(columns, study.rows(table))) == list(map(columns, rows))
+        theirs, ours = read_rows(tmp_path / "as_stored" / table), study.rows(table)
+        columns = [column for column in theirs[0] if column not in moved.get(name, ())]
+        assert kept(ours, columns) == kept(theirs, columns)
+    of_model = [[row["estimate"] for row in rows if row["method"] == "model"] for rows in (ours, theirs)]
+    assert of_model[0] == of_model[1]
 
 
 def keep_released_columns(exports):

@@ -32,7 +32,7 @@ class JournalTable(NamedTuple):
     note: str
 
 
-def journal_table(one: Fitted, *, is_clustered: bool = False) -> JournalTable:
+def journal_table(one: Fitted) -> JournalTable:
     columns = one.columns
     coefficients = [
         [term, *(_cell(column.rows[at]) for column in columns)] for at, term in enumerate(one.terms)
