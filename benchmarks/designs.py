@@ -164,7 +164,7 @@ def best_of(random, runs):
     table = intercoder.reliability(ratings, models=list(skills), resamples=0)
     own = "question_id == '' and comparison == 'model_vs_humans' and metric.str.endswith('alpha')"
     best = table.run[table.query(own).value.idxmax()]
-    table = intercoder.reliability(ratings, models=list(skills), chosen=best)
+    table = intercoder.reliability(ratings, models=list(skills), chosen=best, resamples=400)
     yield "the winner's alpha covers", alpha_covers(table, 0.63, "chosen_vs_humans"), COVERS, 1
 
 
@@ -234,8 +234,7 @@ def studies_by_name():
     yield "verdict: an option of 8% is never used", overlooking
     for coded in (40, 150):
         yield f"options: {coded} coded", partial(options, coded=coded)
-    for runs in (3, 8):
-        yield f"choice: the best of {runs} equal runs", partial(best_of, runs=runs)
+    yield "choice: the best of 6 equal runs", partial(best_of, runs=6)
     for pilot, shares, skill in ((30, [0.7, 0.3], 0.8), (50, [0.9, 0.1], 0.95), (100, THREE, 0.8)):
         study = partial(plan, pilot=pilot, shares=shares, skill=skill)
         yield f"plan: a pilot of {pilot}, {shares}, skill {skill}", study

@@ -48,7 +48,9 @@ def test_the_example_gives_its_released_tables(tmp_path):
         theirs = read_rows(file)
         ours = study.rows(file.relative_to(STORED / "example_v1/results"))
         if theirs and "question_id" in theirs[0]:
-            theirs, ours = ([r for r in t if r["question_id"] in ("topic", "tone")] for t in (theirs, ours))
+            theirs, ours = (
+                [r for r in t if r["question_id"] in ("topic", "tone")] for t in (theirs, ours)
+            )
             assert kept(ours, theirs[0]) == kept(theirs, theirs[0]), file
             compared += len(theirs)
     assert compared > 400
@@ -77,12 +79,17 @@ def test_a_stored_study_opens_whole(tmp_path, name):
     study.configure(**yaml.safe_load((tmp_path / "config/config.yaml").read_bytes()), offline=True)
     code_texts(study, "reliability", "estimates")
     # Figures that the sample's weights or a question's one λ now move rest on the same texts.
-    moved = {"classifier_v1": {"estimate", "n_effective"}, "units_v1": {"value", "estimate", "n_effective"}}
+    moved = {
+        "classifier_v1": {"estimate", "n_effective"},
+        "units_v1": {"value", "estimate", "n_effective"},
+    }
     for table in ("reliability.csv", "estimates.csv"):
         theirs, ours = read_rows(tmp_path / "as_stored" / table), study.rows(table)
         columns = [column for column in theirs[0] if column not in moved.get(name, ())]
         assert kept(ours, columns) == kept(theirs, columns)
-    of_model = [[row["estimate"] for row in rows if row["method"] == "model"] for rows in (ours, theirs)]
+    of_model = [
+        [row["estimate"] for row in rows if row["method"] == "model"] for rows in (ours, theirs)
+    ]
     assert of_model[0] == of_model[1]
 
 

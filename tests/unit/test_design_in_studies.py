@@ -28,7 +28,9 @@ def study(tmp_path, monkeypatch):
     write_texts(study, IDS)
     answer(study, "model.csv", IDS, "m", lambda n: n % 10 != 9 and truth(n))
     runs = {"m": {"ratings": "model.csv"}}
-    return study.configure(texts="texts.csv", codebook="codebook.yaml", runs=runs, resamples=50, exports=[])
+    return study.configure(
+        texts="texts.csv", codebook="codebook.yaml", runs=runs, resamples=50, exports=[]
+    )
 
 
 def truth(number):
@@ -36,7 +38,9 @@ def truth(number):
 
 
 def write_texts(study, ids, words=lambda number: number):
-    rows = ((id_, f"Text {words(n)}.", "small" if n % 5 == 0 else "big") for n, id_ in enumerate(ids))
+    rows = (
+        (id_, f"Text {words(n)}.", "small" if n % 5 == 0 else "big") for n, id_ in enumerate(ids)
+    )
     study.write("texts.csv", as_csv([("id", "text", "outlet"), *rows]))
 
 
@@ -77,7 +81,9 @@ def test_a_stratified_sample_with_a_filter_and_then_texts_that_it_does_not_cover
     expected = 1 - lost / sum(weight[n] for n in numbers if truth(n))
     assert float(recall["value"]) == pytest.approx(expected, abs=1e-6)
     (cell,) = study.rows("confusion.csv", question_id="p", reference="y", model="n")
-    assert (int(cell["count"]), float(cell["weighted_count"])) == pytest.approx((len(missed), lost / 3))
+    assert (int(cell["count"]), float(cell["weighted_count"])) == pytest.approx(
+        (len(missed), lost / 3)
+    )
     page, methods = said(study)
     assert "By outlet, among the texts with “y” for “p”" in page
     assert "These are the figures to publish." in page
@@ -142,7 +148,10 @@ def test_a_set_of_copies_lies_on_one_side_of_the_seal_however_the_sample_grows(s
     frame = {text: "ab"[at % 2] for at, text in enumerate(IDS)}
     drawn = plain = Sample(seed=seed)
     for size, pilot in ((20, 20), (60, 25), (100, 40), (130, None)):
-        drawn, plain = grow(drawn, frame, size, pilot, copies=copies), grow(plain, frame, size, pilot)
+        drawn, plain = (
+            grow(drawn, frame, size, pilot, copies=copies),
+            grow(plain, frame, size, pilot),
+        )
         assert not drawn.copies_of_pilot(copies)
     assert drawn.joined
     assert drawn.part("pilot") ^ drawn.joined == plain.part("pilot")
@@ -164,13 +173,20 @@ def test_coders_errors_are_put_in_figures_and_a_biased_sample_gives_none(study):
     assert f"understated by about {understated:.0%} for p" in methods
 
     (study.folder / "ratings/ben.csv").unlink()
-    answer(study, "ratings/anna.csv", [id_ for at, id_ in enumerate(IDS) if at % 5 == 0 or at % 7 == 0], ["anna"])
+    answer(
+        study,
+        "ratings/anna.csv",
+        [id_ for at, id_ in enumerate(IDS) if at % 5 == 0 or at % 7 == 0],
+        ["anna"],
+    )
     code_texts(study.configure(estimates={"by": "outlet"}), *UP_TO_REPORT)
     page, methods = said(study)
     assert "figures to publish" not in page
     assert "There is no figure to publish, since the human-coded texts are no random sample" in page
     assert "No estimate for the corpus could be made for p and c, since" in methods
-    code_texts(study.configure(estimates={"by": "outlet", "post_stratify": "outlet"}), *UP_TO_REPORT)
+    code_texts(
+        study.configure(estimates={"by": "outlet", "post_stratify": "outlet"}), *UP_TO_REPORT
+    )
     assert "were post-stratified by outlet" in said(study)[1]
 
 

@@ -107,7 +107,10 @@ def test_a_filter_does_not_reverse_a_finding(random):
     for base, expected in (("filter", of_relevant), ("all", of_all)):
         fit = intercoder.regress(ratings, formula="tone_negative ~ outlet", base=base, **given_)
         slope = row_of(fit, method="corrected", term="outlet[T.Herald]")
-        assert (slope.estimate, slope.base) == (pytest.approx(-expected.estimate, abs=1e-6), expected.base)
+        assert (slope.estimate, slope.base) == (
+            pytest.approx(-expected.estimate, abs=1e-6),
+            expected.base,
+        )
 
 
 def test_the_coders_share_behind_a_filter_is_that_of_the_texts_that_pass(random):
@@ -127,9 +130,14 @@ def test_holm_equals_statsmodels(random):
 
 
 def test_a_difference_is_newcombes_and_its_p_value_is_five_percent_at_its_end():
-    first, second = (proportions.plain(np.r_[[1.0] * k, [0] * (n - k)], share=True) for k, n in ((56, 70), (48, 80)))
+    first, second = (
+        proportions.plain(np.r_[[1.0] * k, [0] * (n - k)], share=True)
+        for k, n in ((56, 70), (48, 80))
+    )
     gap = proportions.difference(first, second)
-    assert (gap.low, gap.high) == pytest.approx(confint_proportions_2indep(56, 70, 48, 80, method="newcomb"))
+    assert (gap.low, gap.high) == pytest.approx(
+        confint_proportions_2indep(56, 70, 48, 80, method="newcomb")
+    )
     at_zero = proportions.Interval(gap.estimate - gap.low, 0, 1, gap.variance, 7)
     assert at_zero.p_value == pytest.approx(0.05)
 
@@ -172,7 +180,9 @@ def test_the_test_of_balance_is_the_usual_one_of_a_table(random):
     values, coded = random.integers(4, size=500), random.random(500) < 0.3
     table = pd.crosstab(values, coded)
     theirs = [stats.chi2_contingency(table, lambda_=kind).pvalue for kind in (1, 0)]
-    assert balance(values, coded, np.full(500, coded.mean()), None).p_value == pytest.approx(max(theirs))
+    assert balance(values, coded, np.full(500, coded.mean()), None).p_value == pytest.approx(
+        max(theirs)
+    )
 
 
 @pytest.mark.parametrize(
@@ -183,7 +193,9 @@ def test_the_test_of_balance_is_the_usual_one_of_a_table(random):
         ("first", "lie in fifth 1 of the file", None),
     ],
 )
-def test_a_sample_that_is_not_random_gives_no_figure_until_it_is_post_stratified(random, how, named, strata):
+def test_a_sample_that_is_not_random_gives_no_figure_until_it_is_post_stratified(
+    random, how, named, strata
+):
     ratings, given_ = designs.chosen_by(random, how)
     table = intercoder.estimates(ratings, **given_)
     assert table.query("method != 'model'").estimate.isna().all()
@@ -198,7 +210,9 @@ def test_a_sample_that_is_not_random_gives_no_figure_until_it_is_post_stratified
         kind = answers.m if strata == "m_q" else texts.outlet
         shares = (answers.a.dropna() == "yes").groupby(kind).mean()
         humans = row_of(table, method="humans", option_id="yes", group="")
-        assert humans.estimate == pytest.approx(shares @ kind.value_counts(normalize=True), abs=1e-6)
+        assert humans.estimate == pytest.approx(
+            shares @ kind.value_counts(normalize=True), abs=1e-6
+        )
         assert corrected(table).ci_low < 0.2 < corrected(table).ci_high
 
 
@@ -236,7 +250,9 @@ def test_standard_errors_are_clustered_on_copies_as_statsmodels_does(random):
     data = texts.assign(y=1 * (wide(ratings).a == "yes"))
     sets = {"groups": pd.factorize(texts.text.str.split().str[-1])[0], "use_correction": False}
     theirs = smf.ols("y ~ party", data).fit(cov_type="cluster", cov_kwds=sets)
-    ours = intercoder.regress(ratings, formula="q_yes ~ party", **given_).query("method == 'humans'")
+    ours = intercoder.regress(ratings, formula="q_yes ~ party", **given_).query(
+        "method == 'humans'"
+    )
     assert ours.std_error.tolist() == pytest.approx(theirs.bse.tolist())
     assert set(ours.cluster) == {"set of copies"}
 
@@ -256,7 +272,10 @@ def test_a_trait_of_authors_is_clustered_by_author_unless_they_are_few_or_it_is_
     ratings, given_ = designs.nested(random, 60, 2000)
     data = given_["texts"].assign(y=1 * (wide(ratings).a == "yes"))
     authors = {"groups": pd.factorize(data.author)[0], "use_correction": False}
-    for cluster, errors in ((None, {"cov_type": "cluster", "cov_kwds": authors}), ("none", {"cov_type": "HC0"})):
+    for cluster, errors in (
+        (None, {"cov_type": "cluster", "cov_kwds": authors}),
+        ("none", {"cov_type": "HC0"}),
+    ):
         fit = intercoder.regress(ratings, formula="q_yes ~ trait", cluster=cluster, **given_)
         row = row_of(fit, method="humans", term="trait[T.yes]")
         assert row.std_error == pytest.approx(smf.ols("y ~ trait", data).fit(**errors).bse.iloc[1])
@@ -288,7 +307,10 @@ def test_perfect_agreement_has_the_exact_interval_of_no_disagreement_in_so_many_
 @pytest.mark.slow
 def test_alphas_interval_holds_in_a_small_check_and_no_is_said_of_worse_models_only(random):
     def holds():
-        row = figure(intercoder.reliability(designs.coders(random, 50, 0.95, [0.5, 0.5]), resamples=200), "humans")
+        row = figure(
+            intercoder.reliability(designs.coders(random, 50, 0.95, [0.5, 0.5]), resamples=200),
+            "humans",
+        )
         return row.ci_low <= 0.95 <= row.ci_high
 
     def verdict(units, skill):
@@ -311,12 +333,16 @@ def test_a_model_that_never_uses_an_option_gets_no_yes(random):
 def test_shares_without_negatives_are_the_nearest_with_the_same_sum(shares):
     shares = np.array(shares)
     cut = optimize.brentq(lambda by: np.maximum(shares - by, 0).sum() - shares.sum(), -1, 2)
-    assert proportions.without_negatives(shares) == pytest.approx(np.maximum(shares - cut, 0), abs=1e-9)
+    assert proportions.without_negatives(shares) == pytest.approx(
+        np.maximum(shares - cut, 0), abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_shares_add_up_and_a_regression_agrees_with_the_difference(seed):
-    ratings, given_ = designs.sample_of(np.random.default_rng(seed), 50, [0.4, 0.3, 0.2, 0.07, 0.03])
+    ratings, given_ = designs.sample_of(
+        np.random.default_rng(seed), 50, [0.4, 0.3, 0.2, 0.07, 0.03]
+    )
     table = intercoder.estimates(ratings, by="outlet", **given_)
     totals = table.query("method == 'corrected' and versus == ''").groupby("group").estimate.sum()
     assert totals.tolist() == pytest.approx([1, 1, 1], abs=1e-5)
@@ -326,7 +352,9 @@ def test_shares_add_up_and_a_regression_agrees_with_the_difference(seed):
         fit = intercoder.regress(ratings, formula="q_0 ~ outlet", family=family, **given_).iloc[-1]
         assert fit.p_value == pytest.approx(gap.p_value, rel=1e-5)
         assert (fit.ci_low > 0, fit.ci_high < 0) == (gap.ci_low > 0, gap.ci_high < 0)
-    assert (100 * fit.ci_low, 100 * fit.ci_high) == pytest.approx((gap.ci_low, gap.ci_high), abs=1e-5)
+    assert (100 * fit.ci_low, 100 * fit.ci_high) == pytest.approx(
+        (gap.ci_low, gap.ci_high), abs=1e-5
+    )
 
 
 def test_the_best_of_equal_candidates_gains_the_expected_maximum(random):

@@ -27,13 +27,13 @@ def irr_results(codings: Codings, run: str | None, table: pd.DataFrame) -> Json:
     items = sorted(measured(codings, run), key=lambda item: item.question.id)
     grouped: Any = table.groupby(["question_id", "option_id"]) if run else []
     shares = {key: rows[list(_SHARES.values())].to_numpy(dtype=float) for key, rows in grouped}
-    questions = {}
+    questions, once = {}, codings.resamples(0, 0)
     for item in items:
         parts = {}
         for variable in headline(item):
             option = variable.option_id or SINGLE_CHOICE
             parts[option] = (
-                _coefficients(item, variable, run),
+                _coefficients(item, variable, run, once),
                 shares.get((item.question.id, option)),
             )
         questions[item.question.id] = _question(parts) | _counts(item, run)
@@ -51,7 +51,9 @@ def _counts(item: QuestionCodings, run: str | None) -> Json:
     return {"n_units": len(shared_units(item, run)), "n_missing": int(failed)}
 
 
-def _coefficients(item: QuestionCodings, variable: Variable, run: str | None) -> Json:
+def _coefficients(
+    item: QuestionCodings, variable: Variable, run: str | None, once: Resamples
+) -> Json:
     units = shared_units(item, run)
     humans = variable.of(item.humans[units])
     tables = {
@@ -66,7 +68,7 @@ def _coefficients(item: QuestionCodings, variable: Variable, run: str | None) ->
         )
     found: Json = {metric: dict.fromkeys(VARIANTS) for metric in METRICS}
     for variant, (codes, scale) in tables.items():
-        agreement = Agreement(codes, scale, Resamples(len(codes)))
+        agreement = Agreement(codes, scale, once, units)
         # Like alpha, these count near misses between numbers as partial agreement.
         weighted = item.question.kind.is_number
         estimates = (

@@ -160,7 +160,9 @@ def _processing(record: StudyRecord) -> Words:
     for name, run in record.study.runs.items():
         yield f"{name}: "
         if run.settings.model:
-            yield from model_coding.procedure(run, record.noun, record.usage[name].get("texts_sharing_requests", 0))
+            yield from model_coding.procedure(
+                run, record.noun, record.usage[name].get("texts_sharing_requests", 0)
+            )
         elif run.teacher:
             yield from classifier.describe(record, name)
         else:
