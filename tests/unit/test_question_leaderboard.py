@@ -9,6 +9,7 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from intercoder.errors import Problems, UserError
+from intercoder.models.usage import few_tokens_warning
 from intercoder.question_sets.humans import marked, read_ratings
 from intercoder.question_sets.items import Item
 from intercoder.question_sets.leaderboard import accuracy_interval
@@ -124,11 +125,12 @@ def test_a_perfect_score_has_wilsons_interval(tmp_path, server):
 @pytest.mark.slow
 def test_a_server_that_cuts_the_text_short_is_named(tmp_path, server):
     server.script = script()
-    long = question(0, "lamp") | {"text": story(0) + " And so on." * 400}
+    long = question(0, "lamp") | {"text": story(0) + " And so on." * 2000}
     study = question_study(tmp_path, server.url, [long], runs={"r": "reader"})
-    # The server reports 200 prompt tokens for over 4,000 characters.
+    server.prompt_tokens = lambda request: min(2048, len(str(request["messages"])) // 4)
     summary = build(study, lambda plan: list(describe(plan.layout.question_set)))
-    assert summary[-1].startswith("leaderboard_r: Warning: for 1 request the server reported")
+    assert summary[-1] == f"leaderboard_r: {few_tokens_warning(1)}"
+    assert list(column(study, "answers", "status").values()) == ["too_long"]
 
 
 def test_frames_reach_a_vision_model_evenly_spaced_and_in_order(tmp_path, server):
