@@ -1,13 +1,16 @@
+import asyncio
 import json
 import re
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from intercoder.errors import UserError
-from intercoder.models.tickets import held_in_batches
+from intercoder.models.batch import BatchQueue
+from intercoder.models.tickets import Ticket, held_in_batches
 from intercoder.steps.activity import read_activity
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.model_config import ModelConfig, RunConfig
 from support.batch_server import BatchServer
 from support.server import by_schema, error, last_message
 from support.study import CODEBOOK, Study
@@ -246,3 +249,17 @@ def test_paid_responses_that_are_not_stored_stay_at_the_provider(tmp_path, serve
     assert kept(server) == ["file-1"]
     code_texts(batch_study(tmp_path, server))
     assert (sizes(server), kept(server)) == ([3], [])
+
+
+def test_a_file_that_cannot_all_be_read_is_not_deleted(tmp_path, server):
+    server.files = {"requests": "", "responses": '{"custom_id": "k", "respon'}
+    batch = SimpleNamespace(output_file_id="responses", error_file_id=None)
+
+    async def collect():
+        queue = BatchQueue(RunConfig(model="m", base_url=server.url), tmp_path)
+        await queue.results(batch, None)
+        await queue.clear_away(Ticket("t", server.url, "m", [], 0, "requests", "b"), batch)
+        await queue.close()
+
+    asyncio.run(collect())
+    assert kept(server) == ["responses"]

@@ -53,6 +53,8 @@ class BatchQueue:
         self._cache = cache
         self.connection = Connection(run)
         require_writable(cache)
+        # Files with a line that may be a response, and could not be stored.
+        self._unread: set[str] = set()
         self._announcer = waiting.Announcer()
         self._expiry = _EXPIRY if self.connection.is_openai_api else openai.omit
         # The library would add these by itself, whatever the server.
@@ -73,16 +75,16 @@ class BatchQueue:
     def uploads(self, requests: Iterable[Request], most_requests: int) -> Iterator[Upload]:
         """Input files within the limits on count and bytes, one on disk at a time."""
         lines = ((request.key, self._line(request)) for request in requests)
-        waiting = next(lines, None)
-        while waiting:
+        following = next(lines, None)
+        while following:
             with tempfile.TemporaryFile() as file:
                 keys: list[str] = []
-                while waiting and len(keys) < most_requests:
-                    if keys and file.tell() + len(waiting[1]) > self._run.batch_max_bytes:
+                while following and len(keys) < most_requests:
+                    if keys and file.tell() + len(following[1]) > self._run.batch_max_bytes:
                         break
-                    keys.append(waiting[0])
-                    file.write(waiting[1])
-                    waiting = next(lines, None)
+                    keys.append(following[0])
+                    file.write(following[1])
+                    following = next(lines, None)
                 file.seek(0)
                 yield Upload(keys, file)
 
@@ -125,6 +127,8 @@ class BatchQueue:
                         store(key, response)
                     else:
                         failures.setdefault(status, body)
+                    if not key:
+                        self._unread.add(file_id)
         return failures
 
     async def clear_away(self, ticket: Ticket, batch: Batch) -> None:
@@ -133,7 +137,9 @@ class BatchQueue:
         Those of the requests that remain in the ticket are not, so their files stay.
         """
         outputs = [] if ticket.keys else [batch.output_file_id, batch.error_file_id]
-        files = filter(None, [ticket.file_id, *outputs])
+        for file_id in self._unread.intersection(outputs):
+            console.say(f"The batch file {file_id} could not all be read, so it is not deleted.")
+        files = [one for one in (ticket.file_id, *outputs) if one and one not in self._unread]
         kept = [file_id for file_id in files if not await self._delete(file_id)]
         if ticket.file_id not in kept:
             ticket.file_id = ""
@@ -165,15 +171,13 @@ class BatchQueue:
         retries: int | None = None,
     ) -> T:
         """The library's own retries wait in silence, and its time-out is that of a single read."""
-        failures = 0
+        failures, retries = 0, self._run.retries if retries is None else retries
         while True:
             try:
                 async with asyncio.timeout(self._run.timeout * timeouts) as deadline:
                     return await call(deadline)
             except FAILURES as error:
-                if not _is_passing(error) or failures >= (
-                    self._run.retries if retries is None else retries
-                ):
+                if not _is_passing(error) or failures >= retries:
                     raise
                 await self._wait(error, waiting.backoff(failures))
                 failures += 1
