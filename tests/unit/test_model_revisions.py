@@ -104,7 +104,7 @@ EMBEDDERS = {
     "classifier": lambda folder, name, texts: Embeddings(
         RunConfig(provider="classifier", teacher="t", embedding_model=name), folder
     ).of(texts),
-    "question set": lambda folder, name, texts: ExampleVectors(folder, name).of(texts),
+    "question set": lambda folder, name, texts: ExampleVectors([folder], name).of(texts),
 }
 
 
