@@ -45,7 +45,7 @@ def hub(monkeypatch):
 
         return SimpleNamespace(answer_within_memory=answer)
 
-    def embeddings(name, texts):
+    def embeddings(name, texts, whole):
         state.asked += [name] * len(texts)
         return [base64.b64encode(np.ones(2, "<f4").tobytes()).decode() for _ in texts]
 

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import transformers
@@ -12,6 +12,7 @@ import transformers
 from intercoder.errors import UserError
 from intercoder.formats.names import excerpt
 from intercoder.models import revisions
+from intercoder.similarity.long_texts import mean_of, read_whole
 from intercoder.study.similarity_config import VERDICTS
 
 _TOKENS_PER_BATCH = 2048
@@ -29,21 +30,23 @@ _POLARITY = {"very negative": -2, "negative": -1, "neutral": 0, "positive": 1, "
 _POLARITY |= {"neg": -1, "neu": 0, "pos": 1}
 
 
-def embeddings(name: str, texts: Sequence[str]) -> list[str]:
+def embeddings(name: str, texts: Sequence[str], *, whole: bool = False) -> list[str]:
     """Each vector as little-endian 32-bit floats in Base64."""
     embedder = _embedder(name)
-    vectors = _in_batches(embedder.encode, embedder.tokenizer, texts, show_progress_bar=False)
+    embed = partial(_in_batches, embedder.encode, embedder.tokenizer, show_progress_bar=False)
+    fits = _fits(embedder.tokenizer, embedder.max_seq_length if whole else None)
+    vectors = map(mean_of, read_whole(embed, texts, fits))
     return [base64.b64encode(vector.astype("<f4").tobytes()).decode() for vector in vectors]
 
 
 def entities(name: str, texts: Sequence[str]) -> list[list[tuple[str, str, float]]]:
-    found = _classify("entity", name, texts, aggregation_strategy="first")
     return [
         [
             (one["entity_group"], text[one["start"] : one["end"]], round(float(one["score"]), 6))
+            for text, in_text in pieces
             for one in in_text
         ]
-        for text, in_text in zip(texts, found, strict=True)
+        for pieces in _classify("entity", name, texts, aggregation_strategy="first")
     ]
 
 
@@ -51,10 +54,13 @@ def sentiments(name: str, texts: Sequence[str]) -> list[float]:
     """The expected position on the model's scale, from 0 (negative) to 1 (positive)."""
     labels = _classifier("sentiment", name).model.config.id2label.values()
     positions = label_positions(name, list(labels))
-    found = _classify("sentiment", name, texts, top_k=None, truncation=True)
+
+    def position(found: Sequence[dict[str, Any]]) -> float:
+        return sum(positions[one["label"]] * float(one["score"]) for one in found)
+
     return [
-        round(sum(positions[one["label"]] * float(one["score"]) for one in in_text), 6)
-        for in_text in found
+        round(float(mean_of([(text, position(found)) for text, found in pieces])), 6)
+        for pieces in _classify("sentiment", name, texts, top_k=None, truncation=True)
     ]
 
 
@@ -130,8 +136,18 @@ def _in_batches(
 
 
 def _classify(kind: str, name: str, texts: Sequence[str], **options: Any) -> list[Any]:
+    """For each text: its pieces, with what the model finds in each."""
     classifier = _classifier(kind, name)
-    return _in_batches(classifier, classifier.tokenizer, texts, **options)
+    classify = partial(_in_batches, classifier, classifier.tokenizer, **options)
+    fits = _fits(classifier.tokenizer, classifier.tokenizer.model_max_length)
+    return read_whole(classify, texts, fits)
+
+
+def _fits(tokenizer: Any, limit: int | None) -> Callable[[str], bool]:
+    # A static embedding model reads a text of any length.
+    if not limit or not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
+        return lambda _: True
+    return lambda text: len(tokenizer(text, verbose=False).input_ids) <= limit
 
 
 @cache

@@ -47,6 +47,8 @@ class Source:
     name: str
     # Where its outputs are kept, which decides the revision of the model that is loaded.
     folders: tuple[Path, ...] = field(default=(), compare=False)
+    # Whether an embedding is of all of a long text, and not just of as much as the model reads.
+    whole: bool = field(default=False, compare=False)
 
     @property
     def is_hugging_face(self) -> bool:
@@ -69,7 +71,7 @@ class Source:
 
         model = revisions.settle(self.name, *self.folders)
         if self.kind == "embedding":
-            return hugging_face.embeddings(model, texts)
+            return hugging_face.embeddings(model, texts, whole=self.whole)
         if self.kind == "entity":
             return hugging_face.entities(model, texts)
         if self.kind == "entailment":
@@ -120,7 +122,8 @@ def sources_of(given: ComponentSettings) -> list[Source]:
         "entity": settings.entity_model,
         "sentiment": settings.sentiment_model,
     }
-    return [Source(kind, name) for kind, name in names.items() if name and name != NO_MODEL]
+    present = {kind: name for kind, name in names.items() if name and name != NO_MODEL}
+    return [Source(kind, name, whole=True) for kind, name in present.items()]
 
 
 def lacking(given: ComponentSettings) -> list[str]:
