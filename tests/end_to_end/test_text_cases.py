@@ -7,11 +7,14 @@ import pytest
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.errors import Problems
+from intercoder.formats.refi.programs import Program
+from intercoder.formats.refi.read import read_project
 from intercoder.prompts.quotes import find_quote
 from intercoder.steps.corpus import read_corpus, stage_corpus
 from intercoder.steps.load_codings import read_codings
 from intercoder.steps.metadata import read_columns
 from intercoder.steps.prepare import prepare
+from intercoder.steps.refi_export import export_project
 from intercoder.steps.staging import scratch_stage
 from intercoder.study.answers import read_answers
 from intercoder.study.config import read_config
@@ -130,3 +133,12 @@ def test_a_case_gives_statsmodels_coefficients(case, coefficients, staged):
     evaluation = Evaluation(codings, 0, formulas=study.config.regressions, metadata=metadata)
     found = {row["term"]: row["estimate"] for row in evaluation.regressions().rows}
     assert found == pytest.approx(coefficients, abs=1e-6)
+
+
+def test_an_export_says_where_the_program_matters(monkeypatch, tmp_path):
+    monkeypatch.chdir(CASES / "offsets_without_quotes")
+    config, path = read_config(CONFIG), tmp_path / "s.qdpx"
+    assert "matters in 1 text: for NVivo, add `--for nvivo`" in export_project(config, path)[1]
+    assert len(export_project(config, path, Program.NVIVO)) == 1
+    source = read_project(path).sources[1]
+    assert [source.text[one.start : one.end] for one in source.codings] == ["Please add one."]

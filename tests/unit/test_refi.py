@@ -151,7 +151,8 @@ def test_an_export_gives_people_the_reference_or_one_model():
     for role, user in zip(({}, {"is_gold": True}, {"run": "big"}), users, strict=False):
         assert ratings_in("p.qdpx", CODEBOOK, texts, role)[0] == {("f", user): answers["f", user]}
     assert "Name the run after the one" in ratings_in("p.qdpx", CODEBOOK, texts, {"run": "m"})[1]
-    assert 'a model made the codings of "anna"' in ratings_in("p.qdpx", CODEBOOK, texts)[2]
+    assert "`model_coders: [anna]`" in ratings_in("p.qdpx", CODEBOOK, texts)[1]
+    assert not ratings_in("p.qdpx", CODEBOOK, texts, model_coders="Anna")[1]
 
 
 def test_units_go_out_within_their_text_and_come_back():

@@ -12,10 +12,10 @@ from intercoder.formats.refi.read import read_project
 from intercoder.formats.tables import Table
 from intercoder.study.codebook import Codebook
 from intercoder.study.passages import Passages, Span
+from intercoder.study.placing import Respaced
 from intercoder.study.rating_layouts import Entry, FileLayout, Known, Reading, Sure
 from intercoder.study.refi_codebook import CodeOption, code_options
 from intercoder.study.refi_export import MODEL, REFERENCE
-from intercoder.study.placing import Respaced
 from intercoder.study.unit import unit_id
 
 # By question and coder.
@@ -162,10 +162,10 @@ class _ProjectReader:
         named = set(map(fold, self._known.config.model_coders))
         unnamed = [one for one in self._project.model_labelled if fold(one) not in named]
         if unnamed and is_of_people:
-            problems.warn(
+            problems.error(
                 self._path,
-                f"it says that a model made the codings of {some_of(unnamed)}. Name them under "
-                "`model_coders` in the config.",
+                f"a model made the codings of {some_of(unnamed)}, who would count as people. Set "
+                f"`model_coders: [{', '.join(unnamed)}]` in the config.",
             )
 
 
