@@ -13,6 +13,7 @@ pytest.importorskip("sentence_transformers", reason="needs the `local` extra")
 from intercoder.errors import UserError
 from intercoder.similarity import hugging_face
 from intercoder.similarity.grading import Grading, Item
+from intercoder.similarity.long_texts import pieces_of
 from intercoder.similarity.scorers import PublishedScorer
 from intercoder.similarity.sources import EMBEDDING_MODEL, Source
 from intercoder.similarity.store import Store
@@ -118,3 +119,20 @@ def test_the_embedded_model_answers_in_free_text_and_is_scored(tmp_path):
     assert [row["answer"] in row["other_answer"].lower() for row in pairs] == [True] * 3
     wanted = {"question_id": "blame", "comparison": "model_vs_humans", "metric": "mean_score"}
     assert study.rows("reliability.csv", **wanted)[0]["n_units"] == "3"
+
+
+def test_the_end_of_a_long_answer_counts():
+    start = "The council met on Tuesday and talked about many things. " * 52
+    ends = ("Thanks to Angela Merkel it was a wonderful success. ", "It was a terrible failure. ")
+    ((_, _, semantic, _, gap),) = rows("en", [start + end * 60 for end in ends])
+    assert semantic < 0.9
+    assert gap > 0.3
+    (found,) = hugging_face.entities("dslim/bert-base-NER", [start + ends[0]])
+    assert [one[:2] for one in found] == [("PER", "Angela Merkel")]
+
+
+@given(st.text("ab .。\n", max_size=60), st.integers(1, 9))
+def test_the_pieces_of_a_text_fit_and_add_up_to_it(text, limit):
+    pieces = pieces_of(text, lambda piece: len(piece) <= limit)
+    assert "".join(pieces) == text
+    assert max(map(len, pieces)) <= limit

@@ -16,6 +16,7 @@ from intercoder.report.results import Results
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.study import Run, Study
+from support.study import ROOT
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 CONFIG = {"texts": "texts", "codebook": "c.yaml", "methods_notes": "notes.md"}
@@ -107,7 +108,9 @@ def test_no_gap_loses_its_name():
                 words = [one for one in ast.walk(call) if isinstance(one, ast.Constant)]
                 words = [one.value for one in words if isinstance(one.value, str)]
                 names |= {*words, *(notes.name_of(one, "").rstrip("_") for one in words)}
-    assert {*notes.NAMES.values(), *notes.NAMES_BY_RUN.values()} <= names
+    stored = read((ROOT / "tests/stored/methods_notes_v1.md").read_bytes())
+    assert len(stored) == 31
+    assert {name.removesuffix("_main") for name in stored} <= names
 
 
 def test_an_archive_carries_the_notes(in_tmp):

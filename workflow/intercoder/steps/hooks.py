@@ -93,7 +93,8 @@ def _without_traceback() -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        console.complain(f"{console.ERROR_MARK}{describe(error)}")
+        hint = " If a program has it open, close it there." * isinstance(error, PermissionError)
+        console.complain(f"{console.ERROR_MARK}{describe(error)}{hint}")
         sys.exit(1)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from intercoder.errors import count_of
 from intercoder.files import names_beside, write_text
 from intercoder.steps.layout import Layout
-from intercoder.steps.written import Ledgers, files_at
+from intercoder.steps.written import Ledgers, files_at, targets_in
 
 _WITH_GAPS = ("methods.md", "methods.tex", "checklist.md")
 # Some file systems keep times to two seconds.
@@ -74,8 +74,10 @@ class Keeper:
 
     def keep_changes_since(self, began: float) -> None:
         """Of results that may yet be rewritten: a run can last a day, and people work meanwhile."""
-        for output, written in self.ledgers.own.all().items():
-            if written.began == began or written.files is None:
+        intermediate = f"{self._layout.work.name}/"
+        for output in targets_in(self._layout.stage):
+            written = None if output.startswith(intermediate) else self.ledgers.own.get(output)
+            if not written or written.began == began or written.files is None:
                 continue
             # Snakemake may be deleting it just now.
             with suppress(FileNotFoundError):

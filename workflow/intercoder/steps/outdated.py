@@ -19,7 +19,7 @@ from intercoder.files import file_digest, read_json, write_json
 from intercoder.steps.keeping import SECONDS_OF_DOUBT, Keeper
 from intercoder.steps.layout import Layout
 from intercoder.steps.plan import Plan
-from intercoder.steps.written import Ledgers, Written, stays_inside
+from intercoder.steps.written import Ledgers, Written, targets_in
 
 _ALL = "all"
 
@@ -63,7 +63,7 @@ class Review:
         self._refuse_edited_inputs()
         # First, since from here on only the turns tell that these jobs must run again.
         write_json(layout.turns, {"began": self.began, "turns": self._turns})
-        before = {name for folder in (layout.work, layout.stage) for name in _targets_in(folder)}
+        before = {name for folder in (layout.work, layout.stage) for name in targets_in(folder)}
         dropped = {name for name in before - self.targets if not self._is_input(name)}
         for name in self._released:
             self._ledgers.forget(name)
@@ -128,7 +128,7 @@ class Review:
 
 def current_results(layout: Layout) -> set[Path]:
     """Those of the study as it was last run. Any other file there is the user's."""
-    return {layout.results / name for name in _targets_in(layout.stage)}
+    return {layout.results / name for name in targets_in(layout.stage)}
 
 
 def is_our_result(file: Path) -> bool:
@@ -138,19 +138,12 @@ def is_our_result(file: Path) -> bool:
         if versions := Ledgers(layout).versions(file.name):
             return file_digest(file.name) in versions[file.name]
         # An earlier release noted only the names.
-        return file.name in _targets_in(layout.work)
+        return file.name in targets_in(layout.work)
 
 
 def _texts_studied(plan: Plan) -> int:
     limit, count = plan.study["config"]["text_count"], plan.study["text_count"]
     return 0 if plan.is_rehearsal else int(min(limit or count, count))
-
-
-def _targets_in(folder: Path) -> list[str]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        names = filter(stays_inside, read_json(folder / Layout.TARGETS)["targets"])
-        return [Path(name).as_posix() for name in names]
-    return []
 
 
 def _saved_turns(layout: Layout) -> dict[str, str]:

@@ -111,7 +111,15 @@ def files_at(path: Path) -> list[Path]:
     return [file for one in inside for file in files_at(one)]
 
 
-def stays_inside(name: str) -> bool:
+def targets_in(folder: Path) -> list[str]:
+    """The results of the last run, by the record in the stage or in the work folder."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        names = filter(_stays_inside, read_json(folder / Layout.TARGETS)["targets"])
+        return [Path(name).as_posix() for name in names]
+    return []
+
+
+def _stays_inside(name: str) -> bool:
     """A record may come with somebody else's results."""
     path = PurePath(name)
     return bool(path.parts) and not path.anchor and ".." not in path.parts
@@ -120,6 +128,6 @@ def stays_inside(name: str) -> bool:
 def _read(path: Path) -> Written | None:
     with suppress(OSError, ValueError, TypeError):
         written = Written(**read_json(path))
-        if stays_inside(written.output):
+        if _stays_inside(written.output):
             return written
     return None
