@@ -158,7 +158,9 @@ def _starts_with(text: str, place: tuple[int, int], words: str) -> bool:
 def _misfit(text: str, start: int, end: int, *, is_quoted: bool) -> int:
     if not 0 <= start < end <= len(text):
         return 2 * _FAULT
-    in_words = sum(cuts_a_word(text, at) or (not is_quoted and _cuts_a_run(text, at)) for at in (start, end))
+    in_words = sum(
+        cuts_a_word(text, at) or (not is_quoted and _cuts_a_run(text, at)) for at in (start, end)
+    )
     return _FAULT * in_words + text[start].isspace() + text[end - 1].isspace()
 
 

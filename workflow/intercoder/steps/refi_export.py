@@ -6,15 +6,15 @@ Models' answers come from the cache, not from the results, so they always fit to
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from intercoder.coding.survey import answers_in_cache
 from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.names import some_of
+from intercoder.formats.refi.programs import Program
 from intercoder.formats.refi.project import PROJECT_SUFFIX
 from intercoder.formats.refi.write import depends_on_program, is_our_project, write_project
-from intercoder.formats.refi.programs import Program
-from dataclasses import replace
 from intercoder.models.cache import ResponseCache
 from intercoder.steps.classify import classified_from_cache
 from intercoder.steps.corpus import read_corpus

@@ -6,16 +6,30 @@ from pathlib import Path
 
 from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.names import Lookup, some_of
+from intercoder.formats.refi.package import with_sources
 from intercoder.formats.tables import TABLE_SUFFIXES
 from intercoder.formats.text_files import TEXT_SUFFIXES, is_plain_export
-from intercoder.formats.refi.package import with_sources
-from intercoder.study.row_ids import is_row_number
 from intercoder.study.config import Config
+from intercoder.study.row_ids import is_row_number
 from intercoder.study.text_folder import PATH_AS_ID, read_text_files
-from intercoder.study.text_table import ID_COLUMNS, ROUNDED_NUMBER, holds_ratings_too, named_columns, read_text_table
+from intercoder.study.text_table import (
+    ID_COLUMNS,
+    ROUNDED_NUMBER,
+    holds_ratings_too,
+    named_columns,
+    read_text_table,
+)
 from intercoder.study.unit import Unit, parts_of_id
 
-__all__ = ["ID_COLUMNS", "ROUNDED_NUMBER", "corpus_files", "corpus_settings", "named_columns", "read_texts", "text_lookup"]
+__all__ = [
+    "ID_COLUMNS",
+    "ROUNDED_NUMBER",
+    "corpus_files",
+    "corpus_settings",
+    "named_columns",
+    "read_texts",
+    "text_lookup",
+]
 
 
 def text_lookup(ids: Iterable[str]) -> Lookup[str]:
@@ -107,4 +121,6 @@ def _report_repeats(
         )
     (example, places), *more = clashes.items()
     others = f" The same goes for {count_of(len(more), 'more id')}: {some_of(dict(more))}."
-    problems.error(source, f'the id "{example}" is used by both {places}. {mend}{others * bool(more)}')
+    problems.error(
+        source, f'the id "{example}" is used by both {places}. {mend}{others * bool(more)}'
+    )

@@ -10,10 +10,19 @@ from lxml.etree import _Element as Element
 
 from intercoder.errors import UserError, count_of, describe
 from intercoder.formats.names import excerpt, some_of, tidy
-from intercoder.formats.refi.package import opened, parse_xml, refuse_huge_xml
 from intercoder.formats.offsets import Counting, Mark, Marked, find_counting
+from intercoder.formats.refi.package import opened, parse_xml, refuse_huge_xml
 from intercoder.formats.refi.programs import Program, counting_of, program_of
-from intercoder.formats.refi.project import MODEL_LABELLED, ORIGIN, PROJECT_SUFFIXES, READ_BY, Code, Coding, Project, Source
+from intercoder.formats.refi.project import (
+    MODEL_LABELLED,
+    ORIGIN,
+    PROJECT_SUFFIXES,
+    READ_BY,
+    Code,
+    Coding,
+    Project,
+    Source,
+)
 
 # The coder of a coding that names none, in a project that names no author.
 UNNAMED = "unnamed"
@@ -63,7 +72,9 @@ def _codes(parent: Element | None, cases: Set[str]) -> list[Code]:
             continue
         is_codable = code.get("isCodable", "").strip().lower() not in ("false", "0")
         name = tidy(code.get("name", ""))
-        codes.append(Code(_guid(code), name, _description(code), is_codable and not is_case, children))
+        codes.append(
+            Code(_guid(code), name, _description(code), is_codable and not is_case, children)
+        )
     return codes
 
 
@@ -101,7 +112,9 @@ def read_project(path: Path, counting: Counting | None = None) -> Project:
         list(reader.sources()),
         list(reader.users.values()),
         reader.sets,
-        model_labelled=[reader.users[_guid(one)] for one in users if one.get("id") == MODEL_LABELLED],
+        model_labelled=[
+            reader.users[_guid(one)] for one in users if one.get("id") == MODEL_LABELLED
+        ],
         source_remarks=[left_out] if others else [],
         coding_remarks=list(reader.remarks()),
     )
@@ -239,12 +252,16 @@ class _SourceReader:
         marks = {}
         for one in holder.iterchildren("{*}PlainTextSelection", "{*}TranscriptSelection"):
             if str(one.tag).endswith("TranscriptSelection"):
-                start, end = (points.get(_guid(one, key)) for key in ("fromSyncPoint", "toSyncPoint"))
+                start, end = (
+                    points.get(_guid(one, key)) for key in ("fromSyncPoint", "toSyncPoint")
+                )
             else:
                 start, end = one.get("startPosition"), one.get("endPosition")
             name = one.get("name", "")
             try:
-                marks[one] = Mark(int(start or ""), int(end or ""), name * (len(name) >= _TELLING_NAME))
+                marks[one] = Mark(
+                    int(start or ""), int(end or ""), name * (len(name) >= _TELLING_NAME)
+                )
             except ValueError:
                 if one.find("{*}Coding") is not None:
                     raise UserError(

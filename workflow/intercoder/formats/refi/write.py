@@ -3,6 +3,7 @@
 import itertools
 import re
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 from lxml import etree
@@ -11,10 +12,9 @@ from lxml.etree import _Element as Element
 from intercoder.errors import UserError
 from intercoder.formats.decoding import whole_characters
 from intercoder.formats.names import excerpt
-from intercoder.formats.refi.package import opened
 from intercoder.formats.offsets import Counting, Positions
+from intercoder.formats.refi.package import opened
 from intercoder.formats.refi.programs import STANDARD, Program, counting_of, origin_for
-from dataclasses import replace
 from intercoder.formats.refi.project import MODEL_LABELLED, NAMESPACE, ORIGIN, Code, Project, Source
 from intercoder.formats.zips import write_zip
 
