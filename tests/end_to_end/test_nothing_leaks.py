@@ -10,12 +10,15 @@ import pytest
 
 from intercoder.archive import build, verify
 from intercoder.archive.build import Wishes, build_archive
+from intercoder.archive.with_texts import copy_study
 from intercoder.cli.sample import sample
 from intercoder.errors import UserError
 from intercoder.history.store import History
+from intercoder.steps.corpus import read_corpus
 from intercoder.study.config import read_config
 from intercoder.study.study import Run
-from support.saved_tables import fill
+from intercoder.study.study import Study as Settings
+from support.saved_tables import as_csv, fill
 from support.server import ChatServer
 from support.study import Study, read_rows
 from support.workflow import code_texts, planned, run_workflow
@@ -147,3 +150,48 @@ def test_an_archive_without_texts_has_none_of_their_words_either(study, tmp_path
     methods = files["archived_results/methods.md"].decode()
     assert "writer proposed 1 wording" in methods
     assert "another version of the codebook" not in methods
+
+
+def test_ratings_in_the_table_of_texts_stay_behind_with_their_coders_names(tmp_path):
+    study = Study(tmp_path / "study")
+    tones = ["pos", "neg", "neg"]
+    rows = [(f"t{n}", f'{EXAMPLE},\n"{n}" ', n // 4, tones[n % 3], tones[n % 2]) for n in range(8)]
+    header = ("id", "text", "outlet", *(f"tone_{name}" for name in NAMES[:2]))
+    study.write("all.csv", as_csv([header, *rows]))
+    study.write("codebook.yaml", {"questions": codebook("")["questions"][:1]})
+    study.write("resources/methods_notes.md", f"## why\nTwo students.\n## coders\n{NAMES[0]} led.")
+    study.configure(texts="all.csv", ratings="all.csv", codebook="codebook.yaml", resamples=0)
+    study.configure(estimates={"by": "outlet"}, exports=[], model_coders=NAMES[1].upper())
+    with contextlib.chdir(study.folder):
+        copy_study(read_config(Path("config/config.yaml")), tmp_path / "copy", with_names=False)
+    files = {
+        name: (tmp_path / "copy" / name).read_bytes() for name in verify.names_in(tmp_path / "copy")
+    }
+    assert found(files.items(), *NAMES) == []
+    assert b"Two students." in files["inputs/methods_notes.md"]
+    ours, theirs = (planned(one) for one in (Study(tmp_path / "copy"), study))
+    assert len(Settings.model_validate(ours.study).model_coders) == 1
+    packed, own = (
+        [
+            (unit.id, unit.text, unit.meta["outlet"])
+            for unit in read_corpus([folder / plan.staged["texts/000"]])
+        ]
+        for folder, plan in ((tmp_path / "copy", ours), (study.folder, theirs))
+    )
+    assert packed == own
+
+
+def test_ids_that_quote_the_texts_stop_the_report_unless_allowed(tmp_path):
+    study = Study(tmp_path / "study")
+    for number in range(3):
+        study.write(f"texts/{EXAMPLE} {number}.txt", f"Day {number}: {EXAMPLE}.")
+    study.write("codebook.yaml", codebook(""))
+    study.configure(texts="texts", codebook="codebook.yaml", resamples=0, exports=[])
+    run_workflow(study, "--omit-from", "plots")
+    report, wishes = tmp_path / "report.html", {"without_texts": True, "only_report": True}
+    with pytest.raises(UserError, match=f'recorded.json: 1 quotation, such as "{EXAMPLE}"'):
+        archive(study, report, **wishes)
+    assert not report.exists()
+    report.write_text("earlier")
+    assert "is now report.earlier.html" in archive(study, report, **wishes, allow_quotations=True)
+    assert "Day 1" not in report.read_text("utf-8")

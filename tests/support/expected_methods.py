@@ -17,7 +17,7 @@ def listed(items):
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def alpha(answers, question):
+def alpha(answers, question, weights=None):
     """`answers` is by coder, text and question."""
     own = {key[:2]: one for key, one in answers.items() if key[2] == question}
     coders, texts = ({key[at] for key in own} for at in (0, 1))
@@ -26,11 +26,33 @@ def alpha(answers, question):
     shared = [t for t in texts if sum((c, t) in own for c in coders) > 1]
     if len({one for (_, text), one in own.items() if text in shared}) < 2 or len(shared) < 2:
         return None, len(shared)
-    return krippendorff.alpha(table, level_of_measurement="nominal"), len(shared)
+    if not weights or len({weights[text] for text in shared}) == 1:
+        return krippendorff.alpha(table, level_of_measurement="nominal"), len(shared)
+    scale = np.mean([weights[text] for text in shared])
+    totals, differing = Counter(), 0
+    for text in shared:
+        votes, weight = Counter(one for key, one in own.items() if key[1] == text), weights[text]
+        totals.update({option: weight / scale * n for option, n in votes.items()})
+        pairs = votes.total() ** 2 - sum(n * n for n in votes.values())
+        differing += weight / scale * pairs / (votes.total() - 1)
+    expected = totals.total() ** 2 - sum(n * n for n in totals.values())
+    return 1 - (totals.total() - 1) * differing / expected, len(shared)
 
 
-def mean_alpha(answers):
-    values = [value for q in OPTIONS if (value := alpha(answers, q)[0]) is not None]
+def weights_of(work, answers):
+    """Each rated text stands for its share of its stratum."""
+    rated = {text for _, text, _ in answers}
+    strata = {text: work.drawn[text]["stratum"] for text in rated}
+    drawn = Counter(row["stratum"] for row in work.drawn.values())
+    counts = Counter(strata.values())
+    return {
+        text: drawn[stratum] / float(work.drawn[text]["probability"]) / counts[stratum]
+        for text, stratum in strata.items()
+    }
+
+
+def mean_alpha(answers, weights):
+    values = [value for q in OPTIONS if (value := alpha(answers, q, weights)[0]) is not None]
     return np.mean(values) if values else None
 
 
@@ -55,19 +77,23 @@ def look_at(work):
     answers = {key: one for key, one in every.items() if key[1] in counted}
     gold, aside = {}, set()
     for (text, question), decisions in work.decisions.items():
-        for decision, seen in decisions if text in counted else ():
+        for decision, seen in decisions if text not in sealed else ():
             now = {coder: every.get((coder, text, question)) for coder in seen}
             allowed = {c: (None, work.today(one), work.today(decision)) for c, one in seen.items()}
             if all(now[coder] in allowed[coder] for coder in seen):
                 gold[text, question] = work.today(decision)
             else:
                 aside.add((text, question))
+    aside -= gold.keys()
+    further = {key: gold.pop(key) for key in list(gold) if key[0] not in counted}
     model = {key: work.today(one) for key, one in work.model.items()}
     return SimpleNamespace(
         **{"test": test, "split": split, "sealed": sealed, "counted": counted, "latest": latest},
-        **{"answers": answers, "gold": gold, "aside": aside - gold.keys(), "model": model},
+        **{"answers": answers, "gold": gold, "aside": aside, "model": model},
+        **{"every": every, "further": further},
         typed={key: one for key, (one, _) in typed.items()},
         rated={text for _, text, _ in answers} | {text for text, _ in gold},
+        weights=weights_of(work, answers),
         size=len(work.drawn),
         wording=work.wording,
         # What makes the run another one.
@@ -165,7 +191,9 @@ def training(work, now):
         for number in numbers:
             own = {key[:3]: one for key, one in pilot.items() if key[3] == number}
             texts = max(alpha(own, question)[1] for question in OPTIONS)
-            alphas.append(f"{shown(mean_alpha(own))} in round {number} ({texts} texts)")
+            alphas.append(
+                f"{shown(mean_alpha(own, weights_of(work, own)))} in round {number} ({texts} texts)"
+            )
         who = "The pilot was coded" if now.test else "The coders worked"
         yield f"{who} in {len(numbers)} rounds."
         merged = ", with today's options," * work.is_merged
@@ -193,10 +221,10 @@ def training(work, now):
             )
 
 
-def adjudication(now):
+def fates_of(decisions, answers):
     fates = Counter()
-    for unit, decision in now.gold.items():
-        votes = Counter(one for key, one in now.answers.items() if key[1:] == unit)
+    for unit, decision in decisions.items():
+        votes = Counter(one for key, one in answers.items() if key[1:] == unit)
         top = [one for one, count in votes.items() if count == max(votes.values())]
         fates["none" if not top else "tie" if top[1:] else top == [decision]] += 1
     words = {
@@ -205,10 +233,17 @@ def adjudication(now):
         "tie": "settled a tie",
         "none": "had no vote to compare with",
     }
+    told = listed([f"{fates[fate]} {one}" for fate, one in words.items() if fates[fate]])
+    return f"the reference is an adjudicator's decision: {told}."
+
+
+def adjudication(now):
     if now.gold and now.answers:
-        told = listed([f"{fates[fate]} {one}" for fate, one in words.items() if fates[fate]])
-        yield f"For {len(now.gold)} answers, the reference is an adjudicator's decision: {told}."
+        yield f"For {len(now.gold)} answers, {fates_of(now.gold, now.answers)}"
         yield "Agreement with and among the coders uses their own codes."
+    if now.further and now.every:
+        number = f"{len(now.further)}{' further' * bool(now.gold)} answers"
+        yield f"For {number} that only the estimates use, {fates_of(now.further, now.every)}"
     if now.aside:
         yield (
             f"We set aside {len(now.aside)} decisions of the adjudicator, because coders had "
@@ -228,7 +263,7 @@ def edits(work, now, earlier):
             f"After results had been computed, the ratings of {len(gone)} further coders were "
             "removed."
         )
-        if (value := mean_alpha(lost[-1].answers)) is not None:
+        if (value := mean_alpha(lost[-1].answers, lost[-1].weights)) is not None:
             yield (
                 f"In the last analysis before that, the coders' alpha was {shown(value)} (mean "
                 f"over questions; {len(lost[-1].rated)} texts had ratings)."
@@ -307,6 +342,11 @@ def validation(now):
     level = "at each question's level of measurement"
     yield f"Agreement was measured with Krippendorff's alpha {level}."
     yield "For a model, each of its answers was paired with each coder's answer to the same text."
+    if len({round(weight, 9) for weight in now.weights.values()}) > 1:
+        yield (
+            "In every figure of agreement and in every test, a text was weighted by the number "
+            "that it stands for in the corpus."
+        )
     # The test needs 30 texts for each coder.
     assert len(now.rated) < 30
     test = "The test of whether a model can replace a coder"
@@ -325,8 +365,10 @@ def estimates(work, now):
         )
         if now.split in ("test", "all") and pilot:
             yield "The pilot counts with its human codes, and the test part stands for the rest."
-        if now.split == "pilot":
-            yield "They rest on the pilot's codes alone, so any tuning on those flatters the model."
+        if not work.is_merged and any(row["question_id"] == "tone" for row in given):
+            yield (
+                "The options of a single-choice question share one weight, so their shares add up."
+            )
         unanswered = {q for text, q in work.truth.keys() - now.model if text not in work.empty}
         if unanswered & {row["question_id"] for row in given}:
             yield "In the correction, a run's mean stood in for its missing answers."
@@ -336,9 +378,37 @@ def estimates(work, now):
         yield "The model's shares and means are not corrected for its errors, and so are biased."
     if any(row["estimate"] for row in read_rows("results/estimates.csv", method="humans")):
         yield "Estimates from the human codes alone are weighted by inclusion probabilities."
+        if now.split == "pilot":
+            flatters = ", and any tuning on those flatters the model" * bool(given)
+            yield f"All estimates are provisional: they rest on the pilot's codes alone{flatters}."
+        yield from coders_errors()
         if len({coder for coder, _, _ in now.answers}) > 1:
             yield (
                 "For shares, a text's human code is any gold answer or decision, and otherwise "
                 "the coders' majority; tied answers share it."
             )
     yield "Shares have Wilson's 95% intervals on the effective sample size."
+
+
+def coders_errors():
+    """From their table, whose arithmetic test_design_in_studies.py checks."""
+    if not (rows := read_rows("results/coder_errors.csv")):
+        return
+    yield (
+        "What is estimated is what these coders would have said of the whole corpus; their own "
+        "errors are not corrected, and tend to shrink differences and coefficients."
+    )
+    if alone := sum(int(row["n_one_coder"]) for row in rows):
+        share = alone / sum(int(row["n_coded"]) for row in rows)
+        yield f"Of the human codes behind the estimates, {share:.0%} are one coder's."
+    known = {r["question_id"].title(): float(r["understated"]) for r in rows if r["understated"]}
+    if any(round(share, 2) for share in known.values()):
+        each = listed([f"{share:.0%} for {name}" for name, share in known.items()])
+        yield (
+            "If the coders err independently, and one coder's answer keeps the square root of "
+            f"alpha of an effect, effects are understated by about {each}."
+        )
+    elif known:
+        yield "Where their reliability is known, that comes to less than 1%."
+    if unknown := [row["question_id"].title() for row in rows if not row["understated"]]:
+        yield f"For {listed(unknown)} the amount is unknown, since the coders' reliability is."

@@ -121,7 +121,7 @@ def check_table(methods, now):
     of_coders = {row[0].lower(): row[2:5] for row in rows if row[1:2] == ["Human coders"]}
     of_run = [row[2:5] for row in rows if row[1:2] == ["m"]]
     for question, cells in of_coders.items():
-        value, texts = alpha(now.answers, question)
+        value, texts = alpha(now.answers, question, now.weights)
         assert list(map(plain, cells)) == [shown(value), str(texts), ""]
     assert len(of_run) == len(OPTIONS) or not now.answers
     for question, cells in zip(OPTIONS, of_run if now.answers else (), strict=False):
@@ -133,6 +133,7 @@ def check_table(methods, now):
             if key[2] == question and key[1:] in now.model
             for who, answer in (("human", human), ("model", now.model[key[1:]]))
         }
-        if (value := alpha(pairs, question)[0]) is not None:
+        weights = {key[:2]: now.weights[key[1]] for key in now.answers}
+        if (value := alpha(pairs, question, weights)[0]) is not None:
             # A value such as 0.225 may be rounded either way.
             assert float(plain(cells[0])) == pytest.approx(value, abs=0.00501)

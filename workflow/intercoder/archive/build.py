@@ -100,7 +100,8 @@ def _about_coders(copied: Copied, config: Config) -> Iterator[str]:
             f"{config.history / KEY} says who is who."
         )
     if copied.still_named:
-        yield f"Your codebook or a template still has the word {some_of(copied.still_named)}."
+        words = some_of(copied.still_named)
+        yield f"Your codebook, a template or the id of a text has the word {words}, which stays."
     if copied.sealed:
         sealed = count_of(copied.sealed, "text")
         yield f"The ratings of the sealed test part ({sealed}) are left out."

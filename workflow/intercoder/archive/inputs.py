@@ -21,6 +21,7 @@ from intercoder.study.config import Config
 from intercoder.study.model_config import ModelConfig
 
 INPUTS = Path("inputs")
+ABSENT = INPUTS / "absent"
 CACHE = Path("responses")
 HISTORY = Path("history")
 COMPUTED = Path("computed")
@@ -63,13 +64,14 @@ def copy_inputs(config: Config, folder: Path) -> Config:
         if path.is_relative_to(folder):
             return path.relative_to(folder)
         is_copied = any(map(path.is_relative_to, sources))
-        return INPUTS / path.relative_to(root) if is_copied else INPUTS / "absent"
+        return INPUTS / path.relative_to(root) if is_copied else ABSENT
 
     copy: Config = _relocated(config, moved)
     encodings = {
         str(INPUTS / source.relative_to(root)): encoding
         for named, encoding in sorted(config.encodings.items(), key=lambda item: len(item[0]))
         for source in _covered(_absolute(Path(named)), sources)
+        if (folder / INPUTS / source.relative_to(root)).exists()
     }
     runs = dict(copy.runs)
     for name, run in copy.model_runs.items():

@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from intercoder.archive.inputs import INPUTS
 from intercoder.archive.pseudonyms import Pseudonyms
@@ -40,37 +40,48 @@ def is_mixed(file: Path, config: Config, names: Pseudonyms) -> bool:
         return any(map(names.named_in, contents))
 
 
-def columns_left_out(study: Study, stage: Stage, names: Pseudonyms) -> set[str]:
-    """Of a table with ratings, all that the study does not use. Else those that name coders."""
+class Columns(NamedTuple):
+    """Of the texts' table."""
+
+    left_out: set[str]
+    # Those that say whose each text is.
+    of_coders: set[str]
+
+
+def columns_to_change(study: Study, stage: Stage, names: Pseudonyms) -> Columns:
+    """A table with ratings keeps only what the study uses. Any other loses what names a coder."""
     config, columns = study.config, read_metadata(stage.files["metadata"]).columns
     if not config.texts or config.texts.is_dir():
-        return set()
+        return Columns(set(), set())
     unused = columns.keys() - set(_used_columns(study, stage, list(columns)))
-    if config.texts.resolve() in rating_files(config):
-        return unused
     coders = {fold(name) for name in names.of if names.named_in(name)}
-    return {
-        column
-        for column in unused
-        if names.named_in(column)
-        or not coders.isdisjoint(fold(cell) for cell in set(columns[column]) if cell)
+    cells = {
+        name: {fold(one) for one in set(own) if one} for name, own in columns.items() if coders
     }
+    of_coders = {name for name, own in cells.items() if own and own <= coders}
+    if config.texts.resolve() not in rating_files(config):
+        unused = {name for name in unused - of_coders if coders & cells.get(name, set())}
+    left_out = unused | set(filter(names.named_in, columns))
+    return Columns(left_out, of_coders - left_out)
 
 
-def write_texts(config: Config, left_out: set[str], folder: Path) -> dict[str, object]:
+def write_texts(
+    config: Config, columns: Columns, names: Pseudonyms, folder: Path
+) -> dict[str, object]:
     """Returns the settings that differ in the archive."""
     id_column, text_columns = config.id_column or "text_id", config.text_column or ["text"]
+    pseudonyms = {fold(name): other for name, other in names.of.items()}
     with replacing(folder / TEXTS) as file:
         for text in read_texts(config, Problems()):
-            kept = {column: cell for column, cell in text.meta.items() if column not in left_out}
+            kept = {
+                column: pseudonyms.get(fold(cell), cell) if column in columns.of_coders else cell
+                for column, cell in text.meta.items()
+                if column not in columns.left_out
+            }
             words = text.channels or {text_columns[0]: text.text}
             file.write(json_line({id_column: text.id} | words | kept))
-    return {
-        "texts": folder / TEXTS,
-        "id_column": id_column,
-        "date_order": None,
-        "date_language": None,
-    }
+    dates = {"date_order": None, "date_language": None}
+    return {"texts": folder / TEXTS, "id_column": id_column, **dates}
 
 
 def write_codebooks(

@@ -4,12 +4,14 @@ import io
 import random
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from intercoder.errors import UserError
 from intercoder.files import read_csv, row_writer, write_csv
 from intercoder.formats.names import fold
 
@@ -29,7 +31,7 @@ class Pseudonyms:
     def drawn(cls, names: Iterable[str], history: Path) -> "Pseudonyms":
         """In a random order, since an alphabetical one would tell who is who, and only once."""
         key = history / KEY
-        known = {row["coder"]: row["pseudonym"] for row in read_csv(key)} if key.exists() else {}
+        known = _read(key) if key.exists() else {}
         new = sorted(set(names) - known.keys())
         taken = set(known.values())
         known |= {
@@ -80,3 +82,12 @@ class Pseudonyms:
         hidden = (name for name, other in self.of.items() if name != other)
         names = "|".join(map(re.escape, filter(_TELLING.fullmatch, hidden))) or "(?!)"
         return re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])", re.IGNORECASE)
+
+
+def _read(key: Path) -> dict[str, str]:
+    with suppress(KeyError, ValueError):
+        known = {row["coder"]: row["pseudonym"] for row in read_csv(key)}
+        given = set(filter(_IS_ONE_ALREADY.fullmatch, known.values()))
+        if len(given) == len(known):
+            return known
+    raise UserError(f"{key}: the file was edited. Restore it, or delete it for new pseudonyms.")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from intercoder.archive.inputs import INPUTS, copy_file
+from intercoder.archive.inputs import ABSENT, INPUTS, copy_file
 from intercoder.archive.pseudonyms import Pseudonyms
 from intercoder.errors import Problems
 from intercoder.files import (
@@ -19,6 +19,7 @@ from intercoder.files import (
     write_json,
     write_text,
 )
+from intercoder.formats.folders import files_in
 from intercoder.history.store import History
 from intercoder.humans.sample import SampleFolder
 from intercoder.question_sets.humans import Rating, read_ratings
@@ -60,7 +61,7 @@ def staged_ratings(study: Study, stage: Stage) -> StagedRatings:
 
 def has_coders(config: Config) -> bool:
     has_files = config.ratings or config.gold or config.recorded_ratings
-    return bool(config.codebook and (has_files or SampleFolder(config.sample).record.exists()))
+    return bool(config.codebook and (has_files or files_in(config.sample)))
 
 
 def coders_of(study: Study, stage: Stage, history: History) -> Iterator[str]:
@@ -95,7 +96,7 @@ def write_ratings(study: Study, stage: Stage, names: Pseudonyms, folder: Path) -
     }
     models = names.as_typed(config.model_coders) if names.of else config.model_coders
     settings = RatingSettings(sample=folder / SAMPLE, split=config.split, model_coders=models)
-    units = config.units and config.units.model_copy(update={"record": folder / INPUTS / "absent"})
+    units = config.units and config.units.model_copy(update={"record": folder / ABSENT})
     copies = "none" if config.copy_ratings == "none" else "reorganized"
     return config.model_copy(
         update=dict(settings)

@@ -9,7 +9,7 @@ from intercoder.files import file_digest, read_json, write_text
 from intercoder.formats.folders import files_in
 from intercoder.shipped import code_digest
 
-FORMAT = 1
+FORMAT = 2
 # Of the statistical methods. An archive that names none has revision 1.
 REVISION = 3
 MANIFEST = "archive.json"

@@ -1,16 +1,19 @@
 """Copies a study into a folder in which it runs offline."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from intercoder.archive import mixed_files, ratings
 from intercoder.archive.history import copy_looks, copy_trials
-from intercoder.archive.inputs import HISTORY, INPUTS, copy_inputs, write_config
+from intercoder.archive.inputs import ABSENT, HISTORY, INPUTS, copy_file, copy_inputs, write_config
 from intercoder.archive.pseudonyms import Pseudonyms
 from intercoder.archive.responses import copy_computed, copy_responses
 from intercoder.files import file_digest, read_json, write_text
 from intercoder.history.store import History
+from intercoder.humans.serve.practice import practice_tables
 from intercoder.steps.fieldwork import read_fieldwork
+from intercoder.steps.metadata import read_ids
 from intercoder.steps.past import history_of
 from intercoder.steps.prepare import prepare
 from intercoder.steps.split import hidden_texts
@@ -28,7 +31,7 @@ class Copied(NamedTuple):
     sealed: int
     # Of the texts' table, those that stayed behind.
     columns: set[str]
-    # Names that the codebook or a template holds. Changing those would change every request.
+    # Names that the codebook, a template or an id holds. Requests and ratings depend on those.
     still_named: list[str]
 
 
@@ -40,15 +43,19 @@ def copy_study(config: Config, folder: Path, *, with_names: bool) -> Copied:
         if not with_names and (coders := set(ratings.coders_of(study, stage, history))):
             names = Pseudonyms.drawn(coders, config.history)
         own, columns = config, set[str]()
+        if not config.codebook:
+            # A sample beside a question set is another study's.
+            own = config.model_copy(update={"sample": folder / ABSENT})
         if ratings.has_coders(config) and (sealed or not with_names):
             own = ratings.write_ratings(study, stage, names, folder)
             own, columns = _without_mixed_files(own, study, stage, names, folder)
         if names.of:
-            own = _without_names(own, names, folder)
+            own = _without_names(own, study, names, folder)
         write_config(copy_inputs(own, folder), folder)
         _copy_history(study, stage, names, own, History(folder / HISTORY))
         copy_computed(study, stage, folder)
-    worded = [study.model_dump_json(include={"codebook"})]
+        worded = read_ids(stage.files["metadata"]) if "metadata" in stage.files else []
+    worded += [study.model_dump_json(include={"codebook"})]
     worded += [run.model_dump_json(include={"codebook", "template"}) for run in study.runs.values()]
     named = names.named_in(" ".join(worded).replace("\\n", " "))
     return Copied(copy_responses(config, folder), names, len(sealed), columns, named)
@@ -57,27 +64,35 @@ def copy_study(config: Config, folder: Path, *, with_names: bool) -> Copied:
 def _without_mixed_files(
     own: Config, study: Study, stage: Stage, names: Pseudonyms, folder: Path
 ) -> tuple[Config, set[str]]:
-    config, columns = study.config, mixed_files.columns_left_out(study, stage, names)
-    if config.texts and (columns or mixed_files.is_mixed(config.texts, config, names)):
-        own = own.model_copy(update=mixed_files.write_texts(config, columns, folder))
+    config, columns = study.config, mixed_files.columns_to_change(study, stage, names)
+    for table in practice_tables(config.sample) if config.sample.is_dir() else ():
+        if not mixed_files.is_mixed(table, config, names):
+            copy_file(table, folder / ratings.SAMPLE / table.name)
+    if config.texts and (any(columns) or mixed_files.is_mixed(config.texts, config, names)):
+        own = own.model_copy(update=mixed_files.write_texts(config, columns, names, folder))
     codebooks = filter(None, [config.codebook, *(run.codebook for run in config.runs.values())])
     if any(mixed_files.is_mixed(file, config, names) for file in codebooks):
         paths = mixed_files.write_codebooks(study, folder)
         own = mixed_files.with_codebooks(own, study, {k: folder / v for k, v in paths.items()})
-    return own, columns
+    return own, columns.left_out
 
 
-def _without_names(config: Config, names: Pseudonyms, folder: Path) -> Config:
+def _without_names(config: Config, study: Study, names: Pseudonyms, folder: Path) -> Config:
     if config.question_set and config.question_set.ratings:
         ratings.write_question_ratings(config, names, target := folder / ratings.QUESTION_RATINGS)
         asked = config.question_set.model_copy(update={"ratings": target})
         config = config.model_copy(update={"question_set": asked})
-    if config.methods_notes.exists():
-        notes = config.methods_notes.read_text("utf-8-sig", errors="replace").splitlines()
-        lines = ("[Left out, since it names a coder.]" if names.named_in(n) else n for n in notes)
-        write_text(folder / NOTES, "".join(f"{line}\n" for line in lines))
-        config = config.model_copy(update={"methods_notes": folder / NOTES})
-    return config
+    notes = {
+        gap: "[Left out, since it names a coder.]" if names.named_in(passage) else passage
+        for gap, passage in study.methods_notes.items()
+    }
+    write_notes(notes, folder)
+    return config.model_copy(update={"methods_notes": folder / NOTES})
+
+
+def write_notes(notes: Mapping[str, str], folder: Path) -> None:
+    if notes:
+        write_text(folder / NOTES, "\n".join(f"## {gap}\n{one}\n" for gap, one in notes.items()))
 
 
 def _copy_history(

@@ -10,7 +10,7 @@ from intercoder.archive.inputs import COMPUTED, CONFIG, HISTORY, copy_file, writ
 from intercoder.archive.mixed_files import with_codebooks, write_codebooks
 from intercoder.archive.quotations import Quotations, passages_in, strings_in
 from intercoder.archive.verify import names_in
-from intercoder.archive.with_texts import NOTES
+from intercoder.archive.with_texts import NOTES, write_notes
 from intercoder.files import write_text
 from intercoder.history.store import History
 from intercoder.humans.wording import wording_of
@@ -51,12 +51,11 @@ def withhold_texts(full: Path, folder: Path) -> tuple[int, dict[str, list[str]]]
         (folder / NOT_RECOMPUTED).mkdir(exist_ok=True)
         shutil.copy(table, folder / NOT_RECOMPUTED)
 
-    notes = full / config.methods_notes
-    own = notes.read_text("utf-8-sig", errors="replace") if notes.is_file() else ""
-    worded = {own, *strings_in([one.model_dump(mode="json") for one in _codebooks(study)])}
+    notes = study.methods_notes
+    codebooks = [one.model_dump(mode="json") for one in _codebooks(study)]
+    worded = {*notes.values(), *strings_in(codebooks)}
     quoted = Quotations(worded, _texts(shards))
-    if own:
-        write_text(folder / NOTES, quoted.cut_from(own))
+    write_notes({gap: quoted.cut_from(passage) for gap, passage in notes.items()}, folder)
     records = History(full / HISTORY).records([question.id for question in study.questions])
     cleaned = quoted.cut_from_codebook
     withhold_wordings(records.values(), _codebooks(study), cleaned, History(folder / HISTORY))

@@ -248,7 +248,7 @@ def _decisions(record: StudyRecord) -> Words:
     if further and record.estimated.coders:
         more = count_of(further.total(), "further answer" if rated.decided else "answer")
         yield f"For {more} that only the estimates use, "
-        yield _reference(record, further, work.further and work.further.adjudicated)
+        yield _reference(record, further, work.further.adjudicated if work.further else None)
     if set_aside := work.set_aside + (work.further.set_aside if work.further else 0):
         yield (
             f"We set aside {count_of(set_aside, 'decision')} of the adjudicator, because "
