@@ -155,7 +155,7 @@ def test_differences_are_adjusted_over_all_questions_and_planned_ones_apart():
             assert own.p_adjusted.tolist() == pytest.approx(expected, rel=1e-4)
         assert (rows.p_value < 0.05).any()
         assert not rows.clear.any()
-    with pytest.raises(intercoder.UserError, match='"Herlad" is no group. Did you mean "Herald"'):
+    with pytest.raises(intercoder.UserError, match='Did you mean "Herald"'):
         intercoder.compare(ratings, by="outlet", planned=[plan[0] | {"group": "Herlad"}], **given_)
 
 

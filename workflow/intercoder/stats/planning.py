@@ -11,7 +11,7 @@ from intercoder.stats.tuning import best_trust
 
 # The pilot's variance is an estimate. So many of its standard errors are added, for a plan that
 # holds in at least three studies of four.
-_MARGIN = 1.0
+_MARGIN = 1.25
 
 
 def needed(
