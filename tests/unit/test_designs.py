@@ -387,3 +387,10 @@ def test_most_studies_reach_the_planned_width(random):
         row = corrected(intercoder.estimates(ratings, **given_), "1")
         reached += row.ci_high - row.ci_low <= 0.1
     assert reached >= 21
+
+
+def test_counts_of_votes_give_no_figure_about_single_coders(random):
+    ratings = designs.coders(random, 30, 0.8, THREE, ["vote 1", "vote 2", "vote 3"])
+    metrics_ = set(intercoder.reliability(ratings, resamples=0).metric)
+    assert "fleiss_kappa" in metrics_
+    assert "cohen_kappa" not in metrics_

@@ -29,7 +29,7 @@ LEAVE_OUT_COLUMNS = [
 
 def pair_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
     """Each pair of humans that shares units, and each human with each run."""
-    for item in _measured(codings):
+    for item in [] if codings.has_votes else _measured(codings):
         names = [*codings.coders, *item.runs]
         codes = np.column_stack([item.humans, *map(item.model, item.runs)])
         variables = headline(item)
@@ -58,7 +58,7 @@ def pair_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
 def leave_one_out_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
     """Alpha rises without a coder who strays from the rest."""
     items = _measured(codings)
-    if len(codings.coders) < 3 or not items:
+    if len(codings.coders) < 3 or not items or codings.has_votes:
         return
 
     def alphas(without: list[int]) -> dict[str, Figure]:

@@ -16,6 +16,7 @@ from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
 from intercoder.study.passages import Passages
 from intercoder.study.probabilities import decode_probabilities
+from intercoder.study.rating_roles import is_vote
 
 NOT_APPLICABLE = -2
 # A unit that the run was shown in its prompt, with its answer.
@@ -72,6 +73,11 @@ class Codings:
     @property
     def documents(self) -> Ints | None:
         return self.design.documents
+
+    @property
+    def has_votes(self) -> bool:
+        """Counts of votes do not say who voted, so no figure can be about one coder."""
+        return any(map(is_vote, self.coders))
 
     def resamples(self, count: int, seed: int) -> Resamples:
         """Of the rated texts."""

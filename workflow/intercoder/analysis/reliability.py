@@ -32,6 +32,7 @@ COLUMNS = [
 ]
 _IMAGINED = ("best_case", "worst_case")
 _BY_RATER = ("humans", "model_vs_humans", "model_vs_majority")
+_OF_PERSONS = ("cohen", "icc_2", "icc_3")
 _AVERAGED_OVER_QUESTIONS = (ALPHA, "fleiss_kappa", "gwet_ac1", "agreement", "cohen_kappa", "f1")
 
 
@@ -66,6 +67,8 @@ def reliability(codings: Codings, resamples: Resamples, seed: int) -> Figures:
             for (option, metric), figure in _question_figures(
                 item, comparison, table, drawn
             ).items():
+                if codings.has_votes and comparison == "humans" and metric.startswith(_OF_PERSONS):
+                    continue
                 note = join_notes(figure.note, ON_PRESENCE) if item.passages else figure.note
                 key = Key(run, item.question.id, option, comparison, metric)
                 figures[key] = replace(figure, note=note)
