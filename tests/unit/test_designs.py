@@ -14,8 +14,9 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from statsmodels.stats.weightstats import DescrStatsW
 
 import intercoder
+from intercoder.analysis.periods import timeline
 from intercoder.stats import proportions
-from intercoder.stats.adjustment import holm, optimism
+from intercoder.stats.adjustment import holm, most_optimism, optimism
 from intercoder.stats.alt_test import p_value
 from intercoder.stats.balance import balance
 from intercoder.stats.resampling import Resamples
@@ -361,6 +362,7 @@ def test_the_best_of_equal_candidates_gains_the_expected_maximum(random):
     draws = np.column_stack([np.zeros(5), random.standard_normal((5, 20_000))])
     # The mean of the largest of five standard normal values, as tables of order statistics give it.
     assert optimism(draws, draws) == pytest.approx(1.163, abs=0.02)
+    assert most_optimism(draws[0], 5) == pytest.approx(1.163, abs=0.04)
     draws[0] += 100
     assert optimism(draws, draws) == pytest.approx(0, abs=1e-9)
 
@@ -394,3 +396,58 @@ def test_counts_of_votes_give_no_figure_about_single_coders(random):
     metrics_ = set(intercoder.reliability(ratings, resamples=0).metric)
     assert "fleiss_kappa" in metrics_
     assert "cohen_kappa" not in metrics_
+
+
+@pytest.mark.parametrize(
+    ("column", "places", "unit"),
+    [
+        ("week", {"2023-01": 2023, "2023-W27": 2023.498, "2024-02": 2024.019}, "year"),
+        ("quarter", {"2019-Q1": 2019, "Q3 2019": 2019.5, "2024-Q2": 2024.25}, "year"),
+        ("month", {"2023-12": 2023.917, "202401": 2024, "März 2024": 2024.167}, "year"),
+        ("Month", {"Januar": 1, "März": 3, "Mai": 5, "Dezember": 12}, "month"),
+        ("week", {"2": 2, "10": 10, "60": 60}, "week"),
+        ("year", {"2019/20": 2019, "2021/22": 2021, "2022/23": 2022}, "year"),
+        ("quarter", {"autumn": 0, "spring": 1, "summer": 2}, ""),
+    ],
+)
+def test_periods_lie_where_their_kind_puts_them(column, places, unit):
+    found = timeline(column, sorted(places, reverse=True))
+    assert (list(found.places), found.unit) == (list(places), unit)
+    assert found.places == pytest.approx(places, abs=0.001)
+
+
+@pytest.mark.parametrize("is_selective", [True, False])
+def test_an_unfinished_sample_must_be_a_random_part_of_the_draw(random, is_selective):
+    outlet, drawn = random.integers(2, size=2000), designs.drawn(random, 2000, 400)
+    truth = designs.yes_no(random.random(2000) < 0.2 + 0.3 * outlet)
+    done = drawn & (outlet == 1 if is_selective else random.random(2000) < 0.5)
+    texts = designs.corpus(2000, outlet=outlet, p=np.where(drawn, 0.2, np.nan))
+    table = intercoder.estimates(
+        designs.ratings(a=designs.only(done, truth)), texts=texts, by="outlet", probability="p"
+    )
+    row = row_of(table, option_id="yes", group="")
+    assert (
+        ("Have the rest of the sample coded" in row.note) == np.isnan(row.estimate) == is_selective
+    )
+
+
+def test_a_mean_behind_a_filter_needs_its_answers(random):
+    ratings, given_ = designs.filtered(random)
+    skipped = (
+        (ratings.coder == "a") & (ratings.question_id == "quotes") & (ratings.text_id % 2 == 1)
+    )
+    assert "lack an answer" in corrected(intercoder.estimates(ratings[~skipped], **given_), "").note
+
+
+def test_a_stray_cell_keeps_the_clusters_and_a_finer_cluster_keeps_the_limit(random):
+    ratings, given_ = designs.nested(random, 60)
+    texts = given_["texts"].assign(outlet=lambda own: own.author.str[1:].astype(int) % 4)
+    texts.loc[0, "trait"] = {"yes": "no", "no": "yes"}[texts.trait[0]]
+    for cluster in (None, "author"):
+        fit = intercoder.regress(
+            ratings, formula="q_yes ~ trait", models="m", texts=texts, cluster=cluster
+        )
+        assert (fit.cluster.iloc[-1], fit.limited_to.iloc[-1]) == (
+            "author",
+            'these 4 values of "outlet"',
+        )

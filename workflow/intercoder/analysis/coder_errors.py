@@ -11,6 +11,7 @@ import numpy as np
 from intercoder.analysis.codings import Codings
 from intercoder.analysis.comparisons import among
 from intercoder.analysis.figures import Row, over_options, rounded
+from intercoder.analysis.filters import applies
 from intercoder.analysis.metrics import alpha
 from intercoder.analysis.variables import headline
 
@@ -21,7 +22,7 @@ def coder_error_rows(codings: Codings) -> Iterator[Row]:
     once = codings.resamples(0, 0)
     for item in codings.questions:
         coders, is_decided = (item.humans >= 0).sum(axis=1), item.gold >= 0
-        coded = (coders > 0) | is_decided
+        coded = ((coders > 0) | is_decided) & (applies(item) > 0)
         if item.question.kind.is_text or not coded.any():
             continue
         tables = [among(variable.of(item.humans), variable.scale) for variable in headline(item)]
@@ -34,7 +35,7 @@ def coder_error_rows(codings: Codings) -> Iterator[Row]:
             understated = 1 - float(np.average(kept[coded], weights=once.weights[coded]))
         cells = (
             *(item.question.id, rounded(figure.value), int(coded.sum())),
-            *(int(((coders == 1) & ~is_decided).sum()), rounded(understated)),
+            *(int((coded & (coders == 1) & ~is_decided).sum()), rounded(understated)),
             f"undefined: {figure.estimate.reason}" if figure.value is None else "",
         )
         yield dict(zip(COLUMNS, cells, strict=True))

@@ -1,5 +1,6 @@
 """Finds in the metadata what makes texts alike: documents, authors, outlets."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
@@ -13,6 +14,8 @@ from intercoder.study.analysis_config import is_period
 from intercoder.study.parts import DOCUMENT_ID
 
 _TIMES = ("date", "day", "time", "datetime", "timestamp", "created_at")
+_DATE = re.compile(r"\d{4}-\d\d|\d\d?[./]\d\d?[./]\d{2,4}")
+_MOST_STRAY = 0.05
 
 
 def cluster_of(column: str, cells: Cells) -> Cluster:
@@ -42,14 +45,25 @@ def nestings(
         if len(pd.unique(np.asarray(cells, dtype=object))) > len(cells) / 2:
             continue
         groups = Groups.of(name, cells)
+        if all(name == EMPTY or _DATE.match(name) for name in groups.names):
+            continue
         cluster, is_given = _cluster(groups), _given(groups) >= 0
         for predictor, values in compared.items() if is_given.mean() >= 0.5 else ():
             known = is_given & (values >= 0)
-            pairs = np.unique(cluster.numbers[known] * (values.max() + 1) + values[known])
-            is_constant = len(pairs) == len(np.unique(cluster.numbers[known]))
-            if predictor != name and is_constant and values.max() > 0:
+            if predictor != name and _is_constant(values[known], cluster.numbers[known]):
                 found.setdefault(predictor, []).append(cluster)
     return {name: sorted(own, key=lambda one: one.values) for name, own in found.items()}
+
+
+def _is_constant(values: Ints, clusters: Ints) -> bool:
+    """But for stray cells: a text's cluster spares nearly all errors in guessing its value."""
+    if not len(values) or not (errors := len(values) - np.bincount(values).max()):
+        return False
+    size = values.max() + 1
+    pairs, counts = np.unique(clusters * size + values, return_counts=True)
+    commonest = np.zeros(clusters.max() + 1)
+    np.maximum.at(commonest, pairs // size, counts)
+    return bool(len(values) - commonest.sum() <= _MOST_STRAY * errors)
 
 
 def _is_time(column: str) -> bool:

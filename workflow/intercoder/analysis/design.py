@@ -117,23 +117,21 @@ class Design:
 
     def clustering(self, predictor: str = "", levels: int = 0) -> Clustering:
         """For a figure that compares the values of this column; a category has `levels`."""
-        if self.cluster:
-            return self._by(self.cluster)
-        found, limited_to = self.by_lots, ""
-        for one in (one for one in self.nestings.get(predictor, ()) if one.values > levels):
-            if one.values >= max(FEWEST_CLUSTERS, 2 * levels):
-                found = self._by(one)
-                break
-            limited_to = limited_to or f'these {one.values} values of "{one.column}"'
-        return found._replace(limited_to=limited_to)
+        finer = [one for one in self.nestings.get(predictor, ()) if one.values > levels]
+        enough = (one for one in finer if one.values >= max(FEWEST_CLUSTERS, 2 * levels))
+        cluster = self.cluster or next(enough, None)
+        found = self._by(cluster) if cluster else self.by_lots
+        if finer and (not cluster or finer[0].values < cluster.values):
+            return found._replace(
+                limited_to=f'these {finer[0].values} values of "{finer[0].column}"'
+            )
+        return found
 
     def clustered_by(self, column: str | None) -> "Design":
-        """As a `cluster` setting has it: by this column and no other, or by none."""
-        if not column:
-            return self
-        cluster = None if column == NO_CLUSTER else self.named_clusters[column]
-        implied = self.implied_documents if cluster else None
-        return replace(self, cluster=cluster, nestings={}, implied_documents=implied)
+        """As a `cluster` setting has it: by this column, or by none."""
+        if column == NO_CLUSTER:
+            return replace(self, cluster=None, nestings={}, implied_documents=None)
+        return replace(self, cluster=self.named_clusters[column]) if column else self
 
     def standing_in(self, texts: Ints) -> "Design":
         """For a corpus in which each text gives way to the one at its place in `texts`."""

@@ -14,7 +14,6 @@ from intercoder.analysis.groups import EMPTY, Groups, chosen_reference
 from intercoder.analysis.multiplicity import TEST_COLUMNS, Claim, Test, contrast
 from intercoder.analysis.quantities import quantities_of
 from intercoder.stats.resampling import Ints
-from intercoder.study.analysis_config import is_period
 
 OF = ["run", "question_id", "option_id"]
 COLUMNS = [*OF, "group_by", "group", "versus", "method", *FIGURE_COLUMNS]
@@ -45,10 +44,6 @@ def reference_groups(
     }
 
 
-def is_trend(groups: Groups) -> bool:
-    return is_period(groups.column) and len(set(groups.names) - {EMPTY}) > 2
-
-
 def estimated(
     codings: Codings, item: QuestionCodings, cells: Sequence[Cell], only: str | None = None
 ) -> Iterator[Estimated]:
@@ -63,7 +58,7 @@ def estimate(codings: Codings, groups: Sequence[Groups], reference: Mapping[str,
         members = one.members(corpus)
         clustering = design.clustering(one.column, len(members.keys() - {EMPTY}))
         cells |= {(one.column, name): Cell(texts, clustering) for name, texts in members.items()}
-    trends, found = {one.column for one in groups if is_trend(one)}, Estimates()
+    trends, found = {one.column for one in groups if one.is_trend}, Estimates()
     for item in codings.questions:
         uncorrected: dict[tuple[str, str], tuple[Row, Result]] = {}
         for figures in estimated(codings, item, list(cells.values())):

@@ -68,6 +68,8 @@ class Evaluation:
     planned: Sequence[Planned] = ()
     # The run that was put first after the runs' figures on these texts were known.
     chosen: str = ""
+    # How many it was chosen among, where the study no longer has them all.
+    candidates: int = 0
 
     @cached_property
     def resamples(self) -> Resamples:
@@ -77,14 +79,14 @@ class Evaluation:
     def _figures(self) -> Figures:
         figures = reliability.reliability(self.codings, self.resamples, self.seed)
         return (
-            figures | runs.after_choice(self.codings, figures, self.chosen)
+            figures | runs.after_choice(self.codings, figures, self.chosen, self.candidates)
             if self.chosen
             else figures
         )
 
     @cached_property
     def _tests(self) -> list[tuple[Row, list[Row]]]:
-        given = self.codings, self._figures, self.resamples, self.test_settings
+        given = self.codings, self._figures, self.resamples, self.test_settings, self.candidates
         return list(replacement.replacement_rows(*given))
 
     @cached_property

@@ -10,6 +10,7 @@ import pandas as pd
 from intercoder.errors import UserError
 from intercoder.formats.names import Lookup, did_you_mean, fold
 from intercoder.stats.resampling import Ints
+from intercoder.study.analysis_config import is_period
 
 EMPTY = "(empty)"
 Cells = Sequence[str] | np.ndarray[Any, Any]
@@ -32,6 +33,10 @@ class Groups:
             spelling.setdefault(fold(cell), cell if cell.strip() else EMPTY)
         names, merged = np.unique([spelling[fold(cell)] for cell in typed], return_inverse=True)
         return cls(column, names.tolist(), merged[codes])
+
+    @property
+    def is_trend(self) -> bool:
+        return is_period(self.column) and len(set(self.names) - {EMPTY}) > 2
 
     def members(self, texts: Ints) -> dict[str, Ints]:
         """Of each group that has any among `texts`."""

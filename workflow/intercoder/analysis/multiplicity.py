@@ -88,9 +88,12 @@ def check_planned(
             require(plan.option, by_id[question].option_ids, f"option of {question}")
             column = require(plan.by, groups, "column of `estimates.by`")
             names = [
-                n for c in ([column] if column else groups) for n in Groups.of(c, groups[c]).names
+                n
+                for c in ([column] if column else groups)
+                if not (own := Groups.of(c, groups[c])).is_trend
+                for n in own.names
             ]
-            require(plan.group, names, "group")
+            require(plan.group, names, "group of a column that is no trend")
             if not groups:
                 raise UserError("estimates.planned: there are no groups to compare. Add `by`.")
 

@@ -69,7 +69,9 @@ def quantities(
             run: numbers[np.maximum(codes[:, 0], MISSING)] for run, codes in item.runs.items()
         }
         human = on_corpus(item, human_means(item), texts)
-        yield Quantity(question.id, "", False, human, models, failed, "", {}, shown, base)
+        yield Quantity(
+            question.id, "", False, human, models, failed, _unanswered(item), {}, shown, base
+        )
     adds_up = len(question.options) > 2 and not question.kind.is_set
     for variable in options(item):
         if only in (None, option := variable.option_id):

@@ -1,6 +1,6 @@
-"""Tests coded texts against the corpus where no draw was recorded, and post-stratifies them."""
+"""Tests whether the coded texts can be a random sample, and post-stratifies those that are not."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,7 +23,8 @@ NOT_RANDOM = "the human-coded texts are no random sample"
 LEVEL = 0.005
 PARTS = 5
 _MOST_VALUES = 30
-_DRAW_ANEW = ". Draw one with `intercoder sample`"
+DRAW_ANEW = ". Draw one with `intercoder sample`"
+FINISH = ". Have the rest of the sample coded"
 # A question that people answered on fewer of the rated texts has a sample of its own.
 _OWN_SAMPLE_BELOW = 0.9
 
@@ -72,12 +73,14 @@ def checked(
     post_strata: Sequence[str] = (),
 ) -> Codings:
     """`traits` come from the metadata. `file_parts` gives each text's fifth of the file."""
+    if not is_in_doubt(codings):
+        return codings
     corpus, design = np.flatnonzero(codings.has_content), codings.design
     rated = np.zeros(len(codings.text_ids), dtype=bool)
     rated[codings.rated] = True
-    if not is_in_doubt(codings):
-        return codings
     traits = [*traits_of_runs(codings), *traits]
+    if design.sampling and not _claims_no_more_than_chance(design.sampling):
+        return _against_the_draw(codings, design.sampling, traits, rated)
     strata = np.zeros(len(rated), dtype=np.int64)
     by_key = {fold_header(one.key): one for one in traits}
     # A step that reads none of the runs cannot stratify by their answers, and need not.
@@ -91,21 +94,65 @@ def checked(
         sampling = _post_stratified(strata, rated, codings.has_content, [one.key for one in named])
         codings = replace(codings, design=replace(design, sampling=sampling))
 
-    samples = _samples(codings, rated)
-    distinct = {id(coded): coded for coded in samples.values()}
-    test = _Test(traits, corpus, design.lots, LEVEL / len(distinct))
-    found = {key: test.imbalance(coded, strata, file_parts) for key, coded in distinct.items()}
-    return _refusing(codings, {question: found[id(coded)] for question, coded in samples.items()})
+    test = _Test(traits, corpus, design.lots, np.ones(len(rated)))
+    return _testing(
+        codings, rated, test, lambda own, coded: own.imbalance(coded, strata, file_parts)
+    )
 
 
 def is_in_doubt(codings: Codings) -> bool:
-    """Equal probabilities that fall short of the corpus claim no more than a random sample does."""
-    sampling, corpus = codings.design.sampling, len(codings.text_ids) - len(codings.empty)
+    """Whether people may have chosen which texts they coded."""
+    sampling = codings.design.sampling
     if sampling is None or not len(codings.rated):
         return bool(len(codings.rated))
-    is_short = sampling.implied < (1 - MOST_UNCOVERED) * corpus
+    answered = min(map(_answered, codings.questions), key=np.count_nonzero)
+    is_finished = (sampling.stratum[codings.rated[answered]] >= 0).sum() == (
+        sampling.stratum >= 0
+    ).sum()
+    return not is_finished or _claims_no_more_than_chance(sampling)
+
+
+def _claims_no_more_than_chance(sampling: Sampling) -> bool:
+    """As equal probabilities do that fall short of the corpus."""
+    is_short = sampling.implied < (1 - MOST_UNCOVERED) * (len(sampling.stratum) - sampling.empty)
     given = sampling.probability[sampling.stratum >= 0]
     return is_short and sampling.uncovered is None and not np.ptp(given)
+
+
+def _against_the_draw(
+    codings: Codings, sampling: Sampling, traits: Sequence[Trait], rated: Bools
+) -> Codings:
+    """An unfinished sample stands for the corpus only if what is done is a random part of it."""
+    drawn, strata, rates = sampling.stratum >= 0, sampling.stratum + 1, np.ones(len(rated))
+    if drawn.all():
+        strata, rates = np.zeros_like(strata), sampling.probability
+    if sampling.pilot is not None:
+        strata = 2 * strata + sampling.pilot
+        if (originals := codings.design.originals) is not None:
+            # Copies that straddle the seal are left out on purpose.
+            drawn = drawn & (np.bincount(originals)[originals] == 1)
+    test = _Test(traits, np.flatnonzero(drawn & codings.has_content), codings.design.lots, rates)
+
+    def imbalance(own: _Test, coded: Bools) -> str:
+        worst = own.worst(coded, strata)
+        return f"{NOT_RANDOM}: {_described(*worst, 'them')}{FINISH}" if worst else ""
+
+    return _testing(codings, rated, test, imbalance)
+
+
+def _testing(
+    codings: Codings, rated: Bools, test: "_Test", imbalance: Callable[["_Test", Bools], str]
+) -> Codings:
+    samples = _samples(codings, rated)
+    distinct = {id(coded): coded for coded in samples.values()}
+    test = test._replace(level=LEVEL / len(distinct))
+    found = {key: imbalance(test, coded) for key, coded in distinct.items()}
+    return _refusing(codings, {question: found[id(coded)] for question, coded in samples.items()})
+
+
+def _answered(item: QuestionCodings) -> Bools:
+    """Of the rated texts."""
+    return np.asarray((item.humans >= 0).any(axis=1) | (item.gold >= 0) | (applies(item) == 0))
 
 
 def _refusing(codings: Codings, reasons: Mapping[str, str]) -> Codings:
@@ -117,7 +164,7 @@ def _samples(codings: Codings, rated: Bools) -> dict[str, Bools]:
     """For each question, the texts that people coded."""
     found = {}
     for item in codings.questions:
-        answered = (item.humans >= 0).any(axis=1) | (item.gold >= 0) | (applies(item) == 0)
+        answered = _answered(item)
         found[item.question.id] = rated
         if answered.any() and answered.mean() < _OWN_SAMPLE_BELOW:
             own = np.zeros(len(rated), dtype=bool)
@@ -130,27 +177,29 @@ class _Test(NamedTuple):
     traits: Sequence[Trait]
     corpus: Ints
     lots: Ints | None
-    level: float
+    # Each text's chance of being coded, against the others of its stratum.
+    rates: Floats
+    level: float = LEVEL
 
     def imbalance(self, coded: Bools, strata: Ints, file_parts: Ints | None) -> str:
         if coded[self.corpus].mean() >= 1 - MOST_UNCOVERED:
             return ""
-        worst = self._worst(coded, strata)
+        worst = self.worst(coded, strata)
         spread = None if file_parts is None else self._balance(file_parts, coded, strata)
         if file_parts is not None and spread and spread.p_value < self.level:
             # The first rows of a shuffled file are as good as any. Of a sorted one they are not,
             # and the whole stretch shows that better than the few texts that were coded.
             shares = np.bincount(file_parts, coded) / np.maximum(np.bincount(file_parts), 1)
-            stretch = self._worst((shares > coded.mean())[file_parts], strata)
+            stretch = self.worst((shares > coded.mean())[file_parts], strata)
             if stretch and not (worst and self._repairs(worst[0], coded, strata, file_parts)):
                 return (
                     f"{NOT_RANDOM}: {spread.observed:.0%} of them lie in fifth {spread.value + 1} "
                     "of the file, and where people worked, "
-                    f"{_described(*stretch, 'the texts')}{_DRAW_ANEW}"
+                    f"{_described(*stretch, 'the texts')}{DRAW_ANEW}"
                 )
         if not worst:
             return ""
-        said = f"{NOT_RANDOM}: {_described(*worst, 'them')}{_DRAW_ANEW}"
+        said = f"{NOT_RANDOM}: {_described(*worst, 'them')}{DRAW_ANEW}"
         if not self._repairs(worst[0], coded, strata, file_parts):
             return said
         return (
@@ -158,7 +207,7 @@ class _Test(NamedTuple):
             "that to `post_stratify` under `estimates`"
         )
 
-    def _worst(self, coded: Bools, strata: Ints) -> tuple[Trait, Balance] | None:
+    def worst(self, coded: Bools, strata: Ints) -> tuple[Trait, Balance] | None:
         tests = [(one, b) for one in self.traits if (b := self._balance(one.values, coded, strata))]
         worst = min(tests, key=lambda test: test[1].p_value, default=None)
         return worst if worst and worst[1].p_value < self.level / len(tests) else None
@@ -167,7 +216,9 @@ class _Test(NamedTuple):
         texts = self.corpus[values[self.corpus] >= 0]
         if not len(texts):
             return None
-        chance = _shares(strata[texts], coded[texts])
+        own, rates = strata[texts], self.rates[texts]
+        scale = np.bincount(own, coded[texts]) / np.maximum(np.bincount(own, rates), 1e-300)
+        chance = np.minimum(1, rates * scale[own])
         return balance(values[texts], coded[texts], chance, among(self.lots, texts))
 
     def _repairs(self, trait: Trait, coded: Bools, strata: Ints, file_parts: Ints | None) -> bool:
@@ -176,7 +227,7 @@ class _Test(NamedTuple):
             return False
         finer = _crossed(strata, trait)
         spread = None if file_parts is None else self._balance(file_parts, coded, finer)
-        return not (self._worst(coded, finer) or (spread and spread.p_value < self.level))
+        return not (self.worst(coded, finer) or (spread and spread.p_value < self.level))
 
 
 def _crossed(strata: Ints, trait: Trait) -> Ints:

@@ -55,7 +55,7 @@ _CLEARLY_BELOW = 0.2
 
 
 def replacement_rows(
-    codings: Codings, figures: Figures, resamples: Resamples, settings: AltTest
+    codings: Codings, figures: Figures, resamples: Resamples, settings: AltTest, candidates: int
 ) -> Iterator[tuple[Row, list[Row]]]:
     """For each run and question: its row, and a row for each coder that it was tested against."""
     represented = codings.design.represented(codings.rated, int(codings.has_content.sum()))
@@ -68,7 +68,7 @@ def replacement_rows(
                 continue
             rate = FALSE_DISCOVERY_RATE
             if chosen := figures.get(Key(run, question, "", AFTER_CHOICE, metric)):
-                model_alpha, rate = chosen, rate / len(item.runs)
+                model_alpha, rate = chosen, rate / max(candidates, len(item.runs))
             if item.passages:
                 agreement = PassageAgreement(item.passages)
                 scoring, fit = agreement.scoring

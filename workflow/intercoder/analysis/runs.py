@@ -20,7 +20,7 @@ from intercoder.analysis.metrics import ALPHA, alpha
 from intercoder.analysis.passages import UNITIZING_ALPHA, PassageAgreement
 from intercoder.analysis.reliability import Figures, Key
 from intercoder.analysis.variables import headline, reference, whole
-from intercoder.stats.adjustment import optimism
+from intercoder.stats.adjustment import most_optimism, optimism
 from intercoder.stats.resampling import Resamples
 from intercoder.stats.scales import MISSING
 from intercoder.study.answers import encode_answer
@@ -84,28 +84,32 @@ def ranking_rows(codings: Codings, figures: Figures) -> Iterator[Row]:
             } | cells
 
 
-def after_choice(codings: Codings, figures: Figures, run: str) -> Figures:
-    """For a run that was chosen among the others once their figures on these texts were known."""
-    return {key: one for key, one in _lowered(codings, figures).items() if key.run == run}
+def after_choice(codings: Codings, figures: Figures, run: str, candidates: int) -> Figures:
+    """For a run that was chosen among others once their figures on these texts were known."""
+    lowered = _lowered(codings, figures, candidates)
+    return {key: one for key, one in lowered.items() if key.run == run}
 
 
-def _lowered(codings: Codings, figures: Figures) -> Figures:
-    """Each run's alphas, less what the best of the runs gains by luck."""
+def _lowered(codings: Codings, figures: Figures, candidates: int = 0) -> Figures:
+    """Each run's alphas, less what the best of the candidates gains by luck."""
     scopes = list(_scopes(codings, figures))
     runs, found = scopes[0][2] if scopes else [], {}
-    for question, items, _ in scopes if len(runs) > 1 else ():
+    candidates = max(candidates, len(runs))
+    for question, items, _ in scopes if candidates > 1 and runs else ():
         metric = UNITIZING_ALPHA if question and items[0].passages else ALPHA
         overall, own = (
             [figures[Key(run, id_, "", "model_vs_humans", name)] for run in runs]
             for id_, name in (("", ALPHA), (question, metric))
         )
-        gain = optimism(*(np.array([one.estimate.values for one in f]) for f in (overall, own)))
-        note = f"lowered by {gain:.3f}, for being chosen among {len(runs)} runs on these texts"
-        for run, one in zip(runs, own, strict=True):
-            if len(one.estimate.values) > 1:
-                estimate = replace(one.estimate, values=one.estimate.values - gain)
-                key = Key(run, question, "", AFTER_CHOICE, metric)
-                found[key] = replace(one, estimate=estimate, note=join_notes(note, one.note))
+        values = [np.array([one.estimate.values for one in some]) for some in (overall, own)]
+        for run, one in zip(runs, own, strict=True) if values[0].shape[1] > 1 else ():
+            # Of runs that are gone, nothing is known but their number.
+            is_whole = candidates == len(runs)
+            gain = optimism(*values) if is_whole else most_optimism(one.estimate.values, candidates)
+            note = f"lowered by {gain:.3f}, for being chosen among {candidates} runs on these texts"
+            estimate = replace(one.estimate, values=one.estimate.values - gain)
+            key = Key(run, question, "", AFTER_CHOICE, metric)
+            found[key] = replace(one, estimate=estimate, note=join_notes(note, one.note))
     return found
 
 

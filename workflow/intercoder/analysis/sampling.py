@@ -12,6 +12,7 @@ RECORDED = "uses the recorded inclusion probabilities"
 ASSUMED = "assumes that the human-coded texts are a random sample"
 POST_STRATIFIED = "assumes that the human-coded texts were chosen at random within each value of"
 PROVISIONAL = "provisional, since it rests on the pilot"
+LET_GROW = ": let it grow with `intercoder sample --size`"
 # Whatever the model does on so few texts, it moves no share by more than a point.
 MOST_UNCOVERED = 0.01
 # The corpus that the probabilities imply differs from the real one by chance, within these limits.
@@ -48,7 +49,7 @@ class Weighting(NamedTuple):
             return self.obstacle
         return (
             f"the sample does not cover {added:,} of these {len(texts):,} texts, which had no "
-            "chance of being drawn: let it grow with `intercoder sample --size`"
+            f"chance of being drawn{LET_GROW}"
         )
 
 

@@ -1,18 +1,18 @@
 """Shares and means over time: in each period, and as one slope."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from intercoder.analysis.codings import Codings
-from intercoder.analysis.estimates import OF, estimated, is_trend
+from intercoder.analysis.estimates import OF, estimated
 from intercoder.analysis.estimator import FIGURE_COLUMNS, Cell
 from intercoder.analysis.figures import Row, rounded
 from intercoder.analysis.formula import Formula
 from intercoder.analysis.formula_variables import Coded, Values, Variables
 from intercoder.analysis.groups import EMPTY, Groups
 from intercoder.analysis.multiplicity import TEST_COLUMNS, Claim, Test, contrast
+from intercoder.analysis.periods import timeline
 from intercoder.analysis.regressions import Analysis
 from intercoder.study.analysis_config import is_period
 
@@ -22,7 +22,9 @@ SLOPE_COLUMNS = [
     *(*OF, "period_by", "method", "slope", "ci_low", "ci_high", "scale", "per"),
     *_AS_IN_REGRESSIONS[2:],
 ]
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_UNPLACED = (
+    "undefined: the periods cannot be placed in time; write them as 2024, 2024-03 or 2024-Q1"
+)
 # More lines than this cannot be read, and would leave no period enough coded texts.
 MOST_TREND_GROUPS = 12
 
@@ -35,7 +37,7 @@ def trend_rows(codings: Codings, groups: Sequence[Groups]) -> Iterator[Row]:
     overall, where, cells = design.clustering(), list[Row](), list[Cell]()
     for time in (one for one in groups if is_period(one.column)):
         periods = {name: texts for name, texts in time.members(corpus).items() if name != EMPTY}
-        for period in sorted(periods, key=_in_time):
+        for period in timeline(time.column, list(periods)).places:
             when: Row = {"period_by": time.column, "period": period}
             where.append(when | {"group_by": "", "group": ""})
             cells.append(Cell(periods[period], overall))
@@ -53,10 +55,8 @@ def slopes(codings: Codings, groups: Sequence[Groups], seed: int) -> tuple[list[
     """The linear regression of each option or number on time."""
     rows, tests = list[Row](), list[Test]()
     formula = Formula("answer ~ time")
-    for time in filter(is_trend, groups):
-        periods = sorted(set(time.names) - {EMPTY}, key=_in_time)
-        place = dict(zip(periods, places(periods), strict=True))
-        per = "year" if place[periods[0]] >= 1000 else time.column
+    for time in (one for one in groups if one.is_trend):
+        place, per = timeline(time.column, [name for name in time.names if name != EMPTY])
         times = Values(np.array([place.get(name, np.nan) for name in time.names])[time.codes])
         for question in (item.question for item in codings.questions):
             for option in [""] if question.kind.is_number else question.option_ids:
@@ -65,6 +65,9 @@ def slopes(codings: Codings, groups: Sequence[Groups], seed: int) -> tuple[list[
                 for fit in Analysis("", variables, "linear", codings, {}, seed).rows:
                     if fit["term"] != "time":
                         continue
+                    if not per:
+                        fit |= dict.fromkeys(["estimate", "ci_low", "ci_high", "p_value"])
+                        fit["note"] = _UNPLACED
                     ends = (fit[column] for column in ("estimate", "ci_low", "ci_high"))
                     slope, low, high = (
                         rounded(factor * e) if isinstance(e, float) else None for e in ends
@@ -79,18 +82,3 @@ def slopes(codings: Codings, groups: Sequence[Groups], seed: int) -> tuple[list[
                         same = contrast(claim, question, codings.design)
                         tests.append(Test(row, (claim,), same, slope))
     return rows, tests
-
-
-def places(periods: Sequence[str]) -> list[float]:
-    """On an axis of time, so that a month or year without texts leaves a gap."""
-    dates = [re.fullmatch(r"(\d{1,4})(?:-(\d\d))?", period) for period in periods]
-    found = [int(date[1]) + int(date[2] or 0) / 12 for date in dates if date]
-    is_in_order = len(found) == len(periods) and found == sorted(set(found))
-    return found if is_in_order else list(map(float, range(len(periods))))
-
-
-def _in_time(period: str) -> tuple[list[int], str]:
-    """By the year, then by any other number or a month's English name."""
-    numbers = sorted(map(int, re.findall(r"\d{1,9}", period)), key=lambda number: number < 1000)
-    months = [at for at, name in enumerate(_MONTHS) if name in period.lower()]
-    return numbers + months, period

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from intercoder.analysis.contrasts import FROM_GROUPS
 from intercoder.files import write_text
 from intercoder.formats.zips import write_zip
 from intercoder.report import markup
@@ -46,8 +47,10 @@ def journal_table(one: Fitted) -> JournalTable:
     ]
     is_logistic = one.settings.family == "logistic"
     corrected = one.column("corrected")
+    is_sandwich = not any(FROM_GROUPS in row["note"] for column in columns for row in column.rows)
     notes = [
-        f"{'Log odds' if is_logistic else 'Coefficients'}, with robust standard errors"
+        f"{'Log odds' if is_logistic else 'Coefficients'}, with "
+        f"{'robust ' * is_sandwich}standard errors"
         f"{f', {one.clustered},' * bool(one.clustered)} in parentheses.",
         "* p < 0.05, ** p < 0.01, *** p < 0.001, not adjusted for multiple comparisons.",
         *[f"The fit is of {one.base}."] * bool(one.base),

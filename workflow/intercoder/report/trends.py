@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from intercoder.analysis.periods import timeline
 from intercoder.report.results import Results, Row, grouped
 from intercoder.study.codebook import Question
 
@@ -24,6 +25,12 @@ class Trend(NamedTuple):
     @property
     def rows(self) -> list[Row]:
         return [row for line in self.lines.values() for row in line.values()]
+
+    @property
+    def places(self) -> list[float]:
+        """On an axis of time, so that a month or year without texts leaves a gap."""
+        found = timeline(self.period_by, self.periods).places
+        return [found[period] for period in self.periods]
 
     @property
     def gaps(self) -> int:

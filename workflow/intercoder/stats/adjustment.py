@@ -1,5 +1,7 @@
 """Allowing for many comparisons, and for the choice of the best among them."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from intercoder.stats.resampling import Floats
@@ -29,3 +31,10 @@ def optimism(criterion: Floats, figures: Floats) -> float:
     gains = np.where(known, gains, 0)
     gains -= known * (gains.sum(axis=1) / np.maximum(1, known.sum(axis=1)))[:, None]
     return max(0.0, float(gains[winners, np.arange(len(winners))].mean())) if len(winners) else 0
+
+
+def most_optimism(figure: Floats, candidates: int) -> float:
+    """What the best would gain, were all equally good and independent (Blom's formula)."""
+    resamples = figure[1:][~np.isnan(figure[1:])]
+    largest = NormalDist().inv_cdf((candidates - 0.375) / (candidates + 0.25))
+    return largest * float(resamples.std()) if len(resamples) else 0

@@ -28,11 +28,12 @@ def write_reliability(job: Job) -> None:
     config = job.study.config
     codings = with_distances(load_codings(job), job.input.get("open_scores"))
     pairs = _pairs_to_list(job.study)
-    opening = read_past(job.input.get("past")).opening
+    past = read_past(job.input.get("past"))
     evaluation = evaluate(
         *(codings, config.resamples, config.seed, config.alt_test),
         compared=pairs,
-        chosen=(opening and opening.chosen) or "",
+        chosen=(past.opening and past.opening.chosen) or "",
+        candidates=past.compared,
     )
     _write(job, evaluation, **revision_rows(job))
     write_rounds(job, codings)

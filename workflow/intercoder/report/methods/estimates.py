@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from intercoder.analysis.design import COPIES, DOCUMENT, FEWEST_CLUSTERS
+from intercoder.analysis.design import COPIES, DOCUMENT
 from intercoder.analysis.estimator import ALL_CODED, WITH_PROBABILITIES
-from intercoder.analysis.randomness import LEVEL, NOT_RANDOM
-from intercoder.analysis.sampling import ASSUMED, POST_STRATIFIED, RECORDED
+from intercoder.analysis.randomness import DRAW_ANEW, FINISH, LEVEL
+from intercoder.analysis.sampling import ASSUMED, LET_GROW, POST_STRATIFIED, RECORDED
 from intercoder.errors import count_of
 from intercoder.report.design_words import base_of, clusters_of, is_provisional
 from intercoder.report.findings import findings
@@ -100,14 +100,13 @@ def _correction(record: StudyRecord) -> Words:
 
 
 def _refusals(record: StudyRecord) -> Words:
-    """Where the sample as a whole cannot stand for the corpus."""
     questions = defaultdict(list)
     for row in record.results.rows("estimates", method="humans", group_by=""):
-        if NOT_RANDOM in row["note"] or "does not cover" in row["note"]:
-            reason = row["note"].removeprefix("undefined: ").partition(". Draw one")[0]
-            questions[reason.partition(": let it grow")[0]].append(
-                record.name_of(row["question_id"])
-            )
+        if not row["estimate"]:
+            reason = row["note"].removeprefix("undefined: ")
+            for advice in (DRAW_ANEW, FINISH, LET_GROW):
+                reason = reason.partition(advice)[0]
+            questions[reason].append(record.name_of(row["question_id"]))
     for reason, names in questions.items():
         which = listed(dict.fromkeys(names))
         yield f"No estimate for the corpus could be made for {which}, since {reason}. "
@@ -161,10 +160,7 @@ def _intervals(record: StudyRecord) -> Words:
 
 
 def only_about(limit: str) -> str:
-    return (
-        f"are about {limit} alone, which are too few to stand for others of their kind (that takes "
-        f"{FEWEST_CLUSTERS}, and two a group). "
-    )
+    return f"are about {limit} alone, and not about others of their kind. "
 
 
 def _coders_errors(record: StudyRecord) -> Words:

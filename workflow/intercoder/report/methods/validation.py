@@ -93,14 +93,16 @@ def _choice(record: StudyRecord) -> Words:
     if not lowered or not lowered["value"]:
         yield (
             f"The run {run} was chosen on the test part, which flatters its agreement; without "
-            "the other runs and resamples, we could not say by how much. "
+            "a second run or resamples, we could not say by how much. "
         )
         return
+    present = len(record.results.rows("ranking", question_id=""))
+    count = max(record.past.compared, present)
+    how = "the bootstrap estimate of" if count == present else "an upper bound on"
     yield (
-        f"Since the run {run} was chosen on the test part, its alphas are lowered by the bootstrap "
-        f"estimate of what the best of {len(record.results.rows('ranking', question_id=''))} runs "
-        f"gains by luck (on average from {with_interval(raw)} to {with_interval(lowered)}), and "
-        "its false discovery rate is divided by the number of runs. "
+        f"Since the run {run} was chosen on the test part, its alphas are lowered by {how} what "
+        f"the best of {count} runs gains by luck (on average from {with_interval(raw)} to "
+        f"{with_interval(lowered)}), and its false discovery rate is divided by {count}. "
     )
 
 

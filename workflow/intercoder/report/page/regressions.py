@@ -3,13 +3,12 @@
 import itertools
 from typing import Any
 
-from intercoder.analysis.trends import places
 from intercoder.report.findings import findings
 from intercoder.report.journal_table import journal_table
 from intercoder.report.page.page import Page
 from intercoder.report.regressions import fitted, rounded_to_error, term_label
 from intercoder.report.results import Row
-from intercoder.report.trends import trends
+from intercoder.report.trends import Trend, trends
 
 
 def context(page: Page) -> dict[str, Any] | None:
@@ -27,7 +26,7 @@ def context(page: Page) -> dict[str, Any] | None:
 
 def trend_context(page: Page) -> dict[str, Any] | None:
     found = list(trends(page.results, page.study.questions, list(page.study.runs)))
-    return {"trends": found, "places": places, "stretches": _stretches} if found else None
+    return {"trends": found, "stretches": _stretches} if found else None
 
 
 def document_context(page: Page) -> dict[str, Any] | None:
@@ -40,8 +39,10 @@ def document_context(page: Page) -> dict[str, Any] | None:
     return {"tables": tables} if any(rows for _, rows in tables) else None
 
 
-def _stretches(line: dict[str, Row], periods: list[str]) -> list[list[tuple[float, Row]]]:
+def _stretches(line: dict[str, Row], trend: Trend) -> list[list[tuple[float, Row]]]:
     """Each run of periods that have a figure, with their places."""
-    points = [(x, line.get(period, {})) for x, period in zip(places(periods), periods, strict=True)]
+    points = [
+        (x, line.get(period, {})) for x, period in zip(trend.places, trend.periods, strict=True)
+    ]
     runs = itertools.groupby(points, lambda point: bool(point[1].get("estimate")))
     return [list(run) for is_defined, run in runs if is_defined]

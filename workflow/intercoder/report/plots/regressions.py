@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from intercoder.analysis.trends import places
 from intercoder.report.axis import span_of, tick_label
 from intercoder.report.design_words import among
 from intercoder.report.plots.drawing import MARGIN, Drawing, Panel, with_footnote
@@ -84,7 +83,7 @@ def _trend(trend: Trend, base: str) -> Figure:
         f"{'Share' if trend.option else 'Mean'}, with 95% interval",
         (lambda tick: f"{tick_label(tick * 100)}%") if trend.option else tick_label,
     )
-    along = places(trend.periods)
+    along = trend.places
     x = np.interp(along, [along[0], along[-1]], [left + 0.4, right - 0.4])
     periods, named_at = [label(period, 14, 1) for period in trend.periods], -np.inf
     for place, period in zip(x, periods, strict=True):
