@@ -11,10 +11,14 @@ import pytest
 
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems
+from intercoder.humans.serve.practice import read_practice
 from intercoder.study.bare_ratings import BareFile
+from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.placeholders import PLACEHOLDERS
 from intercoder.study.rating_config import RatingFile
+from intercoder.study.rating_layouts import Known
+from intercoder.study.text_ids import TextIds
 from support.rating_tables import WAYS, Writer, read_files
 from support.saved_tables import save, write_workbook
 
@@ -173,6 +177,31 @@ def test_a_column_that_is_unlike_the_coders_is_asked_about(third):
     assert 'is "zq" a coder?' in read(lines, [SIZE], None)[1]
     ratings, errors, _ = read(lines, [SIZE], None, rating_files={"coders": ["anna", "ben", "zq"]})
     assert (list(ratings.coders), errors) == (["anna", "ben", "zq"], "")
+
+
+@pytest.mark.parametrize(
+    ("header", "third", "asked"),
+    [("id,anna,ben,Page", "ben", "Page"), ("id,anna,ben,zq", "their verdict", "zq")],
+)
+def test_a_heading_does_not_outweigh_the_cells(header, third, asked):
+    pairs = [("neg", "neg"), ("pos", "pos")] * 15 + [("neg", "pos"), ("pos", "neg")] * 5
+    rows = [
+        f"{n},{a},{b},{b if third == 'ben' else 'neg' if a != b else a}"
+        for n, (a, b) in enumerate(pairs)
+    ]
+    assert f'is "{asked}" a coder?' in read(" / ".join([header, *rows]), texts=None)[1]
+
+
+@pytest.mark.parametrize("foot", ["All texts,77,75", "Streuung,1.25,1.5", "Yes,40%,43%"])
+def test_a_summary_under_an_unknown_name_is_named(foot):
+    rows = [f"p{n},{n % 5},{n % 4}" for n in range(12)]
+    assert "row 14: its figures" in read(" / ".join(["id,A,B", *rows, foot]), [SIZE], None)[1]
+
+
+def test_a_total_row_is_no_practice_unit(tmp_path):
+    Path("practice.csv").write_text("text,size\nThe ferry is late.,2\nFares rise.,3\nTotal,5\n")
+    known = Known(Codebook(questions=[SIZE]), TextIds([]), Config(codebook="c", sample=tmp_path))
+    assert [one.expected for one in read_practice(known, [])] == [{"size": 2}, {"size": 3}]
 
 
 @pytest.mark.parametrize("header", ["id,neg,mid,pos", "id,tone_neg,tone_mid,tone_pos"])

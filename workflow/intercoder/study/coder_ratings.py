@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from intercoder.errors import Problems, UserError
 from intercoder.formats.names import did_you_mean, plain_id, some_of
@@ -19,7 +20,14 @@ from intercoder.study.rating_frame import SAMPLE_ROWS, Frame, is_answer, is_cut_
 from intercoder.study.rating_grid import Block, Grid
 from intercoder.study.rating_groups import HALF, numbered_runs, slots_or_coders
 from intercoder.study.rating_headings import takes_several
-from intercoder.study.rating_ids import Ids, by_position, find_ids, named_id_column, no_ids
+from intercoder.study.rating_ids import (
+    Ids,
+    by_position,
+    find_ids,
+    named_id_column,
+    no_ids,
+    repeated_ids,
+)
 from intercoder.study.rating_layouts import CODERS, Entry, Known, Reading, Sure, refusal
 from intercoder.study.rating_question import about
 from intercoder.study.rating_roles import (
@@ -76,7 +84,7 @@ def ids_or_positions(frame: Frame, answers: Sequence[int], keys: Sequence[int] =
         raise UserError(no_ids(frame))
     # With the table's name, so that no other table's row passes for the same text.
     name = "/".join(filter(None, [frame.table.path.stem, frame.table.sheet]))
-    return ids or by_position(frame, f"{name} #")
+    return ids or replace(by_position(frame, f"{name} #"), warning=repeated_ids(frame, answers))
 
 
 def _frame(table: Table, known: Known, question: Question) -> Frame | None:

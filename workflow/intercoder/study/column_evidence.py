@@ -20,6 +20,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./])\d\d?\1\d{2,4}.*|\d\d?:\d\d(:\
 # Fair agreement, and how many standard errors make agreement likely or certain.
 _FAIR, _LIKELY_Z, _CERTAIN_Z = 0.4, 1.75, 3.0
 _MOST_COUNTED, _ROWS_TRIED = 40, 12
+_LONGEST_SUMMARY = 12
 
 
 @lru_cache(maxsize=4096)
@@ -100,6 +101,12 @@ def agreement(first: Cells, second: Cells) -> Agreement | None:
     return Agreement(strength, strength * math.sqrt(len(pairs)), len(pairs))
 
 
+def are_alike(first: Cells, second: Cells) -> bool:
+    """Whether they hold the same answers as often as good coders do."""
+    pairs = _pairs(first, second)
+    return len(pairs) >= FEWEST_ROWS and _kappa(pairs) >= max(_FAIR, 2.5 / math.sqrt(len(pairs)))
+
+
 def agree(found: Agreement | None) -> bool:
     if found is None:
         return False
@@ -118,8 +125,10 @@ def panel_of(columns: Mapping[int, Cells], sure: Sequence[int], *, is_likely: bo
 
     Where it `is_likely` that all are coders, only what cannot be chance speaks against one.
     """
-    if odd := [at for at in columns if at not in sure and _is_odd(at, columns)]:
-        return Panel([], odd)
+    for is_odd in (_is_derived, _is_odd):
+        rest = [at for at in columns if at not in sure]
+        if odd := [at for at in rest if is_odd(columns[at], _besides(at, columns))]:
+            return Panel([], odd)
     found = {
         frozenset(pair): one
         for pair in itertools.combinations(columns, 2)
@@ -151,11 +160,16 @@ def panel_of(columns: Mapping[int, Cells], sure: Sequence[int], *, is_likely: bo
     return Panel(coders if found else [], rest)
 
 
-def _is_odd(column: int, columns: Mapping[int, Cells]) -> bool:
-    """Whether it follows a plan, has another range of numbers, or is computed from the others."""
-    own, others = columns[column], [cells for at, cells in columns.items() if at != column]
-    if _is_computed(own, others):
-        return True
+def _besides(column: int, columns: Mapping[int, Cells]) -> list[Cells]:
+    return [cells for at, cells in columns.items() if at != column]
+
+
+def _is_derived(own: Cells, others: Sequence[Cells]) -> bool:
+    return _is_computed(own, others) or _is_their_verdict(own, others)
+
+
+def _is_odd(own: Cells, others: Sequence[Cells]) -> bool:
+    """Whether it has another range of numbers, or follows a plan."""
     filled, theirs = list(filter(None, own)), [cell for one in others for cell in one if cell]
     if filled[2:] and theirs and are_numbers([*filled, *theirs]):
         numbers, bounds = ([number_in(cell) or 0.0 for cell in one] for one in (filled, theirs))
@@ -172,6 +186,8 @@ def _is_odd(column: int, columns: Mapping[int, Cells]) -> bool:
         for one in others
         if (pairs := _pairs(own, one))
     )
+    # The table may be sorted by one coder's answers.
+    is_like = is_like or any(agree(agreement(own, one)) for one in others)
     return is_alone and varies and not is_like
 
 
@@ -197,6 +213,50 @@ def _is_computed(own: Cells, others: Sequence[Cells]) -> bool:
     is_sum = all(abs(value - sum(rest)) < 1e-6 for value, rest in rows)
     is_mean = all(abs(value - sum(rest) / len(rest)) < 0.051 for value, rest in rows)
     return (is_sum or is_mean) and sum(value not in rest for value, rest in rows) >= 3
+
+
+def _is_their_verdict(own: Cells, others: Sequence[Cells]) -> bool:
+    """Each coder is now and then alone against all others, but their majority never is."""
+    rows = [row for row in zip(own, *others, strict=True) if all(row)]
+    alone = Counter(
+        row.index(cell)
+        for row in rows
+        if len(counts := Counter(row)) == 2
+        for cell, count in counts.items()
+        if count == 1
+    )
+    return len(others) > 1 and not alone[0] and all(alone[at + 1] >= 5 for at in range(len(others)))
+
+
+def summary_rows(rows: Sequence[Cells], ids: Cells, *, may_be_numbers: bool) -> list[int]:
+    """The places of the last rows, where all their cells are figures unlike the answers above.
+
+    Where any answer `may_be_numbers`, only rows are meant whose id is unlike the others too.
+    """
+    body = max(len(rows) - _LONGEST_SUMMARY, (len(rows) + 1) // 2)
+    if body < 3:
+        return []
+    are_numbered = sum(bool(re.search(r"\d", one)) for one in ids[:body]) >= 0.9 * body
+
+    def is_unlike(at: int, column: int) -> bool:
+        cell, is_odd_id = rows[at][column], are_numbered and not re.search(r"\d", ids[at])
+        if (figure := number_in(cell.removesuffix("%"))) is None:
+            return False
+        above = {row[column] for row in rows[:body]} - {""}
+        numbers = [number for one in above if (number := number_in(one)) is not None]
+        if not numbers or cell.endswith("%"):
+            is_new = bool(above) and not any(one.endswith("%") for one in above)
+            return is_new and (is_odd_id or (not may_be_numbers and sum(map(bool, rows[at])) > 1))
+        is_fraction = not figure.is_integer() and all(map(float.is_integer, numbers))
+        return is_odd_id and (is_fraction or not min(numbers) <= figure <= max(numbers))
+
+    found: list[int] = []
+    for at in range(len(rows) - 1, body - 1, -1):
+        filled = [column for column, cell in enumerate(rows[at]) if cell]
+        if not all(is_unlike(at, column) for column in filled):
+            break
+        found[:0] = [at] * bool(filled)
+    return found
 
 
 def exclude_each_other(columns: Sequence[Cells]) -> bool:

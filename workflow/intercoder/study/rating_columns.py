@@ -18,7 +18,6 @@ from intercoder.study.rating_roles import Role, is_id_heading, may_name_coders, 
 
 _MOST_COMPARED = 30
 _MOST_CATEGORIES = 12
-_NEARLY_ALL = 0.9
 _IN_A_SERIES = re.compile(r"(.*?)[\W_]*\d+|[^\W\d_]")
 
 
@@ -64,8 +63,11 @@ def confirm_coders(
     is_generic = all(map(evidence.are_generic, cells.values()))
     is_likely |= not (frame.has_header and is_generic)
     panel = evidence.panel_of(cells, [at for at in sure if at in cells], is_likely=is_likely)
+    if not names and (overlooked := _overlooked(frame, compared)):
+        everyone = coders | {at: frame.heading(at) for at in overlooked}
+        raise _is_it_a_coder(frame, everyone, overlooked, "agree with")
     if panel.strays:
-        raise _is_it_a_coder(frame, coders, panel.strays)
+        raise _is_it_a_coder(frame, coders, panel.strays, "are unlike")
     if panel.coders or is_likely or len(sure) == len(columns) or not columns[2:]:
         return ""
     say = frame.known.setting(frame.table, f"coders: [{', '.join(coders.values())}]")
@@ -73,6 +75,19 @@ def confirm_coders(
         f"{some_of(coders.values())} count as coders, though they agree too little or too seldom "
         f"for that to be checked. Confirm or correct it with {say}."
     )
+
+
+def _overlooked(frame: Frame, coders: Sequence[int]) -> list[int]:
+    """A coder may be called Page or Day."""
+    metadata = set(map(fold_header, frame.known.metadata))
+    return [
+        at
+        for at in frame.columns
+        if at not in {*coders, *frame.companions} and fold_header(frame.heading(at)) not in metadata
+        if role_of(frame.heading(at)) in (Role.WORK, Role.ABOUT_THE_TEXT)
+        if frame.heading(at).istitle()
+        if all(evidence.are_alike(frame.folded(at), frame.folded(one)) for one in coders)
+    ]
 
 
 def _series(names: dict[int, str]) -> list[int]:
@@ -85,7 +100,7 @@ def _series(names: dict[int, str]) -> list[int]:
     return longest if longest[1:] else []
 
 
-def _is_it_a_coder(frame: Frame, names: dict[int, str], doubtful: list[int]) -> UserError:
+def _is_it_a_coder(frame: Frame, names: dict[int, str], doubtful: list[int], how: str) -> UserError:
     def say(columns: Collection[int]) -> str:
         return f"coders: [{', '.join(map(names.__getitem__, columns))}]"
 
@@ -94,7 +109,7 @@ def _is_it_a_coder(frame: Frame, names: dict[int, str], doubtful: list[int]) -> 
     choices = [say(rest), say(names)] if rest[1:] else [say(names)]
     return UserError(
         f"{frame.table}: {'are' if doubtful[1:] else 'is'} {asked} "
-        f"{'coders' if doubtful[1:] else 'a coder'}? The cells are unlike those under "
+        f"{'coders' if doubtful[1:] else 'a coder'}? The cells {how} those under "
         f"{some_of(map(frame.heading, rest or doubtful[1:]))}. Name the coders with "
         f"{frame.known.setting(frame.table, *choices)}."
     )
@@ -125,28 +140,23 @@ def _crossed(frame: Frame) -> Iterator[tuple[int, int]]:
     rows, named = len(frame.sample), named_id_column(frame)
     if not frame.has_header or rows < 4:
         return
-    recurring = [
-        at
-        for at in frame.columns
-        if 1 < len(set(frame.folded(at))) <= 0.75 * rows
-        if all(frame.folded(at))
-    ]
-    ids = [at for at in recurring if at in (named, frame.shown) or is_id_heading(frame.heading(at))]
-    likely_first = sorted(recurring, key=lambda at: not may_name_coders(frame.heading(at)))
-    for names, texts in itertools.product(likely_first, recurring[:1] * (0 in recurring) + ids):
-        is_other = may_name_coders(frame.heading(texts)) or frame.heading(texts) == ""
-        if (
-            texts != names
-            and not is_other
-            and (
-                texts in ids
-                or not evidence.are_generic(frame.folded(texts))
-                or may_name_coders(frame.heading(names))
-            )
-        ):
-            pairs = set(zip(frame.folded(texts), frame.folded(names), strict=True))
-            if len(pairs) >= (rows if rows < 20 else _NEARLY_ALL * rows):
-                yield texts, names
+    kinds = {at: len(set(frame.folded(at))) for at in frame.columns if all(frame.folded(at))}
+    recurring = [at for at, count in kinds.items() if 1 < count <= 0.75 * rows]
+    likely_first = sorted(
+        recurring, key=lambda at: (not may_name_coders(frame.heading(at)), kinds[at])
+    )
+    for names, texts in itertools.product(likely_first, recurring):
+        heading = frame.heading(texts)
+        if texts == names or not heading or may_name_coders(heading):
+            continue
+        is_id = texts in (named, frame.shown) or is_id_heading(heading)
+        # Two coders' answers can be different in every row by chance, but not so many.
+        is_first = not texts and (
+            may_name_coders(frame.heading(names)) or kinds[texts] >= max(6, 2 * kinds[names])
+        )
+        pairs = set(zip(frame.folded(texts), frame.folded(names), strict=True))
+        if (is_id or is_first) and len(pairs) >= (rows if rows < 20 else 0.98 * rows):
+            yield texts, names
 
 
 def names_rows(frame: Frame, column: int) -> bool:
@@ -155,7 +165,7 @@ def names_rows(frame: Frame, column: int) -> bool:
         return False
     own = list(filter(None, frame.folded(0)))
     values, others = set(own), [set(frame.folded(at)) - {""} for at in frame.columns[1:]]
-    is_unique = len(values) >= _NEARLY_ALL * len(frame.sample) and len(values) > 2
+    is_unique = len(values) >= 0.75 * len(frame.sample) and len(values) > 2
     if not is_unique or values in others or len(others) < 2:
         return False
     if not all(map(str.isdecimal, own)):
@@ -182,7 +192,7 @@ def vote_columns(frame: Frame) -> list[int]:
     cells = {
         at: frame.folded(at)
         for at in frame.columns
-        if at not in taken and role_of(frame.heading(at)) not in (Role.CODER, Role.ROW_NUMBERS)
+        if at not in taken and role_of(frame.heading(at)) != Role.CODER
     }
     return evidence.counted_votes(cells)
 
@@ -199,37 +209,47 @@ def may_be_coded(frame: Frame, column: int) -> bool:
 
 def question_columns(frame: Frame, ids: Sequence[str], *, has_numbers: bool) -> list[int]:
     """Without a codebook, beside a column of coders. `ids` has the text of each row."""
-    coders = frame.folded(frame.coder) if frame.coder is not None else []
-
-    def is_question(column: int) -> bool:
-        cells, role = frame.folded(column), role_of(frame.heading(column))
-        by_text, by_coder = _grouped(ids, cells), _grouped(coders, cells)
-        values = set(cells) - {""}
-        if not values or role in (Role.ROW_NUMBERS, Role.NOTES) or evidence.are_dates(cells):
-            return False
-        if evidence.is_prose([one[0] for one in by_text]):
-            return False
-        if role == Role.ANSWER:
-            return True
-        is_own = len(values) > _MOST_CATEGORIES and len(values) == sum(map(bool, cells))
-        is_alike = _never_differ(by_text)
-        is_about_coder = len(values) > 1 and _never_differ(by_coder) and min(map(len, by_coder)) > 4
-        if is_about_coder or (is_own and not (has_numbers and role == Role.UNKNOWN)):
-            return False
-        if role in (Role.UNKNOWN, Role.CODER):
-            return True
-        if role == Role.BOOKKEEPING or is_alike:
-            return False
-        is_flag = len(values) <= 2
-        return may_be_coded(frame, column) or (
-            (role != Role.WORK and (is_flag or not evidence.are_numbers(cells)))
-            and len(values) < len(by_text) + is_flag * 2
-        )
-
     taken = {named_id_column(frame), *frame.companions}
-    found = [at for at in frame.columns if at not in taken and is_question(at)]
+    found = [
+        at
+        for at in frame.columns
+        if at not in taken
+        and _holds_answers(frame, at, ids, has_numbers)
+        and _fits_heading(frame, at, ids)
+    ]
     numbers = [at for at in found if _mostly_numbers(frame.folded(at))]
     return (numbers or found) if has_numbers else found
+
+
+def _holds_answers(frame: Frame, column: int, ids: Sequence[str], has_numbers: bool) -> bool:
+    """As against dates, the texts' words, remarks, ids, and facts about the coders."""
+    cells, role = frame.folded(column), role_of(frame.heading(column))
+    values, by_text = set(cells) - {""}, _grouped(ids, cells)
+    if not values or evidence.are_dates(cells) or evidence.is_prose([one[0] for one in by_text]):
+        return False
+    if role == Role.ANSWER:
+        return True
+    is_repeated = frame.header.cells.count(frame.header.cell(column)) > 1
+    are_remarks = sum(map(bool, cells)) < 0.75 * len(cells) or any(" " in one for one in values)
+    by_coder = _grouped(frame.folded(frame.coder or 0), cells)
+    is_about_coder = len(values) > 1 and _never_differ(by_coder) and min(map(len, by_coder)) > 4
+    most = 0.8 * len(by_text) if _never_differ(by_text) else sum(map(bool, cells)) - 1
+    is_measured = has_numbers and role == Role.UNKNOWN and not _never_differ(by_text)
+    are_ids = len(values) > max(_MOST_CATEGORIES, most) and not is_measured
+    return not ((is_repeated and are_remarks) or is_about_coder or are_ids)
+
+
+def _fits_heading(frame: Frame, column: int, ids: Sequence[str]) -> bool:
+    """Under a heading such as `source`, only coders who differ show that they coded it."""
+    cells, role = frame.folded(column), role_of(frame.heading(column))
+    if role in (Role.UNKNOWN, Role.CODER, Role.ANSWER):
+        return True
+    if role in (Role.ROW_NUMBERS, Role.NOTES, Role.BOOKKEEPING):
+        return False
+    values = set(cells) - {""}
+    are_categories = len(values) <= 2 or not evidence.are_numbers(cells)
+    is_coded = may_be_coded(frame, column) or (role != Role.WORK and are_categories)
+    return is_coded and not _never_differ(_grouped(ids, cells)) and len(values) < len(set(ids)) + 2
 
 
 def _grouped(keys: Sequence[str], cells: Sequence[str]) -> list[list[str]]:

@@ -10,7 +10,7 @@ from intercoder.formats.blocks import Sieve
 from intercoder.formats.names import excerpt, fold, fold_header
 from intercoder.formats.tables import Row, Table, refuse_repeated_columns
 from intercoder.study.codebook import Question
-from intercoder.study.column_evidence import is_prose
+from intercoder.study.column_evidence import is_prose, summary_rows
 from intercoder.study.placeholders import is_placeholder
 from intercoder.study.rating_headings import CROWD_ANSWER
 from intercoder.study.rating_layouts import Entry, Known
@@ -132,13 +132,13 @@ class Frame:
     def folded(self, column: int) -> list[str]:
         """The sample's cells as they are compared, with "" for each that is missing."""
         if column not in self._folded:
-            cells = [row.cell(column)[:500] for row in self.sample]
-            spelled = {
-                cell: "" if is_placeholder(cell) or self.known.is_missing(cell) else fold(cell)
-                for cell in set(cells)
-            }
+            cells = [row.cell(column) for row in self.sample]
+            spelled = {cell: self._fold(cell) for cell in set(cells)}
             self._folded[column] = [spelled[cell] for cell in cells]
         return self._folded[column]
+
+    def _fold(self, cell: str) -> str:
+        return "" if is_placeholder(cell) or self.known.is_missing(cell[:500]) else fold(cell[:500])
 
     def fit(self, question: Question, columns: Iterable[int]) -> float:
         """The share of these columns' answers that the question can take."""
@@ -180,16 +180,25 @@ class Frame:
     def text_rows(self, problems: Problems, ids: int | None, answers: Iterable[int]) -> list[Row]:
         """As `rows_by`, for a table with a row per text, whose last row may be an unnamed total."""
         rows, columns = list(self.rows_by(ids, problems)), list(answers)
-        own = (Row(row.number, [row.cell(at) for at in columns]) for row in rows)
-        for total in TotalRows(lambda: own, None).unlabelled:
-            if not self.known.is_sealed(
-                next(one for one in rows if one.number == total.number).cell(ids)
-            ):
-                raise UserError(
-                    f"{place(self.table, total.number)}: it holds the sums or means of the rows "
-                    'above it. Delete the row, or name it "Total". If it is a text, move it up.'
-                )
+        own = [Row(row.number, [row.cell(at) for at in columns]) for row in rows]
+        totals = {row.number for row in TotalRows(lambda: own, None).unlabelled}
+        for row in rows if totals else ():
+            if row.number in totals and not self.known.is_sealed(row.cell(ids)):
+                raise self._unnamed_total(row, "it holds the sums or means of the rows above it")
+        if not self.known.texts.has_corpus:
+            cells = [[self._fold(cell) for cell in row.cells] for row in own[-SAMPLE_ROWS:]]
+            names = [row.cell(ids) for row in rows[-SAMPLE_ROWS:]]
+            may_be_numbers = not self.known.is_told_by_flags
+            for at in summary_rows(cells, names, may_be_numbers=may_be_numbers):
+                why = "its figures are unlike the answers above it, as a summary's are"
+                raise self._unnamed_total(rows[at - len(cells)], why)
         return rows
+
+    def _unnamed_total(self, row: Row, why: str) -> UserError:
+        return UserError(
+            f"{place(self.table, row.number)}: {why}. Delete the rows of totals. If it is a text, "
+            "move it up."
+        )
 
     def _is_total(self, row: Row, ids: int | None, totals: TotalRows) -> bool:
         if not (name := row.cell(ids).strip()):

@@ -1,5 +1,6 @@
 """Reads a table with a row per text, once it is known what each of its columns holds."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -257,11 +258,14 @@ def without_column(frame: Frame, question: Question, options: Sequence[str]) -> 
     confirmed = set(map(question.id_by_id_or_name.get, frame.told.never_chosen))
     if not (lacking := [one for one in options if one not in confirmed]):
         return None
-    say = f"never_chosen: [{', '.join(lacking)}]"
+    known = frame.known
+    # One entry is to serve all files that were made alike.
+    files = f'file: "{known.config.sample.as_posix()}", ' * known.is_in_sample(frame.table.path)
+    listed = json.dumps(lacking, ensure_ascii=False)
     return Doubt(
         f'"{question.id}" has no column for {some_of(lacking)}. Could the coders choose it? If '
-        f"they could and never did, set {frame.known.setting(frame.table, say)}. If not, have the "
-        "texts coded again in a new round, or take the option out of the codebook.",
+        f"they could and never did, set `rating_files: [{{{files}never_chosen: {listed}}}]`. If "
+        "not, have the texts coded again in a new round, or take the option out of the codebook.",
         ends_with_recoding=True,
     )
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from intercoder.errors import UserError, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold_header, plain_id, tidy
 from intercoder.formats.tables import Row
-from intercoder.study.column_evidence import are_dates
+from intercoder.study.column_evidence import are_dates, is_prose
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_roles import is_id_heading, is_row_number_heading, may_name_coders
 
@@ -80,6 +80,22 @@ def find_ids(
         if isinstance(chosen, _Candidate):
             chosen = _unless_metadata(chosen, filled)
     return chosen.ids(candidates) if isinstance(chosen, _Candidate) else chosen
+
+
+def repeated_ids(frame: Frame, answers: Collection[int]) -> str:
+    """A warning, where the rows count by their order though a column nearly holds ids."""
+    for column in (at for at in frame.columns if at not in {*answers, *frame.companions}):
+        counts = Counter(filter(None, frame.folded(column)))
+        repeated = [value for value, count in counts.items() if count > 1]
+        is_like_ids = not column or is_id_heading(frame.heading(column))
+        if repeated and is_like_ids and 2 * len(counts) > len(frame.sample):
+            say = frame.known.setting(frame.table, f"id_column: {frame.heading(column)}")
+            return (
+                f"{in_column(frame, column).name} has {count_of(len(repeated), 'id')} in several "
+                f'rows, such as "{excerpt(repeated[0])}". Each row counts as a text of its own. If '
+                f"they are one, set {say}."
+            )
+    return ""
 
 
 def no_ids(frame: Frame) -> str:
@@ -311,7 +327,8 @@ def _without_corpus(
     headed = [one for one in unique if one.has_id_heading and one.column != frame.shown]
     if headed:
         # A crowd export numbers its tasks and assignments too.
-        return _only(_preferring(headed, lambda one: one.heading.startswith("Input.")))
+        short = _preferring(headed, lambda one: not is_prose(list(set(one.values))))
+        return _only(_preferring(short, lambda one: one.heading.startswith("Input.")))
     recurring = [one for one in candidates if one.has_id_heading and one.column != frame.shown]
     unique = [one for one in unique if not are_dates(one.values)] or unique * (not recurring)
     has_names = any(map(may_name_coders, frame.header.cells)) and frame.coder is None

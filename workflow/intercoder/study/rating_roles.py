@@ -34,7 +34,7 @@ _CODER_NAMES = re.compile(
     r"|_?worker_?id|prolific_pid"
 )
 _MAYBE_CODER_NAMES = re.compile(
-    r"_?(user|participant|respondent|judge|observer|reviewer|worker)(_?(id|name))?"
+    r"_?(user|participant|respondent|person|judge|observer|reviewer|worker)(_?(id|name))?"
     r"|completed_by|e_?mail|name|who"
 )
 # What CrowdFlower, Mechanical Turk, Label Studio and doccano add.
@@ -45,7 +45,7 @@ _BOOKKEEPING = re.compile(
 _DERIVED = re.compile(
     r"(.*[\W_])?(final|gold|consensus|majority|adjudicated|agreed|agree|agreement|match|resolved"
     r"|decision|truth|mean|average|avg|median|total|sum|diff|difference|confidence|certainty|model"
-    r"|llm|gpt\w*|prediction|predicted|konsens|mehrheit|summe|gesamt|mittelwert|sd)([\W_].*)?"
+    r"|llm|gpt\w*|prediction|predicted|verdict|reconciled|winner|ergebnis|konsens|mehrheit|summe|gesamt|mittelwert|sd)([\W_].*)?"
 )
 _WORK = re.compile(r"(.*_)?(date|time|seconds|minutes|duration|order|batch)(_.*)?")
 _ABOUT_THE_TEXT = re.compile(

@@ -26,7 +26,7 @@ _LONGEST = 40
 # How many rows at the foot are compared with those above them.
 _FOOT = 4
 # With fewer, a row could equal the sum of the others by chance.
-_FEWEST_ADDED = 3
+_FEWEST_ADDED, _FEWEST_COLUMNS = 3, 6
 _IDS_SEEN = 200
 
 
@@ -82,9 +82,8 @@ class _Sum:
             0.5 * 10 ** -max(1, min(6, _decimals(number))) + 1e-9
         )
 
-    def is_no_chance(self, number: float) -> bool:
-        if self.added < _FEWEST_ADDED:
-            return False
+    def is_unlike(self, number: float) -> bool:
+        """Whether no text would have it: a sum beyond all numbers, or a mean with more decimals."""
         if self.is_sum(number):
             return not self.lowest <= number <= self.highest
         return _decimals(number) > (3 if self.has_fractions else 0)
@@ -165,7 +164,9 @@ class TotalRows:
             pairs = [(sums[at], one) for at, one in self._figures(row).items()]
             are_sums = all(above.is_sum(one) for above, one in pairs)
             are_means = all(above.is_mean(one) for above, one in pairs)
-            if (are_sums or are_means) and any(above.is_no_chance(one) for above, one in pairs):
+            added = [above.added for above, one in pairs if above.is_unlike(one)]
+            is_no_chance = max(added, default=0) >= _FEWEST_ADDED or len(added) >= _FEWEST_COLUMNS
+            if (are_sums or are_means) and is_no_chance:
                 found.append(row)
             else:
                 add(row)

@@ -8,12 +8,13 @@ from intercoder.formats.names import excerpt, fold, some_of
 from intercoder.formats.tables import Row, Table, refuse_repeated_columns
 from intercoder.study.codebook import Question
 from intercoder.study.coder_ratings import ids_or_positions, without_header
-from intercoder.study.rating_columns import free_columns, names_rows, vote_columns
+from intercoder.study.rating_columns import names_rows, vote_columns
 from intercoder.study.rating_frame import Frame, is_cut_wrongly
 from intercoder.study.rating_grid import without_column
 from intercoder.study.rating_layouts import VOTES, Entry, Known, Reading, Sure, refusal
 from intercoder.study.rating_question import about
-from intercoder.study.rating_roles import VOTE
+from intercoder.study.rating_roles import VOTE, Role, role_of
+from intercoder.study.total_rows import is_total_label
 
 MOST_VOTES = 1000
 
@@ -46,9 +47,18 @@ def _without_codebook(table: Table, heads: list[Row], known: Known) -> Reading |
     if told.header is False:
         frames = [without_header(table, heads[0], known)]
     frame = next(filter(vote_columns, frames), frames[0])
-    columns = vote_columns(frame) or [
-        at for at in free_columns(frame) if _holds_counts(frame, at) and not names_rows(frame, at)
-    ]
+    named = [at for name in told.coders if (at := frame.header.column_named([name])) is not None]
+    columns = (
+        named
+        or vote_columns(frame)
+        or [
+            at
+            for at in frame.columns
+            if frame.heading(at) and frame.filled(at) and _holds_counts(frame, at)
+            if role_of(frame.heading(at)) not in (Role.ID, Role.BOOKKEEPING)
+            if not is_total_label(frame.heading(at)) and not names_rows(frame, at)
+        ]
+    )
     categories = {at: frame.heading(at) for at in columns}
     return _reading(frame, {known.codebook.questions[0].id: categories}) if columns[1:] else None
 
