@@ -39,6 +39,7 @@ _WITH_COLUMNS: tuple[str, ...] = (*_WITH_REASONS, "coded.csv", "variables.csv")
 _WITH_COLUMNS += ("documents.csv", "document_variables.csv")
 _WITH_TEXTS: tuple[str, ...] = (*_WITH_COLUMNS, "unmatched_model_responses.json", "spans.csv")
 _WITH_TEXTS += ("invented_quotations.csv",)
+_NO_TEXTS = "The study has no `texts`, so nothing could be checked for quotations of them."
 _NOT_RECOMPUTED = (
     "The figures of question sets and audits are included, but need the texts to be recomputed."
 )
@@ -67,7 +68,8 @@ def build_archive(config: Config, output: Path, wishes: Wishes) -> str:
         lines = list(_about_coders(copied, config))
         if wishes.without_texts:
             whole, folder = folder, folder.with_name("without_texts")
-            lines += _about_quotations(*withhold_texts(whole, folder), wishes)
+            quotations = withhold_texts(whole, folder)
+            lines += _about_quotations(*quotations, wishes) if config.texts else [_NO_TEXTS]
             _run(folder, with_plots=not wishes.only_report)
             require_same(folder / "results", whole / "results", _WITH_TEXTS)
         if wishes.only_report:
@@ -124,7 +126,7 @@ def _about_quotations(cut: int, left: dict[str, list[str]], wishes: Wishes) -> I
     if cut:
         yield f"Cut from the codebook and your passages: {count_of(cut, 'quotation')} of the texts."
     if places:
-        yield from ("As you allowed, these files quote the texts:", *places)
+        yield from ("As you allowed, it quotes the texts here:", *places)
     else:
         yield f"No file shares {WORDS} words in a row with a text."
 

@@ -69,10 +69,12 @@ def _quoting(folder: Path, shards: list[Path]) -> dict[str, list[str]]:
     """Every file is read. The results are computed from these alone."""
     held = {name: set(passages_in(folder / name)) for name in names_in(folder)}
     quoted = Quotations(set().union(*held.values()), _texts(shards))
-    found = {
-        name: sorted({q for one in own for q in quoted.in_(one)}) for name, own in held.items()
-    }
-    return {name: own for name, own in found.items() if own}
+    found, listed = {}, set[str]()
+    # The recorded answers go first. Other files only repeat them, and are then not named.
+    for name in sorted(held, key=lambda name: not name.startswith(RECORDED.name)):
+        if new := {one for passage in held[name] for one in quoted.in_(passage)} - listed:
+            found[name], listed = sorted(new), listed | new
+    return found
 
 
 def _texts(shards: list[Path]) -> Iterator[str]:
