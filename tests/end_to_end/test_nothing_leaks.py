@@ -71,7 +71,7 @@ def study(tmp_path_factory):
         run = planned(study.configure(split="pilot")).study["runs"]["m"]
         rejected = Run.model_validate(run | {"codebook": codebook(f"Any {TEXT} is good.")})
         proposal = {"by": "writer", "question": "tone", "learned_from": 3, "held_out": 3}
-        History(study.folder / "resources/history").record("m", rejected, proposal)
+        History(study.folder / "resources/history").record("m", rejected, proposal=proposal)
         run_workflow(study, "--omit-from", "plots")
     return study
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from intercoder.archive.with_texts import copy_study
 from intercoder.cli.adjudicate import adjudicate
 from intercoder.cli.serve import load_fieldwork
 from intercoder.errors import Problems, UserError
@@ -283,3 +284,21 @@ def test_texts_that_leave_the_corpus_are_no_missing_or_removed_ratings(in_tmp):
     work.analyse()
     assert "corpus no longer" not in work.methods
     assert "taken out" not in work.methods
+
+
+def test_another_study_in_the_same_folder_is_not_counted_or_archived(in_tmp, server):
+    work = begun(in_tmp, server.url)
+    texts, own = Path("texts.csv").read_text(), dict(work.study.config)
+    work.study.write("texts.csv", texts.replace("Article", "Letter"))
+    work.reword()
+    work.study.configure(results="results_of_another")
+    work.analyse()
+    work.study.write("texts.csv", texts)
+    work.study.config = own
+    work.study.configure()
+    work.reword()
+    work.analyse()
+    assert "we ran 2 configurations" in work.methods
+    copy_study(read_config(Path("config/config.yaml")), Path("copy"), with_names=True)
+    packed = str(History(Path("copy/history")).records(["tone"]))
+    assert [f"Definition {number}" in packed for number in range(3)] == [True, False, True]

@@ -14,7 +14,7 @@ from intercoder.history.store import History
 from intercoder.humans.serve.practice import practice_tables
 from intercoder.steps.fieldwork import read_fieldwork
 from intercoder.steps.metadata import read_ids
-from intercoder.steps.past import history_of
+from intercoder.steps.past import history_of, read_past
 from intercoder.steps.prepare import prepare
 from intercoder.steps.split import hidden_texts
 from intercoder.steps.staging import Stage, scratch_stage
@@ -105,7 +105,9 @@ def _copy_history(
     history = history_of(study.config, files)
     packed = own.recorded_ratings / "ratings.csv" if own.recorded_ratings else files["ratings"]
     digests = file_digest(files["ratings"]), file_digest(packed)
-    copy_trials(history.records(asked).values(), digests, target)
+    others = read_past(files["past"]).others_trials
+    records = (one for name, one in history.records(asked).items() if name not in others)
+    copy_trials(records, digests, target)
     coders = read_fieldwork(files["fieldwork"]).coders
     looks = history.looks_about(asked, read_json(files["marks"]), coders)
     copy_looks(looks, history, names, hidden_texts(files["split"]), target)

@@ -44,6 +44,8 @@ class SeenRun(_Stored):
 class Look(_Stored):
     format: Literal[1] = 1
     time: str = ""
+    # A digest of the name of the results' folder.
+    results: str = ""
     wording: Wording
     # By question, each merged option with the one that it counted for.
     merged: dict[str, dict[str, str]] = {}

@@ -95,6 +95,8 @@ class Past(Strict):
     searches: list[Search] = []
     # For each run from a file, the digest under which its answers are on record.
     answer_files: dict[str, str] = {}
+    # The names of the history's records that are another study's in the same folder.
+    others_trials: list[str] = []
 
 
 @dataclass(frozen=True)

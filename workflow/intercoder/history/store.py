@@ -36,9 +36,9 @@ class History:
     # By their names here, files that lie in the cache until a run moves them.
     inherited: Mapping[str, Path] = field(default_factory=dict)
 
-    def record(self, name: str, run: Run, proposal: dict[str, Any] | None = None) -> None:
-        """`proposal` tells of the search by `intercoder improve` that the wording comes from."""
-        self.store(record_of(name, run) | ({"proposal": proposal} if proposal else {}))
+    def record(self, name: str, run: Run, **about: object) -> None:
+        """`intercoder improve` adds its `results`, and the `proposal` that a wording comes from."""
+        self.store(record_of(name, run) | about)
 
     def store(self, one: Record) -> None:
         parts = digest(one["configuration"])[:20], digest(one["outcome"])[:20], one.get("answers")

@@ -1,6 +1,6 @@
 """Records this run's figures, and lists every configuration tried so far."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +35,17 @@ _FIGURE = COLUMNS[-7:-1]
 
 
 def rows(
-    study: Study, results: Results, ratings: Path, sample: dict[str, Any], given: Mapping[str, str]
+    study: Study,
+    results: Results,
+    ratings: Path,
+    sample: dict[str, Any],
+    given: Mapping[str, str],
+    others: Collection[str] = (),
 ) -> Iterator[list[object]]:
-    """`given` has the digest of its answers for each run from a file."""
+    """`given` has the digest of its answers for each run from a file.
+
+    `others` names the records of another study in the same folder.
+    """
     metrics = {question.id: headline_metric(question) for question in study.questions}
     headline = [
         row
@@ -58,7 +66,10 @@ def rows(
         keep(record_of(name, run, own, given.get(name, "")))
         current.add(digest([configuration(name, run), given.get(name, ""), own]))
     records = history.records({question.id for question in study.questions})
-    return _rows(trials_in([*records.values(), *rehearsed]), current)
+    return _rows(
+        trials_in([*(one for name, one in records.items() if name not in others), *rehearsed]),
+        current,
+    )
 
 
 def _version(codebook: dict[str, Any], known: list[dict[str, Any]]) -> int:

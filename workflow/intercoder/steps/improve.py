@@ -19,6 +19,7 @@ from intercoder.experiments.improve_proposals import Proposal, as_proposer, prop
 from intercoder.experiments.improve_wording import changes, reworded
 from intercoder.files import write_text
 from intercoder.formats.names import did_you_mean
+from intercoder.history.neighbours import label_of
 from intercoder.history.store import History
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import OFFLINE, Client
@@ -207,7 +208,9 @@ class _Models:
             "learned_from": search.learned_from,
             "held_out": search.held_out,
         }
-        History(self._config.history).record(self._coder, candidate, proposal=proposal)
+        History(self._config.history).record(
+            self._coder, candidate, proposal=proposal, results=label_of(self._config.results)
+        )
 
     def spending(self) -> str:
         cost = sum(self._spent.values())

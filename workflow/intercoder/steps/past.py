@@ -25,6 +25,7 @@ from intercoder.history import migration
 from intercoder.history.configurations import configuration
 from intercoder.history.looks import ANSWER_COLUMNS, Look, Marks, SeenRun, mark_of, telling_texts
 from intercoder.history.migration import Inheritance
+from intercoder.history.neighbours import label_of, trials_of_others
 from intercoder.history.past import Past, Present, past_of, warnings_about
 from intercoder.history.store import History
 from intercoder.history.trials import Trial, trial_of, trials_in
@@ -61,6 +62,7 @@ def stage_past(
     staged = sorted(path.name for path in stage.files.values())
     settings = study.model_dump(mode="json", include={"codebook", "runs"})
     inputs = [today, stored, staged, settings, str(config.history), is_rehearsal]
+    inputs.append(str(config.results))
     read = partial(_stage, study, today, is_rehearsal, stage, problems)
     stage.once("past", fingerprint([], inputs), problems, read)
 
@@ -161,6 +163,7 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
         for name, run in study.runs.items()
     }
     look = Look(
+        results=label_of(study.config.results),
         wording=wording_of(study.codebook),
         merged={
             question.id: {option: into for option, into in question.successors.items() if into}
@@ -187,8 +190,10 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
         table=stage.digest_of("rounds"),
         corpus=marks if study.config.texts else None,
     )
-    trials = trials_in(store.records(study.codebook.by_id).values())
-    past = past_of(now, looks, trials, store.read)
+    records = store.records(study.codebook.by_id)
+    others = trials_of_others(records, list(store.looks().values()), looks, look)
+    trials = trials_in(record for name, record in records.items() if name not in others)
+    past = past_of(now, looks, trials, store.read).model_copy(update={"others_trials": others})
     for warning in warnings_about(past, sample["figures_on"] if work.test else ""):
         problems.warnings.append(warning[0].upper() + warning[1:])
     stage.write("look", look.model_dump_json())

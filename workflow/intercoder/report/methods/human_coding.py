@@ -291,7 +291,7 @@ def _changes(record: StudyRecord) -> Words:
             f"After results had been computed, {record.count(past.left_corpus)} with ratings "
             f"{were(past.left_corpus)} taken out of the corpus. "
         )
-        yield Gap("why these were taken out")
+        yield Gap("why these were taken out", "removed_texts")
     if past.joined:
         yield f"The ratings of {count_of(past.joined, 'coder')} came in after the first analysis. "
     fates = {"removed": past.removed, "changed": past.changed}

@@ -273,7 +273,7 @@ def _choice(record: StudyRecord) -> Words:
     )
     if opening.chosen:
         yield f"We made {opening.chosen} the main run only after seeing those results. "
-        yield Gap("why the main run was changed")
+        yield Gap("why the main run was changed", "main_run")
 
 
 def searches(record: StudyRecord) -> Words:
