@@ -80,7 +80,7 @@ def test_a_change_that_is_only_checked_leaves_the_record_alone(edited):
     study = edited[0]
     record = study.folder / "resources/unit_numbers.json"
     before = record.read_bytes()
-    with pytest.raises(UserError, match='#7" has been changed, removed or split differently'):
+    with pytest.raises(UserError, match='#2" has been changed, removed or split differently'):
         planned(study.configure(units="paragraph"))
     study.configure(units="sentence")
     assert record.read_bytes() == before
@@ -102,7 +102,7 @@ def test_the_export_holds_whole_texts_and_can_be_a_study_itself(edited, monkeypa
         ("m (model)", "Bus 7 is late."),
     }
     again = Study(tmp_path).configure(texts="out.qdpx", codebook="out.qdpx", ratings="out.qdpx")
-    assert list(planned(again).study["coders"]) == ["anna", "m (model)"]
+    assert list(planned(again).study["coders"]) == ["anna"]
 
 
 def test_an_export_replaces_nobody_s_project(edited, monkeypatch, tmp_path):

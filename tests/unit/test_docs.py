@@ -12,7 +12,12 @@ from intercoder.study.config import Config
 from intercoder.study.model_config import RunConfig
 from support.study import ROOT, shared
 
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "config/README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 
 
 def read(name):

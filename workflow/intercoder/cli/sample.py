@@ -97,13 +97,20 @@ def _doubts(config: "Config", run: str) -> "Doubts":
 def _last_round(config: "Config", corpus: "Facts", stage: "Stage", problems: Problems) -> int:
     from intercoder.coding.load_study import load_study
     from intercoder.steps.stage_ratings import stage_ratings
+    from intercoder.study.rating_config import RatingFile
 
     # Its warnings are about the figures, and a run gives them.
     own = Problems()
     study = load_study(config.model_copy(update={"runs": {}}), own)
     problems.raise_errors()
     if study.codebook:
-        stage_ratings(study, study.codebook, corpus, stage, own)
+        # An option that the earlier sheets lack is a reason for this round, and no error.
+        options = [one for question in study.codebook.questions for one in question.option_ids]
+        told = [*config.rating_files, RatingFile(file=config.sample, never_chosen=options)]
+        lenient = study.config.model_copy(update={"rating_files": told})
+        stage_ratings(
+            study.model_copy(update={"config": lenient}), study.codebook, corpus, stage, own
+        )
     own.raise_errors()
     rows = read_csv(stage.files["rounds"]) if study.codebook else ()
     return max((int(row["round"]) for row in rows), default=0)

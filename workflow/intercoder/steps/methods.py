@@ -22,9 +22,10 @@ def write_methods(job: Job) -> None:
     files, runs = job.input, job.study.runs
     from_files = [name for name, run in runs.items() if run.settings.ratings]
     given = dict(zip(from_files, map(digest_of_answers, files.all("given")), strict=True))
-    given |= read_past(files.get("past")).answer_files
+    past = read_past(files.get("past"))
+    given |= past.answer_files
     results, sample = DeclaredResults(job), sample_facts(files["split"])
-    trials = history.rows(job.study, results, files["ratings"], sample, given)
+    trials = history.rows(job.study, results, files["ratings"], sample, given, past.others_trials)
     write_csv(job.output["history"], history.COLUMNS, trials)
     for name, content in documents(_record(job, results))._asdict().items():
         write_text(job.output[name], content)
