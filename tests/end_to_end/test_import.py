@@ -26,6 +26,7 @@ def test_an_imported_experiment_runs_with_no_request(tmp_path, server, monkeypat
     config = Experiment(experiment, texts, cache_dir=tmp_path / "cache").config()
     code_texts(study.configure(**config | {"results": "results"}))
     assert server.take_count() == 0
+    assert (tmp_path / "history").is_dir()
     ours, published = (
         sorted((folder / "model_ratings.csv").read_text("utf-8").splitlines())
         for folder in (tmp_path / "results", experiment / "expected")

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections import deque
+from contextlib import chdir, nullcontext
 from pathlib import Path
 
 from intercoder import console, workers
@@ -32,7 +33,7 @@ _LINES_KEPT = 60
 def preview(config: Config, workdir: Path, *, is_rehearsal: bool = False) -> None:
     from intercoder.steps.dry_run import dry_run
 
-    with scratch_stage() as stage:
+    with chdir(workdir) if workdir.is_dir() else nullcontext(), scratch_stage() as stage:
         plan = prepare(config, stage, is_rehearsal=is_rehearsal)
         results = Layout(workdir / config.results, config.run_folders)
         plan.warn()

@@ -36,7 +36,7 @@ class Experiment:
         return [log.absolute() for folder in folders if (log := folder / LOG).is_file()]
 
     def config(self) -> dict[str, Any]:
-        """A config with absolute paths, to be run inside the output folder."""
+        """A config to be run inside the output folder."""
         if self.folder and not self.folder.is_dir():
             raise UserError(f"{self.folder}: no such folder. Correct --experiment-dir.")
         schema = self.prompt_schema or self._one(
@@ -48,7 +48,7 @@ class Experiment:
         run = read_prompt_schema(schema).run_settings() | {"template": str(schema.absolute())}
         folder = (self.folder or Path()).absolute()
         # With a cache and an output folder elsewhere, nothing is written in the experiment.
-        home = self.output if self.cache_dir else folder
+        home = Path() if self.cache_dir else folder
         return {
             "texts": str(texts.absolute()),
             "text_count": self.text_count,
