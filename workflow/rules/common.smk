@@ -102,6 +102,13 @@ def of_shards(path, given=None):
     return files
 
 
+def shares_a_budget(run):
+    """Whether another job could spend the same `max_cost` while this run's batches wait."""
+    has_side_jobs = SETTINGS["audit_codebook"] and SETTINGS["robustness"]
+    has_own_limit = SETTINGS["runs"][run]["max_cost"] is not None
+    return SETTINGS["max_cost"] is not None or bool(has_side_jobs and has_own_limit)
+
+
 def shard_label(wildcards):
     shards = list(shards_of(wildcards))
     number, count = shards.index(wildcards.shard) + 1, len(shards)
