@@ -198,6 +198,32 @@ def test_a_summary_under_an_unknown_name_is_named(foot):
     assert "row 14: its figures" in read(" / ".join(["id,A,B", *rows, foot]), [SIZE], None)[1]
 
 
+@pytest.mark.parametrize("header", ["id,tone,anna,ben", "id,tone,tone_anna,tone_ben"])
+def test_coders_beside_a_final_code_are_asked_about(header):
+    lines = " / ".join([header, *(f"{n}" + f",{TONE['options'][n % 3]}" * 3 for n in range(9))])
+    assert "coders: [anna, ben]" in read(lines, texts=None)[1]
+    for told, coders in (
+        ({"coders": ["anna", "ben"]}, ["anna", "ben"]),
+        ({"layout": "wide"}, ["x"]),
+    ):
+        ratings, errors, _ = read(lines, texts=None, rating_files=told)
+        assert (list(ratings.coders), errors) == (coders, "")
+
+
+def test_row_numbers_are_ids_only_where_the_rows_are_all_the_texts():
+    lines = ",tone / 1,neg / 2,pos / 3,pos"
+    assert "counts the rows" in read(lines, texts=list("1234"))[1]
+    assert "counts the rows" in read(lines, texts=list("321"))[1]
+    assert read(lines, texts=list("123"))[1] == ""
+
+
+def test_an_empty_row_among_the_answers_to_a_tables_only_question():
+    lines = "id,codes / a,cost / b, / c,nature / d,"
+    assert "Does no option apply" in read(lines, [CODES], None)[1]
+    ratings, _, _ = read(lines, [CODES], None, empty_choice="none")
+    assert ratings.answers["codes", "x"] == {"a": ("cost",), "b": (), "c": ("nature",)}
+
+
 def test_a_total_row_is_no_practice_unit(tmp_path):
     Path("practice.csv").write_text("text,size\nThe ferry is late.,2\nFares rise.,3\nTotal,5\n")
     known = Known(Codebook(questions=[SIZE]), TextIds([]), Config(codebook="c", sample=tmp_path))

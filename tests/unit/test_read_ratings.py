@@ -137,11 +137,12 @@ def test_the_manuals_examples():
     Path("c.csv").write_text(table)
     codebook, short = (read_codebook(Path(name), []) for name in ("c.yaml", "c.csv"))
     assert short.by_id["jobs"].ask_if == codebook.by_id["jobs"].ask_if
-    assert len(layouts) == 11
+    assert len(layouts) == 12
     expected = {"topic": {"a.txt": "economy"}, "voices": {"a.txt": ("official", "expert")}}
     for lines in layouts:
         ratings, errors, _ = read_lines(lines, texts=["a.txt", "b.txt"], codebook=codebook)
-        first = {question: {"a.txt": given["a.txt"]} for question, given in of(ratings).items()}
+        own = of(ratings) or of(ratings, "vote 1")
+        first = {question: {"a.txt": given["a.txt"]} for question, given in own.items()}
         assert errors == ""
         assert first == {question: expected[question] for question in first or expected}
 

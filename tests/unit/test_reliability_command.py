@@ -136,6 +136,9 @@ def test_several_codes_in_a_cell(alphas):
         ("id,username,tone / 1,a,x / 1,b,y / 2,a,x / 2,b,x", "`--coder-column username`"),
         ("id,u,v / a,100,0 / b,33,67 / c,0,100 / d,67,33", "seem to hold percentages"),
         ("A,B / 1,2 / 2,2 / 3,3 / 1,1 / 7,8", "row 6: it holds the sums"),
+        (" / ".join(["0,0,0,0 / 0,0,1,1 / 1,1,0,0 / 1,1,1,1"] * 3), "agree in pairs only"),
+        ("id,u,v / a,x,3" + " / b,1,2 / c,0,3 / d,2,1 / e,3,0" * 3, '"x" under "u" is no number'),
+        ("id,coder,tone", "no rows below it"),
         ("1 / 2", "no table with two or more columns"),
     ],
 )

@@ -11,7 +11,7 @@ from intercoder.study.codebook import Question
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_grid import Block, Grid, not_in_codebook
 from intercoder.study.rating_headings import QUESTION_COLUMNS
-from intercoder.study.rating_ids import find_ids, in_column
+from intercoder.study.rating_ids import RowNumbers, find_ids, in_column
 from intercoder.study.rating_layouts import Entry, Known, Reading, Sure, refusal
 from intercoder.study.rating_roles import is_id_heading
 from intercoder.study.total_rows import TotalRows, report_totals
@@ -94,7 +94,11 @@ def _one_header(upper: Row, lower: Row, blocks: list[Block]) -> Row:
 
 def _grid(frame: Frame, id_column: int, blocks: list[Block], strangers: dict[int, str]) -> Grid:
     answers = [column for block in blocks for column in block.columns]
-    ids = find_ids(frame, answers) or in_column(frame, id_column)
+    try:
+        ids = find_ids(frame, answers) or in_column(frame, id_column)
+    except RowNumbers:
+        # In this format the ids have no heading.
+        ids = in_column(frame, id_column)
     left_out = {
         frame.heading(column): not_in_codebook(guess)
         for column, guess in strangers.items()

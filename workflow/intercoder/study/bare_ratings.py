@@ -12,7 +12,7 @@ from intercoder.formats.names import did_you_mean, fold, fold_header, some_of, t
 from intercoder.formats.tables import Row, Table, read_tables
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.coder_ratings import without_header
-from intercoder.study.column_evidence import are_dates, is_prose, number_in
+from intercoder.study.column_evidence import agree, agreement, are_dates, is_prose, number_in
 from intercoder.study.config import Config
 from intercoder.study.rating_choice import COMPANIONS, surest
 from intercoder.study.rating_columns import (
@@ -83,6 +83,8 @@ class BareFile(NamedTuple):
             for table, _ in found:
                 next(table.rows(), None)  # Raises if the file is broken from its start.
             raise UserError(f"{self.path}: found no table with two or more columns.")
+        if not any(frame.sample for frame in frames):
+            raise UserError(f"{self.path}: it has a header, and no rows below it.")
         if (wanted := self.config.coder_column) and all(
             one.header.column_named([wanted]) is None for one in frames
         ):
@@ -162,6 +164,7 @@ class BareFile(NamedTuple):
             yield _Part([table], questions, self.told)
         else:
             columns = _coder_columns(frame, problems)
+            groups = self._grouped(frame, columns, problems)
             may_ask = not (self.told.coders or self.in_pairs) and frame.sample[len(columns) - 1 :]
             if may_ask and (unsure := confirm_coders(frame, columns)):
                 problems.warn(table, unsure)
@@ -170,7 +173,6 @@ class BareFile(NamedTuple):
                 told = self.told.model_copy(update={"coders": list(map(frame.heading, columns))})
                 yield _Part([table], self._questions_in(frame, asked), told)
                 return
-            groups = self._grouped(frame, columns, problems)
             for number, group in enumerate(groups, 1):
                 names = list(map(frame.heading, group))
                 name = own_name if len(groups) == 1 else f"{own_name} {number} ({', '.join(names)})"
@@ -223,21 +225,28 @@ class BareFile(NamedTuple):
 
     def _grouped(self, frame: Frame, columns: list[int], problems: Problems) -> list[list[int]]:
         if not self.in_pairs:
-            if (
-                not frame.has_header
-                and not self.told.coders
-                and columns[3:]
-                and not len(columns) % 2
-            ):
-                problems.warn(
-                    frame.table,
-                    f"read as {len(columns)} coders of one question. If each two columns are one "
-                    "question, as for ReCal2, add `--pairs`.",
-                )
+            if not self.told.coders and columns[3:] and not len(columns) % 2:
+                _ask_about_pairs(frame, columns, problems)
             return [columns]
         if len(columns) % 2:
             raise UserError(f"{frame.table}: `--pairs` needs an even number of coders' columns.")
         return [columns[at : at + 2] for at in range(0, len(columns), 2)]
+
+
+def _ask_about_pairs(frame: Frame, columns: list[int], problems: Problems) -> None:
+    """ReCal2 has two coders' columns for one question, then two for the next."""
+    cells = list(map(frame.folded, columns))
+    within, across = list[bool](), list[bool]()
+    for (at, first), (other, second) in itertools.combinations(enumerate(cells[:40]), 2):
+        (within if at // 2 == other // 2 else across).append(agree(agreement(first, second)))
+    advice = "If each two columns are one question, as for ReCal2, add `--pairs`."
+    if 2 * sum(within) > len(within) and 4 * sum(across) < len(across):
+        raise UserError(
+            f"{frame.table}: its columns agree in pairs only. {advice} If all are coders of one "
+            "question, name them with `--coders`."
+        )
+    if not frame.has_header and 2 * sum(across) <= len(across):
+        problems.warn(frame.table, f"read as {len(columns)} coders of one question. {advice}")
 
 
 def _refuse_if_turned(frame: Frame, columns: Sequence[int]) -> None:
@@ -290,7 +299,11 @@ def _coder_columns(frame: Frame, problems: Problems) -> list[int]:
 
     def is_like_another(column: int) -> bool:
         if all(map(_is_number, values[column])):
-            return any(all(map(_is_number, values[at])) for at in free if at != column)
+            return any(
+                2 * sum(map(_is_number, values[at])) > len(values[at])
+                for at in free
+                if at != column
+            )
         return any(values[column] & values[at] for at in free if at != column)
 
     are_named = all(
@@ -336,14 +349,14 @@ def _questions_beside_coders(frame: Frame) -> list[str]:
         if all(name.isdecimal() or CODER_WORD.fullmatch(fold(name)) for name in coders):
             return list(questions)
 
-    def agreement(side: dict[str, list[int]]) -> float:
+    def likeness(side: dict[str, list[int]]) -> float:
         """The columns of one question hold the same kind of answers."""
         pairs = [pair for one in side.values() for pair in itertools.combinations(one, 2)]
         sets = [(_values(frame, a), _values(frame, b)) for a, b in pairs]
         return sum(len(a & b) / max(1, len(a | b)) for a, b in sets) / len(sets)
 
-    less, more = sorted(sides, key=agreement)
-    if agreement(more) - agreement(less) < 0.25:
+    less, more = sorted(sides, key=likeness)
+    if likeness(more) - likeness(less) < 0.25:
         raise UserError(
             f"{frame.table}: are the questions {some_of(sides[0])} or {some_of(sides[1])}? Name "
             "them with `--question`."

@@ -17,9 +17,9 @@ Cells = Sequence[str]
 FEWEST_ROWS = 8
 _FLAGS = frozenset(["yes", "no", "true", "false", "ja", "nein", "wahr", "falsch"])
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./])\d\d?\1\d{2,4}.*|\d\d?:\d\d(:\d\d)?")
-# Fair agreement, and how many standard errors make agreement likely or certain.
-_FAIR, _LIKELY_Z, _CERTAIN_Z = 0.4, 1.75, 3.0
-_MOST_COUNTED, _ROWS_TRIED = 40, 12
+# Fair agreement, and rising degrees of evidence, in standard errors.
+_FAIR = 0.4
+_NOTABLE_Z, _LIKELY_Z, _CLEAR_Z, _CERTAIN_Z = 1.5, 1.75, 2.3, 3.0
 _LONGEST_SUMMARY = 12
 
 
@@ -147,17 +147,20 @@ def panel_of(columns: Mapping[int, Cells], sure: Sequence[int], *, is_likely: bo
     coders = list(sure) or (sorted(best) if best and agree(found[best]) else [])
 
     def is_like_them(column: int) -> bool:
+        own = between([column], coders)
+        return own is not None and (agree(own) or own.z >= _CLEAR_Z)
+
+    def is_stray(column: int) -> bool:
         own, theirs = between([column], coders), between(coders, coders)
-        if own is None or theirs is None or own.z >= _CERTAIN_Z:
-            return True
-        if is_likely:
-            return (theirs.strength - own.strength) * math.sqrt(own.rows) < _CERTAIN_Z
-        return agree(own) or own.strength >= 0.8 * max(theirs.strength, _FAIR)
+        if own is None or theirs is None:
+            return False
+        gap = (theirs.strength - own.strength) * math.sqrt(own.rows)
+        return gap >= (_CERTAIN_Z if is_likely else _NOTABLE_Z)
 
     rest = [at for at in columns if coders and at not in coders]
     while joining := list(filter(is_like_them, rest)):
         coders, rest = coders + joining, [at for at in rest if at not in joining]
-    return Panel(coders if found else [], rest)
+    return Panel(coders, list(filter(is_stray, rest)))
 
 
 def _besides(column: int, columns: Mapping[int, Cells]) -> list[Cells]:
@@ -268,46 +271,6 @@ def exclude_each_other(columns: Sequence[Cells]) -> bool:
         if len(one) >= FEWEST_ROWS and (correlation := _correlation(one)) is not None
     ]
     has_zeros = any(number_in(cell) == 0 for one in columns for cell in set(one))
-    return has_zeros and bool(zs) and sum(zs) / math.sqrt(len(zs)) < -2.5
-
-
-def counted_votes(columns: Mapping[int, Cells]) -> list[int]:
-    """Those whose counts add up to the same in every row, or to another column.
-
-    They stand side by side, with at most one other column of numbers between them.
-    """
-    counts = {
-        at: [int(cell or 0) for cell in cells]
-        for at, cells in columns.items()
-        if any(cells) and all(cell.isdecimal() and len(cell) < 10 for cell in cells if cell)
-    }
-    if not 2 <= len(counts) <= _MOST_COUNTED * 5:
-        return []
-    # A column that is the same in every row is their total, or nothing to go by.
-    order = [at for at, one in counts.items() if len(set(one)) > 1 or not one[0]]
-    totals = {tuple(one[:_ROWS_TRIED]): at for at, one in counts.items()}
-    runs = [order]
-    if len(order) <= _MOST_COUNTED and len(next(iter(counts.values()))) >= FEWEST_ROWS - 2:
-        whole = [order[a:b] for a, b in itertools.combinations(range(len(order) + 1), 2)]
-        runs = whole + [run[:at] + run[at + 1 :] for run in whole for at in range(1, len(run) - 1)]
-    for run in sorted(runs, key=len, reverse=True):
-        first = tuple(map(sum, zip(*(counts[at][:_ROWS_TRIED] for at in run), strict=True)))
-        total = totals.get(first)
-        if run[1:] and (len(set(first) - {0}) == 1 or total not in (None, *run)):
-            rows = list(zip(*(counts[at] for at in run), strict=True))
-            if _are_votes(rows, None if total is None or total in run else counts[total]):
-                return run
-    return []
-
-
-def _are_votes(rows: Sequence[Sequence[int]], totals: Sequence[int] | None) -> bool:
-    sums = list(map(sum, rows))
-    cells = {cell for row in rows for cell in row}
-    voted = [row for row in rows if any(row)]
-    if len(voted) < 4 or 0 not in cells or max(cells) < 2 or len(set(map(tuple, voted))) < 2:
-        return False
-    if len(set(sums) - {0}) == 1 and len(voted) >= 0.9 * len(rows):
-        return True
-    # Coders' answers rise and fall together, so that their sum varies more than they do.
-    apart = sum(map(statistics.pvariance, zip(*rows, strict=True)))
-    return sums == totals and statistics.pvariance(sums) < apart
+    are_ticks = all(set(one) <= {"", "0", "1"} for one in columns)
+    bound = _CERTAIN_Z if are_ticks else _LIKELY_Z
+    return has_zeros and bool(zs) and sum(zs) / math.sqrt(len(zs)) < -bound

@@ -7,6 +7,7 @@ from intercoder.formats.names import excerpt, fold
 from intercoder.formats.tables import Table, read_tables
 from intercoder.study.rating_frame import SAMPLE_ROWS
 from intercoder.study.rating_layouts import (
+    CODERS,
     IN_WORDS,
     FileLayout,
     Known,
@@ -71,6 +72,8 @@ def surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
         readings.append(reading)
     if not readings:
         return None
+    if known.told(table).coders and _has_told_coders(table, known):
+        readings = [one for one in readings if one.name == CODERS] or readings
     best = max(readings, key=lambda one: one.sure)
     names = list(dict.fromkeys(one.name for one in readings if one.sure == best.sure))
     if len(names) == 1:
@@ -83,6 +86,14 @@ def surest(table: Table, layouts: Layouts, known: Known) -> Reading | None:
         f"{', or '.join(IN_WORDS.get(name, name) for name in names)}? Say which with "
         f"{known.setting(table, *(f'layout: {name}' for name in names))}.",
     )
+
+
+def _has_told_coders(table: Table, known: Known) -> bool:
+    """An entry without `file` is for other tables too."""
+    cells = [cell for row in table.head(3) for cell in row.cells]
+    parts = filter(None, map(known.headings.with_coder, cells))
+    names = {*map(fold, cells), *(fold(one.coder) for one in parts)}
+    return names >= set(map(fold, known.told(table).coders))
 
 
 def _nothing_found(file: Path, tables: list[Table], known: Known) -> UserError:

@@ -6,15 +6,16 @@ A heading suggests a role, and the cells must bear it out. Where two roles fit, 
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from intercoder.errors import UserError
 from intercoder.formats.names import fold, fold_header, some_of
 from intercoder.study import column_evidence as evidence
 from intercoder.study.rating_frame import Frame
 from intercoder.study.rating_ids import named_id_column
-from intercoder.study.rating_layouts import CODERS, VOTES
+from intercoder.study.rating_layouts import CODERS, OPTIONS, VOTES
 from intercoder.study.rating_roles import Role, is_id_heading, may_name_coders, role_of
+from intercoder.study.vote_sums import counted_votes
 
 _MOST_COMPARED = 30
 _MOST_CATEGORIES = 12
@@ -68,13 +69,17 @@ def confirm_coders(
         raise _is_it_a_coder(frame, everyone, overlooked, "agree with")
     if panel.strays:
         raise _is_it_a_coder(frame, coders, panel.strays, "are unlike")
-    if panel.coders or is_likely or len(sure) == len(columns) or not columns[2:]:
+    if len(panel.coders) == len(cells) or is_likely or not columns[2:]:
         return ""
-    say = frame.known.setting(frame.table, f"coders: [{', '.join(coders.values())}]")
+    say = frame.known.setting(frame.table, _naming(coders.values()))
     return (
-        f"{some_of(coders.values())} count as coders, though they agree too little or too seldom "
-        f"for that to be checked. Confirm or correct it with {say}."
+        f"{some_of(coders.values())} count as coders, though they agree too little, or in too few "
+        f"rows, to show it. Confirm or correct it with {say}."
     )
+
+
+def _naming(coders: Iterable[str]) -> str:
+    return f"coders: [{', '.join(coders)}]"
 
 
 def _overlooked(frame: Frame, coders: Sequence[int]) -> list[int]:
@@ -101,12 +106,9 @@ def _series(names: dict[int, str]) -> list[int]:
 
 
 def _is_it_a_coder(frame: Frame, names: dict[int, str], doubtful: list[int], how: str) -> UserError:
-    def say(columns: Collection[int]) -> str:
-        return f"coders: [{', '.join(map(names.__getitem__, columns))}]"
-
     rest = [at for at in names if at not in doubtful]
     asked = some_of(map(frame.heading, doubtful))
-    choices = [say(rest), say(names)] if rest[1:] else [say(names)]
+    choices = [_naming(names[at] for at in rest)] * bool(rest[1:]) + [_naming(names.values())]
     return UserError(
         f"{frame.table}: {'are' if doubtful[1:] else 'is'} {asked} "
         f"{'coders' if doubtful[1:] else 'a coder'}? The cells {how} those under "
@@ -120,17 +122,19 @@ def refuse_row_per_rating(frame: Frame, columns: Sequence[int]) -> None:
     pairs = itertools.combinations(map(frame.folded, columns[:_MOST_COMPARED]), 2)
     do_agree = any(evidence.agree(evidence.agreement(*pair)) for pair in pairs)
     are_named = len(columns) > 1 and all(role_of(frame.heading(at)) == Role.CODER for at in columns)
-    for texts, names in () if are_named else _crossed(frame):
+    is_series = bool(_series({at: frame.heading(at) for at in columns}))
+    ids = [] if (named := named_id_column(frame)) is None else frame.folded(named)
+    if are_named or (do_agree and ids and len(set(ids)) == len(ids)):
+        return
+    for texts, names in _crossed(frame):
         heading = frame.heading(names)
-        if may_name_coders(heading) or not (
-            do_agree or _series({at: frame.heading(at) for at in columns})
-        ):
-            otherwise = f"coders: [{', '.join(map(frame.heading, columns))}]"
+        if may_name_coders(heading) or not (do_agree or is_series):
+            say = frame.known.key(f"coder_column: {heading}")
+            otherwise = frame.known.setting(frame.table, _naming(map(frame.heading, columns)))
             raise UserError(
                 f'{frame.table}: does "{heading}" name the coders? It tells apart the rows that '
-                f'are the same under "{frame.heading(texts)}". If so, set '
-                f"{frame.known.key(f'coder_column: {heading}')}."
-                + f" If the columns are coders, set {frame.known.setting(frame.table, otherwise)}."
+                f'are the same under "{frame.heading(texts)}". If so, set {say}.'
+                + f" If the columns are coders, set {otherwise}."
                 * bool(columns[1:])
             )
 
@@ -157,6 +161,27 @@ def _crossed(frame: Frame) -> Iterator[tuple[int, int]]:
         pairs = set(zip(frame.folded(texts), frame.folded(names), strict=True))
         if (is_id or is_first) and len(pairs) >= (rows if rows < 20 else 0.98 * rows):
             yield texts, names
+
+
+def refuse_coders_beside(frame: Frame, answers: Collection[int], unread: Collection[int]) -> None:
+    """Beside a question's column, which then holds the final code, may stand the coders' own."""
+    if frame.coder is not None or frame.told.layout:
+        return
+    others = [at for at in unread if role_of(frame.heading(at)) in (Role.UNKNOWN, Role.CODER)]
+    for column in answers if others[1:] else ():
+        alike = [at for at in others if evidence.are_alike(frame.folded(at), frame.folded(column))]
+        if alike[1:]:
+            parts = (frame.headings.with_coder(frame.heading(at)) for at in alike)
+            names = [
+                part.coder if part else frame.heading(at)
+                for at, part in zip(alike, parts, strict=True)
+            ]
+            say = frame.known.setting(frame.table, _naming(names), f"layout: {OPTIONS}")
+            raise UserError(
+                f"{frame.table}: are {some_of(map(frame.heading, alike))} the coders, or does "
+                f'only "{frame.heading(column)}" count? They hold much the same answers. Say '
+                f"which with {say}."
+            )
 
 
 def names_rows(frame: Frame, column: int) -> bool:
@@ -194,7 +219,7 @@ def vote_columns(frame: Frame) -> list[int]:
         for at in frame.columns
         if at not in taken and role_of(frame.heading(at)) != Role.CODER
     }
-    return evidence.counted_votes(cells)
+    return counted_votes(cells)
 
 
 def may_be_coded(frame: Frame, column: int) -> bool:

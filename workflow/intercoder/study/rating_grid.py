@@ -131,6 +131,12 @@ class Grid:
         begun: dict[str, set[int]] = {block.coder: set() for block in self.blocks}
         for block in self.blocks:
             begun[block.coder].update(row.number for row in rows if block.is_answered(row, known))
+        if (
+            len(self.blocks) == 1
+            and takes_several(self.blocks[0].question)
+            and self.empty_choice == known.config.empty_choice
+        ):
+            begun[self.blocks[0].coder] |= self._passed_over(self.blocks[0], rows)
         blank = len(rows) - len(set[int]().union(*begun.values()))
         if 0 < blank < len(rows):
             number = count_of(blank, "row")
@@ -144,6 +150,17 @@ class Grid:
                 entry := frame.entry(row, self.ids.of(row), "", [], "", row.cell(frame.notes))
             ).note:
                 yield entry
+
+    def _passed_over(self, block: Block, rows: list[Row]) -> set[int]:
+        """Where a table has one question, only later answers show that an empty row was seen."""
+        coder = self.frame.coder
+        last = {row.cell(coder): row.number for row in rows if block.is_filled(row)}
+        empty = [
+            row
+            for row in rows
+            if row.number < last.get(row.cell(coder), 0) and not block.is_filled(row)
+        ]
+        return self._meaning_none(block, rows, empty)
 
     def _answers(
         self, block: Block, rows: list[Row], begun: set[int], problems: Problems

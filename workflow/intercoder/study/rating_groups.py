@@ -32,7 +32,7 @@ class Group(NamedTuple):
 
 
 def groups_in(frame: Frame) -> list[Group]:
-    plain = {frame.headings.get(cell) for cell in frame.header.cells}
+    plain = set() if frame.told.coders else set(map(frame.headings.get, frame.header.cells))
     labels: dict[Column, dict[int, str]] = defaultdict(dict)
     for column in frame.columns:
         found = frame.headings.with_coder(frame.heading(column))

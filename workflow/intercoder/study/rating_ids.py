@@ -7,12 +7,16 @@ from functools import cached_property
 
 from intercoder.errors import UserError, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold_header, plain_id, tidy
-from intercoder.formats.tables import Row
+from intercoder.formats.tables import HEAD_ROWS, Row
 from intercoder.study.column_evidence import are_dates, is_prose
-from intercoder.study.rating_frame import Frame
+from intercoder.study.rating_frame import SAMPLE_ROWS, Frame
 from intercoder.study.rating_roles import is_id_heading, is_row_number_heading, may_name_coders
 
 _NEARLY_ALL = 0.9
+
+
+class RowNumbers(UserError):
+    """All that could be the ids may only count the rows."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ def find_ids(
             chosen = _matching_the_corpus(frame, filled)
         if isinstance(chosen, _Candidate):
             chosen = _unless_metadata(chosen, filled)
+            _refuse_renumbered(chosen)
     return chosen.ids(candidates) if isinstance(chosen, _Candidate) else chosen
 
 
@@ -247,6 +252,22 @@ def _unless_metadata(chosen: _Candidate, candidates: Sequence[_Candidate]) -> _C
         f"texts take their ids from there too. If it is a text's id as it stands, set "
         f"{frame.known.setting(frame.table, key)}."
     )
+
+
+def _refuse_renumbered(chosen: _Candidate) -> None:
+    """R and pandas number a sample's rows anew, so 1, 2, 3 are the first texts only by luck."""
+    frame, ids = chosen.frame, chosen.frame.known.texts.ids
+    if not (chosen.is_row_numbers and chosen.counts_up and chosen.values[2:] and chosen.matched):
+        return
+    is_whole = len(chosen.values) >= min(len(ids), SAMPLE_ROWS - HEAD_ROWS)
+    if chosen.values[0] in ("0", "1") and not (
+        is_whole and ids[: len(chosen.values)] == chosen.values
+    ):
+        raise RowNumbers(
+            f"{frame.table}: {in_column(frame, chosen.column).name} counts the rows. If those "
+            'numbers are the texts\' ids too, head it "text_id". If not, add a column with the ids '
+            "or the texts' words."
+        )
 
 
 def _unless_per_row(named: _Candidate, candidates: Sequence[_Candidate]) -> _Candidate:

@@ -1,5 +1,7 @@
 """The interface of a layout: what it is told, and what it reads a file of ratings into."""
 
+import json
+import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -183,15 +185,28 @@ class Known:
 
     def key(self, choice: str) -> str:
         """As `setting`, for a key that stands in the config by itself."""
-        return _as_flags(choice) if self.is_told_by_flags else f"`{choice}`"
+        return _as_flags(choice) if self.is_told_by_flags else f"`{_as_yaml(choice)}`"
 
     def setting(self, table: Table, *choices: str) -> str:
         """The words with which a message names what decides. Each choice is `key: value`."""
         if self.is_told_by_flags:
             return _as_flags(*choices)
         sheet = f', sheet: "{table.sheet}"' if table.sheet else ""
-        others = "".join(f" (or `{choice}`)" for choice in choices[1:])
-        return f'`rating_files: [{{file: "{table.path.as_posix()}"{sheet}, {choices[0]}}}]`{others}'
+        others = "".join(f" (or `{_as_yaml(choice)}`)" for choice in choices[1:])
+        entry = f'file: "{table.path.as_posix()}"{sheet}, {_as_yaml(choices[0])}'
+        return f"`rating_files: [{{{entry}}}]`{others}"
+
+
+def _as_yaml(choice: str) -> str:
+    """A heading may hold marks that mean something in a config."""
+    key, value = choice.split(": ", 1)
+
+    def quoted(name: str) -> str:
+        return name if re.fullmatch(r"\w[\w .-]*", name) else json.dumps(name, ensure_ascii=False)
+
+    if key == "coders":
+        return f"{key}: [{', '.join(map(quoted, value[1:-1].split(', ')))}]"
+    return f"{key}: {quoted(value)}"
 
 
 def _as_flags(*choices: str) -> str:

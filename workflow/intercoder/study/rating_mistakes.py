@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,10 +37,13 @@ class Mistakes:
         if question and len(cause.cells) < 10:
             cause.cells[excerpt(cell)] = None
 
-    def report(self, problems: Problems) -> None:
+    def report(self, understood: Container[str], problems: Problems) -> None:
+        """Only a question that has other, `understood` answers can do without some."""
         for key, cause in self._causes.items():
             others = list(filter(None, cause.cells))[1:]
             message = cause.message + f" Other such cells hold {some_of(others)}." * bool(others)
+            if "has no option" in cause.message and key[0] in understood and not key[-1]:
+                message += " Correct the cells or the codebook, or set `unknown_options: drop`."
             for table, row in cause.places:
                 problems.error(table, message, row, cause=key)
 

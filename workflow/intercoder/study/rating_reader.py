@@ -52,7 +52,7 @@ def read_ratings(
         if len(own) == len(sources) and not _may_be_sealed(own, layouts, known):
             report_unread(own, as_rated, problems)
         tallies += own
-    reader.mistakes.report(problems)
+    reader.mistakes.report({one for tally in tallies for one in tally.understood}, problems)
     reader.joins.report(problems)
 
     def warn(line: str) -> None:

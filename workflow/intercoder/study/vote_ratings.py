@@ -15,6 +15,7 @@ from intercoder.study.rating_layouts import VOTES, Entry, Known, Reading, Sure, 
 from intercoder.study.rating_question import about
 from intercoder.study.rating_roles import VOTE, Role, role_of
 from intercoder.study.total_rows import is_total_label
+from intercoder.study.vote_sums import count_in, holds_counts
 
 MOST_VOTES = 1000
 
@@ -54,7 +55,7 @@ def _without_codebook(table: Table, heads: list[Row], known: Known) -> Reading |
         or [
             at
             for at in frame.columns
-            if frame.heading(at) and frame.filled(at) and _holds_counts(frame, at)
+            if frame.heading(at) and frame.filled(at) and holds_counts(frame.folded(at))
             if role_of(frame.heading(at)) not in (Role.ID, Role.BOOKKEEPING)
             if not is_total_label(frame.heading(at)) and not names_rows(frame, at)
         ]
@@ -74,24 +75,18 @@ def _columns(frame: Frame, question: Question) -> dict[int, str]:
             named[column] = option
     if len(named) < 2 or frame.coder is not None or not frame.sample:
         return {}
-    if not all(_holds_counts(frame, at) for at in named):
+    if not all(holds_counts(frame.folded(at)) for at in named):
         return {}
     if len(named.keys() & (summed := vote_columns(frame))) > 1:
         return {at: named.get(at, frame.heading(at)) for at in sorted({*summed, *named})}
     # `1, 2, 3` and `A, B, C` may as well be coders.
     are_words = all(len(one) > 1 and not one.isdecimal() for one in named.values())
     rows = [
-        [int(one) for one in row if one.isdecimal()]
-        for row in zip(*map(frame.folded, named), strict=True)
+        [count_in(one) or 0 for one in row] for row in zip(*map(frame.folded, named), strict=True)
     ]
     # A stray 2 among ticks does not make them counts.
     are_several = 4 * sum(max(row, default=0) > 1 for row in rows) > max(4, sum(map(any, rows)))
     return named if frame.told.layout == VOTES or (are_words and are_several) else {}
-
-
-def _holds_counts(frame: Frame, column: int) -> bool:
-    cells = list(filter(None, frame.folded(column)))
-    return sum(one.isdecimal() and len(one) < 10 for one in cells) >= 0.9 * len(cells)
 
 
 def _settled(frame: Frame, found: dict[str, dict[int, str]]) -> dict[str, dict[int, str]]:
@@ -145,14 +140,13 @@ def _votes(frame: Frame, row: Row, options: dict[int, str]) -> list[str]:
     votes: list[str] = []
     for column, option in options.items():
         cell = "" if frame.known.is_missing(row.cell(column)) else fold(row.cell(column))
-        is_count = cell.isdecimal() and len(cell) < 10 and len(votes) + int(cell) <= MOST_VOTES
-        if cell and not is_count:
+        if (count := count_in(cell)) is None or len(votes) + count > MOST_VOTES:
             raise UserError(
                 f'{place(frame.table, row.number)}: "{excerpt(cell)}" under '
                 f'"{frame.heading(column)}" is no number of coders. A text can have up to '
                 f"{MOST_VOTES:,}."
             )
-        votes += [option] * int(cell or 0)
+        votes += [option] * count
     return votes
 
 

@@ -6,6 +6,7 @@ from intercoder.errors import UserError
 from intercoder.formats.names import did_you_mean, fold, fold_header
 from intercoder.formats.tables import Table
 from intercoder.study.long_ratings import names_questions
+from intercoder.study.rating_columns import refuse_coders_beside
 from intercoder.study.rating_frame import Frame, is_answer, is_cut_wrongly
 from intercoder.study.rating_grid import Block, Grid, not_in_codebook
 from intercoder.study.rating_groups import HALF, groups_in, numbered_runs, slots_or_coders
@@ -42,6 +43,8 @@ def _first_reading(table: Table, known: Known, name: str) -> Reading | None:
                 continue
             if ids := find_ids(frame, columns.answers):
                 left_out = dict(left_out_of(frame, ids.column, columns.blocks.values()))
+                unread = [at for at in frame.columns if frame.heading(at) in left_out]
+                refuse_coders_beside(frame, columns.answers, unread)
                 blocks, empty_choice = list(columns.blocks.values()), known.config.empty_choice
                 grid = Grid(frame, ids, blocks, left_out, empty_choice, columns.remarks)
                 return grid.reading(name, columns.sure)
