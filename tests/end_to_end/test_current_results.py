@@ -110,11 +110,12 @@ class Mishaps:
 
     def do_delete_folder(self):
         folders = [self.results / name for name in (".work", "m", "plots", "logs")]
-        shutil.rmtree(self.dice.choice([*folders, self.study.folder / ".snakemake"]), True)
+        folders += [self.study.folder / name for name in (".snakemake", ".snakemake/metadata")]
+        shutil.rmtree(self.dice.choice(folders), ignore_errors=True)
 
     def do_overwrite(self):
         path = self.any_result()
-        # With no record left, nothing tells an edit of a log or of an intermediate file.
+        # With `.work` deleted, nothing may tell an edit of a log or of an intermediate file.
         is_disposable = {".work", "logs"} & set(path.parts)
         if path.exists() and not is_disposable:
             before = path.stat()

@@ -46,6 +46,7 @@ class Command:
         params = SimpleNamespace(uses={script: ""}, results=RESULTS)
         declared = {"input": reads, "output": [output], "log": [log], "wildcards": {}}
         job = Job(SimpleNamespace(**declared, params=params, config={"plan": self.plan.path}))
+        write_text(Path(".snakemake/metadata", script), "")
         with job.on_record():
             job.log("started")
             if fails:
@@ -88,6 +89,13 @@ def test_only_the_job_of_a_changed_result_runs_again():
     assert reopened(first) == {"text"}
     (PLOTS / "plot.svg").unlink()
     assert reopened(first) == {"text", "plots"}
+
+
+def test_every_job_runs_again_if_snakemake_has_lost_its_records():
+    first = Command().run()
+    shutil.rmtree(".snakemake/metadata")
+    assert reopened(first) == {"table", "text", "plots"}
+    assert (Command().run().notes, contents()) == ("", OURS)
 
 
 def test_a_result_is_behind_once_its_input_was_rewritten():

@@ -38,7 +38,7 @@ class Review:
         present = {name for name in names - self._released if os.path.lexists(self._results / name)}
 
         # Written from another folder, by an earlier release, or by nobody's job.
-        self._foreign = present - own.keys()
+        self._foreign = present - own.keys() if _snakemake_remembers() else present
         known = [own[name] for name in present - self._foreign]
         with ThreadPoolExecutor() as threads:
             verdicts = zip(known, threads.map(self._ledgers.is_as_written, known), strict=True)
@@ -144,6 +144,12 @@ def is_our_result(file: Path) -> bool:
 def _texts_studied(plan: Plan) -> int:
     limit, count = plan.study["config"]["text_count"], plan.study["text_count"]
     return 0 if plan.is_rehearsal else int(min(limit or count, count))
+
+
+def _snakemake_remembers() -> bool:
+    """Without its record of a job, no turn can make that job run again."""
+    folder = Path(".snakemake")
+    return any(folder.glob("metadata/*")) or (folder / "metadata.db").exists()
 
 
 def _saved_turns(layout: Layout) -> dict[str, str]:
