@@ -337,6 +337,8 @@ def test_ids_with_a_few_repeats_are_reported_as_that():
         (CODES, "id,frame,codes / a,1,1 / b,0,2", "keep"),
         (CODES, "id,frame,codes_cost,codes_safety,codes_nature / a,1,si,,", "drop"),
         (TONE, "id,frame,tonne / a,1,neg", "error"),
+        (TONE, "id,frame,sentiment / a,1,neg / b,0,pos", "error"),
+        (TONE, "id,frame,Tone [valence] / a,1,1", "error"),
         (TONE, "id,question,answer / a,frame,1 / a,tonne,neg", "error"),
         (
             TONE | {"ask_if": {"question": "frame", "answer": "1"}},

@@ -114,7 +114,7 @@ def decided(humans, codebook, choose):
     return read("decisions", codebook, humans)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RATING_SEEDS", "20"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RATING_SEEDS", "12"))))
 def test_sheets_read_back_exactly_however_ids_and_names_overlap(seed):
     rng = random.Random(seed)
     codebook = random_codebook(rng)

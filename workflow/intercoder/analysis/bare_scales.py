@@ -9,10 +9,11 @@ from intercoder.analysis.codings import Codings
 from intercoder.analysis.frames import UNIT, codings_from_frame
 from intercoder.errors import UserError
 from intercoder.formats.documents import validate
-from intercoder.formats.names import excerpt, fold, parse_number, some_of, tidy
+from intercoder.formats.names import excerpt, fold, some_of, tidy
 from intercoder.study.answers import encode_answer
 from intercoder.study.choice_cells import listed_choices
 from intercoder.study.codebook import Codebook
+from intercoder.study.column_evidence import number_in
 from intercoder.study.ratings import Ratings
 
 _MOST_STEPS = 101
@@ -28,7 +29,7 @@ def codings_of(ratings: Ratings, question: str, level: str, order: Sequence[str]
             typed = "|".join(listed) or "none"
         typed = typed.strip().replace("\n", "|")
         key = _category(typed)
-        return spellings.setdefault(key, tidy(typed) if _number(typed) is None else key)
+        return spellings.setdefault(key, tidy(typed) if number_in(typed) is None else key)
 
     rows = [
         (text, coder, question, spelling(encode_answer(answer)))
@@ -65,7 +66,7 @@ def _steps(question: str, values: list[str], order: Sequence[str]) -> list[str]:
         if others := [value for value in values if value not in order]:
             raise UserError(f'--order lacks {some_of(others)}, which "{question}" holds.')
         return list(order)
-    numbers = {value: number for value in values if (number := _number(value)) is not None}
+    numbers = {value: number for value in values if (number := number_in(value)) is not None}
     if len(numbers) < len(values):
         raise UserError(
             f'"{question}" holds the words {some_of(sorted(values))}, whose order is not known. '
@@ -78,15 +79,8 @@ def _steps(question: str, values: list[str], order: Sequence[str]) -> list[str]:
     return sorted(numbers, key=numbers.__getitem__)
 
 
-def _number(typed: str) -> float | None:
-    try:
-        return parse_number(typed)
-    except ValueError:
-        return None
-
-
 def _category(typed: str) -> str:
     """What is left of a cell without the ways of typing it."""
-    if (number := _number(typed)) is None:
+    if (number := number_in(typed)) is None:
         return fold(typed).rstrip(".") or typed
     return f"{number:.0f}" if number.is_integer() else fold(typed).replace(",", ".")

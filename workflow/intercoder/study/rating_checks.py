@@ -1,8 +1,6 @@
 """What can be said about ratings only once a table, a file or all files have been read."""
 
-import difflib
 import itertools
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,13 +8,9 @@ from pathlib import Path
 
 from intercoder.errors import Problems, count_of
 from intercoder.formats.names import did_you_mean, excerpt, fold, may_be_thousands, some_of
-from intercoder.study.codebook import Question
 from intercoder.study.rating_layouts import Known
 from intercoder.study.ratings import FileRead, Ratings
 from intercoder.study.text_ids import looks_converted
-
-# How alike two names are where one is a slip of the pen.
-_SLIP = 0.75
 
 
 @dataclass
@@ -130,67 +124,6 @@ def report_unread(tallies: Sequence[Tally], known: Known, problems: Problems) ->
         return
     for tally in empty:
         problems.warn(tally.read.table, "it holds no ratings yet.")
-
-
-def report_lost(
-    tallies: Sequence[Tally], ratings: Ratings, known: Known, problems: Problems
-) -> None:
-    """A question that has lost all its ratings would pass for one that nobody has coded."""
-    understood = set[str]().union(*(tally.understood for tally in tallies))
-    answered = {question for (question, _), given in ratings.answers.items() if given}
-    policy = known.config.unknown_options
-    for question in known.codebook.questions:
-        losers = [tally for tally in tallies if tally.lost[question.id]]
-        if losers and question.id not in understood and policy != "error":
-            typed = some_of(losers[0].other_options.get(question.id, ()))
-            number = count_of(sum(tally.lost[question.id] for tally in losers), "rating")
-            problems.error(
-                losers[0].read.table,
-                f'"{question.id}" has {number}, and `unknown_options: {policy}` leaves none. '
-                + f"The cells hold {typed}. " * bool(typed)
-                + f"Correct them or the codebook, which has {some_of(question.option_ids)}.",
-            )
-        elif question.id in understood - answered:
-            table = next(one for one in tallies if question.id in one.understood).read.table
-            why = "are ruled out by its `ask_if`" if question.ask_if else "name retired options"
-            # A later round may rightly rule out what an earlier one gave.
-            earlier = (pair for one in ratings.rounds.values() for pair in one.answers.items())
-            if not known.is_gold and not any(
-                key[0] == question.id and given for key, given in earlier
-            ):
-                problems.error(
-                    table, f'all ratings of "{question.id}" {why}. Correct them or the codebook.'
-                )
-        elif question.id not in answered:
-            _refuse_misspelt(question, tallies, known, problems)
-
-
-def _refuse_misspelt(
-    question: Question, tallies: Sequence[Tally], known: Known, problems: Problems
-) -> None:
-    """Its ratings stand under a name that is nearly its own."""
-    own = [fold(question.id), fold(question.name)]
-    for tally in (one for one in tallies if not one.has_errors):
-        for name in [*tally.unread.values(), *tally.other_questions]:
-            headings = known.headings
-            is_other = any(
-                [
-                    headings.get(name),
-                    headings.is_unselected(name),
-                    headings.with_coder(name),
-                    name in known.metadata,
-                ]
-            )
-            is_numbered = re.sub(r"\d+", "", fold(name)) in (re.sub(r"\d+", "", one) for one in own)
-            if not (is_other or is_numbered) and difflib.get_close_matches(
-                fold(name[:200]), own, 1, _SLIP
-            ):
-                problems.error(
-                    tally.read.table,
-                    f'"{question.id}" has no rating, and "{excerpt(name)}" is no question of the '
-                    f'study. If it means "{question.id}", write that. If not, rename it.',
-                    cause=("misspelt", question.id),
-                )
 
 
 def report_across(

@@ -16,11 +16,12 @@ from intercoder.study.answers import Answer, encode_answer
 from intercoder.study.choice_cells import NOT_ASKED_CELL
 from intercoder.study.codebook import Question
 from intercoder.study.placeholders import if_missing
-from intercoder.study.rating_checks import Tally, report_across, report_lost, report_unread
+from intercoder.study.rating_checks import Tally, report_across, report_unread
 from intercoder.study.rating_files import Source, rating_sources
 from intercoder.study.rating_headings import takes_several
 from intercoder.study.rating_joins import Joins
 from intercoder.study.rating_layouts import Doubt, Entry, Known, Layouts
+from intercoder.study.rating_losses import report_lost
 from intercoder.study.rating_mistakes import Clash, Mistakes, report_clashes
 from intercoder.study.rating_rounds import Answers, decide_filters, settle
 from intercoder.study.ratings import FileRead, Note, Ratings, typed_answer
