@@ -19,7 +19,7 @@ from intercoder.steps.ownership import scratch_folder
 from intercoder.study.config import Config, read_config
 from support.server import ChatServer, by_schema, completion, last_message
 from support.study import CODEBOOK, ROOT, Study, read_rows
-from support.workflow import UP_TO_REPORT, code_texts, run_workflow
+from support.workflow import UP_TO_REPORT, code_texts
 
 KEY = "sk-test-0123456789abcdef"
 STATISTICS = ("reliability", "alt_test", "estimates", "confusion", "ranking", "history")
@@ -115,16 +115,21 @@ def test_inputs_from_anywhere_keep_their_names_and_encodings(tmp_path, monkeypat
 
 
 @pytest.mark.parametrize(
-    "name", ["archive_v1.zip", "archive_without_texts_v1.zip", "archive_revision_2.zip"]
+    "name",
+    [
+        *("archive_v1.zip", "archive_without_texts_v1.zip", "archive_revision_2.zip"),
+        *("archive_v2.zip", "archive_without_texts_v2.zip"),
+    ],
 )
 def test_a_stored_archive_gives_its_results(tmp_path, name):
     """They are stored without their pictures and software."""
     study = unpacked(ROOT / "tests/stored" / name, tmp_path)
     verify.verify_files(tmp_path)
-    run_workflow(study, "--omit-from", "plots")
+    code_texts(study, "methods")
     # The statistics have been corrected since. What was asked, answered and tried has not.
     for table, columns in (
         ("m/answers.csv", ("text_id", "question_id", "status", "answer")),
+        ("reliability.csv", ("run", "question_id", "option_id", "comparison", "n_units")),
         ("history.csv", ("configuration", "first_tried", "run", "changed", "question_id", "value")),
     ):
         archived, now = read_rows(tmp_path / "archived_results" / table), study.rows(table)

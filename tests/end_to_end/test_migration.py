@@ -11,6 +11,7 @@ import shutil
 
 import pytest
 
+from intercoder.archive.pseudonyms import Pseudonyms
 from intercoder.history.store import History
 from intercoder.steps.past import migrate_cache, read_past
 from support.study import ROOT, Study, read_rows
@@ -96,3 +97,16 @@ def test_a_run_moves_the_history_and_what_was_computed(tmp_path):
     rows = study.rows("history.csv", question_id="tone")
     assert list(dict.fromkeys(row["value"] for row in rows)) == list(dict.fromkeys(figures))
     assert "we ran 3 configurations" in (study.folder / "results/methods.md").read_text("utf-8")
+
+
+def test_a_history_that_was_stored_in_the_study_opens_whole(tmp_path):
+    """Two runs on a pilot, a rewording, a rehearsal, the test part, and an archive."""
+    shutil.unpack_archive(ROOT / "tests/stored/history_v1.zip", tmp_path)
+    history = History(tmp_path / "resources/history")
+    assert [look.rehearsal for look in history.looks().values()] == [False, True, False]
+    plan = planned(Study(tmp_path))
+    past = read_past(tmp_path / plan.staged["past"])
+    assert (past.opened, past.opening.runs, past.unreadable) == ("2027-01-02", ["m", "earlier"], 0)
+    assert len(read_rows(tmp_path / plan.staged["before/m"])) == 20 * 2
+    names = Pseudonyms.drawn(["anna", "ben"], history.folder)
+    assert sorted(names.of.values()) == ["coder_1", "coder_2"]

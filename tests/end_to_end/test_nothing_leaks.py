@@ -36,7 +36,10 @@ def codebook(description):
 
 def study_of(folder, url, words, description):
     study = Study(folder)
-    rows = (f"t{n:02},Day {n}: {words}.,{STRATUM}{n % 2},{NAMES[n % 2]}\n" for n in range(14))
+    # The last two texts are the same.
+    rows = (
+        f"t{n:02},Day {min(n, 12)}: {words}.,{STRATUM}{n % 2},{NAMES[n % 2]}\n" for n in range(14)
+    )
     study.write("texts.csv", "id,text,region,assigned to\n" + "".join(rows))
     study.write("codebook.yaml", codebook(description))
     run = {"model": "test-model", "base_url": url}
@@ -149,6 +152,8 @@ def test_an_archive_without_texts_has_none_of_their_words_either(study, tmp_path
     assert b"Else good." in files["inputs/codebook_1.json"]
     methods = files["archived_results/methods.md"].decode()
     assert "writer proposed 1 wording" in methods
+    assert "Each distinct text and question had a request of its own" in methods
+    assert "it was asked once: 1 text took the answers of another" in methods
     assert "another version of the codebook" not in methods
 
 

@@ -387,6 +387,10 @@ def estimates(work, now):
                 "For shares, a text's human code is any gold answer or decision, and otherwise "
                 "the coders' majority; tied answers share it."
             )
+    overall = read_rows("results/estimates.csv", method="humans", group_by="")
+    reason = "a stratum of the sample has no coded text yet"
+    if names := dict.fromkeys(r["question_id"].title() for r in overall if reason in r["note"]):
+        yield f"No estimate for the corpus could be made for {listed(names)}, since {reason}."
     yield "Shares have Wilson's 95% intervals on the effective sample size."
 
 

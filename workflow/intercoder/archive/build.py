@@ -128,7 +128,7 @@ def _about_quotations(cut: int, left: dict[str, list[str]], wishes: Wishes) -> I
     if places:
         yield from ("As you allowed, it quotes the texts here:", *places)
     else:
-        yield f"No file shares {WORDS} words in a row with a text."
+        yield f"Checked: nothing from the study in it shares {WORDS} words in a row with a text."
 
 
 def _run(folder: Path, *, with_plots: bool) -> None:
