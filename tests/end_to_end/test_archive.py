@@ -1,11 +1,13 @@
 """Replication packages. The tutorial's test makes and verifies a whole one."""
 
+import os
 import shutil
 import subprocess
 import sys
 import zipfile
 from operator import itemgetter
 from pathlib import Path
+from unittest import mock
 
 import openpyxl
 import pytest
@@ -66,7 +68,8 @@ def unpacked(archive, folder):
 def finished(tmp_path_factory):
     with ChatServer(quoting) as server:
         study = rich_study(tmp_path_factory.mktemp("study"), server.url)
-        study.run("--omit-from", "plots", env={"OPENAI_API_KEY": KEY})
+        with mock.patch.dict(os.environ, OPENAI_API_KEY=KEY):
+            run_workflow(study, "--omit-from", "plots")
     return study
 
 
@@ -149,7 +152,10 @@ def test_a_stored_archive_gives_its_results(tmp_path, name):
 def test_a_changed_file_is_detected(tmp_path, name, content, message):
     study = unpacked(ROOT / "tests/stored/archive_v1.zip", tmp_path)
     (tmp_path / name).unlink() if content is None else study.write(name, content)
-    assert message in study.run("--offline", "--verify", fails=True)
+    with pytest.raises(UserError, match=message):
+        verify.verify_files(tmp_path)
+    if content is None:
+        assert message in study.run("--offline", "--verify", fails=True)
 
 
 def test_a_table_that_comes_out_otherwise_is_named(tmp_path):

@@ -144,6 +144,14 @@ def test_a_whole_archive_has_no_name_no_sealed_rating_and_no_other_study(study, 
         planned(Study(copy))
 
 
+def test_names_can_be_kept_but_sealed_ratings_cannot(study, tmp_path):
+    with contextlib.chdir(study.folder):
+        copy_study(read_config(Path("config/config.yaml")), tmp_path, with_names=True)
+    files = [(name, (tmp_path / name).read_bytes()) for name in verify.names_in(tmp_path)]
+    assert {word for _, word in found(files, *NAMES, NOTE, SEALED)} == {*NAMES, NOTE}
+    assert not list(tmp_path.rglob("*.xlsx"))
+
+
 def test_an_archive_without_texts_has_none_of_their_words_either(study, tmp_path):
     said = archive(study, tmp_path / "out.zip", without_texts=True)
     assert "1 quotation of the texts" in said

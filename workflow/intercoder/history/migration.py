@@ -31,7 +31,8 @@ class Inheritance(Strict):
 
 def is_archive(config: Config) -> bool:
     """Its cache holds one study's files, which must stay as its checksums have them."""
-    return bool(config.recorded) or Path("archive.json").exists()
+    is_unpacked = bool(config.recorded) or Path("archive.json").exists()
+    return is_unpacked and config.cache == Path("responses")
 
 
 def holds_its_cache(config: Config) -> bool:
