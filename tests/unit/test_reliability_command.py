@@ -138,6 +138,7 @@ def test_several_codes_in_a_cell(alphas):
         ("A,B / 1,2 / 2,2 / 3,3 / 1,1 / 7,8", "row 6: it holds the sums"),
         (" / ".join(["0,0,0,0 / 0,0,1,1 / 1,1,0,0 / 1,1,1,1"] * 3), "agree in pairs only"),
         ("id,u,v / a,x,3" + " / b,1,2 / c,0,3 / d,2,1 / e,3,0" * 3, '"x" under "u" is no number'),
+        ("u,v" + " / 0,2 / 1,2 / 0,0 / 0,0 / 3,0" * 2, "count the votes for a category"),
         ("id,coder,tone", "no rows below it"),
         ("1 / 2", "no table with two or more columns"),
     ],

@@ -272,5 +272,8 @@ def exclude_each_other(columns: Sequence[Cells]) -> bool:
     ]
     has_zeros = any(number_in(cell) == 0 for one in columns for cell in set(one))
     are_ticks = all(set(one) <= {"", "0", "1"} for one in columns)
-    bound = _CERTAIN_Z if are_ticks else _LIKELY_Z
+    rows = [[number_in(cell) or 0.0 for cell in row] for row in zip(*columns, strict=True)]
+    # Where all chose one category, the others got no vote.
+    is_capped = bool(zs) and max(map(sum, rows)) <= max(map(max, rows))
+    bound = _CERTAIN_Z if are_ticks else 0.0 if is_capped else _LIKELY_Z
     return has_zeros and bool(zs) and sum(zs) / math.sqrt(len(zs)) < -bound
