@@ -21,7 +21,7 @@ from intercoder.steps.ownership import scratch_folder
 from intercoder.study.config import Config, read_config
 from support.server import ChatServer, by_schema, completion, last_message
 from support.study import CODEBOOK, ROOT, Study, read_rows
-from support.workflow import UP_TO_REPORT, code_texts
+from support.workflow import UP_TO_REPORT, code_texts, run_workflow
 
 KEY = "sk-test-0123456789abcdef"
 STATISTICS = ("reliability", "alt_test", "estimates", "confusion", "ranking", "history")
