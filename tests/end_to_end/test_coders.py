@@ -63,7 +63,9 @@ def test_sample_fill_save_through_libreoffice_adjudicate_and_run(tmp_path):
     study.write("model.csv", as_csv([("id", "tone"), *tone.items()]))
     study.configure(runs={"m": {"ratings": "model.csv"}})
     # Once the test part is open, the exports have the pilot's codes too.
-    for split, units, coded, agreement in (("pilot", 4, 4, 1), ("test", 12, 16, 11 / 12)):
+    # The coders differ on one test text of the small outlet, which is a sixth of the corpus.
+    small = len(read_rows(folder / "sample.csv", part="test", stratum="small"))
+    for split, units, coded, agreement in (("pilot", 4, 4, 1), ("test", 12, 16, 1 - 1 / 6 / small)):
         code_texts(study.configure(split=split), "reliability", "estimates", "exports")
         wanted = {"question_id": "tone", "option_id": "", "metric": "agreement"}
         (humans,) = study.rows("reliability.csv", comparison="humans", **wanted)

@@ -8,7 +8,6 @@ import re
 
 import pytest
 
-from intercoder.archive.inputs import write_config
 from intercoder.archive.without_texts import withhold_texts
 from intercoder.cli.init import init
 from support.batch_server import BatchServer
@@ -131,7 +130,7 @@ def test_the_report_and_the_methods_section_tell_of_passages(study):
 
 
 def test_an_archive_without_texts_keeps_the_offsets_and_no_words(study, tmp_path):
-    write_config(withhold_texts(study.folder, tmp_path), tmp_path)
+    withhold_texts(study.folder, tmp_path)
     code_texts(Study(tmp_path), "list_passages")
     assert places(Study(tmp_path)) == [(*row[:3], "") for row in TRUTH]
     files = [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -11,7 +11,6 @@ import pyreadstat
 import pytest
 
 import intercoder
-from intercoder.archive.inputs import write_config
 from intercoder.archive.without_texts import withhold_texts
 from intercoder.cli.plan import plan
 from intercoder.cli.sample import sample
@@ -27,7 +26,9 @@ TABLES = ("estimates", "group_differences", "trends", "document_estimates", "reg
 
 def prepared(folder):
     study, ratings = Study(folder), ratings_of(TEXTS)
-    table = TEXTS[["text_id", *TEXTS.columns[5:]]].assign(text="A sentence.", desk="secret desk")
+    table = TEXTS[["text_id", *TEXTS.columns[5:]]].assign(
+        text="Sentence " + TEXTS.text_id, desk="secret desk"
+    )
     study.write("texts.csv", table.to_csv(index=False))
     study.write("codebook.yaml", CODEBOOK)
     study.write("gpt.csv", ratings[ratings.coder == "gpt"].to_csv(index=False))
@@ -126,7 +127,7 @@ def test_the_plan_names_texts_and_documents(study, capsys):
 
 
 def test_an_archive_without_texts_gives_the_same_figures(study, tmp_path):
-    write_config(withhold_texts(study.folder, tmp_path), tmp_path)
+    withhold_texts(study.folder, tmp_path)
     assert "secret desk" not in Path(tmp_path / "recorded/recorded.json").read_text()
     code_texts(copy := Study(tmp_path), "estimates")
     for name in (*TABLES, "model_errors"):

@@ -77,6 +77,7 @@ def test_a_stored_study_opens_whole(tmp_path, name):
     shutil.unpack_archive(STORED / f"{name}.zip", tmp_path)
     study = Study(tmp_path)
     study.configure(**yaml.safe_load((tmp_path / "config/config.yaml").read_bytes()), offline=True)
+    study.configure(estimates=study.config.get("estimates", {}) | {"base": "all"})
     code_texts(study, "reliability", "estimates")
     # Figures that the sample's weights or a question's one λ now move rest on the same texts.
     moved = {

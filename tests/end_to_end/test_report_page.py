@@ -69,7 +69,11 @@ def study(tmp_path_factory):
             "first": {"ratings": str(inputs.write("first.csv", answers(TEXTS, tone_by_model)))},
             "better": {"ratings": str(inputs.write("better.csv", answers(TEXTS, tone)))},
         },
-        estimates={"by": ["side"], "reference": {"side": "centre"}},
+        estimates={
+            "by": ["side"],
+            "reference": {"side": "centre"},
+            "planned": [{"question": "tone"}],
+        },
         resamples=0,
     )
     with pytest.MonkeyPatch.context() as patch:

@@ -254,12 +254,9 @@ def test_corrected_share_of_a_random_sample():
 @pytest.mark.parametrize(("sampled", "probability"), [(20, 0.2), (40, 0.4)])
 def test_corrected_share_with_inclusion_probabilities(sampled, probability):
     """In the second case half of the sample is not coded yet, which comes to the same."""
-    texts = pd.DataFrame(
-        {
-            "text_id": [f"t{n:03d}" for n in range(100)],
-            "p": [probability] * sampled + [None] * (100 - sampled),
-        }
-    )
+    drawn = [*range(20), *range(20, 100, 4)][:sampled]
+    texts = pd.DataFrame({"text_id": [f"t{n:03d}" for n in range(100)]})
+    texts["p"] = pd.Series(probability, drawn)
     table = intercoder.estimates(long(a=HUMAN, m=MODEL), models="m", texts=texts, probability="p")
     (row,) = table.query("option_id == '1' and method == 'corrected'").itertuples()
     # Each weight is 5. The model's share is 0.4 on the sample and 0.48 on the corpus.

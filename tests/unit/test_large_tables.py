@@ -329,8 +329,8 @@ def test_every_step_can_be_loaded_by_the_process_that_jobs_are_forked_from():
     steps = [script.read_text().split()[1] for script in scripts]
     program = (
         "import pkgutil, sys, threading; list(map(pkgutil.resolve_name, sys.argv[1:]))\n"
-        "from intercoder.steps.rehearsal import rehearse\n"
-        "print(all(rehearse()), threading.active_count(), 'torch' in sys.modules)"
+        "from intercoder.steps.warm_up import warm_up\n"
+        "print(all(warm_up()), threading.active_count(), 'torch' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, *steps], text=True)
     assert printed.split() == ["True", "1", "False"]

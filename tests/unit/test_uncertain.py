@@ -20,6 +20,7 @@ from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.uncertain import Doubts
 from intercoder.stats.allocation import FLOOR, levels_and_rates
 from intercoder.stats.recalibration import cross_fitted
+from intercoder.steps.answered import asked, note_answers, record_of
 from intercoder.steps.split import sample_facts
 from intercoder.study.analysis_config import Regression
 from intercoder.study.answers import AnswerRow
@@ -96,7 +97,9 @@ def answer(study, chance_of):
         return Probabilities({"no": 1 - chance, "yes": chance}, "").encode() if chance else ""
 
     rows = (AnswerRow(t, "frame", "0", "ok", "yes", probabilities=stated(t)) for t in FRAME)
-    write_csv(planned(study).layout.answers("m"), AnswerRow._fields, rows)
+    plan = planned(study)
+    write_csv(plan.layout.answers("m"), AnswerRow._fields, rows)
+    note_answers(record_of(plan.layout, "m"), asked(plan, "m"), plan.layout.answers("m"))
 
 
 @pytest.mark.slow

@@ -11,13 +11,6 @@ WITH_PROBABILITIES = [
 ]
 
 
-def shares_a_budget(run):
-    """Whether another job could spend the same `max_cost` while this run's batches wait."""
-    has_side_jobs = SETTINGS["audit_codebook"] and SETTINGS["robustness"]
-    has_own_limit = SETTINGS["runs"][run]["max_cost"] is not None
-    return SETTINGS["max_cost"] is not None or bool(has_side_jobs and has_own_limit)
-
-
 rule run_batches:
     input:
         texts=lambda wildcards: list(shards_of(wildcards).values()),

@@ -73,7 +73,13 @@ def grow(
         for lot, stratum in draws
         for text in lots[lot]
     ]
+    wants_test = any(one.part == "test" for one in new)
     new = list(_beside_their_copies(new, sample.texts, copies)) if copies else new
+    if wants_test and not any(one.part == "test" for one in (*sample.texts, *new)):
+        raise UserError(
+            "Every text that was drawn for the test part is a copy of one in the pilot, so nothing "
+            "would be left to test on. Check `text_column`, or draw a smaller pilot."
+        )
     sample = sample.model_copy(update={"texts": sample.texts + new})
     return with_extras(sample, lots, lottery(sample.seed, "draw")) if sample.uncertain else sample
 
