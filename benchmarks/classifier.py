@@ -17,13 +17,13 @@ import krippendorff
 import numpy as np
 import pandas as pd
 
-from intercoder.coding.classifier.answers import classify
-from intercoder.coding.classifier.student import Lesson, Student
-from intercoder.coding.classifier.subset import draw
 from intercoder.files import read_json
+from intercoder.runs.classifier.answers import classify
+from intercoder.runs.classifier.student import Lesson, Student
+from intercoder.runs.classifier.subset import draw
 from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Codebook
-from intercoder.study.model_config import RunConfig
+from intercoder.study.settings.models import RunConfig
 from intercoder.study.study import Run
 from intercoder.study.unit import Unit
 

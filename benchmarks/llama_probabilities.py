@@ -18,12 +18,12 @@ import gguf
 import torch
 import transformers
 
-from intercoder.coding.coder import code
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
+from intercoder.runs.coder import code
 from intercoder.study.codebook import Codebook
-from intercoder.study.model_config import RunConfig
 from intercoder.study.probabilities import decode_probabilities
+from intercoder.study.settings.models import RunConfig
 from intercoder.study.study import Run
 from intercoder.study.unit import Unit
 

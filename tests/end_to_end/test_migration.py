@@ -13,7 +13,7 @@ import pytest
 
 from intercoder.archive.pseudonyms import Pseudonyms
 from intercoder.history.store import History
-from intercoder.steps.past import migrate_cache, read_past
+from intercoder.staging.past import migrate_cache, read_past
 from support.study import ROOT, Study, read_rows
 from support.workflow import code_texts, planned
 

@@ -14,7 +14,7 @@ from intercoder.cli.commands import app
 from intercoder.cli.serve import load_fieldwork
 from intercoder.humans.sample import SampleFolder
 from intercoder.humans.serve.links import LEAD
-from intercoder.steps.staging import Stage
+from intercoder.staging.stage import Stage
 from intercoder.study.answers import read_answers
 from intercoder.study.codebook import Question
 from intercoder.study.config import read_config

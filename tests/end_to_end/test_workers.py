@@ -19,7 +19,7 @@ TELLS = """import os, sys
 with open(snakemake.output[0], "w") as file:
     print("intercoder.workers" in sys.modules, os.environ["OMP_NUM_THREADS"], file=file)
 """
-STEP = "from intercoder.steps.job import Job\n"
+STEP = "from intercoder.jobs.job import Job\n"
 RULES = f"""
 include: "{SNAKEFILE}"
 rule step:

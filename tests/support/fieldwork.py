@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from intercoder.cli.adjudicate import adjudicate
 from intercoder.cli.sample import sample
 from intercoder.files import write_csv
-from intercoder.steps.job import Files
+from intercoder.jobs.job import Files
 from intercoder.steps.merge import merge_answers
 from intercoder.steps.methods import write_methods
 from intercoder.steps.statistics import write_estimates, write_reliability

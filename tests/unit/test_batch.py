@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from intercoder.errors import UserError
-from intercoder.models.batch import BatchQueue
+from intercoder.jobs.activity import read_activity
+from intercoder.models.providers.batch import BatchQueue
 from intercoder.models.tickets import Ticket, held_in_batches
-from intercoder.steps.activity import read_activity
-from intercoder.study.model_config import ModelConfig, RunConfig
+from intercoder.study.settings.models import ModelConfig, RunConfig
 from support.batch_server import BatchServer
 from support.server import by_schema, error, last_message
 from support.study import CODEBOOK, Study
@@ -184,7 +184,7 @@ def test_requests_in_a_pending_batch_are_not_sent_directly(tmp_path, server, mon
         raise UserError("interrupted")
 
     with monkeypatch.context() as patch:
-        patch.setattr("intercoder.models.batch.BatchQueue.status", interrupted)
+        patch.setattr("intercoder.models.providers.batch.BatchQueue.status", interrupted)
         with pytest.raises(UserError, match="interrupted"):
             code_texts(batch_study(tmp_path, server))
     with pytest.raises(UserError, match="3 × in a submitted batch"):

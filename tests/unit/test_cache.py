@@ -21,7 +21,7 @@ from intercoder.models.driver import drive
 from intercoder.models.reply import Response, read_response
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 from support.server import by_schema, last_message
 from support.study import Study
 from support.workflow import code_texts

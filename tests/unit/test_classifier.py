@@ -9,18 +9,18 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from intercoder.coding.classifier import learning
-from intercoder.coding.classifier.answers import FROM_TEACHER, classify
-from intercoder.coding.classifier.store import Embeddings, read_arrays, write_arrays
-from intercoder.coding.classifier.student import Lesson, Student
-from intercoder.coding.classifier.subset import distinct, draw, folds_of
-from intercoder.coding.classifier.tfidf import Tfidf
 from intercoder.errors import UserError
+from intercoder.runs.classifier import learning
+from intercoder.runs.classifier.answers import FROM_TEACHER, classify
+from intercoder.runs.classifier.store import Embeddings, read_arrays, write_arrays
+from intercoder.runs.classifier.student import Lesson, Student
+from intercoder.runs.classifier.subset import distinct, draw, folds_of
+from intercoder.runs.classifier.tfidf import Tfidf
 from intercoder.similarity.sources import Source
 from intercoder.study.answers import AnswerRow, encode_answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.examples import Example
-from intercoder.study.model_config import RunConfig
+from intercoder.study.settings.models import RunConfig
 from intercoder.study.study import Run
 from intercoder.study.unit import Unit
 from support.saved_tables import as_csv

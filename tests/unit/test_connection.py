@@ -12,12 +12,12 @@ import pytest
 from intercoder.errors import UserError
 from intercoder.models import hosts
 from intercoder.models.account import Account
-from intercoder.models.batch import BatchQueue
-from intercoder.models.connection import Connection
-from intercoder.models.hosted import HostedProvider
+from intercoder.models.providers.batch import BatchQueue
+from intercoder.models.providers.connection import Connection
+from intercoder.models.providers.hosted import HostedProvider
 from intercoder.models.request import Request
 from intercoder.prompts.message import Message
-from intercoder.study.model_config import ModelConfig, RunConfig
+from intercoder.study.settings.models import ModelConfig, RunConfig
 from support.batch_server import BatchServer
 from support.server import ChatServer, error
 from support.study import Study
@@ -187,7 +187,8 @@ def test_which_addresses_go_by_the_proxy(monkeypatch):
 
 @pytest.mark.slow
 def test_direct_requests_import_nothing_heavy():
-    code = "import sys, intercoder.models.hosted, intercoder.models.driver; print(*sys.modules)"
+    code = "import sys, intercoder.models.providers.hosted, intercoder.models.driver\n"
+    code += "print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"openai", "scipy.special", "pandas", "genai_prices"} & set(modules)
 

@@ -13,9 +13,9 @@ from intercoder.errors import Problems, UserError
 from intercoder.history.looks import Look
 from intercoder.history.store import History
 from intercoder.humans.sample import SampleFolder
-from intercoder.steps.past import read_past, record_look, stage_past
-from intercoder.steps.prepare import prepare
-from intercoder.steps.staging import Stage, scratch_stage
+from intercoder.staging.past import read_past, record_look, stage_past
+from intercoder.staging.prepare import prepare
+from intercoder.staging.stage import Stage, scratch_stage
 from intercoder.study.config import read_config
 from intercoder.study.study import Run
 from intercoder.study.study import Study as Settings

@@ -9,7 +9,7 @@ from intercoder.discourseer.placeholders import placeholders
 from intercoder.discourseer.prompt_schema import read_prompt_schema
 from intercoder.study.codebook import Question
 from intercoder.study.config import Config
-from intercoder.study.model_config import RunConfig
+from intercoder.study.settings.models import RunConfig
 from support.study import ROOT, shared
 
 PAGES = [

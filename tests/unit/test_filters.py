@@ -2,7 +2,7 @@
 
 import pytest
 
-from intercoder.steps.summary import summary
+from intercoder.jobs.summary import summary
 from support.numbered import IF_YES, by_number, choice, numbered_study, rate
 from support.workflow import UP_TO_REPORT, code_texts
 

@@ -15,7 +15,7 @@ from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
 from intercoder.models.driver import drive
 from intercoder.models.waiting import retry_after
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 from support.hosted import ONE_QUESTION, on_text, usage
 from support.server import Raw, by_schema, error
 from support.study import Study

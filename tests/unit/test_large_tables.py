@@ -22,27 +22,28 @@ from intercoder import columnar
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems
 from intercoder.files import json_bytes, json_value, spreadsheet_safe, write_csv
-from intercoder.formats import blocks, plain_lines, tables
-from intercoder.formats.delimited import read_delimited
-from intercoder.formats.plain_lines import PlainLines
+from intercoder.formats.tables import blocks, plain_lines
+from intercoder.formats.tables import table as tables
+from intercoder.formats.tables.delimited import read_delimited
+from intercoder.formats.tables.plain_lines import PlainLines
 from intercoder.history.looks import mark_of
 from intercoder.history.store import History
+from intercoder.ratings.layout import Known
+from intercoder.ratings.layouts import repeated_rows
+from intercoder.ratings.layouts.repeated_rows import RepeatedRows
+from intercoder.ratings.ratings import Ratings
+from intercoder.ratings.reader import read_ratings
+from intercoder.ratings.table import RatingTable
 from intercoder.shipped import SNAKEFILE
+from intercoder.staging import ratings as stage_ratings
+from intercoder.staging.metadata import MetadataTable
+from intercoder.staging.stage import Stage
 from intercoder.stats.resampling import Resamples
-from intercoder.steps import stage_ratings
-from intercoder.steps.metadata import MetadataTable
-from intercoder.steps.staging import Stage
-from intercoder.study import repeated_rows
 from intercoder.study.answers import encode_answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
-from intercoder.study.rating_layouts import Known
-from intercoder.study.rating_reader import read_ratings
-from intercoder.study.rating_table import RatingTable
-from intercoder.study.ratings import Ratings
-from intercoder.study.repeated_rows import RepeatedRows
-from intercoder.study.text_ids import TextIds
-from intercoder.study.texts import text_lookup
+from intercoder.study.corpus.ids import TextIds
+from intercoder.study.corpus.texts import text_lookup
 from support.study import CODEBOOK, Study
 from support.workflow import planned, run_workflow
 

@@ -14,8 +14,8 @@ from intercoder.files import read_csv
 from intercoder.humans.draw import deal, grow
 from intercoder.humans.inclusion import read_inclusion
 from intercoder.humans.sample import Sample, SampleFolder
-from intercoder.steps.prepare import prepare
-from intercoder.steps.split import hidden_texts, sample_facts
+from intercoder.staging.prepare import prepare
+from intercoder.staging.split import hidden_texts, sample_facts
 from intercoder.study.config import read_config
 from support.saved_tables import as_csv, fill, formulas_in, sheet_rows
 from support.study import CODEBOOK, ROOT, Study

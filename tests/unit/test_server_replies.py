@@ -17,7 +17,7 @@ from intercoder.prompts.message import Message
 from intercoder.prompts.parse import parse_reply
 from intercoder.prompts.schema import reply_schema, response_format
 from intercoder.study.codebook import Question
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 from support.server import Raw, completion, error
 
 

@@ -13,19 +13,19 @@ from types import SimpleNamespace
 import pytest
 
 from intercoder import console
-from intercoder.coding.coder import code
-from intercoder.coding.load_study import load_run
 from intercoder.errors import UserError
 from intercoder.files import write_json
+from intercoder.jobs.activity import Ledger, read_activity
+from intercoder.jobs.model_access import ModelAccess, require_responses
+from intercoder.jobs.summary import describe_other_activity
 from intercoder.models import waiting
 from intercoder.models.account import Tally
-from intercoder.models.batch import FAILURES, BatchQueue
+from intercoder.models.providers.batch import FAILURES, BatchQueue
 from intercoder.models.tickets import Ticket
-from intercoder.steps.activity import Ledger, read_activity
-from intercoder.steps.model_access import ModelAccess, require_responses
-from intercoder.steps.summary import describe_other_activity
+from intercoder.runs.coder import code
+from intercoder.runs.load_study import load_run
 from intercoder.study.codebook import Codebook
-from intercoder.study.model_config import RunConfig
+from intercoder.study.settings.models import RunConfig
 from intercoder.study.unit import Unit
 from support.hosted import ONE_QUESTION
 from support.server import by_schema, error, last_message

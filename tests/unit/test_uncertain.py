@@ -18,14 +18,14 @@ from intercoder.humans.draw import grow
 from intercoder.humans.inclusion import read_inclusion
 from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.uncertain import Doubts
+from intercoder.staging.answered import asked, note_answers, record_of
+from intercoder.staging.split import sample_facts
 from intercoder.stats.allocation import FLOOR, levels_and_rates
 from intercoder.stats.recalibration import cross_fitted
-from intercoder.steps.answered import asked, note_answers, record_of
-from intercoder.steps.split import sample_facts
-from intercoder.study.analysis_config import Regression
 from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Codebook
 from intercoder.study.probabilities import Probabilities
+from intercoder.study.settings.analysis import Regression
 from support.saved_tables import as_csv
 from support.simulated import CODEBOOK, corpus, ratings_of
 from support.study import Study

@@ -25,7 +25,7 @@ from intercoder import handover
 from intercoder.handover import FOLDER, MODULE_BYTES, address
 
 _FOR_ASKING = """snakemake.iocontainers snakemake.io encodings.idna intercoder.steps.query
-    intercoder.models.hosted"""
+    intercoder.models.providers.hosted"""
 # Loaded while the models are asked. Large libraries stand alone, so that no job waits for long.
 _FOR_RESULTS = """intercoder.steps.merge pandas scipy.special intercoder.steps.statistics
     intercoder.steps.exports matplotlib matplotlib.axes intercoder.steps.merged

@@ -2,7 +2,7 @@
 #
 # Responses go to the cache, which is no rule's output.
 
-from intercoder.steps import answered
+from intercoder.staging import answered
 
 SHARD = f"{RUN}/{{shard}}"
 REPEATED = [run for run in plan.runs if SETTINGS["runs"][run]["repeats"] > 1]

@@ -27,11 +27,11 @@ from intercoder.archive.without_texts import NOT_RECOMPUTED, withhold_texts
 from intercoder.errors import UserError, count_of
 from intercoder.files import set_aside, write_json, write_text
 from intercoder.formats.names import excerpt, some_of
+from intercoder.jobs.ownership import scratch_folder
 from intercoder.models.hosts import OPENAI_KEY, key_variable
 from intercoder.shipped import TEMPLATES, code_digest
-from intercoder.steps.ownership import scratch_folder
 from intercoder.study.config import Config
-from intercoder.study.credentials import full_url, secrets_in
+from intercoder.study.settings.credentials import full_url, secrets_in
 
 # These say why an answer is missing, in words that depend on the day. Their codes are in the rest.
 _WITH_REASONS = ("answers.csv", "answers_all_repeats.csv")

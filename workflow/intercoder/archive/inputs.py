@@ -9,16 +9,16 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
-from intercoder.coding.load_study import default_template, with_model_digest
 from intercoder.files import write_text
 from intercoder.formats.folders import files_in
-from intercoder.formats.json_tables import holds_records
 from intercoder.formats.refi.package import with_sources
 from intercoder.formats.refi.project import PROJECT_SUFFIXES
-from intercoder.formats.tables import TABLE_SUFFIXES
-from intercoder.formats.text_files import TEXT_SUFFIXES
+from intercoder.formats.tables.json_tables import holds_records
+from intercoder.formats.tables.table import TABLE_SUFFIXES
+from intercoder.formats.texts.text_files import TEXT_SUFFIXES
+from intercoder.runs.load_study import default_template, with_model_digest
 from intercoder.study.config import Config
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 
 INPUTS = Path("inputs")
 ABSENT = INPUTS / "absent"

@@ -14,12 +14,12 @@ from intercoder.files import json_line, read_json, replacing, write_json
 from intercoder.formats.folders import files_in
 from intercoder.formats.names import fold, fold_header
 from intercoder.formats.refi.project import PROJECT_SUFFIXES
-from intercoder.steps.metadata import read_metadata
-from intercoder.steps.staging import Stage
+from intercoder.staging.metadata import read_metadata
+from intercoder.staging.stage import Stage
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
+from intercoder.study.corpus.texts import named_columns, read_texts
 from intercoder.study.study import Study
-from intercoder.study.texts import named_columns, read_texts
 
 TEXTS = INPUTS / "texts_as_read.jsonl"
 

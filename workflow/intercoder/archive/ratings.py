@@ -23,14 +23,14 @@ from intercoder.formats.folders import files_in
 from intercoder.history.store import History
 from intercoder.humans.sample import SampleFolder
 from intercoder.question_sets.humans import Rating, read_ratings
-from intercoder.steps import recorded
-from intercoder.steps.corpus import stage_corpus
-from intercoder.steps.fieldwork import read_fieldwork
-from intercoder.steps.metadata import read_ids
-from intercoder.steps.stage_ratings import stage_ratings
-from intercoder.steps.staging import Facts, Stage
+from intercoder.staging import recorded
+from intercoder.staging.corpus import stage_corpus
+from intercoder.staging.fieldwork import read_fieldwork
+from intercoder.staging.metadata import read_ids
+from intercoder.staging.ratings import stage_ratings
+from intercoder.staging.stage import Facts, Stage
 from intercoder.study.config import Config
-from intercoder.study.rating_config import RatingSettings
+from intercoder.study.settings.ratings import RatingSettings
 from intercoder.study.study import Study
 
 RATINGS = INPUTS / "ratings_as_read"

@@ -12,12 +12,12 @@ from intercoder.archive.responses import copy_computed, copy_responses
 from intercoder.files import file_digest, read_json, write_text
 from intercoder.history.store import History
 from intercoder.humans.serve.practice import practice_tables
-from intercoder.steps.fieldwork import read_fieldwork
-from intercoder.steps.metadata import read_ids
-from intercoder.steps.past import history_of, read_past
-from intercoder.steps.prepare import prepare
-from intercoder.steps.split import hidden_texts
-from intercoder.steps.staging import Stage, scratch_stage
+from intercoder.staging.fieldwork import read_fieldwork
+from intercoder.staging.metadata import read_ids
+from intercoder.staging.past import history_of, read_past
+from intercoder.staging.prepare import prepare
+from intercoder.staging.split import hidden_texts
+from intercoder.staging.stage import Stage, scratch_stage
 from intercoder.study.config import Config
 from intercoder.study.study import Study
 

@@ -14,15 +14,15 @@ from intercoder.archive.with_texts import NOTES, write_notes
 from intercoder.files import write_text
 from intercoder.history.store import History
 from intercoder.humans.wording import wording_of
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.layout import Layout
+from intercoder.staging.corpus import read_corpus
+from intercoder.staging.layout import Layout
+from intercoder.staging.prepare import prepare
+from intercoder.staging.recorded import FIELDWORK, record_study
 from intercoder.steps.open_scores import copy_used_outputs
-from intercoder.steps.prepare import prepare
-from intercoder.steps.recorded import FIELDWORK, record_study
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config, read_config
-from intercoder.study.rating_config import RatingSettings
-from intercoder.study.robustness_config import Robustness
+from intercoder.study.settings.ratings import RatingSettings
+from intercoder.study.settings.robustness import Robustness
 from intercoder.study.study import Study
 
 RECORDED = Path("recorded")

@@ -18,17 +18,17 @@ def adjudicate(
     ] = False,
 ) -> None:
     """Write a workbook of the coders' disagreements. Its decisions become the reference."""
-    from intercoder.coding.load_study import load_study
     from intercoder.history.looks import mark_of
     from intercoder.humans.adjudication import already_listed, write_adjudication
     from intercoder.humans.disputes import disputes
     from intercoder.humans.sample import SampleFolder
-    from intercoder.steps.corpus import read_corpus, stage_corpus
-    from intercoder.steps.fieldwork import read_fieldwork, staged_ratings
-    from intercoder.steps.past import record_unsealing
-    from intercoder.steps.split import hidden_texts
-    from intercoder.steps.stage_ratings import stage_ratings
-    from intercoder.steps.staging import scratch_stage
+    from intercoder.runs.load_study import load_study
+    from intercoder.staging.corpus import read_corpus, stage_corpus
+    from intercoder.staging.fieldwork import read_fieldwork, staged_ratings
+    from intercoder.staging.past import record_unsealing
+    from intercoder.staging.ratings import stage_ratings
+    from intercoder.staging.split import hidden_texts
+    from intercoder.staging.stage import scratch_stage
 
     config, problems = load_config(config_file), Problems()
     unseals = test and config.split == "pilot"

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 def check(config_file: ConfigArgument = None) -> None:
     """List every problem in a study's files, then its texts, coders and overlap. Sends nothing."""
-    from intercoder.steps.prepare import prepare
-    from intercoder.steps.staging import scratch_stage
+    from intercoder.staging.prepare import prepare
+    from intercoder.staging.stage import scratch_stage
 
     config, problems = load_config(config_file), Problems()
     with scratch_stage() as stage:
@@ -41,10 +41,10 @@ def check(config_file: ConfigArgument = None) -> None:
 
 def _overview(config: "Config", staged: dict[str, Path]) -> Iterator[str]:
     """As far as the files could be read."""
-    from intercoder.coding.load_study import load_study
     from intercoder.humans.overview import describe_sample
-    from intercoder.steps.metadata import read_metadata
-    from intercoder.steps.split import sample_facts
+    from intercoder.runs.load_study import load_study
+    from intercoder.staging.metadata import read_metadata
+    from intercoder.staging.split import sample_facts
 
     if "metadata" in staged:
         metadata = read_metadata(staged["metadata"])

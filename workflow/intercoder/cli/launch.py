@@ -13,15 +13,15 @@ from pathlib import Path
 from intercoder import console, workers
 from intercoder.errors import INTERRUPTED, UserError
 from intercoder.files import digest, write_json
+from intercoder.jobs import ownership
+from intercoder.jobs.activity import read_activity, read_errors
+from intercoder.jobs.summary import describe_other_activity, summary
 from intercoder.shipped import PROFILES, SNAKEFILE
+from intercoder.staging.layout import Layout
+from intercoder.staging.plan import Plan
+from intercoder.staging.prepare import prepare
+from intercoder.staging.stage import scratch_stage
 from intercoder.standby import Standby
-from intercoder.steps import ownership
-from intercoder.steps.activity import read_activity, read_errors
-from intercoder.steps.layout import Layout
-from intercoder.steps.plan import Plan
-from intercoder.steps.prepare import prepare
-from intercoder.steps.staging import scratch_stage
-from intercoder.steps.summary import describe_other_activity, summary
 from intercoder.study.config import Config
 from intercoder.study.study import Study
 

@@ -104,8 +104,8 @@ def run(
         from intercoder.cli.import_logs import take_over_logs
         from intercoder.cli.launch import launch, preview
         from intercoder.discourseer.experiment import Experiment
-        from intercoder.formats.documents import read_document
-        from intercoder.steps.rehearsal import as_rehearsal
+        from intercoder.formats.structured import read_document
+        from intercoder.staging.rehearsal import as_rehearsal
 
     if directory:
         os.chdir(directory)
@@ -177,7 +177,7 @@ def _split(arguments: list[str]) -> tuple[Path | None, list[str]]:
 def _resolve(
     document: Any, overrides: dict[str, Any], concurrency: int | None, source: str
 ) -> "Config":
-    from intercoder.formats.documents import validate
+    from intercoder.formats.structured import validate
     from intercoder.study.config import Config
 
     if isinstance(document, dict):

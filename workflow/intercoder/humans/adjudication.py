@@ -6,16 +6,16 @@ from pathlib import Path
 from intercoder.formats.folders import files_in
 from intercoder.formats.names import plain_id
 from intercoder.formats.spreadsheets import new_workbook, write_cells
-from intercoder.formats.tables import TABLE_SUFFIXES, find_header, read_tables
+from intercoder.formats.tables.table import TABLE_SUFFIXES, find_header, read_tables
 from intercoder.humans.decisions import CODER_HEADING, LISTED, changed_since, shown_in
 from intercoder.humans.disputes import Dispute, as_shown
 from intercoder.humans.form import TEXT_WIDTH, Form, how_to_read_units
+from intercoder.ratings.layouts.own_sheets import question_label
+from intercoder.ratings.ratings import Ratings
 from intercoder.study.choice_cells import NOT_ASKED_CELL
 from intercoder.study.codebook import Codebook, Question
+from intercoder.study.column_headings import DECISION
 from intercoder.study.config import Config
-from intercoder.study.own_sheets import question_label
-from intercoder.study.rating_headings import DECISION
-from intercoder.study.ratings import Ratings
 from intercoder.study.unit import CODER_MARKS, Unit
 
 _HOW_TO = (

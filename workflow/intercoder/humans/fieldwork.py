@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Set
 from functools import cache
 
-from intercoder.formats.documents import Strict
+from intercoder.formats.structured import Strict
 from intercoder.humans.decisions import Decisions
 from intercoder.humans.sample import Sample
 from intercoder.humans.wording import INSTRUCTIONS, Wording, differing
+from intercoder.ratings.ratings import Ratings
+from intercoder.ratings.table import RatingTable
 from intercoder.study.answers import RATING_COLUMNS
 from intercoder.study.codebook import Codebook
-from intercoder.study.rating_table import RatingTable
-from intercoder.study.ratings import Ratings
 
 ROUND_COLUMNS = (*RATING_COLUMNS, "round")
 NOTE_COLUMNS = ("text_id", "question_id", "coder", "round", "note")

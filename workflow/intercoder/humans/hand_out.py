@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from intercoder.coding.load_study import read_codebook
 from intercoder.errors import UserError, count_of
 from intercoder.formats.names import Lookup, did_you_mean, fold, parse_number, tidy
 from intercoder.humans.draw import deal, grow
@@ -13,8 +12,9 @@ from intercoder.humans.sample import Sample, SampleFolder
 from intercoder.humans.sheets import write_sheet
 from intercoder.humans.training import with_next_round
 from intercoder.humans.uncertain import Doubts
+from intercoder.runs.load_study import read_codebook
 from intercoder.study.config import Config
-from intercoder.study.parts import document_like
+from intercoder.study.corpus.parts import document_like
 from intercoder.study.unit import Unit
 
 

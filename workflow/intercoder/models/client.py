@@ -16,7 +16,7 @@ from intercoder.models.cost import Budget, cost_of
 from intercoder.models.failures import NoResponse
 from intercoder.models.reply import Reply, Response, read_response
 from intercoder.models.request import Request
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 
 OFFLINE = "not in the cache, and this run is offline"
 # Whoever sets this learns which of their task's requests got no response.
@@ -162,7 +162,7 @@ class Client:
         if self._provider is None:
             require_writable(self._cache.folder)
             # Imported late: a run with a full cache needs no provider's library.
-            sender = pkgutil.resolve_name(f"intercoder.models.{self.model.can.sender}")
+            sender = pkgutil.resolve_name(f"intercoder.models.providers.{self.model.can.sender}")
             self._provider = sender(self.model, self.account, self._cache.folder)
         cost = None
         try:

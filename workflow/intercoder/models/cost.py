@@ -12,7 +12,7 @@ from intercoder.models.failures import NoResponse
 from intercoder.models.hosts import is_own_machine
 from intercoder.models.reply import Reply, Usage
 from intercoder.models.request import Request
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 
 BATCH_SHARE = 0.5
 OVER_BUDGET = "not sent, to stay within `max_cost`"

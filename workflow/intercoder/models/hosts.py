@@ -5,8 +5,8 @@ import os
 import urllib.request
 from urllib.parse import parse_qsl, urlsplit
 
-from intercoder.study.credentials import OPENAI_URL, public_url
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.credentials import OPENAI_URL, public_url
+from intercoder.study.settings.models import ModelConfig
 
 OPENAI_KEY, _AZURE_KEY = "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"
 # By domain, with its subdomains. The names are those that each provider's own library reads.

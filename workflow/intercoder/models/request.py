@@ -10,7 +10,7 @@ from typing import Any
 from intercoder.files import json_bytes
 from intercoder.prompts.message import Message
 from intercoder.prompts.schema import sendable
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 
 LOCAL = "local"
 _BYTES_PER_TOKEN = 4

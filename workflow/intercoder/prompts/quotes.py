@@ -1,6 +1,6 @@
 """Checks a model's quotation against the text."""
 
-from intercoder.formats.spelling import ELLIPSIS, Spelling, loosened, squeezed
+from intercoder.formats.texts.spelling import ELLIPSIS, Spelling, loosened, squeezed
 
 
 def find_quote(quote: str, text: str) -> list[tuple[int, int]] | None:

@@ -1,1 +1,1 @@
-"""What each rule does, and where its files lie."""
+"""What each rule does."""

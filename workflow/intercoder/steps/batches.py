@@ -14,18 +14,18 @@ from typing import IO
 from openai.types import Batch
 
 from intercoder import console
-from intercoder.coding.survey import survey
 from intercoder.errors import UserError, count_of
 from intercoder.files import digest, write_json
-from intercoder.models.batch import FAILURES, FINAL, BatchQueue
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.model_access import ModelAccess
 from intercoder.models.cost import OVER_BUDGET, cost_of, expected_usage, price
+from intercoder.models.providers.batch import FAILURES, FINAL, BatchQueue
 from intercoder.models.reply import Response, read_response
 from intercoder.models.request import Request
 from intercoder.models.tickets import Ticket, open_tickets
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.job import Job, step
-from intercoder.steps.model_access import ModelAccess
-from intercoder.steps.stage_variants import ROBUSTNESS, Asking, read_variants
+from intercoder.runs.survey import survey
+from intercoder.staging.corpus import read_corpus
+from intercoder.staging.variants import ROBUSTNESS, Asking, read_variants
 
 _FRUITLESS_ROUNDS = 3
 _QUEUE_FULL = "token_limit_exceeded"

@@ -5,27 +5,27 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from intercoder.coding.asking import for_each
-from intercoder.coding.classifier.answers import TRAINING_COLUMNS, Doubt, classify, training_rows
-from intercoder.coding.classifier.saving import saving
-from intercoder.coding.classifier.store import (
+from intercoder.errors import count_of
+from intercoder.files import read_json, write_csv
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.model_access import ModelAccess
+from intercoder.models.cache import ResponseCache
+from intercoder.runs.asking import for_each
+from intercoder.runs.classifier.answers import TRAINING_COLUMNS, Doubt, classify, training_rows
+from intercoder.runs.classifier.saving import saving
+from intercoder.runs.classifier.store import (
     Embeddings,
     fit_file,
     read_arrays,
     stored_fit,
     write_arrays,
 )
-from intercoder.coding.classifier.student import Lesson, Student
-from intercoder.coding.coder import Coder
-from intercoder.coding.survey import answers_in_cache
-from intercoder.errors import count_of
-from intercoder.files import read_json, write_csv
-from intercoder.models.cache import ResponseCache
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.job import Job, step
-from intercoder.steps.layout import Layout
-from intercoder.steps.model_access import ModelAccess
-from intercoder.steps.staging import Stage
+from intercoder.runs.classifier.student import Lesson, Student
+from intercoder.runs.coder import Coder
+from intercoder.runs.survey import answers_in_cache
+from intercoder.staging.corpus import read_corpus
+from intercoder.staging.layout import Layout
+from intercoder.staging.stage import Stage
 from intercoder.study.answers import AnswerRow, read_answers
 from intercoder.study.study import Run, Study
 from intercoder.study.unit import Unit

@@ -1,11 +1,11 @@
 """The step that writes the figures of a codebook's audit."""
 
 from intercoder.analysis.figures import Row
-from intercoder.experiments.codebook_figures import COLUMNS, question_rows
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import load_codings
+from intercoder.jobs.model_access import require_responses
 from intercoder.question_sets.tables import write_table
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import load_codings
-from intercoder.steps.model_access import require_responses
+from intercoder.runs.variants.codebook_figures import COLUMNS, question_rows
 from intercoder.steps.variants import variant_files
 
 

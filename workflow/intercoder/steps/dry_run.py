@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from intercoder.coding.forecast import Forecast
-from intercoder.coding.survey import Surveyed, survey
 from intercoder.errors import count_of
-from intercoder.experiments.variants import ask_under
 from intercoder.files import read_json
 from intercoder.history import configurations
 from intercoder.models.cache import ResponseCache
 from intercoder.models.tickets import open_tickets
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.layout import Layout
-from intercoder.steps.plan import shards_of
+from intercoder.runs.forecast import Forecast
+from intercoder.runs.survey import Surveyed, survey
+from intercoder.runs.variants.variants import ask_under
+from intercoder.staging.corpus import read_corpus
+from intercoder.staging.layout import Layout
+from intercoder.staging.plan import shards_of
+from intercoder.staging.stage import Stage
+from intercoder.staging.variants import ROBUSTNESS, askings, read_variants
 from intercoder.steps.question_forecast import forecast as forecast_question_set
-from intercoder.steps.stage_variants import ROBUSTNESS, askings, read_variants
-from intercoder.steps.staging import Stage
 from intercoder.study.study import Run, Study
 from intercoder.study.unit import Unit
 

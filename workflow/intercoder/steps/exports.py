@@ -2,9 +2,9 @@
 
 from intercoder.files import replacing
 from intercoder.formats.exports import write_exports
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import answer_files, document_ids, load_corpus
 from intercoder.report.export_columns import coder_lines, document_columns, export_columns
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, document_ids, load_corpus
 
 
 @step

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from intercoder import columnar
-from intercoder.coding.published import published
 from intercoder.discourseer.model_ratings import has_unmatched, rating_rows, spreadsheet_cells
 from intercoder.files import csv_line, spreadsheet_safe
+from intercoder.runs.published import published
 from intercoder.study.answers import OK, AnswerRow
 from intercoder.study.codebook import Codebook
 

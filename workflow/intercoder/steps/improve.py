@@ -9,32 +9,32 @@ from typing import NamedTuple, TypeVar
 import yaml
 
 from intercoder import console
-from intercoder.coding.coder import code
-from intercoder.coding.load_study import read_codebook
-from intercoder.coding.prompter import visible
 from intercoder.errors import UserError, count_of
-from intercoder.experiments.improve import Finding, improve
-from intercoder.experiments.improve_pilot import Case, Pilot
-from intercoder.experiments.improve_proposals import Proposal, as_proposer, propose
-from intercoder.experiments.improve_wording import changes, reworded
 from intercoder.files import write_text
 from intercoder.formats.names import did_you_mean
 from intercoder.history.neighbours import label_of
 from intercoder.history.store import History
+from intercoder.jobs.model_access import within_limits
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import OFFLINE, Client
 from intercoder.models.cost import Budget
 from intercoder.models.tickets import held_in_batches
 from intercoder.report.improvement import describe
-from intercoder.steps.examples import unsealed_units
-from intercoder.steps.model_access import within_limits
-from intercoder.steps.prepare import prepare
-from intercoder.steps.split import hidden_texts
-from intercoder.steps.staging import scratch_stage
+from intercoder.runs.coder import code
+from intercoder.runs.improvement.pilot import Case, Pilot
+from intercoder.runs.improvement.proposals import Proposal, as_proposer, propose
+from intercoder.runs.improvement.search import Finding, improve
+from intercoder.runs.improvement.wording import changes, reworded
+from intercoder.runs.load_study import read_codebook
+from intercoder.runs.prompter import visible
+from intercoder.staging.examples import unsealed_units
+from intercoder.staging.prepare import prepare
+from intercoder.staging.split import hidden_texts
+from intercoder.staging.stage import scratch_stage
 from intercoder.study.answers import AnswerRow, read_answers
 from intercoder.study.codebook import Question
 from intercoder.study.config import Config
-from intercoder.study.model_config import ModelConfig
+from intercoder.study.settings.models import ModelConfig
 from intercoder.study.study import Run, Study
 from intercoder.study.unit import MODEL_MARKS, Unit
 

@@ -9,20 +9,20 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from intercoder import columnar
-from intercoder.coding.cut_prompts import without_cut_answers
-from intercoder.coding.probabilities import has_probabilities
-from intercoder.coding.published import ANSWER_COLUMNS, published
 from intercoder.columnar import Cells, Table
 from intercoder.discourseer.model_ratings import spreadsheet_header, unmatched_responses
 from intercoder.files import csv_line, replacing, write_csv, write_json
 from intercoder.history.configurations import configuration
 from intercoder.history.store import History
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.model_access import require_responses
 from intercoder.models.context import PromptSize, cut_prompts
 from intercoder.models.usage import ESTIMATE, SUMMED, RequestRow, sum_blocks
-from intercoder.steps.answered import note_answers
+from intercoder.runs.cut_prompts import without_cut_answers
+from intercoder.runs.probabilities import has_probabilities
+from intercoder.runs.published import ANSWER_COLUMNS, published
+from intercoder.staging.answered import note_answers
 from intercoder.steps.first_answers import FirstAnswers
-from intercoder.steps.job import Job, step
-from intercoder.steps.model_access import require_responses
 from intercoder.study.answers import OK, AnswerRow, read_answers, spans_of
 from intercoder.study.probabilities import TEACHER, UNAVAILABLE, decode_probabilities
 from intercoder.study.study import Run

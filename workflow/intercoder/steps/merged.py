@@ -10,11 +10,11 @@ from intercoder.discourseer.dataframe import merged_table, per_file
 from intercoder.discourseer.human_results import write_human_results
 from intercoder.discourseer.irr_results import irr_results
 from intercoder.files import csv_cell, csv_line, replacing, write_json
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import load_codings
 from intercoder.report.plots.drawing import on_model_coders, with_footnote
 from intercoder.report.plots.per_run import agreement_heatmap, irr_overview
 from intercoder.report.plots.style import save
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import load_codings
 
 
 @step

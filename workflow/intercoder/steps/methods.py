@@ -5,16 +5,16 @@ from pathlib import Path
 
 from intercoder.files import read_json, write_csv, write_text
 from intercoder.humans.inclusion import read_inclusion
+from intercoder.jobs.declared import DeclaredResults
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import load_codings, read_codings
 from intercoder.report import history
 from intercoder.report.methods.documents import documents
 from intercoder.report.methods.record import Corpus, Draw, Rated, StudyRecord
 from intercoder.report.results import Results
-from intercoder.steps.declared import DeclaredResults
-from intercoder.steps.fieldwork import read_fieldwork
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import load_codings, read_codings
-from intercoder.steps.past import digest_of_answers, read_past
-from intercoder.steps.split import sample_facts
+from intercoder.staging.fieldwork import read_fieldwork
+from intercoder.staging.past import digest_of_answers, read_past
+from intercoder.staging.split import sample_facts
 
 
 @step

@@ -11,6 +11,8 @@ import numpy as np
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.errors import UserError
 from intercoder.files import csv_writer, read_json, spreadsheet_safe, write_json
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import load_codings
 from intercoder.similarity.components import Pairs, Texts
 from intercoder.similarity.entailment import Entailments
 from intercoder.similarity.grading import score_cells, score_columns
@@ -18,10 +20,8 @@ from intercoder.similarity.profiles import MAX_CHARACTERS, as_scored, build_prof
 from intercoder.similarity.scorers import Scorer, staged_scorer
 from intercoder.similarity.sources import Source, sources_of
 from intercoder.similarity.store import Store
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import load_codings
 from intercoder.steps.open_distances import SCORE_UNITS, scored_codes
-from intercoder.study.similarity_config import ComponentSettings
+from intercoder.study.settings.similarity import ComponentSettings
 
 KEY_COLUMNS = ["run", "question_id", "text_id", "comparison", "coder", "other"]
 # Alpha needs the score of every two answers: at this many, 1.8 GB of them.

@@ -1,17 +1,17 @@
 """The step that writes report.html, and each run's logfile.log as Discourseer has it."""
 
 from intercoder.files import read_csv, read_json, write_text
+from intercoder.jobs.declared import DeclaredResults
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import answer_files, load_codings
 from intercoder.models.cache import ResponseCache
 from intercoder.question_sets.usage import usage_by_role, usage_of_codebook_audit
 from intercoder.report.page.page import Page
 from intercoder.report.page.render import render_page
 from intercoder.report.results import describe_answers
-from intercoder.steps.corpus import find_units
-from intercoder.steps.declared import DeclaredResults
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, load_codings
-from intercoder.steps.past import read_revisions
-from intercoder.steps.split import hidden_texts, sample_facts
+from intercoder.staging.corpus import find_units
+from intercoder.staging.past import read_revisions
+from intercoder.staging.split import hidden_texts, sample_facts
 from intercoder.study.answers import read_answers
 
 

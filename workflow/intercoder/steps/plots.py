@@ -7,11 +7,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from intercoder.files import read_csv
+from intercoder.jobs.declared import DeclaredResults
+from intercoder.jobs.job import Job, step
 from intercoder.report.plots.question_set import PLOTS
 from intercoder.report.plots.study import plots_of
 from intercoder.report.plots.style import save
-from intercoder.steps.declared import DeclaredResults
-from intercoder.steps.job import Job, step
 
 
 @step

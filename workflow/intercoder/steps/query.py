@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from intercoder.coding.asking import for_each
-from intercoder.coding.coder import Coder, is_coded
 from intercoder.files import csv_line, replacing
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.job import Job, step
-from intercoder.steps.model_access import NOT_IN_A_BATCH, ModelAccess
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.model_access import NOT_IN_A_BATCH, ModelAccess
+from intercoder.runs.asking import for_each
+from intercoder.runs.coder import Coder, is_coded
+from intercoder.staging.corpus import read_corpus
 from intercoder.study.answers import AnswerRow
 from intercoder.study.unit import Unit
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from intercoder.coding.forecast import Forecast
 from intercoder.errors import count_of
 from intercoder.models.cache import ResponseCache
 from intercoder.models.client import Client
@@ -12,10 +11,11 @@ from intercoder.question_sets.phases import Phases
 from intercoder.question_sets.refine import INCOMPLETE
 from intercoder.question_sets.roles import OPEN, Roles
 from intercoder.question_sets.templates import with_distinct_names
-from intercoder.steps import question_store as store
-from intercoder.steps.staging import Stage
-from intercoder.study.model_config import ModelConfig
-from intercoder.study.question_set_config import QuestionSet
+from intercoder.runs.forecast import Forecast
+from intercoder.staging import question_store as store
+from intercoder.staging.stage import Stage
+from intercoder.study.settings.models import ModelConfig
+from intercoder.study.settings.question_sets import QuestionSet
 from intercoder.study.study import Study
 
 

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from intercoder.errors import UserError
 from intercoder.files import file_digest, write_text
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.model_access import ModelAccess, require_responses
 from intercoder.question_sets import leaderboard, tables
 from intercoder.question_sets.export import export
 from intercoder.question_sets.final_set import EDITED_VERSION, Entry
@@ -13,10 +15,8 @@ from intercoder.question_sets.phases import Phases
 from intercoder.question_sets.review import SheetRow, write_sheet
 from intercoder.question_sets.roles import Roles
 from intercoder.question_sets.templates import templates_as_yaml, with_distinct_names
-from intercoder.steps import question_store as store
-from intercoder.steps.job import Job, step
-from intercoder.steps.model_access import ModelAccess, require_responses
-from intercoder.study.question_set_config import QuestionSet
+from intercoder.staging import question_store as store
+from intercoder.study.settings.question_sets import QuestionSet
 
 
 def _settings(job: Job) -> QuestionSet:

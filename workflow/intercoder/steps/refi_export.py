@@ -9,26 +9,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from intercoder.coding.survey import answers_in_cache
 from intercoder.errors import Problems, UserError, count_of
 from intercoder.formats.names import some_of
 from intercoder.formats.refi.programs import Program
 from intercoder.formats.refi.project import PROJECT_SUFFIX
 from intercoder.formats.refi.write import depends_on_program, is_our_project, write_project
 from intercoder.models.cache import ResponseCache
+from intercoder.ratings.refi_export import MODEL, REFERENCE, as_project
+from intercoder.runs.survey import answers_in_cache
+from intercoder.staging.corpus import read_corpus
+from intercoder.staging.plan import shards_of
+from intercoder.staging.prepare import prepare
+from intercoder.staging.split import hidden_texts
+from intercoder.staging.stage import Stage, scratch_stage
 from intercoder.steps.classify import classified_from_cache
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.plan import shards_of
-from intercoder.steps.prepare import prepare
-from intercoder.steps.split import hidden_texts
-from intercoder.steps.staging import Stage, scratch_stage
 from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, Answer, AnswerRow, read_answers
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
+from intercoder.study.corpus.texts import read_texts
 from intercoder.study.passages import Passages
-from intercoder.study.refi_export import MODEL, REFERENCE, as_project
 from intercoder.study.study import Study
-from intercoder.study.texts import read_texts
 
 
 def export_project(config: Config, output: Path, program: Program | None = None) -> list[str]:

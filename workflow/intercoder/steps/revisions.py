@@ -6,15 +6,15 @@ import pandas as pd
 
 from intercoder.analysis.codings import Codings, build_codings
 from intercoder.analysis.figures import Row
-from intercoder.experiments.rewording import before
-from intercoder.experiments.rewording_figures import comparison_rows
 from intercoder.files import write_csv
+from intercoder.history.rewording import before
+from intercoder.history.rewording_figures import comparison_rows
 from intercoder.humans import rounds
+from intercoder.jobs.job import Job
+from intercoder.jobs.load_codings import answer_files, load_codings
 from intercoder.report.results import Results
-from intercoder.steps.fieldwork import read_fieldwork
-from intercoder.steps.job import Job
-from intercoder.steps.load_codings import answer_files, load_codings
-from intercoder.steps.past import read_revisions, record_look
+from intercoder.staging.fieldwork import read_fieldwork
+from intercoder.staging.past import read_revisions, record_look
 
 
 def revision_rows(job: Job) -> dict[str, list[Row]]:

@@ -3,7 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from intercoder.experiments.robustness import (
+from intercoder.files import read_json
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import answer_files, load_codings, load_corpus
+from intercoder.jobs.model_access import require_responses
+from intercoder.question_sets.tables import write_table
+from intercoder.runs.variants.robustness import (
     COLUMNS,
     SPECIFICATION_COLUMNS,
     Recoded,
@@ -11,12 +16,7 @@ from intercoder.experiments.robustness import (
     key_of,
     specification_rows,
 )
-from intercoder.experiments.variants import ORIGINAL
-from intercoder.files import read_json
-from intercoder.question_sets.tables import write_table
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, load_codings, load_corpus
-from intercoder.steps.model_access import require_responses
+from intercoder.runs.variants.variants import ORIGINAL
 from intercoder.steps.statistics import evaluate_corpus
 from intercoder.steps.variants import variant_files
 

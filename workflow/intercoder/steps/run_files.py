@@ -10,11 +10,11 @@ from pathlib import Path
 from intercoder.discourseer.conversation_log import Exchange, write_conversation_log
 from intercoder.discourseer.model_ratings import rating_rows
 from intercoder.files import write_csv
+from intercoder.jobs.job import Job, step
 from intercoder.models.cache import ResponseCache
 from intercoder.models.reply import read_response
-from intercoder.steps.job import Job, step
-from intercoder.steps.originals import read_originals
-from intercoder.steps.split import hidden_texts
+from intercoder.staging.originals import read_originals
+from intercoder.staging.split import hidden_texts
 from intercoder.study.answers import OK, AnswerRow, read_answers
 from intercoder.study.codebook import Codebook
 

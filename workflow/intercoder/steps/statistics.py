@@ -7,13 +7,13 @@ from pathlib import Path
 from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.analysis.figures import Row
 from intercoder.files import spreadsheet_safe, write_csv
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.load_codings import answer_files, load_codings, load_corpus, with_settings
 from intercoder.report.journal_table import journal_table, write_tables
 from intercoder.report.regressions import fitted
 from intercoder.report.results import Results
-from intercoder.steps.job import Job, step
-from intercoder.steps.load_codings import answer_files, load_codings, load_corpus, with_settings
+from intercoder.staging.past import read_past
 from intercoder.steps.open_distances import with_distances
-from intercoder.steps.past import read_past
 from intercoder.steps.revisions import note_look, revision_rows, write_rounds
 from intercoder.study.study import Study
 

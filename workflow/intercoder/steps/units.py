@@ -1,8 +1,8 @@
 """The step that lists a study's sentences, paragraphs or rows."""
 
 from intercoder.files import spreadsheet_safe, write_csv, write_text
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.job import Job, step
+from intercoder.jobs.job import Job, step
+from intercoder.staging.corpus import read_corpus
 
 
 @step

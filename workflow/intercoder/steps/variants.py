@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from intercoder.experiments.variants import ask_under
 from intercoder.files import read_json, write_csv, write_json
-from intercoder.steps.corpus import read_corpus
-from intercoder.steps.job import Job, step
-from intercoder.steps.model_access import NOT_IN_A_BATCH, ModelAccess
-from intercoder.steps.stage_variants import AUDIT, Asking, read_variants
+from intercoder.jobs.job import Job, step
+from intercoder.jobs.model_access import NOT_IN_A_BATCH, ModelAccess
+from intercoder.runs.variants.variants import ask_under
+from intercoder.staging.corpus import read_corpus
+from intercoder.staging.variants import AUDIT, Asking, read_variants
 from intercoder.study.answers import AnswerRow
 
 _NAMES = "variants.json"

@@ -6,15 +6,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from intercoder.formats.documents import read_document, validate
 from intercoder.formats.names import did_you_mean
-from intercoder.study.analysis_config import AnalysisSettings
-from intercoder.study.input_config import InputSettings
-from intercoder.study.model_config import NoneIsEmpty, RunConfig
-from intercoder.study.question_set_config import QuestionSetSettings
-from intercoder.study.rating_config import RatingSettings
-from intercoder.study.robustness_config import RobustnessOrSwitch
-from intercoder.study.similarity_config import SimilaritySettings
+from intercoder.formats.structured import read_document, validate
+from intercoder.study.settings.analysis import AnalysisSettings
+from intercoder.study.settings.inputs import InputSettings
+from intercoder.study.settings.models import NoneIsEmpty, RunConfig
+from intercoder.study.settings.question_sets import QuestionSetSettings
+from intercoder.study.settings.ratings import RatingSettings
+from intercoder.study.settings.robustness import RobustnessOrSwitch
+from intercoder.study.settings.similarity import SimilaritySettings
 
 RESERVED_RUN_NAMES = ("plots", "logs", "exports", "humans", "question_set", "input_ratings")
 # Files that lie beside the runs' folders.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from intercoder.files import digest
-from intercoder.formats.documents import Strict
+from intercoder.formats.structured import Strict
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Question
 from intercoder.study.unit import Unit

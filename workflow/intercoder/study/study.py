@@ -4,12 +4,12 @@ from collections.abc import Collection
 from typing import Any, Self
 
 from intercoder.files import digest
-from intercoder.formats.documents import Strict
 from intercoder.formats.names import fold
+from intercoder.formats.structured import Strict
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.config import Config
 from intercoder.study.examples import Example
-from intercoder.study.model_config import RunConfig
+from intercoder.study.settings.models import RunConfig
 
 # Settings that decide how fast requests go, but not what is asked or how it is read.
 PACE_SETTINGS = {

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from intercoder.files import json_line
-from intercoder.study.page_answers import Line, PageFile, read_page_file
+from intercoder.ratings.layouts.coding_page import Line, PageFile, read_page_file
 
 
 class Journal:

@@ -13,8 +13,8 @@ from pydantic import Field, ValidationError
 
 from intercoder.errors import UserError
 from intercoder.files import write_json, write_text
-from intercoder.formats.documents import Strict
 from intercoder.formats.names import did_you_mean, fold
+from intercoder.formats.structured import Strict
 
 # No coder can have this name.
 LEAD = ""

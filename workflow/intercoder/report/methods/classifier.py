@@ -1,9 +1,9 @@
 """What the methods section and the checklist say of a classifier and its teacher."""
 
-from intercoder.coding.classifier.subset import FOLDS
 from intercoder.models import revisions
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Words, listed
+from intercoder.runs.classifier.subset import FOLDS
 from intercoder.study.probabilities import CLASSIFIER
 from intercoder.study.study import Run
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import jinja2
 
-from intercoder.coding.prompter import Prompter
 from intercoder.prompts.message import Message, fill
 from intercoder.report import markup
 from intercoder.report.compiled import COMPILED
@@ -18,6 +17,7 @@ from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.sections import sections
 from intercoder.report.methods.words import Cite, Gap, Paragraph
 from intercoder.report.regressions import fitted
+from intercoder.runs.prompter import Prompter
 from intercoder.shipped import TEMPLATES
 from intercoder.study.study import Study
 from intercoder.study.unit import Unit

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from intercoder.analysis.design import COPIES, DOCUMENT
-from intercoder.analysis.estimator import ALL_CODED, WITH_PROBABILITIES
+from intercoder.analysis.estimates.estimator import ALL_CODED, WITH_PROBABILITIES
 from intercoder.analysis.randomness import DRAW_ANEW, FINISH, LEVEL
 from intercoder.analysis.sampling import ASSUMED, LET_GROW, POST_STRATIFIED, RECORDED
 from intercoder.errors import count_of

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from intercoder.analysis.contrasts import FROM_GROUPS
-from intercoder.analysis.estimator import ALL_CODED, WITH_PROBABILITIES
+from intercoder.analysis.estimates.contrasts import FROM_GROUPS
+from intercoder.analysis.estimates.estimator import ALL_CODED, WITH_PROBABILITIES
 from intercoder.analysis.sampling import ASSUMED, RECORDED
 from intercoder.errors import count_of
 from intercoder.report.methods.estimates import BY_PROBABILITIES, only_about

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from intercoder.analysis.passages import headline_metric
-from intercoder.analysis.runs import AFTER_CHOICE
+from intercoder.analysis.agreement.passages import headline_metric
+from intercoder.analysis.agreement.runs import AFTER_CHOICE
 from intercoder.errors import count_of
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed

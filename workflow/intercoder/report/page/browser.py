@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from intercoder.analysis.agreement.confusion import labels
 from intercoder.analysis.codings import Codings, QuestionCodings
-from intercoder.analysis.confusion import labels
 from intercoder.analysis.variables import headline, reference
 from intercoder.models.reply import read_response
 from intercoder.prompts.quotes import find_quote

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from intercoder.analysis.codings import Codings
-from intercoder.experiments.rewording import Revision
+from intercoder.history.rewording import Revision
 from intercoder.models.cache import ResponseCache
 from intercoder.report.results import Results, Row
 from intercoder.study.answers import AnswerRow
