@@ -10,7 +10,7 @@ from collections import deque
 from contextlib import chdir, nullcontext
 from pathlib import Path
 
-from intercoder import console, workers
+from intercoder import console
 from intercoder.errors import INTERRUPTED, UserError
 from intercoder.files import digest, write_json
 from intercoder.jobs import ownership
@@ -21,11 +21,15 @@ from intercoder.staging.layout import Layout
 from intercoder.staging.plan import Plan
 from intercoder.staging.prepare import prepare
 from intercoder.staging.stage import scratch_stage
-from intercoder.standby import Standby
 from intercoder.study.config import Config
 from intercoder.study.study import Study
 
 _SETS_CORES = re.compile(r"-[cj]\d*$|-[cj]all$|--(cores|jobs|profile|executor)\b")
+# With these, Snakemake's own output is what the user asked for.
+_RUNS_NO_JOB = re.compile(
+    r"--(unlock|report|dag|rulegraph|filegraph|d3dag|list|lint|summary|detailed-summary|dry-?run"
+    r"|version|cleanup|delete|touch|archive|help)|-[lnSD]$"
+)
 _STEP = re.compile(r"Job \d+: (.*)")
 _LINES_KEPT = 60
 
@@ -43,31 +47,25 @@ def preview(config: Config, workdir: Path, *, is_rehearsal: bool = False) -> Non
 
 
 def launch(
-    config: Config,
-    workdir: Path,
-    flags: list[str],
-    level: str,
-    standby: Standby | None,
-    *,
-    is_rehearsal: bool = False,
+    config: Config, workdir: Path, flags: list[str], level: str, *, is_rehearsal: bool = False
 ) -> int:
-    """Returns the exit status. Without a standby, Snakemake's own output is shown."""
+    """Returns the exit status."""
+    runs_jobs = not any(map(_RUNS_NO_JOB.match, flags))
     workdir.mkdir(parents=True, exist_ok=True)
     os.chdir(workdir)
     if "--unlock" in flags:
         ownership.forget_owners(Layout(config.results))
-    elif standby:
+    elif runs_jobs:
         ownership.take_folder()
-        workers.start(asks_models=bool(config.model_runs or config.question_set))
     plan = prepare(config, is_rehearsal=is_rehearsal)
     if level != "ERROR":
         plan.warn()
-    arguments = arguments_for(config, plan, flags)
-    if standby is None:
-        return subprocess.call([sys.executable, "-m", "snakemake", *arguments])
+    command = [sys.executable, "-P", "-m", "snakemake", *arguments_for(config, plan, flags)]
+    if not runs_jobs:
+        return subprocess.call(command)
     ownership.take_results(plan.layout)
     shutil.rmtree(plan.layout.activity, ignore_errors=True)
-    status = _follow(standby, arguments, plan.layout, level)
+    status = _follow(command, plan.layout, level)
     if status:
         for line in describe_other_activity(read_activity(plan.layout.activity), skip=set()):
             console.say(line)
@@ -98,9 +96,14 @@ def arguments_for(config: Config, plan: Plan, flags: list[str]) -> list[str]:
     ]
 
 
-def _follow(standby: Standby, arguments: list[str], layout: Layout, level: str) -> int:
-    standby.begin(arguments, os.environ | {console.SUMMARY_BY_CLI: "1"})
-    process = standby.process
+def _follow(command: list[str], layout: Layout, level: str) -> int:
+    process = subprocess.Popen(
+        command,
+        env=os.environ | {console.SUMMARY_BY_CLI: "1"},
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    )
     interrupted = False
 
     def on_signal(number: int, _: object) -> None:

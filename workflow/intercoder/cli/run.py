@@ -10,7 +10,6 @@ import typer
 from intercoder import console
 from intercoder.cli.config_file import find_config
 from intercoder.errors import UserError
-from intercoder.loading import without_garbage_collection
 
 if TYPE_CHECKING:
     from intercoder.study.config import Config
@@ -99,13 +98,12 @@ def run(
 ) -> None:
     """Run a study: `intercoder run [CONFIG]`. Flags that are not listed here go on to Snakemake."""
     config_file, flags = _split(context.args)
-    with without_garbage_collection():
-        from intercoder.archive.verify import verify_files, verify_results
-        from intercoder.cli.import_logs import take_over_logs
-        from intercoder.cli.launch import launch, preview
-        from intercoder.discourseer.experiment import Experiment
-        from intercoder.formats.structured import read_document
-        from intercoder.staging.rehearsal import as_rehearsal
+    from intercoder.archive.verify import verify_files, verify_results
+    from intercoder.cli.import_logs import take_over_logs
+    from intercoder.cli.launch import launch, preview
+    from intercoder.discourseer.experiment import Experiment
+    from intercoder.formats.structured import read_document
+    from intercoder.staging.rehearsal import as_rehearsal
 
     if directory:
         os.chdir(directory)
@@ -154,7 +152,7 @@ def run(
     flags = ["--forceall"] * verify + flags
     if dry_run:
         preview(config, workdir, is_rehearsal=is_rehearsal)
-    elif status := launch(config, workdir, flags, log, context.obj, is_rehearsal=is_rehearsal):
+    elif status := launch(config, workdir, flags, log, is_rehearsal=is_rehearsal):
         raise typer.Exit(status)
     elif verify:
         console.say(verify_results(Path(), config.results))

@@ -1,23 +1,19 @@
 """What the Snakefile does before and after its rules."""
 
-import gc
 import os
 import shutil
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from intercoder import console, workers
+from intercoder import console
 from intercoder.errors import UserError, describe
 from intercoder.jobs import ownership
 from intercoder.jobs.outdated import Review
-from intercoder.loading import without_garbage_collection
 from intercoder.staging.plan import Plan, handed_over
 
-_DEFAULT_JOBS_A_SECOND = 100
 _ONCE_IN_THE_CACHE = ("similarity", "classifiers")
 
 
@@ -25,13 +21,11 @@ def plan_for(config: Mapping[str, Any], source: object) -> Plan:
     if plan := handed_over(config):
         return plan
 
-    with without_garbage_collection():
-        from intercoder.formats.structured import validate
-        from intercoder.staging.prepare import prepare
-        from intercoder.staging.rehearsal import as_rehearsal
-        from intercoder.study.config import Config
+    from intercoder.formats.structured import validate
+    from intercoder.staging.prepare import prepare
+    from intercoder.staging.rehearsal import as_rehearsal
+    from intercoder.study.config import Config
 
-    workers.start()
     try:
         settings = validate(Config, dict(config), source)
         rehearsal = as_rehearsal(settings)
@@ -98,25 +92,9 @@ def _without_traceback() -> Iterator[None]:
         sys.exit(1)
 
 
-def lift_job_rate(workflow: Any) -> None:
-    """Under a limit on jobs a second, each finished job adds a look at all waiting ones per second.
-
-    With 128 shards that takes a fifth of a core. Local jobs never reach the default limit.
-    """
-    limit = workflow.scheduler.job_rate_limiter
-    if workflow.local_exec and limit and limit.max_jobs >= _DEFAULT_JOBS_A_SECOND * limit.timespan:
-        workflow.scheduler.job_rate_limiter = None
-
-
 def on_success(plan: Plan) -> None:
     if console.SUMMARY_BY_CLI not in os.environ:
         # Imported late, since every cluster job reads the Snakefile.
         from intercoder.jobs.summary import summary
 
         console.say(summary(plan))
-    # On a cluster the scheduler leaves timers behind, and Python would wait a second for them.
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
-    # Spares the exit a walk through all that was loaded.
-    gc.freeze()

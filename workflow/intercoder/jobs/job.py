@@ -2,7 +2,6 @@
 
 import datetime
 import functools
-import gc
 import sys
 import uuid
 from collections.abc import Callable, Iterator
@@ -90,15 +89,12 @@ def step(work: Callable[[Job], None]) -> Callable[[Any], None]:
     @functools.wraps(work)
     def run(snakemake: Any) -> None:
         stop_with_owner()
-        # Spares every collection, and the exit, a walk through all the loaded modules.
-        gc.freeze()
         job = Job(snakemake)
         try:
             with job.on_record():
                 job.log(f"{work.__name__} started")
                 work(job)
                 job.log(f"{work.__name__} finished")
-            gc.freeze()
         except (UserError, OSError) as error:
             message = describe(error, job.output.paths[0])
             # On a full disk the console is all that is left.

@@ -8,7 +8,6 @@ import jinja2
 
 from intercoder.prompts.message import Message, fill
 from intercoder.report import markup
-from intercoder.report.compiled import COMPILED
 from intercoder.report.journal_table import as_latex, as_markdown, journal_table
 from intercoder.report.methods import validation
 from intercoder.report.methods.checklist import checklist
@@ -93,7 +92,6 @@ def documents(record: StudyRecord) -> Documents:
 def templates_of_methods() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
-        bytecode_cache=COMPILED,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
