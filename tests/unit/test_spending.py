@@ -20,7 +20,7 @@ from intercoder.jobs.model_access import ModelAccess, require_responses
 from intercoder.jobs.summary import describe_other_activity
 from intercoder.models import waiting
 from intercoder.models.account import Tally
-from intercoder.models.providers.batch import FAILURES, BatchQueue
+from intercoder.models.providers.openai_batches import FAILURES, OpenAIBatches
 from intercoder.models.tickets import Ticket
 from intercoder.runs.coder import code
 from intercoder.runs.load_study import load_run
@@ -167,7 +167,7 @@ def test_timeout_bounds_the_whole_request_and_each_try_draws_on_max_cost(job, tr
 def test_timeout_bounds_the_calls_of_a_batch(tmp_path, trickling):
     async def poll_and_download():
         run = RunConfig(model="m", base_url=trickling, timeout=0.2, retries=0)
-        queue = BatchQueue(run, tmp_path)
+        queue = OpenAIBatches(run, tmp_path)
         batch = SimpleNamespace(output_file_id="f", error_file_id=None)
         for call in (
             queue.status(Ticket("t", "", "m", [], 0, "f", "b")),

@@ -49,7 +49,7 @@ if CLASSIFIERS:
         resources:
             hosted_jobs=lambda wildcards: int(
                 asks_teacher(wildcards)
-                and plan.runs[teacher_of(wildcards)] == "openai"
+                and plan.runs[teacher_of(wildcards)] in ("hosted", "openai")
             ),
             mem_mb=lambda wildcards: 16000 if holds_model(wildcards) else 2000,
             runtime=480,

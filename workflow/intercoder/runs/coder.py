@@ -118,6 +118,14 @@ class Coder:
             repeat=self._run.first_repeat + repeat,
         )
 
+    def unsent(self, text: Unit) -> Parsed | None:
+        """Why a text goes to no model, if it does not."""
+        if text.is_empty:
+            return Parsed("empty", detail="the text is empty; not sent")
+        if self._examples and self._is_example(text):
+            return Parsed(EXAMPLE, detail="the prompt shows it as an example; not sent")
+        return None
+
     def _is_example(self, text: Unit) -> bool:
         """A copy of one has its answer in the prompt too."""
         shown = visible(text, self._run).marked(MODEL_MARKS)
@@ -137,13 +145,8 @@ class Coder:
         self, text: Unit, units: Sequence[Prompted], repeat: int
     ) -> dict[str, _Outcome]:
         by_id = self._run.codebook.by_id
-        if not text.text.strip():
-            return dict.fromkeys(
-                by_id, _Outcome(Parsed("empty", detail="the text is empty; not sent"))
-            )
-        if self._examples and self._is_example(text):
-            shown = Parsed(EXAMPLE, detail="the prompt shows it as an example; not sent")
-            return dict.fromkeys(by_id, _Outcome(shown))
+        if unsent := self.unsent(text):
+            return dict.fromkeys(by_id, _Outcome(unsent))
         outcomes: dict[str, _Outcome] = {}
         while waiting := [unit for unit in units if unit.question_ids[0] not in outcomes]:
             ready = []
@@ -157,11 +160,11 @@ class Coder:
                     else:
                         skipped = _not_asked(parent.parsed, condition.question)
                         outcomes |= dict.fromkeys(unit.question_ids, skipped)
-            for answered in await _all([self._ask(text, unit, repeat) for unit in ready]):
+            for answered in await _all([self.ask(text, unit, repeat) for unit in ready]):
                 outcomes |= answered
         return outcomes
 
-    async def _ask(self, text: Unit, unit: Prompted, repeat: int) -> dict[str, _Outcome]:
+    async def ask(self, text: Unit, unit: Prompted, repeat: int) -> dict[str, _Outcome]:
         questions = [self._run.codebook.by_id[one] for one in unit.question_ids]
         if questions[0].kind.is_span:
             return {questions[0].id: await self._mark(text, questions[0], unit, repeat)}

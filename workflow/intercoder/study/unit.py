@@ -47,6 +47,10 @@ class Unit:
     after: str = ""
 
     @property
+    def is_empty(self) -> bool:
+        return not self.text.strip()
+
+    @property
     def has_context(self) -> bool:
         return bool(self.before or self.after)
 

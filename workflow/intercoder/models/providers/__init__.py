@@ -1,1 +1,1 @@
-"""A file for each way of reaching a model."""
+"""A file for each provider, and what they share. `study.settings.providers` lists them."""

@@ -1,167 +1,126 @@
-"""Direct requests to OpenAI or a compatible server."""
+"""A provider that is reached at an address. Its errors and prices are the usual ones by default."""
 
-import asyncio
-import json
-import os
-import ssl
-import sys
-import time
-from collections.abc import Mapping
+import datetime
+import re
+from abc import abstractmethod
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-import aiohttp
-import truststore
-from yarl import URL
-
-from intercoder import console
-from intercoder.errors import UserError
-from intercoder.files import json_bytes, json_value
-from intercoder.models import waiting
-from intercoder.models.account import Account
-from intercoder.models.failures import NoResponse, real_status, refuses_store
-from intercoder.models.hosts import proxy_for
-from intercoder.models.providers.connection import Connection
-from intercoder.models.reply import Response, read_response
+from intercoder.models import failures, hosts
+from intercoder.models.providers.base import Provider, provider_of
+from intercoder.models.providers.batches import BatchQueue
+from intercoder.models.reply import Usage
 from intercoder.models.request import Request
-from intercoder.models.throttle import Throttle
-from intercoder.study.settings.models import ModelConfig
+from intercoder.study.settings.models import ModelConfig, RunConfig
 
-_LONGEST_RATE_LIMIT_WAIT = 60.0
-# After this many requests in a row have used up their retries, the server counts as down.
-_DOWN_AFTER = 20
-# In the place of an HTTP status.
-_NO_CONNECTION, _TIMED_OUT = 0, -1
+# Nobody runs these on a server of their own, so any address for them is a gateway to their maker.
+_ONLY_SOLD = re.compile(r"(^|/)((chat)?gpt-(?!oss|j|neo|2)|o\d|claude|gemini|grok)", re.IGNORECASE)
 
 
-class HostedProvider:
-    def __init__(self, model: ModelConfig, account: Account, cache: Path) -> None:
-        self._model, self._account = model, account
-        self._connection = Connection(model)
-        self._session = _session(self._connection, model.timeout)
-        self._url = URL(f"{self._connection.url}/chat/completions") % self._connection.query
-        self._throttle = Throttle(
-            model.concurrency, model.requests_per_minute, model.tokens_per_minute
+class Hosted(Provider):
+    # Of direct requests, after the `base_url`.
+    path: ClassVar[str]
+    # What a batch costs of the prices that a user gives.
+    batch_share = 0.5
+
+    @abstractmethod
+    def body(self, request: Request) -> dict[str, Any]:
+        """What is sent. Nothing that is added here is part of the request's key."""
+
+    @abstractmethod
+    def is_reply(self, body: Any) -> bool:
+        """Whether a body that came with status 200 really holds a model's reply."""
+
+    @abstractmethod
+    def headers(self, key: str) -> dict[str, str]:
+        """`key` is empty for a server that needs none."""
+
+    @property
+    def key_variable(self) -> str | None:
+        """A key goes only to its own provider, unless the config names it."""
+        return super().key_variable or hosts.providers_variable(self.model.base_url or "")
+
+    def real_status(self, http_status: int, body: Any) -> int:
+        """What an error means, which is 429 for one that calls for a wait."""
+        return failures.real_status(http_status, body)
+
+    def advice_if_fatal(self, http_status: int, body: Any) -> str | None:
+        """What the user must do, if no request can succeed until they do it."""
+        return failures.advice_if_fatal(http_status, body, self.key_variable)
+
+    def adapts(self, sent: dict[str, Any], http_status: int, body: Any) -> bool:
+        """Whether the server refused something optional, which `body` leaves out from now on."""
+        return False
+
+    def batch_queue(self, run: RunConfig, cache: Path) -> BatchQueue:
+        """Of a provider that has batches."""
+        raise NotImplementedError
+
+    def price(self, usage: Usage, *, batch: bool, day: str = "", tier: str = "") -> float | None:
+        model = self.model
+        if own := model.prices:
+            cached_rate = own.input if own.cached_input is None else own.cached_input
+            dollars = (
+                (usage.prompt_tokens - usage.cached_tokens) * own.input
+                + usage.cached_tokens * cached_rate
+                + usage.completion_tokens * own.output
+            ) / 1e6
+            return dollars * self.batch_share if batch else dollars
+        tier = tier or str(model.params.get("service_tier") or "")
+        context = ("processing", "batch") if batch else ("service_tier", tier)
+        rates = _listed_rates(
+            model.model, model.base_url or "", context, day, _band(usage.prompt_tokens)
         )
-        self._successes = self._given_up_in_a_row = self.on_the_wire = 0
-        self._announcer = waiting.Announcer()
-        self.halted: str | None = None
+        if rates is None:
+            return None
+        fresh = max(0, usage.prompt_tokens - usage.cached_tokens - usage.cache_write_tokens)
+        tokens = (fresh, usage.cached_tokens, usage.cache_write_tokens, usage.completion_tokens)
+        return sum(rate * count for rate, count in zip(rates, tokens, strict=True))
 
-    async def close(self) -> None:
-        await self._session.close()
 
-    async def send(self, request: Request) -> Response:
-        failures = 0
-        while True:
-            successes_before = self._successes
-            await self._throttle.wait_for_slot(request.estimated_tokens, is_retry=failures > 0)
-            try:
-                if self.halted:
-                    raise NoResponse(self.halted)
-                started, opts_out = time.monotonic(), self._connection.opts_out_of_storage
-                status, body, headers = await self._post(request)
-                if opts_out and refuses_store(status, body):
-                    self._connection.opts_out_of_storage = False
-                    continue
-                if response := self._accept(request, status, body):
-                    return response
-                is_limited = real_status(status, body) == 429
-                pause = self._pause(status, body, headers, failures)
-                if is_limited:
-                    self._throttle.rate_limited(started, pause)
-            finally:
-                self._throttle.free_slot()
-            if status == _TIMED_OUT:
-                await self._account.write_off(request)
-            # Waiting one's turn while others get through is no failure.
-            failures += not is_limited or self._successes == successes_before
-            if failures > self._model.retries:
-                raise self._give_up(status, body)
-            if status == _TIMED_OUT:
-                console.say_once(f"{self._describe(status, body)}. Trying again.")
-                await self._account.reserve(request)
-            self._announcer.waiting(self._describe(status, body), pause)
-            if not is_limited:
-                await asyncio.sleep(pause)
+def hosted_provider(model: ModelConfig) -> Hosted:
+    provider = provider_of(model)
+    assert isinstance(provider, Hosted)
+    return provider
 
-    def _pause(self, status: int, body: Any, headers: Mapping[str, str], failures: int) -> float:
-        if (asked := waiting.retry_after(headers)) is None:
-            if real_status(status, body) == 429:
-                return waiting.backoff(failures, _LONGEST_RATE_LIMIT_WAIT)
-            return waiting.backoff(failures)
-        if asked > waiting.LONGEST_WAIT:
-            self.halted = self.halted or waiting.refusal(self._describe(status, body), asked)
-            raise NoResponse(self.halted)
-        return asked
 
-    async def _post(self, request: Request) -> tuple[int, Any, Mapping[str, str]]:
-        sent = json_bytes(self._connection.body(request))
-        self._account.depart(request)
-        self.on_the_wire += 1
-        try:
-            async with self._session.post(self._url, data=sent) as reply:
-                content = await reply.read()
-        except (aiohttp.ClientError, OSError) as error:
-            was_reached = not isinstance(error, aiohttp.ConnectionTimeoutError)
-            if isinstance(error, TimeoutError) and was_reached:
-                return _TIMED_OUT, None, {}
-            self._account.come_back(request)
-            if isinstance(error, aiohttp.ClientConnectorCertificateError):
-                raise UserError(
-                    f"The certificate of {self._model.base_url} is not trusted. If your network "
-                    "has certificates of its own, put their file's path in SSL_CERT_FILE."
-                ) from None
-            return _NO_CONNECTION, None, {}
-        finally:
-            self.on_the_wire -= 1
-        self._account.come_back(request)
-        try:
-            return reply.status, json_value(content), reply.headers
-        except (ValueError, RecursionError):
-            return reply.status, content[:2000].decode(errors="replace"), reply.headers
+def _band(prompt_tokens: int) -> int:
+    """Long prompts have higher rates, which start at round thousands of tokens."""
+    return max(1, -(-prompt_tokens // 1000)) * 1000
 
-    def _accept(self, request: Request, status: int, body: Any) -> Response | None:
-        """The response to store, or None if another try may bring one."""
-        if response := self._connection.to_store(status, body, "direct"):
-            usage = self._model.tokens_per_minute and read_response("", response).usage
-            used = usage.prompt_tokens + usage.completion_tokens if usage else 0
-            self._throttle.succeeded(used - request.estimated_tokens)
-            self._successes += 1
-            self._given_up_in_a_row = 0
-            return response
-        try:
-            self._connection.raise_if_fatal(status, body)
-        except UserError as error:
-            self.halted = str(error)
-            raise
-        if status == 429 and "request too large" in json.dumps(body).lower():
-            raise NoResponse(self._connection.describe(status, body))
+
+@cache
+def _listed_rates(
+    model: str, base_url: str, context: tuple[str, str], day: str, prompt_tokens: int
+) -> tuple[float, ...] | None:
+    """Dollars per fresh, cached, cache-writing and output token."""
+    is_only_sold = _ONLY_SOLD.search(model)
+    if not is_only_sold and hosts.is_own_machine(base_url):
         return None
+    import genai_prices  # Slow to import, and only hosted runs need it.
 
-    def _describe(self, status: int, body: Any) -> str:
-        url = self._model.base_url
-        if status == _TIMED_OUT:
-            return self._connection.timed_out
-        if status == _NO_CONNECTION:
-            return f"no answer from {url} (the connection failed); check that it is running"
-        return self._connection.describe(status, body)
+    when = datetime.datetime.fromisoformat(f"{day}T12:00:00Z") if day else None
 
-    def _give_up(self, status: int, body: Any) -> NoResponse:
-        reason = self._describe(status, body)
-        self._given_up_in_a_row += 1
-        if self._given_up_in_a_row >= _DOWN_AFTER:
-            self.halted = reason
-        return NoResponse(reason)
+    def dollars(**tokens: int) -> float:
+        usage = genai_prices.Usage(input_tokens=prompt_tokens, **tokens)
+        variant = dict([context]) if context[1] else None
+        options: dict[str, Any] = {"genai_request_timestamp": when, "price_context": variant}
+        try:
+            listed = genai_prices.calc_price(usage, model, provider_api_url=base_url, **options)
+        except LookupError:
+            if not is_only_sold:
+                raise
+            listed = genai_prices.calc_price(usage, model, **options)
+        return float(listed.total_price)
 
-
-def _session(connection: Connection, timeout: float) -> aiohttp.ClientSession:
-    # Elsewhere, Python's own list of certificates is often empty.
-    has_list = sys.platform == "linux" or {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys()
-    trust = None if has_list else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=trust or True),
-        headers={"Content-Type": "application/json"} | connection.headers,
-        # Not trust_env, which looks the proxy up in a thread for every request.
-        proxy=proxy_for(connection.url),
-        timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=min(timeout / 2, 10)),
-    )
+    try:
+        fresh = dollars()
+        return (
+            fresh / prompt_tokens,
+            dollars(cache_read_tokens=prompt_tokens) / prompt_tokens,
+            dollars(cache_write_tokens=prompt_tokens) / prompt_tokens,
+            (dollars(output_tokens=1000) - fresh) / 1000,
+        )
+    except LookupError:
+        return None

@@ -1,4 +1,4 @@
-"""The embedded provider: gathers requests into batches for a Hugging Face model."""
+"""The embedded providers, which gather requests into batches for a Hugging Face model."""
 
 import asyncio
 import hashlib
@@ -8,11 +8,13 @@ from pathlib import Path
 
 from intercoder.errors import UserError
 from intercoder.models import revisions
-from intercoder.models.account import Account
 from intercoder.models.failures import NoResponse
-from intercoder.models.reply import Response
+from intercoder.models.providers.base import Provider, Sender
+from intercoder.models.providers.completions import read_completion
+from intercoder.models.reply import Reply, Response, Usage
 from intercoder.models.request import Request
 from intercoder.study.settings.models import ModelConfig
+from intercoder.study.settings.providers import Abilities
 
 _SAMPLES, _SAMPLE_BYTES = 256, 1 << 16
 _MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja")
@@ -39,17 +41,35 @@ def folder_digest(folder: Path) -> str:
     return content.hexdigest()
 
 
-class LocalProvider:
-    on_the_wire = 0
+class Local(Provider):
+    can = Abilities("local.j2", is_embedded=True, scores=True)
     # Named, not imported, since it needs torch.
-    _model_class = "transformer.Transformer"
+    model_class = "intercoder.models.providers.transformer:Transformer"
 
-    def __init__(self, model: ModelConfig, account: Account, cache: Path) -> None:
+    @classmethod
+    def read_reply(cls, key: str, response: Response) -> Reply:
+        return read_completion(key, response)
+
+    def price(self, usage: Usage, *, batch: bool, day: str = "", tier: str = "") -> float:
+        return 0.0
+
+    def load(self, cache: Path) -> Sender:
+        return LocalSender(self.model, self.model_class, cache)
+
+
+class Entailment(Local):
+    can = Abilities("entailment.j2", is_embedded=True, scores=True, judges_statements=True)
+    model_class = "intercoder.models.providers.entailment:EntailmentModel"
+
+
+class LocalSender:
+    on_the_wire = 0
+
+    def __init__(self, model: ModelConfig, model_class: str, cache: Path) -> None:
         require_local_extra(f"`provider: {model.provider}` ({model.model})")
         from intercoder.models.providers.transformer import load_model
 
-        kind = pkgutil.resolve_name(f"intercoder.models.providers.{self._model_class}")
-        dtype = str(model.params.get("dtype", ""))
+        kind, dtype = pkgutil.resolve_name(model_class), str(model.params.get("dtype", ""))
         self._transformer = load_model(
             kind, revisions.settle(model.model, cache), model.device, dtype
         )
@@ -101,7 +121,3 @@ class LocalProvider:
         taken = {id(item) for item in batch}
         self._queue = [item for item in self._queue if id(item) not in taken]
         return batch
-
-
-class EntailmentProvider(LocalProvider):
-    _model_class = "entailment.EntailmentModel"

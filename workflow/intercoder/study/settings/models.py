@@ -1,6 +1,5 @@
 """Settings of a model, and of a run that codes texts with it."""
 
-import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,9 +10,17 @@ from yarl import URL
 
 from intercoder.formats.structured import Strict, one_of
 from intercoder.study.question import Strings
-from intercoder.study.settings.credentials import OPENAI_URL, hide_credentials
-from intercoder.study.settings.providers import PROVIDERS, Abilities
+from intercoder.study.settings.credentials import hide_credentials
+from intercoder.study.settings.providers import (
+    DEFAULT_PROVIDER,
+    PROVIDERS,
+    SOURCES,
+    Abilities,
+    registered,
+)
 
+LOCAL = "local"
+_WITHOUT_MODEL = Abilities(is_embedded=True)
 _SET_BY_INTERCODER = ("model", "messages", "response_format", "stream", "api_key")
 _OF_CLASSIFIER = {"teacher", "training_texts", "embedding_model", "ask_teacher_below"}
 _OF_ANY_RUN = {"provider", "questions", "probabilities", "max_cost", "model_digest"}
@@ -35,7 +42,7 @@ class Prices(Strict):
 
 
 class ModelConfig(Strict):
-    provider: Annotated[str, one_of("provider", PROVIDERS)] = "openai"
+    provider: Annotated[str, one_of("provider", PROVIDERS | SOURCES)] = DEFAULT_PROVIDER
     model: str = ""
     base_url: str | None = None
     # Left empty, it follows from the server's address.
@@ -61,14 +68,27 @@ class ModelConfig(Strict):
     @model_validator(mode="before")
     @classmethod
     def _resolve_endpoint(cls, given: Any) -> Any:
-        is_hosted = isinstance(given, dict) and given.get("provider", "openai") == "openai"
-        if is_hosted and given.get("model") and not given.get("base_url"):
-            return {**given, "base_url": os.environ.get("OPENAI_BASE_URL") or OPENAI_URL}
-        return given
+        if not isinstance(given, dict) or not given.get("model") or given.get("base_url"):
+            return given
+        name = str(given.get("provider", DEFAULT_PROVIDER))
+        return {**given, "base_url": registered(name).default_url()} if name in PROVIDERS else given
+
+    @property
+    def is_derived(self) -> bool:
+        """It is made out of other runs."""
+        return self.provider in SOURCES
 
     @property
     def can(self) -> Abilities:
-        return PROVIDERS[self.provider]
+        return _WITHOUT_MODEL if self.is_derived else registered(self.provider).can
+
+    @property
+    def endpoint(self) -> str:
+        """Part of the cache key. Two providers at one address store replies of different forms."""
+        if not self.base_url:
+            return LOCAL
+        is_named = self.provider != DEFAULT_PROVIDER
+        return f"{self.provider} {self.base_url}" if is_named else self.base_url
 
     @property
     def asks_for_logprobs(self) -> bool:
@@ -106,11 +126,11 @@ class ModelConfig(Strict):
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
-        if (self.can.learns or self.can.judges_statements) and not isinstance(self, RunConfig):
+        if (self.is_derived or self.can.judges_statements) and not isinstance(self, RunConfig):
             raise ValueError(f"`provider: {self.provider}` is only for `runs`")
         if not self.model and self._needs_model():
             raise ValueError("`model` is missing. Add it")
-        if self.can.is_embedded and self.base_url and not self.can.learns:
+        if self.can.is_embedded and self.base_url and not self.is_derived:
             raise ValueError(
                 f"`provider: {self.provider}` takes no `base_url`; a server is `provider: openai`"
             )
@@ -151,7 +171,7 @@ class RunConfig(ModelConfig):
         return {**given, "probabilities": True} if has_teacher else given
 
     def _needs_model(self) -> bool:
-        return self.ratings is None and not self.can.learns
+        return self.ratings is None and not self.is_derived
 
     @property
     def asks_for_logprobs(self) -> bool:
@@ -170,16 +190,18 @@ class RunConfig(ModelConfig):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         changed = self.model_dump(exclude_defaults=True).keys()
-        if not self.can.learns and (keys := sorted(changed & _OF_CLASSIFIER)):
+        if not self.is_derived and (keys := sorted(changed & _OF_CLASSIFIER)):
             raise ValueError(f"`{keys[0]}` needs `provider: classifier`")
-        if self.can.learns and not self.teacher:
+        if self.is_derived and not self.teacher:
             raise ValueError("`teacher` is missing. Name the run that it is to learn from")
-        if self.can.learns and (keys := sorted(changed - _OF_CLASSIFIER - _OF_ANY_RUN)):
+        if self.is_derived and (keys := sorted(changed - _OF_CLASSIFIER - _OF_ANY_RUN)):
             raise ValueError(f"a classifier takes no `{keys[0]}`. Set it for its teacher instead")
         if self.ratings and self.model:
             raise ValueError("a run has either `model` or `ratings`. Remove one")
-        if (self.batch and not self.can.batches) or (self.evidence and not self.can.schemas):
-            raise ValueError("`batch` and `evidence` need `provider: openai`")
+        if self.batch and not self.can.batches:
+            raise ValueError(f"`provider: {self.provider}` has no batches. Remove `batch`")
+        if self.evidence and not self.can.schemas:
+            raise ValueError(f"`provider: {self.provider}` gives no `evidence`. Remove it")
         if self.ratings and (self.probabilities or self.examples):
             raise ValueError("`probabilities` and `examples` need a `model`, not `ratings`")
         if self.examples and self.can.judges_statements:

@@ -1,13 +1,34 @@
-"""What each provider can do. `models` holds the code that talks to them."""
+"""What `provider` can name in a config. A new one is a file, and a line below.
 
+The classes lie in later packages, and are loaded when a config names them.
+"""
+
+import pkgutil
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+DEFAULT_PROVIDER = "openai"
+PROVIDERS = {
+    "openai": "intercoder.models.providers.openai:OpenAI",
+    "local": "intercoder.models.providers.local:Local",
+    "entailment": "intercoder.models.providers.local:Entailment",
+}
+# These ask no model of their own, but make a run out of other runs.
+SOURCES = {
+    "classifier": "intercoder.runs.sources.classifier:Classifier",
+}
+
+
+@cache
+def registered(name: str) -> Any:
+    return pkgutil.resolve_name((PROVIDERS | SOURCES)[name])
 
 
 @dataclass(frozen=True)
 class Abilities:
-    # The class in `models` that sends its requests, and its default prompt.
-    sender: str
-    template: str
+    # Its default prompt.
+    template: str = ""
     # It runs the model in this process: free, with no address, and the same answer every time.
     is_embedded: bool = False
     # It gives the likelihood of each possible answer to one question, instead of writing one.
@@ -20,21 +41,3 @@ class Abilities:
     logprobs: bool = False
     batches: bool = False
     images: bool = False
-    # It takes no prompt, but learns the answers of another run.
-    learns: bool = False
-
-
-PROVIDERS = {
-    "openai": Abilities(
-        "hosted.HostedProvider", "hosted.j2", schemas=True, logprobs=True, batches=True, images=True
-    ),
-    "local": Abilities("local.LocalProvider", "local.j2", is_embedded=True, scores=True),
-    "entailment": Abilities(
-        "local.EntailmentProvider",
-        "entailment.j2",
-        is_embedded=True,
-        scores=True,
-        judges_statements=True,
-    ),
-    "classifier": Abilities("", "", is_embedded=True, learns=True),
-}

@@ -11,16 +11,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from openai.types import Batch
-
 from intercoder import console
 from intercoder.errors import UserError, count_of
 from intercoder.files import digest, write_json
 from intercoder.jobs.job import Job, step
 from intercoder.jobs.model_access import ModelAccess
 from intercoder.models.cost import OVER_BUDGET, cost_of, expected_usage, price
-from intercoder.models.providers.batch import FAILURES, FINAL, BatchQueue
-from intercoder.models.reply import Response, read_response
+from intercoder.models.providers.batches import Batch, BatchQueue
+from intercoder.models.providers.hosted import hosted_provider
+from intercoder.models.reply import Response
 from intercoder.models.request import Request
 from intercoder.models.tickets import Ticket, open_tickets
 from intercoder.runs.survey import survey
@@ -28,7 +27,6 @@ from intercoder.staging.corpus import read_corpus
 from intercoder.staging.variants import ROBUSTNESS, Asking, read_variants
 
 _FRUITLESS_ROUNDS = 3
-_QUEUE_FULL = "token_limit_exceeded"
 
 
 @step
@@ -37,6 +35,10 @@ def run_batches(job: Job) -> None:
         if not job.study.config.offline:
             asyncio.run(_Batches(job, access).fill_cache())
     write_json(job.output["done"], {"run": job.run})
+
+
+class _Unreachable(Exception):
+    """The provider does not answer, so no other leftover is worth a try."""
 
 
 class _Spool:
@@ -62,6 +64,7 @@ class _Batches:
         self._job, self._access = job, access
         self._run = job.study.runs[job.run]
         self._settings = self._run.settings
+        self._provider = hosted_provider(self._settings)
         self._cache_folder = job.study.config.cache
         self._variants = job.input.get("variants")
         self._name = Asking(ROBUSTNESS, job.run).name if self._variants else job.run
@@ -77,7 +80,7 @@ class _Batches:
     async def fill_cache(self) -> None:
         await self._in_rounds()
         # It needs no key and no server if the cache is full, so this may fail.
-        with suppress(UserError, *FAILURES):
+        with suppress(UserError, _Unreachable):
             await self._clear_leftovers()
 
     async def _clear_leftovers(self) -> None:
@@ -95,10 +98,13 @@ class _Batches:
                         await self._clear_if_ended(ticket)
 
     async def _clear_if_ended(self, ticket: Ticket) -> None:
-        queue = BatchQueue(self._settings.model_copy(update={"retries": 0}), self._cache_folder)
+        once = self._settings.model_copy(update={"retries": 0})
+        queue = self._provider.batch_queue(once, self._cache_folder)
         try:
-            if (batch := await queue.status(ticket)).status in FINAL:
+            if (batch := await queue.status(ticket)).has_ended:
                 await queue.clear_away(ticket, batch)
+        except queue.failures as error:
+            raise _Unreachable from error
         finally:
             await queue.close()
 
@@ -148,12 +154,14 @@ class _Batches:
             with self._own_turn():
                 if not (await self._needed(needed)).offsets:
                     return True
-                queue = BatchQueue(self._settings, self._cache_folder)
+                queue = self._provider.batch_queue(self._settings, self._cache_folder)
                 await self._submit(queue, needed)
                 waiting = self._tickets(needed)
             await self._await(queue, waiting, needed)
-        except FAILURES as error:
-            raise queue.explain(error) if queue else error from None
+        except Exception as error:
+            if queue and isinstance(error, queue.failures):
+                raise queue.explain(error) from None
+            raise
         finally:
             if queue:
                 await queue.close()
@@ -192,7 +200,7 @@ class _Batches:
         while waiting:
             for ticket in list(waiting):
                 batch = await queue.status(ticket)
-                if batch.status in FINAL:
+                if batch.has_ended:
                     waiting.remove(ticket)
                     with self._own_turn():
                         if current := ticket.as_now(self._cache_folder):
@@ -239,7 +247,7 @@ class _Batches:
                 return
             request = needed.get(key)
             cost = cost_of(
-                self._settings, request, read_response(key, cache.put(request, response))
+                self._settings, request, self._provider.read(key, cache.put(request, response))
             )
             account.stake(-self._at_stake.pop(key, 0.0))
             account.pay(key, cost)
@@ -254,16 +262,15 @@ class _Batches:
         self._collected.add(ticket.name)
         await queue.clear_away(ticket, batch)
         for status, body in failures.items():
-            queue.connection.raise_if_fatal(status, body)
-            self._failure = queue.connection.describe(status, body)
+            self._failure = queue.describe(status, body)
         if batch.status == "cancelled":
             self._client.halt("its batch was cancelled")
         if batch.status == "failed":
-            self._after_failure(queue.errors_of(batch), submitted, batch)
+            self._after_failure(batch, submitted)
 
-    def _after_failure(self, errors: dict[str, str], submitted: int, batch: Batch) -> None:
-        self._failure = "; ".join(errors.values()) or "no reason given"
-        if _QUEUE_FULL not in errors:
+    def _after_failure(self, batch: Batch, submitted: int) -> None:
+        self._failure = batch.errors or "no reason given"
+        if not batch.is_queue_full:
             raise UserError(
                 f"The batch {batch.id} failed: {self._failure.rstrip('.')}. Check `model` "
                 "and `params`."

@@ -8,27 +8,25 @@ import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, Final, NamedTuple, TypeVar
+from typing import IO, Any, Final, TypeVar
 
 import httpx2
 import openai
-from openai.types import Batch
 
 from intercoder import console
 from intercoder.errors import UserError
 from intercoder.files import json_bytes
-from intercoder.models import waiting
+from intercoder.models import hosts, waiting
 from intercoder.models.cache import require_writable
-from intercoder.models.hosts import is_own_machine
-from intercoder.models.providers.connection import Connection, openai_headers
+from intercoder.models.providers.batches import Batch, BatchQueue, Upload
+from intercoder.models.providers.connection import Connection
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
 from intercoder.models.tickets import Ticket
 from intercoder.study.settings.models import RunConfig
 
 ENDPOINT: Final = "/v1/chat/completions"
-FINAL = ("completed", "failed", "expired", "cancelled")
-# How a call can fail. A download that breaks off is not wrapped by the library.
+# A download that breaks off is not wrapped by the library.
 FAILURES = (openai.APIError, httpx2.TransportError, TimeoutError)
 _TICKET = "intercoder_ticket"
 _CLOCK_SLACK_SECONDS = 86_400
@@ -42,38 +40,34 @@ _RETRIES_OF_DELETION = 2
 T = TypeVar("T")
 
 
-class Upload(NamedTuple):
-    keys: list[str]
-    file: IO[bytes]
+class OpenAIBatches(BatchQueue):
+    failures = FAILURES
 
-
-class BatchQueue:
     def __init__(self, run: RunConfig, cache: Path) -> None:
         self._run = run
         self._cache = cache
-        self.connection = Connection(run)
+        self._connection = Connection(run)
         require_writable(cache)
         # Files with a line that may be a response, and could not be stored.
         self._unread: set[str] = set()
         self._announcer = waiting.Announcer()
-        self._expiry = _EXPIRY if self.connection.is_openai_api else openai.omit
+        self._expiry = _EXPIRY if hosts.is_openai_api(run.base_url or "") else openai.omit
         # The library would add these by itself, whatever the server.
-        withheld: dict[str, Any] = dict.fromkeys(openai_headers(), openai.omit)
+        withheld: dict[str, Any] = dict.fromkeys(hosts.openai_headers(), openai.omit)
         self._client = openai.AsyncOpenAI(
             api_key="none",
-            base_url=self.connection.url,
-            default_headers=withheld | self.connection.headers,
-            default_query=self.connection.query,
+            base_url=self._connection.url,
+            default_headers=withheld | self._connection.headers,
+            default_query=self._connection.query,
             timeout=openai.Timeout(run.timeout, connect=min(run.timeout, 10)),
             max_retries=0,
-            http_client=openai.DefaultAsyncHttpxClient(mounts=_direct(self.connection.url)),
+            http_client=openai.DefaultAsyncHttpxClient(mounts=_direct(self._connection.url)),
         )
 
     async def close(self) -> None:
         await self._client.close()
 
     def uploads(self, requests: Iterable[Request], most_requests: int) -> Iterator[Upload]:
-        """Input files within the limits on count and bytes, one on disk at a time."""
         lines = ((request.key, self._line(request)) for request in requests)
         following = next(lines, None)
         while following:
@@ -109,21 +103,21 @@ class BatchQueue:
         if ticket.batch_id is None and not await self._find(ticket):
             await self._create(ticket)
         try:
-            return await self._call(lambda _: self._client.batches.retrieve(ticket.batch_id or ""))
+            found = await self._call(lambda _: self._client.batches.retrieve(ticket.batch_id or ""))
         except openai.NotFoundError:
             raise UserError(
                 f"{ticket.path(self._cache)}: the server does not know the batch {ticket.batch_id}"
                 ". Use the key that it was submitted with, or delete this file to submit it again."
             ) from None
+        return self._as_batch(found)
 
     async def results(self, batch: Batch, store: Callable[[str, Response], None]) -> dict[int, Any]:
-        """Hand over each response. Returns an error of each status among the other lines."""
         failures: dict[int, Any] = {}
-        for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
+        for file_id in batch.outputs:
             with tempfile.TemporaryFile() as file:
                 await self._download(batch, file_id, file)
                 for key, status, body in map(_outcome, filter(bytes.strip, file)):
-                    if response := self.connection.to_store(status, body, "batch"):
+                    if response := self._connection.to_store(status, body, "batch"):
                         store(key, response)
                     else:
                         failures.setdefault(status, body)
@@ -132,11 +126,7 @@ class BatchQueue:
         return failures
 
     async def clear_away(self, ticket: Ticket, batch: Batch) -> None:
-        """Deletes an ended batch's files at the provider. Its responses must be on the disk.
-
-        Those of the requests that remain in the ticket are not, so their files stay.
-        """
-        outputs = [] if ticket.keys else [batch.output_file_id, batch.error_file_id]
+        outputs = () if ticket.keys else batch.outputs
         for file_id in self._unread.intersection(outputs):
             console.say(f"The batch file {file_id} could not all be read, so it is not deleted.")
         files = [one for one in (ticket.file_id, *outputs) if one and one not in self._unread]
@@ -185,7 +175,7 @@ class BatchQueue:
     async def _wait(self, error: Exception, unless_asked: float) -> None:
         asked = None
         if isinstance(error, openai.APIStatusError):
-            self.connection.raise_if_fatal(error.status_code, error.body)
+            self._connection.raise_if_fatal(error.status_code, error.body)
             asked = waiting.retry_after(error.response.headers)
         elif isinstance(error, TimeoutError | openai.APITimeoutError):
             console.say_once(f"{self._describe(error)}. Trying again.")
@@ -215,34 +205,45 @@ class BatchQueue:
             )
         file.seek(0)
 
+    def describe(self, http_status: int, body: Any) -> str:
+        self._connection.raise_if_fatal(http_status, body)
+        return self._connection.describe(http_status, body)
+
     def explain(self, error: Exception) -> UserError:
         if isinstance(error, openai.APIStatusError):
-            self.connection.raise_if_fatal(error.status_code, error.body)
+            self._connection.raise_if_fatal(error.status_code, error.body)
         advice = "Submitted batches are on record; run the same command to go on."
         return UserError(f"{self._describe(error).rstrip('.')}. {advice}")
 
     def _describe(self, error: Exception) -> str:
         if isinstance(error, openai.APIStatusError):
-            return self.connection.describe(error.status_code, error.body)
+            return self._connection.describe(error.status_code, error.body)
         if isinstance(error, TimeoutError | openai.APITimeoutError):
-            return self.connection.timed_out
+            return self._connection.timed_out
         return (
             str(error) if isinstance(error, UserError) else f"No answer from {self._run.base_url}"
         )
 
-    def errors_of(self, batch: Batch) -> dict[str, str]:
-        errors = (batch.errors.data or []) if batch.errors else []
-        return {error.code or "": self.connection.redacted(error.message or "") for error in errors}
+    def _as_batch(self, found: openai.types.Batch) -> Batch:
+        errors = (found.errors.data or []) if found.errors else []
+        messages = {error.code: error.message or "" for error in errors}
+        return Batch(
+            found.id,
+            found.status,
+            outputs=tuple(filter(None, (found.output_file_id, found.error_file_id))),
+            errors=self._connection.redacted("; ".join(messages.values())),
+            is_queue_full="token_limit_exceeded" in messages,
+        )
 
     def _line(self, request: Request) -> bytes:
-        body = self.connection.body(request)
+        body = self._connection.provider.body(request)
         line = {"custom_id": request.key, "method": "POST", "url": ENDPOINT, "body": body}
         return json_bytes(line) + b"\n"
 
     async def _create(self, ticket: Ticket) -> None:
         """Never retried blindly: a call that timed out may have made the batch."""
 
-        def create() -> Awaitable[Batch]:
+        def create() -> Awaitable[openai.types.Batch]:
             return self._client.batches.create(
                 input_file_id=ticket.file_id,
                 endpoint=ENDPOINT,
@@ -292,7 +293,7 @@ def _is_passing(error: Exception) -> bool:
 
 def _direct(url: str) -> dict[str, None]:
     """The routes that pass by a proxy."""
-    return dict.fromkeys(("all://", "http://", "https://")) if is_own_machine(url) else {}
+    return dict.fromkeys(("all://", "http://", "https://")) if hosts.is_own_machine(url) else {}
 
 
 def _outcome(line: bytes) -> tuple[str, int, Any]:
