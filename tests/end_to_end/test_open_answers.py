@@ -8,11 +8,11 @@ from statistics import fmean
 import pytest
 
 from intercoder.errors import UserError
+from intercoder.jobs.open_scores import copy_used_outputs
 from intercoder.similarity.sources import Source
 from intercoder.similarity.store import Store
 from intercoder.staging.layout import Layout
 from intercoder.staging.prepare import prepare
-from intercoder.steps.open_scores import copy_used_outputs
 from intercoder.study.config import Config
 from support.saved_tables import fill
 from support.server import last_message

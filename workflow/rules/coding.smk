@@ -54,7 +54,7 @@ rule query_model:
     conda:
         ENVIRONMENT
     resources:
-        hosted_jobs=lambda wildcards: int(kind_of(wildcards) == "openai"),
+        hosted_jobs=lambda wildcards: int(kind_of(wildcards) == "hosted"),
         mem_mb=2000,
         runtime=480,
     params:

@@ -9,7 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from intercoder.analysis import randomness
-from intercoder.analysis.codings import COLUMNS, EXAMPLE, Codings, build_codings, document_numbers
+from intercoder.analysis.codings import (
+    COLUMNS,
+    EXAMPLE,
+    Codings,
+    QuestionCodings,
+    build_codings,
+    document_numbers,
+)
 from intercoder.analysis.dependence import originals_of
 from intercoder.analysis.design import Cluster, Design
 from intercoder.columnar import Cells, Table, read_categories, read_table
@@ -19,11 +26,15 @@ from intercoder.humans.inclusion import read_inclusion
 from intercoder.jobs.job import Files, Job
 from intercoder.staging.design import read_design
 from intercoder.staging.metadata import read_columns, read_ids
+from intercoder.stats.resampling import Floats, Ints
+from intercoder.stats.scales import Distance
 from intercoder.study.corpus.parts import DOCUMENT_ID
 from intercoder.study.settings.analysis import Estimates
 from intercoder.study.study import Study
 
 _WANTED = (*COLUMNS, "probabilities")
+# Open answers' scores have four places, so whole numbers hold them exactly, in two bytes each.
+SCORE_UNITS = 10_000
 
 
 def answer_files(job: Job) -> dict[str, Path]:
@@ -147,3 +158,34 @@ def _categories(cells: Cells) -> "pd.Categorical[str]":
     # As objects, a million ids are checked in half the time of pandas' own type for text.
     distinct = pd.Index(encoded.dictionary.to_numpy(zero_copy_only=False), dtype=object)
     return pd.Categorical.from_codes(encoded.indices.to_numpy(), distinct)
+
+
+def with_distances(codings: Codings, scores: Path | None) -> Codings:
+    """`scores` holds a matrix for each open question, named by its position in the codebook."""
+    if scores is None:
+        return codings
+    questions = [
+        replace(item, distance=_distance(item, scores / f"{number}.npy"))
+        if item.question.kind.is_text
+        else item
+        for number, item in enumerate(codings.questions)
+    ]
+    return replace(codings, questions=questions)
+
+
+def scored_codes(item: QuestionCodings) -> Ints:
+    """The answers given to texts that a human rated: the rows and columns of the matrix."""
+    codes = np.unique(np.column_stack([item.humans, item.gold, *map(item.model, item.runs)]))
+    return codes[codes >= 0]
+
+
+def _distance(item: QuestionCodings, path: Path) -> Distance:
+    scores, codes = np.load(path, mmap_mode="r"), scored_codes(item)
+    # Past the matrix for an answer that was not scored, so that using one fails loudly.
+    row = np.full(len(item.values), len(codes))
+    row[codes] = np.arange(len(codes))
+
+    def distance(first: Ints, second: Ints) -> Floats:
+        return np.asarray(1 - scores[row[first], row[second]] / SCORE_UNITS)
+
+    return distance

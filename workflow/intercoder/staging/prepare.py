@@ -123,7 +123,9 @@ def _kind(run: Run) -> str:
     settings = run.settings
     if settings.model and settings.can.scores:
         return "local"
-    return "file" if settings.ratings else "batch" if settings.batch else settings.provider
+    if settings.ratings:
+        return "file"
+    return "batch" if settings.batch else "classifier" if run.teacher else "hosted"
 
 
 def _holds_model(run: Run) -> bool:

@@ -1,4 +1,4 @@
-"""The step that lists a run's passages with their words."""
+"""The step of passages.smk, which lists a run's passages with their words."""
 
 from collections import defaultdict
 

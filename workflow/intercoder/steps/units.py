@@ -1,4 +1,4 @@
-"""The step that lists a study's sentences, paragraphs or rows."""
+"""The step of units.smk, which lists a study's sentences, paragraphs or rows."""
 
 from intercoder.files import spreadsheet_safe, write_csv, write_text
 from intercoder.jobs.job import Job, step

@@ -1,4 +1,4 @@
-"""The step that merges one run with the human ratings into Discourseer's tables and plots."""
+"""One run merged with the human ratings, in Discourseer's tables and plots."""
 
 from pathlib import Path
 from typing import Any
@@ -6,42 +6,39 @@ from typing import Any
 import pandas as pd
 
 from intercoder import columnar
+from intercoder.analysis.codings import Codings
 from intercoder.discourseer.dataframe import merged_table, per_file
 from intercoder.discourseer.human_results import write_human_results
 from intercoder.discourseer.irr_results import irr_results
 from intercoder.files import csv_cell, csv_line, replacing, write_json
-from intercoder.jobs.job import Job, step
-from intercoder.jobs.load_codings import load_codings
 from intercoder.report.plots.drawing import on_model_coders, with_footnote
 from intercoder.report.plots.per_run import agreement_heatmap, irr_overview
 from intercoder.report.plots.style import save
+from intercoder.study.study import Study
 
 
-@step
-def merge_ratings(job: Job) -> None:
-    """In a study without runs, the humans' own results."""
-    study = job.study
-    run, output, codings = job.run or None, job.output, load_codings(job)
+def write_merged(folder: Path, codings: Codings, study: Study, run: str | None) -> None:
+    """Without a run, the humans' own results."""
     table = merged_table(codings, run, list(study.coders.values()))
     results = irr_results(codings, run, table)
     names = {question.id: question.name for question in study.questions}
-    _write(table, output["dataframe"], index=False)
-    write_json(output["irr"], results)
+    _write(table, folder / "dataframe.csv", index=False)
+    write_json(folder / "irr_results.json", results)
     note = on_model_coders(study.model_coders)
-    save(with_footnote(irr_overview(results, names, run), note), output["plot"])
+    save(with_footnote(irr_overview(results, names, run), note), folder / "irr_results.png")
     if run is None:
-        write_human_results(output["irr"].parent, results, list(names))
+        write_human_results(folder, results, list(names))
         return
     agreements = per_file(
         table, "maj_agreement_with_model", "file_majority_agreement", with_options=False
     )
     agreements = agreements.sort_values("file_majority_agreement", kind="stable")
-    _write(agreements, output["agreements"], index=True)
+    _write(agreements, folder / "majority_agreements_of_files_and_questions.csv", index=True)
     disagreements = per_file(table, "disagreement", "file_disagreement", with_options=True)
     disagreements = disagreements.sort_values("file_disagreement", ascending=False, kind="stable")
-    _write(disagreements, output["disagreements"], index=True)
+    _write(disagreements, folder / "disagreement_of_files_and_questions.csv", index=True)
     heatmap = agreement_heatmap(agreements.iloc[:, 1:], names, run)
-    save(with_footnote(heatmap, note), output["heatmap"])
+    save(with_footnote(heatmap, note), folder / "majority_agreement_heatmap.png")
 
 
 def _write(table: pd.DataFrame, path: Path, *, index: bool) -> None:

@@ -1,10 +1,11 @@
-"""The steps of a question set, one per rule."""
+"""The steps of question_set.smk, one per rule."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from intercoder.analysis.figures import Row
 from intercoder.errors import UserError
-from intercoder.files import file_digest, write_text
+from intercoder.files import file_digest, read_csv, write_text
 from intercoder.jobs.job import Job, step
 from intercoder.jobs.model_access import ModelAccess, require_responses
 from intercoder.question_sets import leaderboard, tables
@@ -124,6 +125,36 @@ def write_leaderboard(job: Job) -> None:
     )
     tables.write_table(job.output.table("leaderboard"), rows, leaderboard.COLUMNS)
     tables.write_table(job.output.table("answers"), tables.answer_rows(entries, answers))
+
+
+@step
+def write_codebook_audit(job: Job) -> None:
+    from intercoder.jobs.load_codings import load_codings
+    from intercoder.runs.variants.codebook_figures import COLUMNS, question_rows
+    from intercoder.steps.robustness import variant_files
+
+    config = job.study.config
+    require_responses(job, "The audit", job.input.all("receipts"))
+    rows: list[Row] = []
+    for run, folder in zip(config.model_runs, job.input.all("altered"), strict=True):
+        # Each variant's answers count as a run's.
+        codings = load_codings(job, variant_files(folder))
+        resamples = codings.resamples(config.resamples, config.seed)
+        for item in codings.questions:
+            asked = item.question.id in job.study.runs[run].codebook.by_id
+            if item.runs or (asked and item.question.kind.is_text):
+                own: Row = {"run": run, "question_id": item.question.id}
+                rows += [own | row for row in question_rows(item, resamples)]
+    tables.write_table(job.output["table"], rows, COLUMNS)
+
+
+@step
+def draw_question_plots(job: Job) -> None:
+    from intercoder.report.plots.question_set import PLOTS
+    from intercoder.steps.report import save_plots
+
+    rows = list(read_csv(job.input["table"]))
+    save_plots(job.output["folder"], PLOTS[job.wildcards["subject"]](rows))
 
 
 def _sheet_row(entry: Entry, passages: Mapping[str, Passage]) -> SheetRow:

@@ -1,4 +1,4 @@
-"""The steps that write the tables of reliability and of estimates."""
+"""The steps of analysis.smk: reliability, estimates, and the merged tables."""
 
 import itertools
 from collections.abc import Mapping
@@ -6,15 +6,21 @@ from pathlib import Path
 
 from intercoder.analysis.evaluation import Evaluation, evaluate
 from intercoder.analysis.figures import Row
-from intercoder.files import spreadsheet_safe, write_csv
+from intercoder.files import replacing, spreadsheet_safe, write_csv
 from intercoder.jobs.job import Job, step
-from intercoder.jobs.load_codings import answer_files, load_codings, load_corpus, with_settings
+from intercoder.jobs.load_codings import (
+    answer_files,
+    document_ids,
+    load_codings,
+    load_corpus,
+    with_distances,
+    with_settings,
+)
+from intercoder.jobs.revisions import note_look, revision_rows, write_rounds
 from intercoder.report.journal_table import journal_table, write_tables
 from intercoder.report.regressions import fitted
 from intercoder.report.results import Results
 from intercoder.staging.past import read_past
-from intercoder.steps.open_distances import with_distances
-from intercoder.steps.revisions import note_look, revision_rows, write_rounds
 from intercoder.study.study import Study
 
 _USERS_WORDS = {
@@ -62,6 +68,35 @@ def write_estimates(job: Job) -> None:
     if journal := job.output.all("journal_tables"):
         found = fitted(job.study, Results(job.output.table("regressions").parent))
         write_tables(list(map(journal_table, found)), *journal)
+
+
+@step
+def merge_tables(job: Job) -> None:
+    if job.output.all("units"):
+        _export_corpus(job)
+    if dataframes := job.output.all("dataframes"):
+        from intercoder.report.discourseer_tables import write_merged
+
+        answers = answer_files(job)
+        # In a study without runs, the humans' own results.
+        for run, dataframe in zip(answers or [None], dataframes, strict=True):
+            codings = load_codings(job, {run: answers[run]} if run else {})
+            write_merged(dataframe.parent, codings, job.study, run)
+
+
+def _export_corpus(job: Job) -> None:
+    from intercoder.formats.exports import write_exports
+    from intercoder.report.export_columns import coder_lines, document_columns, export_columns
+
+    (codings, metadata, sample), output = load_corpus(job, answer_files(job)), job.output
+    write_exports(
+        export_columns(codings, metadata, sample), output["variables"], output.all("units")
+    )
+    with replacing(output["coder_answers"]) as file:
+        file.buffer.writelines(coder_lines(codings))
+    if tables := output.all("documents"):
+        columns = document_columns(codings, metadata, document_ids(job.input["units"]), sample)
+        write_exports(columns, output["document_variables"], tables)
 
 
 def _write(job: Job, evaluation: Evaluation, **further: list[Row]) -> None:

@@ -1,4 +1,4 @@
-"""The steps that write Discourseer's conversation log, and its copies of the ratings."""
+"""The steps of discourseer.smk: that tool's conversation log, and its copies of the ratings."""
 
 import itertools
 import json
@@ -21,10 +21,12 @@ from intercoder.study.codebook import Codebook
 
 @step
 def write_conversations(job: Job) -> None:
-    run, config = job.study.runs[job.run], job.study.config
+    config, sealed = job.study.config, hidden_texts(job.input["split"])
+    files = zip(job.params.runs, job.input.all("answers"), job.output.paths, strict=True)
     with ResponseCache(config.cache, config.used_responses) as cache:
-        exchanges = _exchanges(job.input["answers"], hidden_texts(job.input["split"]), cache)
-        write_conversation_log(job.output["conversations"], run.settings, run.template, exchanges)
+        for name, answers, log in files:
+            run, exchanges = job.study.runs[name], _exchanges(answers, sealed, cache)
+            write_conversation_log(log, run.settings, run.template, exchanges)
 
 
 @step

@@ -1,4 +1,4 @@
-"""The steps that join a run's shards into answers.csv, and add up its usage."""
+"""Joins a run's shards into its answers and requests, and adds up its usage."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,19 +11,15 @@ from numpy.typing import NDArray
 from intercoder import columnar
 from intercoder.columnar import Cells, Table
 from intercoder.discourseer.model_ratings import spreadsheet_header, unmatched_responses
-from intercoder.files import csv_line, replacing, write_csv, write_json
-from intercoder.history.configurations import configuration
-from intercoder.history.store import History
-from intercoder.jobs.job import Job, step
-from intercoder.jobs.model_access import require_responses
+from intercoder.files import csv_line, replacing, write_json
+from intercoder.jobs.job import Job
 from intercoder.models.context import PromptSize, cut_prompts
 from intercoder.models.usage import ESTIMATE, SUMMED, RequestRow, sum_blocks
+from intercoder.report.first_answers import FirstAnswers
 from intercoder.runs.cut_prompts import without_cut_answers
 from intercoder.runs.probabilities import has_probabilities
-from intercoder.runs.published import ANSWER_COLUMNS, published
-from intercoder.staging.answered import note_answers
-from intercoder.steps.first_answers import FirstAnswers
-from intercoder.study.answers import OK, AnswerRow, read_answers, spans_of
+from intercoder.runs.published import ANSWER_COLUMNS
+from intercoder.study.answers import OK, AnswerRow, spans_of
 from intercoder.study.probabilities import TEACHER, UNAVAILABLE, decode_probabilities
 from intercoder.study.study import Run
 
@@ -31,36 +27,11 @@ _SIZE = (ESTIMATE, "prompt_tokens")
 _IN_WORDS = ("name", "model", "received", "via")
 
 
-@step
-def merge_answers(job: Job) -> None:
-    run, output = job.study.runs[job.run], job.output
-    require_responses(job, job.run, job.input.all("receipts"))
+def merge_shards(job: Job) -> dict[str, Any]:
+    """Returns the run's usage."""
     cut: set[str] = set()
     usage = sum_blocks(_write_requests(job, cut))
-    write_json(output["usage"], _write_answers(job, cut) | usage)
-    write_json(output["last_tried"], configuration(job.run, run))
-    History(job.study.config.history).record(job.run, run)
-    note_answers(output["answered"], job.params.asked, output["merged"])
-
-
-@step
-def write_repeats(job: Job) -> None:
-    codebook = job.study.runs[job.run].codebook
-    rows = read_answers(job.input["answers"])
-    cells = ((int(row.coder) + 1, *published(row, codebook)) for row in rows)
-    write_csv(job.output["table"], ("repeat", *ANSWER_COLUMNS), cells)
-
-
-@step
-def write_probabilities(job: Job) -> None:
-    cells = (
-        (row.text_id, row.question_id, option, probability, stated.source)
-        for row in read_answers(job.input["answers"])
-        if (stated := decode_probabilities(row.probabilities))
-        for option, probability in stated.options.items()
-    )
-    columns = ("text_id", "question_id", "option_id", "probability", "source")
-    write_csv(job.output["table"], columns, cells)
+    return _write_answers(job, cut) | usage
 
 
 def _write_requests(job: Job, cut: set[str]) -> Iterator[dict[str, list[str]]]:
