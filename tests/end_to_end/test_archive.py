@@ -128,7 +128,7 @@ def test_a_stored_archive_gives_its_results(tmp_path, name):
     """They are stored without their pictures and software."""
     study = unpacked(ROOT / "tests/stored" / name, tmp_path)
     verify.verify_files(tmp_path)
-    code_texts(study, "methods")
+    code_texts(study, "report_page")
     # The statistics have been corrected since. What was asked, answered and tried has not.
     for table, columns in (
         ("m/answers.csv", ("text_id", "question_id", "status", "answer")),

@@ -52,7 +52,7 @@ def done(tmp_path_factory):
         settings = {"ratings": "ratings.csv", "resamples": 0, "shards": 2, "exports": []}
         study.configure(texts="texts.csv", codebook="codebook.yaml", runs=runs, **settings)
         study.before = forecast(study)
-        code_texts(study, "methods", "list_probabilities")
+        code_texts(study, "report_page", "list_probabilities")
         study.requests = server.requests
     return study
 

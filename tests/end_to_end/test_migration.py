@@ -88,7 +88,7 @@ def test_a_copy_of_a_study_still_finds_what_the_original_took(tmp_path):
 def test_a_run_moves_the_history_and_what_was_computed(tmp_path):
     study = Study(lab("second_release", tmp_path) / "a")
     study.write("resources/responses/similarity/v1/words-1/answers.json", "{}")
-    code_texts(study, "methods")
+    code_texts(study, "report_page")
     assert (study.folder / "resources/computed/similarity/v1/words-1/answers.json").exists()
     assert not (study.folder / "resources/responses/similarity").exists()
     # The release had counted the wording of `b` too.

@@ -131,7 +131,7 @@ def test_entailment_reaches_alpha_the_methods_and_the_stored_outputs(tmp_path):
     store = fill_store(tmp_path / "cache", {text: {"degrees": n} for text, n in DEGREES.items()})
     pairs = list(itertools.permutations(ANSWERS[:4], 2))
     store_verdicts(store, {(a, b): [float(b in a), float("=" in a)] for a, b in pairs})
-    code_texts(study, "methods")
+    code_texts(study, "report_page")
 
     scores = {(one, one): 1.0 for one in ANSWERS}
     for row in study.rows("open_answers.csv"):

@@ -27,7 +27,7 @@ QUESTIONS = [
 
 
 def export():
-    code_texts(Study(Path.cwd()), "estimates", "exports")
+    code_texts(Study(Path.cwd()), "estimates", "merge_tables")
 
 
 @pytest.fixture
