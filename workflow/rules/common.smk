@@ -33,13 +33,12 @@ def staged(*names):
     return {name: plan.staged.get(name, []) for name in names}
 
 
-# What steps.load_codings reads, besides the answers.
+# What jobs.load_codings reads, besides the answers.
 CODINGS = staged(
     "metadata",
     "empty_texts",
     "units",
     "ratings",
-    "ratings_by_column",
     "gold",
     "inclusion",
     "design",
@@ -49,12 +48,12 @@ THIS_RUN = f"run/{RUN}"
 
 
 def uses(script, *names):
-    """Digests of a step's script, templates and settings. It can read no other setting."""
+    """Digests of the code, and of a step's templates and settings. It can read no others."""
 
     def digests(wildcards):
         turn = review.turn_of(script) if review else ""
         own = [name.format(**wildcards) for name in names]
-        return {script: plan.digests[script] + turn} | {
+        return {script: plan.digests["code"] + turn} | {
             name: plan.digests[name] for name in own
         }
 

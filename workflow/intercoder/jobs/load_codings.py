@@ -19,7 +19,7 @@ from intercoder.analysis.codings import (
 )
 from intercoder.analysis.dependence import originals_of
 from intercoder.analysis.design import Cluster, Design
-from intercoder.columnar import Cells, Table, read_categories, read_table
+from intercoder.columnar import Cells, read_table
 from intercoder.files import read_json
 from intercoder.humans.design import Placement, placement_of, sampling_of
 from intercoder.humans.inclusion import read_inclusion
@@ -70,8 +70,6 @@ def read_codings(
 
     def people(name: str) -> pd.DataFrame:
         further = files.get(f"further_{name}") if for_estimates else None
-        if name == "ratings" and not further and (by_column := files.get("ratings_by_column")):
-            return _as_frame(read_categories(by_column))
         return _read([files[name], *filter(None, [further])])
 
     if for_estimates:
@@ -143,14 +141,11 @@ def document_ids(units: Path) -> list[str]:
 def _read(paths: Sequence[Path], columns: Sequence[str] = _WANTED) -> pd.DataFrame:
     """Every column as categories."""
     tables = [read_table(path, columns, as_categories=len(paths) == 1) for path in paths]
-    frame = _as_frame(pa.concat_tables(tables))
-    del tables
+    table = pa.concat_tables(tables)
+    frame = pd.DataFrame({one: _categories(table[one]) for one in table.column_names}, copy=False)
+    del tables, table
     pa.default_memory_pool().release_unused()
     return frame
-
-
-def _as_frame(table: Table) -> pd.DataFrame:
-    return pd.DataFrame({name: _categories(table[name]) for name in table.column_names}, copy=False)
 
 
 def _categories(cells: Cells) -> "pd.Categorical[str]":

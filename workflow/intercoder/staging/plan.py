@@ -24,7 +24,7 @@ class Plan:
     shards: list[str]
     # The path of each staged file, by name.
     staged: dict[str, str]
-    # A digest of each setting, script and folder of templates that a rule can depend on.
+    # A digest of the code, and of each setting and folder of templates, for the rules.
     digests: dict[str, str]
     # For each job that asks models: whether it runs one itself, and how often it was reopened.
     is_local: dict[str, bool]

@@ -36,7 +36,6 @@ from intercoder.study.study import Study
 
 # A larger corpus gets a workbook only on request, since spreadsheets are slow to open one.
 WORKBOOK_TEXTS = 20_000
-_BY_COLUMN_FROM_BYTES = 4 << 20
 
 
 def stage_ratings(
@@ -126,12 +125,10 @@ def _read(
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
     further = (rated & unjudged & sampled) - hidden - (joined if hidden else set())
     judging = humans.without(unjudged)
-    stage.lines("ratings", RATING_COLUMNS, (in_figures := RatingTable(judging)).lines())
+    stage.lines("ratings", RATING_COLUMNS, RatingTable(judging).lines())
     stage.lines("gold", RATING_COLUMNS, RatingTable(gold.without(unjudged)).lines())
-    _stage_by_column(stage, in_figures)
     stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
-    same = None if rated & unjudged else in_figures
-    stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden), same))
+    stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden)))
     # Progress is counted on the test part too. What is wrong there is told once it is open.
     everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
     lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
@@ -162,16 +159,6 @@ def _read(
     stage.table("inclusion", inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
     return {"coders": judging.coders, "count": len(metadata), "parts": parts}
-
-
-def _stage_by_column(stage: Stage, table: RatingTable) -> None:
-    """Five steps read the ratings, and many are read quicker by column."""
-    if stage.files["ratings"].stat().st_size > _BY_COLUMN_FROM_BYTES:
-        from intercoder.columnar import write_categories
-
-        path = stage.files["ratings_by_column"] = stage.files["ratings"].with_suffix(".arrow")
-        if not path.exists():
-            write_categories(path, dict(zip(RATING_COLUMNS, table.columns(), strict=True)))
 
 
 def _people(

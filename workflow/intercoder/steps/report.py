@@ -36,10 +36,9 @@ def draw_plots(job: Job) -> None:
 def write_report(job: Job) -> None:
     from intercoder.jobs.reporting import write_methods, write_page
 
-    results = DeclaredResults(job)
     if job.study.codebook:
-        write_methods(job, results)
-    write_page(job, results)
+        write_methods(job, DeclaredResults(job))
+    write_page(job, DeclaredResults(job))
 
 
 def save_plots(folder: Path, plots: Iterable[tuple[str, "Figure"]]) -> None:
