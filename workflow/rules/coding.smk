@@ -1,4 +1,5 @@
-# In: the staged texts and each run's codebook and template. Out: <run>/answers.csv.
+# In: the staged texts and each run's codebook and template. Out: <run>/prompts/ and
+# <run>/answers.csv.
 #
 # Responses go to the cache, which is no rule's output.
 
@@ -9,6 +10,31 @@ REPEATED = [run for run in plan.runs if SETTINGS["runs"][run]["repeats"] > 1]
 WITH_PROBABILITIES = [
     run for run in plan.runs if SETTINGS["runs"][run]["probabilities"]
 ]
+PROMPTED = [(run, shard) for run in MODEL_RUNS for shard in RUN_SHARDS[run]]
+
+
+# For people to read. query_model renders the same requests as it sends them, so that a large
+# corpus need not be written out once for each question.
+rule render_prompts:
+    input:
+        **staged("split"),
+        texts=[RUN_SHARDS[run][shard] for run, shard in PROMPTED],
+    output:
+        [layout.run(run) / f"prompts/{shard}.jsonl" for run, shard in PROMPTED],
+    log:
+        layout.log("render_prompts"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=240,
+    params:
+        uses=uses("render_prompts.py", "runs"),
+        runs=[run for run, _ in PROMPTED],
+    message:
+        "Writing out the prompts."
+    script:
+        "../scripts/render_prompts.py"
 
 
 rule run_batches:
@@ -159,6 +185,8 @@ rule list_probabilities:
         "../scripts/list_probabilities.py"
 
 
+if "prompts" in plan.parts or is_named("render_prompts"):
+    TARGETS += rules.render_prompts.output
 TARGETS += expand(rules.merge_answers.output, run=plan.runs)
 TARGETS += in_run_folders(REPEATED, "answers_all_repeats.csv")
 TARGETS += in_run_folders(WITH_PROBABILITIES, "probabilities.csv")

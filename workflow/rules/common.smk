@@ -60,6 +60,12 @@ def uses(script, *names):
     return digests
 
 
+def is_named(rule):
+    """On the command line: as a target, or after --until or --forcerun."""
+    wishes = workflow.dag_settings
+    return bool(wishes) and rule in {*wishes.targets, *wishes.until, *wishes.forcerun}
+
+
 def turn_of(job):
     """It changes when a job that asks models has to run again."""
     return lambda wildcards: plan.turns[job.format(**wildcards)]

@@ -11,6 +11,7 @@ from intercoder.cli import (
     improve,
     init,
     plan,
+    prompt,
     reliability,
     run,
     sample,
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 app.command()(init.init)
 app.command()(check.check)
+app.command()(prompt.prompt)
 app.command()(sample.sample)
 app.command()(plan.plan)
 app.command()(adjudicate.adjudicate)

@@ -27,7 +27,7 @@ def improve(
     ] = None,
 ) -> None:
     """Have a model reword definitions where it disagrees with the pilot's coders, and test them."""
-    from intercoder.jobs.improve import Wishes, improve_codebook
+    from intercoder.steps.improve import Wishes, improve_codebook
 
     improve_codebook(
         load_config(config_file), Wishes(run, question or [], rounds, proposer, output)

@@ -29,7 +29,8 @@ from intercoder.staging.stage import Facts, Stage, fingerprint
 from intercoder.study.config import Config
 from intercoder.study.study import Run, Study
 
-# The conversation log repeats every prompt, so a larger corpus gets one only on request.
+# The prompts and the conversation log repeat the codebook for each text, so a larger corpus gets
+# them only on request.
 LOGGED_TEXTS = 2000
 
 
@@ -139,6 +140,7 @@ def _holds_model(run: Run) -> bool:
 def _parts(study: Study, texts: int) -> list[str]:
     config = study.config
     present = {
+        "prompts": texts <= LOGGED_TEXTS,
         "conversation_log": texts <= LOGGED_TEXTS
         if config.conversation_log is None
         else config.conversation_log,

@@ -1,10 +1,11 @@
 """The steps of coding.smk: prompts, responses, and each run's answers."""
 
+import asyncio
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from intercoder.files import csv_line, replacing, write_csv, write_json
+from intercoder.files import csv_line, json_line, replacing, write_csv, write_json
 from intercoder.history.configurations import configuration
 from intercoder.history.store import History
 from intercoder.jobs.job import Job, step
@@ -12,8 +13,10 @@ from intercoder.jobs.model_access import NOT_IN_A_BATCH, ModelAccess, require_re
 from intercoder.runs.asking import for_each
 from intercoder.runs.coder import Coder, is_coded
 from intercoder.runs.published import ANSWER_COLUMNS, published
+from intercoder.runs.rendering import render
 from intercoder.staging.answered import note_answers
 from intercoder.staging.corpus import read_corpus
+from intercoder.staging.split import hidden_texts
 from intercoder.study.answers import AnswerRow, read_answers
 from intercoder.study.probabilities import decode_probabilities
 from intercoder.study.unit import Unit
@@ -31,6 +34,21 @@ class _Shard:
     def __len__(self) -> int:
         with self._path.open("rb") as file:
             return sum(1 for _ in file)
+
+
+@step
+def render_prompts(job: Job) -> None:
+    """Without those of a sealed test part."""
+    sealed = hidden_texts(job.input["split"])
+
+    async def write(run: str, shard: Path, path: Path) -> None:
+        texts = (text for text in read_corpus([shard]) if text.id not in sealed)
+        with replacing(path) as file:
+            async for rendered in render(job.study.runs[run], texts):
+                file.write(json_line(rendered.as_record()))
+
+    for one in zip(job.params.runs, job.input.all("texts"), job.output.paths, strict=True):
+        asyncio.run(write(*one))
 
 
 @step

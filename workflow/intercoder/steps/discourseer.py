@@ -12,7 +12,7 @@ from intercoder.discourseer.model_ratings import rating_rows
 from intercoder.files import write_csv
 from intercoder.jobs.job import Job, step
 from intercoder.models.cache import ResponseCache
-from intercoder.models.reply import read_response
+from intercoder.models.providers.base import read_stored
 from intercoder.staging.originals import read_originals
 from intercoder.staging.split import hidden_texts
 from intercoder.study.answers import OK, AnswerRow, read_answers
@@ -62,7 +62,7 @@ def _exchanges(answers: Path, sealed: set[str], cache: ResponseCache) -> Iterato
         for key, asked in questions.items():
             request, response = cache.request(key), cache.get(key)
             if request and response:
-                reply = read_response(key, response)
+                reply = read_stored(request, response)
                 scores = dict(zip(request.choices or (), reply.scores, strict=False))
                 yield Exchange(
                     text, asked, request.messages, json.dumps(scores) if scores else reply.text

@@ -1,0 +1,3 @@
+from intercoder.jobs.improve import Wishes, improve_codebook
+
+__all__ = ["Wishes", "improve_codebook"]
