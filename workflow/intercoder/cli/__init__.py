@@ -7,6 +7,7 @@ from intercoder.errors import UserError, describe
 
 
 def main() -> None:
+    console.use_utf8()
     try:
         from intercoder.cli.commands import app
         from intercoder.cli.run import repeat_list_flags

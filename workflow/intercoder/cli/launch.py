@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from collections import deque
@@ -15,6 +14,7 @@ from intercoder.errors import INTERRUPTED, UserError
 from intercoder.files import digest, write_json
 from intercoder.jobs import ownership
 from intercoder.jobs.activity import read_activity, read_errors
+from intercoder.jobs.outdated import require_closed_results
 from intercoder.jobs.summary import describe_other_activity, summary
 from intercoder.shipped import PROFILES, SNAKEFILE
 from intercoder.staging.layout import Layout
@@ -101,37 +101,39 @@ def _follow(command: list[str], layout: Layout, level: str) -> int:
         command,
         env=os.environ | {console.SUMMARY_BY_CLI: "1"},
         stderr=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
         errors="replace",
     )
     interrupted = False
 
-    def on_signal(number: int, _: object) -> None:
+    def interrupt() -> None:
         """A terminal signals the jobs too; `kill` reaches only this process."""
         nonlocal interrupted
         if not interrupted:
             interrupted = True
             ownership.interrupt_descendants()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, on_signal)
     recent: deque[str] = deque(maxlen=_LINES_KEPT)
     errors: dict[str, None] = {}
     steps: set[str] = set()
-    for line in map(str.rstrip, process.stderr or ()):
-        recent.append(line)
-        if level == "DEBUG":
-            console.complain(line)
-        elif line.startswith(console.ERROR_MARK):
-            errors[line.removeprefix(console.ERROR_MARK)] = None
-        elif level == "INFO" and line.startswith("Nothing to be done"):
-            console.say("Nothing to be done: the results are up to date.")
-        elif level == "INFO" and (step := _STEP.match(line)) and step[1] not in steps:
-            steps.add(step[1])
-            console.say(step[1])
-    status = process.wait()
+    with console.on_interrupt(interrupt):
+        for line in map(str.rstrip, process.stderr or ()):
+            recent.append(line)
+            if level == "DEBUG":
+                console.complain(line)
+            elif line.startswith(console.ERROR_MARK):
+                errors[line.removeprefix(console.ERROR_MARK)] = None
+            elif level == "INFO" and line.startswith("Nothing to be done"):
+                console.say("Nothing to be done: the results are up to date.")
+            elif level == "INFO" and (step := _STEP.match(line)) and step[1] not in steps:
+                steps.add(step[1])
+                console.say(step[1])
+        status = process.wait()
     if interrupted:
         raise UserError(INTERRUPTED)
+    if status and not errors:
+        # Snakemake itself fails on a result that was opened during the run.
+        require_closed_results(layout)
     if status and level != "DEBUG":
         console.complain("\n".join(errors or dict.fromkeys(read_errors(layout.activity)) or recent))
     return status

@@ -1,6 +1,7 @@
 """What the Snakefile does before and after its rules."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from intercoder import console
-from intercoder.errors import UserError, describe
+from intercoder.errors import LONG_PATH, UserError, describe
 from intercoder.jobs import ownership
-from intercoder.jobs.outdated import Review
+from intercoder.jobs.outdated import Review, require_closed_results
 from intercoder.staging.plan import Plan, handed_over
 
+_SPECIAL_TO_A_SHELL = re.compile(r"[ &()';,=]")
+# Characters that the results folder, a file within a target, and Snakemake's folders add to a path.
+_BEYOND_A_TARGET = 40
 _ONCE_IN_THE_CACHE = ("similarity", "classifiers")
 
 
@@ -49,8 +53,11 @@ def on_start(review: Review) -> None:
     plan = review.plan
     ownership.stop_with_owner()
     ownership.claim()
+    _let_a_shell_find_python()
     with _without_traceback():
         ownership.take_results(plan.layout)
+        _require_usable_folder(review.targets)
+        require_closed_results(plan.layout, review.targets)
         shutil.rmtree(plan.layout.activity, ignore_errors=True)
         try:
             review.clear_outdated()
@@ -73,6 +80,32 @@ def on_end(review: Review) -> None:
         ownership.leave_results(review.plan.layout)
 
 
+def _let_a_shell_find_python() -> None:
+    """Snakemake starts a job with Python's path unquoted, so `C:/Users/Ann Lee/…` would fail."""
+    if _SPECIAL_TO_A_SHELL.search(sys.executable):
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
+
+
+def _require_usable_folder(targets: Iterable[str]) -> None:
+    """Refuses, before anything is paid for, what would fail on Windows halfway through."""
+    if os.name != "nt":
+        return
+    if Path.cwd().drive.startswith("\\"):
+        raise UserError(
+            f"{Path.cwd()}: Windows starts no job in a network folder without a drive letter. "
+            "Give it one with `Map network drive` in the Explorer, and run the study from there."
+        )
+    # Snakemake names its record of a file by the file's path, in base 64.
+    longest = (max(map(len, targets), default=0) + _BEYOND_A_TARGET) * 4 // 3
+    probe = Path(".snakemake", "x" * longest)
+    try:
+        probe.touch()
+    except OSError:
+        raise UserError(f"{Path.cwd()}: {LONG_PATH}") from None
+    probe.unlink()
+
+
 def _migrate_cache(plan: Plan) -> None:
     cache = Path(plan.study["config"]["cache"])
     if "inherited" in plan.staged or any((cache / name).exists() for name in _ONCE_IN_THE_CACHE):
@@ -87,8 +120,7 @@ def _without_traceback() -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        hint = " If a program has it open, close it there." * isinstance(error, PermissionError)
-        console.complain(f"{console.ERROR_MARK}{describe(error)}{hint}")
+        console.complain_from_workflow(describe(error))
         sys.exit(1)
 
 

@@ -98,9 +98,7 @@ def step(work: Callable[[Job], None]) -> Callable[[Any], None]:
         except (UserError, OSError) as error:
             message = describe(error, job.output.paths[0])
             # On a full disk the console is all that is left.
-            console.complain(
-                f"{console.ERROR_MARK}{message}".replace("\n", f"\n{console.ERROR_MARK}")
-            )
+            console.complain_from_workflow(message)
             with suppress(OSError):
                 write_text(job.activity / f"{uuid.uuid4().hex}.error", message)
                 job.log(message)

@@ -15,9 +15,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from intercoder.errors import UserError
-from intercoder.files import file_digest, read_json, write_json
+from intercoder.files import file_digest, read_json, require_closed, write_json
 from intercoder.jobs.keeping import SECONDS_OF_DOUBT, Keeper
-from intercoder.jobs.written import Ledgers, Written, targets_in
+from intercoder.jobs.written import Ledgers, Written, files_at, targets_in
 from intercoder.staging.layout import Layout
 from intercoder.staging.plan import Plan
 
@@ -129,6 +129,12 @@ class Review:
 def current_results(layout: Layout) -> set[Path]:
     """Those of the study as it was last run. Any other file there is the user's."""
     return {layout.results / name for name in targets_in(layout.stage)}
+
+
+def require_closed_results(layout: Layout, targets: Iterable[str] = ()) -> None:
+    """Those of the last run too, which the next one may clear."""
+    results = current_results(layout) | {layout.results / name for name in targets}
+    require_closed(file for path in sorted(results) for file in files_at(path))
 
 
 def is_our_result(file: Path) -> bool:

@@ -119,7 +119,8 @@ def forget_owners(layout: Layout) -> None:
 
 
 def interrupt_descendants() -> None:
-    for child in psutil.Process().children(recursive=True):
+    """Windows has no such signal, but there Ctrl+C reaches every process of the console."""
+    for child in () if psutil.WINDOWS else psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             child.send_signal(signal.SIGINT)
 

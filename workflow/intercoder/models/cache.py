@@ -157,6 +157,8 @@ class ResponseCache:
         """All that was stored is on the disk when this returns."""
         writer, self._writer = self._writer, None
         if writer:
+            if reader := self._files.pop(writer.path, None):
+                reader.close()
             with _storing(self.folder):
                 writer.seal()
 

@@ -88,7 +88,9 @@ class SegmentWriter:
         if not self.size:
             self.path.unlink()
             return
-        self.path = self.path.rename(sealed_name(self.path))
+        # Windows renames no file that is being read. It is as good under its first name.
+        with suppress(PermissionError):
+            self.path = self.path.rename(sealed_name(self.path))
         _save_index(
             self.path, self.size, _listing(map(short_id, self.offsets), self.offsets.values())
         )

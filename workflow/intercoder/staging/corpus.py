@@ -2,7 +2,6 @@
 
 import hashlib
 import heapq
-import os
 import tempfile
 from array import array
 from collections import defaultdict
@@ -68,15 +67,18 @@ class _Spool:
         return [unit for text in texts for unit in range(firsts[text], firsts[text + 1])]
 
     def lines_of(self, texts: Iterable[int]) -> Iterator[bytes]:
-        self._file.flush()
-        file, starts, start, end = self._file.fileno(), self._starts, 0, 0
+        starts, start, end = self._starts, 0, 0
         for text in texts:
             # Neighbours are read together.
             if starts[text] != end or end - start > _BLOCK_BYTES:
-                yield os.pread(file, end - start, start)
+                yield self._read(start, end)
                 start = starts[text]
             end = starts[text + 1]
-        yield os.pread(file, end - start, start)
+        yield self._read(start, end)
+
+    def _read(self, start: int, end: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(end - start)
 
 
 def shard_count(texts: int) -> int:
@@ -142,7 +144,7 @@ def _unit(fields: dict[str, Any]) -> Unit:
 
 def _split(config: Config, kept: Kept, stage: Stage, problems: Problems) -> Facts:
     stage.folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(buffering=1 << 20, dir=stage.folder) as file:
+    with tempfile.TemporaryFile(dir=stage.folder) as file:
         spool = _Spool(file)
         for units in units_of(read_texts(config, problems), config, problems, kept):
             spool.add(units)
