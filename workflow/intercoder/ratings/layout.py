@@ -13,8 +13,7 @@ from typing import NamedTuple
 from intercoder.errors import Problems, UserError
 from intercoder.formats.missing import is_failed_formula
 from intercoder.formats.names import fold
-from intercoder.formats.tables.blocks import Sieve
-from intercoder.formats.tables.table import Row, Table
+from intercoder.formats.tables.table import Table
 from intercoder.study.answers import Answer
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.column_headings import CODER_COLUMNS, Headings
@@ -83,11 +82,6 @@ class Sure(IntEnum):
     CERTAIN = 4  # It has columns that no other layout has.
 
 
-# Gets the column with the texts' ids, and what makes an id of it. Its sieve passes on only the rows
-# that need an entry, since no earlier one with the same other cells has shown what they mean.
-Shortcut = Callable[[int, set[int], Callable[[Row], str]], Sieve]
-
-
 @dataclass(frozen=True)
 class Reading:
     entries: Callable[[Problems], Iterator[Entry]]
@@ -101,8 +95,6 @@ class Reading:
     row_per_option: bool = False
     # Where the ids may be mere row numbers: by heading, the id beside each value of that column.
     landmarks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    # Where given, it is read in place of `entries`: the same, but quicker for millions of rows.
-    unless_taken: Callable[[Problems, Shortcut], Iterator[Entry]] | None = None
     # By column, the headings of those that are left out.
     unread: Mapping[int, str] = field(default_factory=dict)
     # The heading of the column with each entry's `words`, and whether it calls them the text.

@@ -1,9 +1,11 @@
 """Reads coders' tables, and checks every entry against the codebook and the texts."""
 
+import itertools
+import sys
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from intercoder.errors import Problems, place
@@ -14,7 +16,6 @@ from intercoder.ratings.checks import Tally, report_across, report_unread
 from intercoder.ratings.files import Source, rating_sources
 from intercoder.ratings.joins import Joins
 from intercoder.ratings.layout import Doubt, Entry, Known, Layouts
-from intercoder.ratings.layouts.repeated_rows import Places, RepeatedRows
 from intercoder.ratings.layouts.span_gaps import ask_about_gaps
 from intercoder.ratings.layouts.spans import typed_passages
 from intercoder.ratings.losses import report_lost
@@ -82,6 +83,19 @@ def _may_be_sealed(tallies: Sequence[Tally], layouts: Layouts, known: Known) -> 
     return sum(not read.answers for read in whole.files) < empty
 
 
+class _Places:
+    """Where a coder gave each answer to a question, with table and row in one number."""
+
+    def __init__(self) -> None:
+        self.in_order = array("q")
+        self._by_text: dict[str, int] = {}
+
+    def of(self, text: str, answers: dict[str, Answer]) -> int:
+        newest = zip(reversed(answers), reversed(self.in_order), strict=True)
+        self._by_text.update(itertools.islice(newest, len(answers) - len(self._by_text)))
+        return self._by_text[text]
+
+
 class _Reader:
     def __init__(self, known: Known, problems: Problems, only_coder: str | None) -> None:
         self.rounds: dict[int, Answers] = defaultdict(dict)
@@ -95,12 +109,11 @@ class _Reader:
         self._problems = problems
         self._only_coder = only_coder
         self._tables: list[Table] = []
-        self._places: dict[tuple[int, str, str], Places] = defaultdict(Places)
+        self._places: dict[tuple[int, str, str], _Places] = defaultdict(_Places)
         self._coder_spellings: dict[str, str] = {}
         self._understood: dict[tuple[str, ...], Typed] = {}
         # The first row and the options so far, of this table's answers with a row per option.
         self._pieces: dict[_Key, tuple[int, tuple[str, ...]]] = {}
-        self._repeats = RepeatedRows(known, 0)
 
     def read(self, source: Source) -> Tally:
         table, reading = source.table, source.reading
@@ -110,9 +123,7 @@ class _Reader:
         tally.landmarks, tally.unread = reading.landmarks, reading.unread
         tally.read.words_column, tally.read.shows_texts = reading.words
         errors_before = self._problems.errors
-        self._repeats = RepeatedRows(self._known, (len(self._tables) - 1) * _ROWS_PER_TABLE)
-        quick, shortcut = reading.unless_taken, partial(self._repeats.sieve, tally)
-        for entry in quick(self._problems, shortcut) if quick else reading.entries(self._problems):
+        for entry in reading.entries(self._problems):
             try:
                 self._take(entry, source, tally)
             except ValueError as error:
@@ -189,7 +200,8 @@ class _Reader:
             return
         coder = self._coder(entry, source)
         self.coders.setdefault(coder, source.label if entry.coder is None else coder)
-        key = (number, question_id, coder, text)
+        # All ratings of a text share one copy of its id.
+        key = (number, question_id, coder, sys.intern(text))
         if entry.doubt:
             self._doubts.append((key, entry.doubt, source.table, entry.row))
         if (
@@ -202,16 +214,6 @@ class _Reader:
             self._pieces[key] = (row, options + answer)
         else:
             self._store(key, answer, entry.row, tally)
-            if (
-                not (strangers or entry.note or entry.doubt or known.numbering)
-                and entry.answer is None
-            ):
-                self._learn_from(entry, question, key, answer)
-
-    def _learn_from(self, entry: Entry, question: Question, key: _Key, answer: Answer) -> None:
-        if question.has_options and not question.kind.is_span:
-            answers = self.rounds[key[0]][key[1:3]]
-            self._repeats.learn(entry.row, answer, answers, self._places[key[:3]])
 
     def _answer(self, question: Question, entry: Entry, text: str, tally: Tally) -> Typed:
         if entry.answer is not None or entry.is_spoilt:

@@ -1,7 +1,7 @@
 """Tables as people save them: CSV with any common separator, workbooks, data files, JSON."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 
 from intercoder.errors import Problems, UserError, place
 from intercoder.formats.names import fold_header
-from intercoder.formats.tables.blocks import Block, Sieve, blocks_of
 from intercoder.formats.tables.data_files import DATA_SUFFIXES, Variable, read_data_file
 from intercoder.formats.tables.delimited import BrokenRow, Cells, read_delimited
 from intercoder.formats.tables.json_tables import JSON_SUFFIXES, json_rows
@@ -28,14 +27,10 @@ TABLE_SUFFIXES = (
     PARQUET_SUFFIX,
 )
 HEAD_ROWS = 30
-# A smaller file is parsed in less time than Arrow takes to load.
-_SPLIT_FROM_BYTES = 2 << 20
 # The last line of a table that was copied from a chat.
 _CODE_FENCE = ["```"]
 
 T = TypeVar("T")
-# A CSV file, its encoding and its separator.
-_Way = tuple[Path, str, str]
 
 
 class Row(NamedTuple):
@@ -49,18 +44,6 @@ class Row(NamedTuple):
         """The column of the first accepted name that this row holds."""
         names = list(map(fold_header, self.cells))
         return next((names.index(one) for one in map(fold_header, accepted) if one in names), None)
-
-
-@dataclass(frozen=True)
-class _AsInFile:
-    """A table's `rows`, where nothing has changed them since they were read."""
-
-    cells: Cells
-    rows: Callable[[], Iterator[Row]]
-    delimited: _Way | None
-
-    def __call__(self) -> Iterator[Row]:
-        return self.rows()
 
 
 @dataclass(frozen=True)
@@ -91,34 +74,26 @@ class Table:
     def with_head_kept(self, count: int) -> "Table":
         head = self.head(count)
 
-        def parts() -> Iterator[Iterable[Row]]:
-            yield head
-            yield itertools.islice(self.rows(), len(head), None)
-
         def rows() -> Iterator[Row]:
-            return itertools.chain.from_iterable(parts())
+            yield from head
+            yield from itertools.islice(self.rows(), len(head), None)
 
-        own = self.rows
-        return replace(self, rows=replace(own, rows=rows) if isinstance(own, _AsInFile) else rows)
+        return replace(self, rows=rows)
 
     def readable_rows(self) -> Iterator[Row]:
         with suppress(BrokenRow):
             yield from self.rows()
 
     def below(
-        self,
-        header: Row,
-        problems: Problems | None = None,
-        width: int | None = None,
-        sieve: Sieve | None = None,
+        self, header: Row, problems: Problems | None = None, width: int | None = None
     ) -> Iterator[Row]:
         """The rows under a header. A row that has slipped goes to `problems`, or is raised."""
-        width, (last, headings) = width or len(header.cells), header
-        for row in _filled(sieve.passed_on(self._blocks(*sieve[:2]))) if sieve else self.rows():
-            if row[0] <= last or (cells := row[1]) == headings:
+        width = width or len(header.cells)
+        for row in self.rows():
+            if row.number <= header.number or row.cells == header.cells:
                 continue
             # A worksheet's cells cannot slip: what stands beside the table is somebody's note.
-            if len(cells) <= width or self.sheet:
+            if len(row.cells) <= width or self.sheet:
                 yield row
                 continue
             message = (
@@ -128,16 +103,6 @@ class Table:
             if problems is None:
                 raise UserError(f"{place(self, row.number)}: {message}")
             problems.error(self, message, row.number, cause="slipped")
-
-    def _blocks(self, column: int, unread: Set[int]) -> Iterator[Block]:
-        if not isinstance(self.rows, _AsInFile):
-            return blocks_of(self.rows(), column, unread)
-        if (way := self.rows.delimited) and self.path.stat().st_size >= _SPLIT_FROM_BYTES:
-            from intercoder.formats.tables.plain_lines import PlainLines
-
-            if (plain := PlainLines(*way)).fits_the_file():
-                return plain.blocks(column, unread)
-        return blocks_of(enumerate(self.rows.cells(), 1), column, unread)
 
 
 @dataclass(frozen=True)
@@ -164,7 +129,7 @@ def read_tables(
     if suffix in JSON_SUFFIXES:
         cells = json_rows(path, encoding, keeps_list, paths)
         # The header is row 0, so that rows are numbered as the file's lines or objects are.
-        table = Table(path, None, lambda: _filled(enumerate(cells())))
+        table = Table(path, None, lambda: _numbered(cells(), first=0))
         return [(table, recognise(table))]
     if suffix == PARQUET_SUFFIX:
         return [(table := _table(path, None, lambda: parquet_rows(path)), recognise(table))]
@@ -172,8 +137,7 @@ def read_tables(
         tables = (_data_set(path, *named) for named in read_data_file(path).items())
         return [(table, recognise(table)) for table in tables]
     separators = "\t,;|" if suffix in _TAB_SUFFIXES else ",;\t|"
-    ways = ((path, encoding, one) for one in separators)
-    readings = (_table(path, None, read_delimited(*way), way) for way in ways)
+    readings = (_table(path, None, read_delimited(path, encoding, one)) for one in separators)
     return [_recognised(itertools.chain.from_iterable(map(_namings, readings)), recognise)]
 
 
@@ -228,23 +192,16 @@ def refuse_repeated_columns(table: Table, header: Row, columns: Iterable[int]) -
             )
 
 
-def _numbered(rows: Iterable[list[str]]) -> Iterator[Row]:
-    return _filled(enumerate(rows, 1))
-
-
-def _filled(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
-    # Twice as quick as `Row(number, cells)`.
-    as_row = tuple.__new__
-    for numbered in rows:
-        cells = numbered[1]
+def _numbered(rows: Iterable[list[str]], first: int = 1) -> Iterator[Row]:
+    for number, cells in enumerate(rows, first):
         while cells and not cells[-1].strip():
             cells.pop()
         if cells and cells != _CODE_FENCE:
-            yield as_row(Row, numbered)
+            yield Row(number, cells)
 
 
-def _table(path: Path, sheet: str | None, cells: Cells, way: _Way | None = None) -> Table:
-    return Table(path, sheet, _AsInFile(cells, lambda: _numbered(cells()), way))
+def _table(path: Path, sheet: str | None, cells: Cells) -> Table:
+    return Table(path, sheet, lambda: _numbered(cells()))
 
 
 def _worksheets(path: Path) -> Iterator[Table]:

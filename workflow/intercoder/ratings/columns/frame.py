@@ -7,7 +7,6 @@ from functools import cached_property
 
 from intercoder.errors import Problems, UserError, count_of, place
 from intercoder.formats.names import excerpt, fold, fold_header
-from intercoder.formats.tables.blocks import Sieve
 from intercoder.formats.tables.table import Row, Table, refuse_repeated_columns
 from intercoder.ratings.columns.evidence import is_prose, summary_rows
 from intercoder.ratings.layout import Entry, Known
@@ -147,26 +146,20 @@ class Frame:
         total = sum(n for cell, n in cells.items() if cell in fitting or not is_placeholder(cell))
         return sum(cells[cell] for cell in fitting) / total if total else 0.0
 
-    def rows(
-        self, problems: Problems, width: int | None = None, sieve: Sieve | None = None
-    ) -> Iterator[Row]:
+    def rows(self, problems: Problems, width: int | None = None) -> Iterator[Row]:
         """Without totals and rejected work, where the ids have a usual heading."""
         ids = self.header.column_named(self.known.id_columns)
-        return self.rows_by(ids, problems, width, sieve)
+        return self.rows_by(ids, problems, width)
 
     def rows_by(
-        self,
-        ids: int | None,
-        problems: Problems,
-        width: int | None = None,
-        sieve: Sieve | None = None,
+        self, ids: int | None, problems: Problems, width: int | None = None
     ) -> Iterator[Row]:
         """Without totals and rejected work. `ids` is the column that names the rows."""
         if self.coder is not None:
             refuse_repeated_columns(self.table, self.header, [self.coder])
         totals = TotalRows(lambda: self.table.below(self._skipped, Problems(), width), ids)
         left_out, rejected = [], 0
-        for row in self.table.below(self._skipped, problems, width, sieve):
+        for row in self.table.below(self._skipped, problems, width):
             if self._rejected and self._is_rejected(row):
                 rejected += 1
             elif self._is_total(row, ids, totals):

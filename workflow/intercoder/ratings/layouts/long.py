@@ -8,16 +8,7 @@ from intercoder.formats.tables.table import Row, Table, refuse_repeated_columns
 from intercoder.ratings.columns.frame import Frame
 from intercoder.ratings.columns.grid import empty_cell, says_none
 from intercoder.ratings.columns.ids import Ids, find_ids, named_id_column, no_ids
-from intercoder.ratings.layout import (
-    LONG,
-    Doubt,
-    Entry,
-    Known,
-    Reading,
-    Shortcut,
-    Sure,
-    refusal,
-)
+from intercoder.ratings.layout import LONG, Doubt, Entry, Known, Reading, Sure, refusal
 from intercoder.study.column_headings import (
     ANSWER_COLUMNS,
     DECISION,
@@ -73,9 +64,9 @@ def long_reading(frame: Frame, ids: Ids, question: int, answer: int, sure: Sure)
     named = (header.column_named([name]) for name in _MARK_COLUMNS if not is_decision)
     marks = [column for column in named if column is not None and column != answer]
     left_out = {at: frame.heading(at) for at in frame.columns if at not in used | frame.needed}
-    unread, idle = list(left_out.values()), set(left_out).difference(marks)
+    unread = list(left_out.values())
 
-    def entries(problems: Problems, shortcut: Shortcut | None = None) -> Iterator[Entry]:
+    def entries(problems: Problems) -> Iterator[Entry]:
         if ids.warning:
             problems.warn(table, ids.warning)
         if any(unread) and not is_decision:
@@ -84,10 +75,9 @@ def long_reading(frame: Frame, ids: Ids, question: int, answer: int, sure: Sure)
                 f'the answers are read from "{frame.heading(answer)}"; left out the other '
                 f"columns: {some_of(filter(None, unread))}.",
             )
-        sieve = shortcut(ids.column, idle, ids.of) if shortcut and ids.column is not None else None
         doubts = {} if known.config.empty_choice else _doubts(frame, ids, question, answer)
         width = answer + most_options if is_last else None
-        for row in frame.rows_by(ids.column, problems, width, sieve):
+        for row in frame.rows_by(ids.column, problems, width):
             for mark in marks:
                 if not _repeats(row.cell(mark), row.cell(answer), row.cell(question), known):
                     raise _two_answer_columns(frame, row, answer, mark)
@@ -108,7 +98,6 @@ def long_reading(frame: Frame, ids: Ids, question: int, answer: int, sure: Sure)
         coder,
         not is_decision,
         ids.landmarks,
-        entries,
         left_out,
         frame.about_words,
     )
