@@ -12,10 +12,10 @@ from intercoder.analysis.figures import NO_WIDTH, RELIABLE, TENTATIVE
 from intercoder.report.design_words import among, is_provisional
 from intercoder.report.plots.confusion import confusion_matrix
 from intercoder.report.plots.differences import group_differences
-from intercoder.report.plots.drawing import on_model_coders, with_footnote
 from intercoder.report.plots.forest import Point, Series, forest
 from intercoder.report.plots.regressions import coefficient_plots, trend_plots
 from intercoder.report.plots.robustness import robustness_plots
+from intercoder.report.plots.style import on_model_coders, with_footnote
 from intercoder.report.regressions import METHODS
 from intercoder.report.results import Results, grouped
 from intercoder.study.codebook import Question
