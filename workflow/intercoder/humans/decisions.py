@@ -83,7 +83,7 @@ class Decisions:
                 if self._stands(entry, shown, known):
                     yield entry
 
-        return replace(reading, entries=entries, unless_taken=None)
+        return replace(reading, entries=entries)
 
     def _stands(self, entry: Entry, shown: Shown, known: Known) -> bool:
         """A coder who has come round to the decision does not outdate it."""
