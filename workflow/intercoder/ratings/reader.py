@@ -16,8 +16,7 @@ from intercoder.ratings.checks import Tally, report_across, report_unread
 from intercoder.ratings.files import Source, rating_sources
 from intercoder.ratings.joins import Joins
 from intercoder.ratings.layout import Doubt, Entry, Known, Layouts
-from intercoder.ratings.layouts.span_gaps import ask_about_gaps
-from intercoder.ratings.layouts.spans import typed_passages
+from intercoder.ratings.layouts.spans import ask_about_gaps, typed_passages
 from intercoder.ratings.losses import report_lost
 from intercoder.ratings.mistakes import Clash, Mistakes, report_clashes
 from intercoder.ratings.ratings import FileRead, Note, Ratings, typed_answer

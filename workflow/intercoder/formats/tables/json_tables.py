@@ -1,6 +1,7 @@
-"""JSON as a table: an object per line, or a list of objects."""
+"""JSON as a table: an object per line, a list of objects, or Label Studio's export."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any
 
 from intercoder.errors import UserError
 from intercoder.formats.decoding import read_lines, read_text, whole_characters
-from intercoder.formats.tables.label_studio import annotation_rows, is_task
 
 JSON_SUFFIX = ".json"
 JSON_SUFFIXES = (".jsonl", ".ndjson", JSON_SUFFIX)
@@ -66,8 +66,8 @@ def read_records(path: Path, encoding: str) -> Records:
             f"{path}: it is over the limit of {MAX_LIST_MB} MB for JSON. Save it as JSON Lines."
         )
     found = _objects_in(_parsed(read_text(path, encoding), str(path), "Export it again."), path)
-    if all(map(is_task, found)):
-        found = [row for task in found for row in annotation_rows(task)]
+    if all(map(_is_label_studio_task, found)):
+        found = [row for task in found for row in _annotation_rows(task)]
     return lambda: found
 
 
@@ -167,3 +167,37 @@ def _cell(value: object, keeps_list: bool) -> str:
     if value is None or isinstance(value, str):
         return (value or "").replace("\r\n", "\n")
     return json.dumps(value, ensure_ascii=False)
+
+
+def _is_label_studio_task(record: Record) -> bool:
+    return isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)
+
+
+def _annotation_rows(task: Record) -> Iterator[Record]:
+    """As in Label Studio's CSV: a row each, or one without an annotator for a task without any."""
+    data = {"id": task.get("id")} | task["data"]
+    done = [one for one in _objects(task["annotations"]) if not one.get("was_cancelled")]
+    for annotation in done:
+        who = annotation.get("completed_by")
+        who = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
+        given = defaultdict(list)
+        for result in _objects(annotation.get("result")):
+            if isinstance(result.get("value"), dict) and result.get("from_name"):
+                given[str(result["from_name"])].append(result["value"])
+        yield data | {"annotator": who} | {name: _answer(values) for name, values in given.items()}
+    if not done:
+        yield data
+
+
+def _objects(value: object) -> list[Record]:
+    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+
+
+def _answer(values: list[Record]) -> object:
+    """A single choice, number or text stands bare; passages stay a list."""
+    if len(values) > 1 or len(values[0]) != 1:
+        return values
+    ((kind, answer),) = values[0].items()
+    if kind == "choices" and isinstance(answer, list) and len(answer) > 1:
+        return values[0]
+    return answer

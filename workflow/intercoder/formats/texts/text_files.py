@@ -1,5 +1,7 @@
 """The text in one file: plain, Word, PDF, a web page or a transcript."""
 
+import html
+import io
 import itertools
 import logging
 import os
@@ -13,7 +15,6 @@ from intercoder.formats.decoding import read_blocks, read_text
 from intercoder.formats.tables.workbooks import refuse_huge_archive
 from intercoder.formats.texts.news_exports import Article, factiva_articles, nexis_articles
 from intercoder.formats.texts.plain_exports import plain_articles
-from intercoder.formats.texts.subtitles import transcript
 from intercoder.formats.texts.web_pages import main_text, parse_page
 
 MAX_MB = {".txt": 20, ".md": 20, ".docx": 200, ".pdf": 200}
@@ -27,6 +28,10 @@ _RUNS = ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]"
 # What a font gives that does not say which letter each of its shapes is.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]")
 _NO_LETTER = re.compile(r"[\ue000-\uf8ff\ufffd]|(?:/[a-zA-Z]{1,5}\d{1,5}){3,}")
+# Automatic captions time each word, and show each line twice as it rolls up.
+_TIMED_WORD = re.compile(r"<\d\d:[\d:.]+>")
+_TIMES = re.compile(r"^(\d+\n)?[\d.,; ]*:[\d:.,; ]*--> *\d.*$", re.MULTILINE)
+_POSITION = re.compile(r"\{\\[^{}]*\}")
 
 
 class Content(NamedTuple):
@@ -53,7 +58,7 @@ def read_text_file(file: str, encoding: str) -> Content:
     is_transcript = suffix in (".vtt", ".srt")
     try:
         if is_transcript:
-            return Content(transcript(read_text(file, encoding), suffix[1:]))
+            return Content(_transcript(read_text(file, encoding), suffix[1:]))
         return _from_word(file) if suffix == ".docx" else _from_pdf(file)
     except UserError:
         raise
@@ -119,3 +124,35 @@ def _is_garbled(page: str) -> bool:
     others = sum(map(len, _NO_LETTER.findall(page)))
     is_shifted = control >= 5 and 10 * control > len(page) and control > page.count(" ")
     return is_shifted or 2 * (control + others) > len("".join(page.split()))
+
+
+def _transcript(source: str, kind: str) -> str:
+    """The words in WebVTT or SubRip form, with a paragraph per speaker's turn."""
+    import webvtt
+
+    source = "\n".join(line.strip() for line in source.strip().split("\n"))
+    if not source:
+        return ""
+    # The times are not used, and the library drops a caption whose times it cannot read.
+    source = _TIMES.sub(_with_sound_times, source)
+    cues = webvtt.from_buffer(io.StringIO(source), format=kind).captions
+    rolls = bool(_TIMED_WORD.search(source))
+    turns: list[list[str]] = []
+    speaker = last = None
+    for cue in cues:
+        if not turns or cue.voice not in (None, speaker):
+            speaker = cue.voice
+            turns.append([f"{speaker}:"] if speaker else [])
+        for line in html.unescape(_POSITION.sub("", cue.text)).splitlines():
+            if (line := line.strip()) and not (rolls and line == last):
+                turns[-1].append(last := line)
+    lost = len(re.findall(r"\d\s*-->.*\n.*\S", source)) - len(cues)
+    if lost > 0:
+        raise ValueError(f"the times of {count_of(lost, 'caption')} are damaged")
+    return "\n\n".join(map(" ".join, filter(None, turns)))
+
+
+def _with_sound_times(found: re.Match[str]) -> str:
+    is_first_line = found.string[max(0, found.start() - 2) : found.start()] in ("", "\n\n")
+    number = "1\n" if is_first_line else found[1] or ""
+    return f"{number}00:00:00.000 --> 00:00:01.000"

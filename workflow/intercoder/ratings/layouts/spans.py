@@ -13,8 +13,8 @@ from intercoder.ratings.columns.frame import Frame
 from intercoder.ratings.columns.grid import empty_cell
 from intercoder.ratings.columns.ids import find_ids
 from intercoder.ratings.layout import Entry, Known, Reading, Sure, refusal
-from intercoder.ratings.layouts.span_gaps import PASSAGE_ROWS
 from intercoder.ratings.layouts.span_offsets import Offsets, only_place
+from intercoder.ratings.ratings import Ratings
 from intercoder.study.answer_types.multiple import NONE_OF_THESE
 from intercoder.study.codebook import Question
 from intercoder.study.column_headings import (
@@ -26,6 +26,7 @@ from intercoder.study.column_headings import (
 from intercoder.study.passages import Passages, Span
 from intercoder.study.placing import Search
 
+_PASSAGE_ROWS = "passages"
 _OPTIONAL_COLUMNS = {
     "question": QUESTION_COLUMNS,
     "start": ("start", "start_offset", "begin"),
@@ -56,12 +57,12 @@ def span_table(table: Table, known: Known) -> Reading | None:
     try:
         ids = find_ids(frame, others, others)
     except UserError as error:
-        return refusal(PASSAGE_ROWS, Sure.CERTAIN, str(error))
+        return refusal(_PASSAGE_ROWS, Sure.CERTAIN, str(error))
     if ids and ids.column is not None:
         columns["text"] = ids.column
     return Reading(
         lambda problems: _Rows(frame, columns, problems).read(asked[0]),
-        PASSAGE_ROWS,
+        _PASSAGE_ROWS,
         Sure.CERTAIN,
         id_column=f'"{frame.heading(columns["text"])}"',
         coder_column=frame.heading(frame.coder),
@@ -211,3 +212,32 @@ def _labelled(question: Question, line: str) -> tuple[str, str] | None:
         if option := question.id_by_id_or_name.get_labelled(name):
             return option, line[colon.end() :]
     return None
+
+
+def ask_about_gaps(ratings: Ratings, known: Known, problems: Problems) -> None:
+    """A table with a row per passage may lack the texts in which a coder found nothing.
+
+    Left out, a text that one coder marked and another did not would flatter their agreement.
+    One row that says "nothing to mark" shows that such rows were not forgotten.
+    """
+    files = [one for one in ratings.files if one.layout == _PASSAGE_ROWS]
+    if not files or known.config.uncoded_documents == "unread":
+        return
+    asked = {one.id for one in known.codebook.questions if one.kind.is_span}
+    coders = {coder for one in files for coder in one.coders}
+    given = {
+        key: own for key, own in ratings.answers.items() if key[0] in asked and key[1] in coders
+    }
+    if not all(all(own.values()) for own in given.values()):
+        return
+    for (question, coder), own in sorted(given.items()):
+        marked = set().union(*(texts for key, texts in given.items() if key[0] == question))
+        if lacking := marked - own.keys() - ratings.not_applicable.get((question, coder), set()):
+            problems.error(
+                next(one.table for one in files if coder in one.coders),
+                f"{coder} has no row for {count_of(len(lacking), 'text')} that others marked: "
+                f"{some_of(sorted(lacking))}. Add a row without an option for each text that a "
+                "coder read and found nothing in. If there is none, set `uncoded_documents: "
+                "unread` in the config.",
+            )
+            return
