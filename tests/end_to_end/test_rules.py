@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from matplotlib.figure import Figure
 
 from intercoder import shipped
+from intercoder.steps.report import save_plots
 from support.numbered import by_number, choice, numbered_study, rate
 from support.server import ChatServer
 from support.study import ROOT, environment
@@ -71,3 +73,8 @@ def test_looking_at_the_workflow_changes_no_result(study, server):
         assert done.returncode == 0, done.stderr.decode()
         assert results() == before, flag
     assert server.take_count() == 0
+
+
+def test_plots_with_similar_names_each_get_a_file(tmp_path):
+    save_plots(tmp_path, [(name, Figure((1, 1))) for name in ("a b", "a_b", "A_b")])
+    assert {path.stem for path in tmp_path.glob("*.png")} == {"a_b", "a_b_2", "A_b_3"}

@@ -47,7 +47,7 @@ def test_the_prompts_are_what_the_server_gets(in_tmp, server, capsys):
     assert "number 1" not in printed
     prompt("t003")
     assert "Nothing is sent" in capsys.readouterr().out
-    with pytest.raises(UserError, match='no text or unit "t0002".*"t002"'):
+    with pytest.raises(UserError, match=r'no text or unit "t0002".*"t002"'):
         prompt("t0002")
     assert server.take_count() == 0
 
@@ -57,14 +57,15 @@ def test_a_large_corpus_gets_them_on_request_and_without_the_test_part(in_tmp, s
     study = numbered_study(in_tmp, server, 8, QUESTIONS[:1], shards=2)
     sample(size=6, coders=["a,b"], pilot="3")
     sealed = SampleFolder(in_tmp / "resources/sample").read().part("test")
-    plan, ran = run_workflow(study, "--until", "render_prompts")
-    assert "prompts" not in plan.parts
+    assert "render_prompts" not in run_workflow(study, "--omit-from", "query_model")[1]
+    _, ran = run_workflow(study, "--until", "render_prompts")
     assert (ran, server.take_count()) == (["render_prompts"], 0)
     shown = {one["text_id"] for one in rendered(study)}
     assert (len(shown), len(sealed), shown & sealed) == (5, 3, set())
     with pytest.raises(UserError, match="sealed test part"):
         prompt(min(sealed))
 
-    # They do not outlast a run that does not bring them up to date.
-    run_workflow(study, "--until", "merge_answers")
-    assert rendered(study) == []
+    # From then on, they are not left stale.
+    study.write("codebook.yaml", {"questions": [choice("p", description="Reworded.")]})
+    run_workflow(study, "--omit-from", "query_model")
+    assert ["Reworded." in str(one["messages"]) for one in rendered(study)] == [True] * 5

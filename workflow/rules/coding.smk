@@ -11,6 +11,8 @@ WITH_PROBABILITIES = [
     run for run in plan.runs if SETTINGS["runs"][run]["probabilities"]
 ]
 PROMPTED = [(run, shard) for run in MODEL_RUNS for shard in RUN_SHARDS[run]]
+PROMPTS = [layout.run(run) / f"prompts/{shard}.jsonl" for run, shard in PROMPTED]
+ON_REQUEST = layout.work / "prompts_on_request"
 
 
 # For people to read. query_model renders the same requests as it sends them, so that a large
@@ -20,7 +22,8 @@ rule render_prompts:
         **staged("split"),
         texts=[RUN_SHARDS[run][shard] for run, shard in PROMPTED],
     output:
-        [layout.run(run) / f"prompts/{shard}.jsonl" for run, shard in PROMPTED],
+        prompts=PROMPTS,
+        on_request=[] if "prompts" in plan.parts else ON_REQUEST,
     log:
         layout.log("render_prompts"),
     conda:
@@ -185,7 +188,8 @@ rule list_probabilities:
         "../scripts/list_probabilities.py"
 
 
-if "prompts" in plan.parts or is_named("render_prompts"):
+# A large corpus gets them by `--until render_prompts`. They are then kept current until deleted.
+if "prompts" in plan.parts or (ON_REQUEST.exists() and any(map(Path.exists, PROMPTS))):
     TARGETS += rules.render_prompts.output
 TARGETS += expand(rules.merge_answers.output, run=plan.runs)
 TARGETS += in_run_folders(REPEATED, "answers_all_repeats.csv")

@@ -1,6 +1,7 @@
 # Names and helpers that the other rules files share. Each of them adds its files to TARGETS.
 
 import re
+from pathlib import Path
 
 TARGETS = []
 
@@ -58,12 +59,6 @@ def uses(script, *names):
         }
 
     return digests
-
-
-def is_named(rule):
-    """On the command line: as a target, or after --until or --forcerun."""
-    wishes = workflow.dag_settings
-    return bool(wishes) and rule in {*wishes.targets, *wishes.until, *wishes.forcerun}
 
 
 def turn_of(job):

@@ -1,7 +1,11 @@
 """The list of subcommands."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
+from intercoder import console
 from intercoder.cli import (
     adjudicate,
     archive,
@@ -26,6 +30,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        console.say(f"intercoder {version('intercoder')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(init.init)
 app.command()(check.check)
 app.command()(prompt.prompt)

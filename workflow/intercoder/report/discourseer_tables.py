@@ -11,9 +11,8 @@ from intercoder.discourseer.dataframe import merged_table, per_file
 from intercoder.discourseer.human_results import write_human_results
 from intercoder.discourseer.irr_results import irr_results
 from intercoder.files import csv_cell, csv_line, replacing, write_json
-from intercoder.report.plots.drawing import on_model_coders, with_footnote
 from intercoder.report.plots.per_run import agreement_heatmap, irr_overview
-from intercoder.report.plots.style import save
+from intercoder.report.plots.style import on_model_coders, save, with_footnote
 from intercoder.study.study import Study
 
 

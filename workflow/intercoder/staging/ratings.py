@@ -21,7 +21,7 @@ from intercoder.ratings.layout import Known
 from intercoder.ratings.ratings import Ratings
 from intercoder.ratings.reader import read_ratings
 from intercoder.ratings.summary import describe_files
-from intercoder.ratings.table import RatingTable
+from intercoder.ratings.table import rating_lines
 from intercoder.staging.corpus import read_copies
 from intercoder.staging.fieldwork import stage_fieldwork
 from intercoder.staging.known import known_of
@@ -125,8 +125,8 @@ def _read(
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
     further = (rated & unjudged & sampled) - hidden - (joined if hidden else set())
     judging = humans.without(unjudged)
-    stage.lines("ratings", RATING_COLUMNS, RatingTable(judging).lines())
-    stage.lines("gold", RATING_COLUMNS, RatingTable(gold.without(unjudged)).lines())
+    stage.lines("ratings", RATING_COLUMNS, rating_lines(judging))
+    stage.lines("gold", RATING_COLUMNS, rating_lines(gold.without(unjudged)))
     stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
     stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden)))
     # Progress is counted on the test part too. What is wrong there is told once it is open.
@@ -134,7 +134,7 @@ def _read(
     lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
     stage.write("overview", pretty_json(lines))
     for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
-        stage.lines(name, RATING_COLUMNS, RatingTable(given.without(rated - further)).lines())
+        stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))
     stage.write("rated", json_line(sorted(rated - unjudged)))
     stage_split(stage, facts, hidden)
 

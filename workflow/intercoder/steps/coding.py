@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from intercoder.files import csv_line, json_line, replacing, write_csv, write_json
+from intercoder.files import csv_line, json_line, replacing, write_csv, write_json, write_text
 from intercoder.history.configurations import configuration
 from intercoder.history.store import History
 from intercoder.jobs.job import Job, step
@@ -39,7 +39,7 @@ class _Shard:
 @step
 def render_prompts(job: Job) -> None:
     """Without those of a sealed test part."""
-    sealed = hidden_texts(job.input["split"])
+    shards, sealed = job.input.all("texts"), hidden_texts(job.input["split"])
 
     async def write(run: str, shard: Path, path: Path) -> None:
         texts = (text for text in read_corpus([shard]) if text.id not in sealed)
@@ -47,8 +47,10 @@ def render_prompts(job: Job) -> None:
             async for rendered in render(job.study.runs[run], texts):
                 file.write(json_line(rendered.as_record()))
 
-    for one in zip(job.params.runs, job.input.all("texts"), job.output.paths, strict=True):
+    for one in zip(job.params.runs, shards, job.output.all("prompts"), strict=True):
         asyncio.run(write(*one))
+    if mark := job.output.get("on_request"):
+        write_text(mark, "")
 
 
 @step

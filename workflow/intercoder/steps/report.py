@@ -1,5 +1,6 @@
 """The steps of report.smk: the plots, the methods section and the page."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,6 +46,11 @@ def save_plots(folder: Path, plots: Iterable[tuple[str, "Figure"]]) -> None:
     from intercoder.report.plots.style import save
 
     folder.mkdir(parents=True, exist_ok=True)
+    taken: set[str] = set()
     for name, figure in plots:
-        stem = re.sub(r"[^\w-]+", "_", name)[:100]
+        # Two names can give one file: by their punctuation or, on Windows and macOS, their case.
+        plain = re.sub(r"[^\w-]+", "_", name)[:100]
+        stems = itertools.chain([plain], (f"{plain}_{number}" for number in itertools.count(2)))
+        stem = next(one for one in stems if one.casefold() not in taken)
+        taken.add(stem.casefold())
         save(figure, folder / f"{stem}.png", folder / f"{stem}.svg")
