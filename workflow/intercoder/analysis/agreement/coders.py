@@ -10,9 +10,11 @@ from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.comparisons import among
 from intercoder.analysis.figures import Figure, Row, over_options, over_questions, rounded
 from intercoder.analysis.variables import headline
+from intercoder.stats.agreement import Agreement
 from intercoder.stats.paired import Crosstab
 from intercoder.stats.resampling import Ints, Resamples
-from intercoder.stats.scales import Variable
+from intercoder.stats.scales import MISSING, Scale, Variable
+from intercoder.stats.tally import tallies_without_each
 
 _FIGURE = ["value", "ci_low", "ci_high", "n_units", "n_missing", "note"]
 PAIR_COLUMNS = ["question_id", "option_id", "coder", "other", "other_is_model", "metric", *_FIGURE]
@@ -37,10 +39,8 @@ def pair_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
         for first, second in overlapping_pairs(codes):
             if first >= len(codings.coders):
                 continue
-            parts = {
-                v.option_id: _pair_figures(v, codes[:, [first, second]], resamples)
-                for v in variables
-            }
+            pair = codes[:, [first, second]]
+            parts = {v.option_id: _pair_figures(v, pair, resamples) for v in variables}
             if "" not in parts:
                 metrics = next(iter(parts.values()))
                 parts = {
@@ -60,26 +60,11 @@ def leave_one_out_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
     items = _measured(codings)
     if len(codings.coders) < 3 or not items or codings.has_votes:
         return
-
-    def alphas(without: list[int]) -> dict[str, Figure]:
-        found = {}
-        for item in items:
-            if item.passages:
-                rest = [number for number in range(len(codings.coders)) if number not in without]
-                found[item.question.id] = PassageAgreement(item.passages).alpha_among(
-                    rest, resamples
-                )
-                continue
-            humans = np.delete(item.humans, without, axis=1)
-            parts = [alpha(among(v.of(humans), v.scale), resamples) for v in headline(item)]
-            found[item.question.id] = over_options(parts)
-        return {"": over_questions(list(found.values()))} | found
-
-    everyone = alphas([])
-    without = [alphas([number]) for number in range(len(codings.coders))]
-    for question, all_coders in everyone.items():
-        for coder, figures in zip(codings.coders, without, strict=True):
-            change = figures[question].estimate.minus(all_coders.estimate)
+    by_question = {item.question.id: _alphas_without_each(item, resamples) for item in items}
+    means = list(map(over_questions, zip(*by_question.values(), strict=True)))
+    for question, (everyone, *without) in ({"": means} | by_question).items():
+        for coder, figure in zip(codings.coders, without, strict=True):
+            change = figure.estimate.minus(everyone.estimate)
             low, high = change.interval or (None, None)
             yield {
                 "question_id": question,
@@ -87,7 +72,28 @@ def leave_one_out_rows(codings: Codings, resamples: Resamples) -> Iterator[Row]:
                 "change": rounded(change.value),
                 "change_ci_low": rounded(low),
                 "change_ci_high": rounded(high),
-            } | figures[question].cells()
+            } | figure.cells()
+
+
+def _alphas_without_each(item: QuestionCodings, resamples: Resamples) -> list[Figure]:
+    """That of all coders comes first."""
+    if item.passages:
+        placed, coders = PassageAgreement(item.passages), list(range(item.humans.shape[1]))
+        groups = [coders, *(coders[:at] + coders[at + 1 :] for at in coders)]
+        return [placed.alpha_among(group, resamples) for group in groups]
+    parts = [
+        list(_of_variable(one.of(item.humans), one.scale, resamples)) for one in headline(item)
+    ]
+    return list(map(over_options, zip(*parts, strict=True)))
+
+
+def _of_variable(codes: Ints, scale: Scale, resamples: Resamples) -> Iterator[Figure]:
+    yield alpha(among(codes, scale), resamples)
+    ratings, unasked = (codes >= 0).sum(axis=1), (codes < MISSING).sum(axis=1)
+    for own, rest in zip(codes.T, tallies_without_each(codes, resamples), strict=True):
+        lacking = (ratings - (own >= 0) < 2) & (unasked - (own < MISSING) == 0)
+        estimate = Agreement(rest, scale, resamples).alpha()
+        yield Figure(estimate, len(rest.paired), int(lacking.sum()))
 
 
 def _measured(codings: Codings) -> list[QuestionCodings]:
@@ -96,10 +102,11 @@ def _measured(codings: Codings) -> list[QuestionCodings]:
 
 def _pair_figures(variable: Variable, pair: Ints, resamples: Resamples) -> dict[str, Figure]:
     codes, scale = variable.of(pair), variable.scale
-    rated = (codes >= 0).any(axis=1)
-    table = among(codes, scale)
-    agreement = table.agreement(resamples)
+    first, second = (codes >= 0).T
+    texts, lacking = np.flatnonzero(first & second), int((first != second).sum())
+    agreement = Agreement(codes[texts], scale, resamples, texts)
     found = {ALPHA: agreement.alpha(), "agreement": agreement.agreement()}
     if scale.level in ("nominal", "ordinal"):
-        found |= cohen_kappas(Crosstab(codes, scale.size, resamples), ordered=scale.is_ordered)
-    return {m: Figure(e, table.n_units, int(rated.sum()) - table.n_units) for m, e in found.items()}
+        crosstab = Crosstab(codes[texts], scale.size, resamples, texts)
+        found |= cohen_kappas(crosstab, ordered=scale.is_ordered)
+    return {metric: Figure(estimate, len(texts), lacking) for metric, estimate in found.items()}

@@ -1,8 +1,5 @@
 """The coefficients that suit a table's scale."""
 
-import itertools
-from collections.abc import Iterator
-
 import numpy as np
 
 from intercoder.analysis.comparisons import Table
@@ -58,11 +55,10 @@ def cohen_kappas(crosstab: Crosstab, *, ordered: bool) -> dict[str, Estimate]:
     return {metric: crosstab.cohen_kappa(weights) for metric, weights in forms.items()}
 
 
-def overlapping_pairs(codes: Ints) -> Iterator[tuple[int, int]]:
+def overlapping_pairs(codes: Ints) -> list[list[int]]:
     """The pairs of columns that share at least two units."""
-    rated = (codes >= 0).astype(np.float64)
-    shared = rated.T @ rated
-    return (pair for pair in itertools.combinations(range(codes.shape[1]), 2) if shared[pair] > 1)
+    rated = (codes >= 0).astype(np.float32)
+    return list(np.argwhere(np.triu(rated.T @ rated > 1, k=1)).tolist())
 
 
 def _mean_cohen_kappas(table: Table, resamples: Resamples) -> dict[str, Estimate]:
