@@ -144,7 +144,9 @@ def main(program):
                 print(case)
                 for row, request, response in through_intercoder(url, names, Path(folder)):
                     prompt = tokenizer.apply_chat_template(
-                        request.body()["messages"], tokenize=False, add_generation_prompt=True
+                        [{"role": one.role, "content": one.content} for one in request.messages],
+                        tokenize=False,
+                        add_generation_prompt=True,
                     )
                     start, opening = tokenizer(prompt, add_special_tokens=False).input_ids, ""
                     for token in response.body["choices"][0]["logprobs"]["content"]:

@@ -135,7 +135,9 @@ def _run(folder: Path, *, with_plots: bool) -> None:
     console.say("Recomputing the study from the copy.")
     command = [sys.executable, "-m", "intercoder", "run", "--log", "ERROR"]
     command += [] if with_plots else ["--omit-from", "plots"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace"
+    )
     if done.returncode:
         reason = done.stderr.partition("Run without --offline")[0].strip()
         raise UserError(f"The copy of the study does not run offline:\n{reason}\n{ADVICE}")

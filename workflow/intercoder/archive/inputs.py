@@ -68,7 +68,7 @@ def copy_inputs(config: Config, folder: Path) -> Config:
 
     copy: Config = _relocated(config, moved)
     encodings = {
-        str(INPUTS / source.relative_to(root)): encoding
+        (INPUTS / source.relative_to(root)).as_posix(): encoding
         for named, encoding in sorted(config.encodings.items(), key=lambda item: len(item[0]))
         for source in _covered(_absolute(Path(named)), sources)
         if (folder / INPUTS / source.relative_to(root)).exists()

@@ -26,12 +26,10 @@ class Forecast:
             return
         self.cached.add(request.key)
         if reply.usage and reply.usage.prompt_tokens:
-            self._known.update(
-                estimated=request.estimated_tokens,
-                prompt=reply.usage.prompt_tokens,
-                reply=reply.usage.completion_tokens,
-                count=1,
-            )
+            self._known["estimated"] += request.estimated_tokens
+            self._known["prompt"] += reply.usage.prompt_tokens
+            self._known["reply"] += reply.usage.completion_tokens
+            self._known["count"] += 1
 
     def price(self, *, batch: bool = False) -> str:
         model, known = self.client.model, self._known

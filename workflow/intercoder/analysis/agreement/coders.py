@@ -81,9 +81,7 @@ def _alphas_without_each(item: QuestionCodings, resamples: Resamples) -> list[Fi
         placed, coders = PassageAgreement(item.passages), list(range(item.humans.shape[1]))
         groups = [coders, *(coders[:at] + coders[at + 1 :] for at in coders)]
         return [placed.alpha_among(group, resamples) for group in groups]
-    parts = [
-        list(_of_variable(one.of(item.humans), one.scale, resamples)) for one in headline(item)
-    ]
+    parts = [list(_of_variable(v.of(item.humans), v.scale, resamples)) for v in headline(item)]
     return list(map(over_options, zip(*parts, strict=True)))
 
 
