@@ -1,14 +1,13 @@
 """Writing xlsx files in which text stays text."""
 
 import datetime
-import os
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from intercoder.errors import UserError
+from intercoder.files import draft_of
 from intercoder.formats.decoding import whole_characters
 
 MAX_ROWS = 1_048_576
@@ -24,19 +23,17 @@ def new_workbook(path: Path) -> Iterator[Any]:
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        with xlsxwriter.Workbook(partial, {"constant_memory": True}) as workbook:
+        with (
+            draft_of(path) as draft,
+            xlsxwriter.Workbook(draft, {"constant_memory": True}) as workbook,
+        ):
             workbook.set_properties({"created": datetime.datetime(2000, 1, 1)})
             yield workbook
-        os.replace(partial, path)
     except FileCreateError as error:
         raise UserError(f"{path}: the file cannot be written ({error}).") from None
     except FileSizeError:
         raise UserError(f"{path}: the table is too large for a workbook.") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_cells(

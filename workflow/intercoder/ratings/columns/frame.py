@@ -146,10 +146,9 @@ class Frame:
         total = sum(n for cell, n in cells.items() if cell in fitting or not is_placeholder(cell))
         return sum(cells[cell] for cell in fitting) / total if total else 0.0
 
-    def rows(self, problems: Problems, width: int | None = None) -> Iterator[Row]:
+    def rows(self, problems: Problems) -> Iterator[Row]:
         """Without totals and rejected work, where the ids have a usual heading."""
-        ids = self.header.column_named(self.known.id_columns)
-        return self.rows_by(ids, problems, width)
+        return self.rows_by(self.header.column_named(self.known.id_columns), problems)
 
     def rows_by(
         self, ids: int | None, problems: Problems, width: int | None = None
