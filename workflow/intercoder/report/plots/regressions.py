@@ -29,7 +29,7 @@ from intercoder.report.trends import Trend, trends
 from intercoder.study.study import Study
 
 _MOST_TREND_PLOTS = 40
-_DOTTED: dict[str, Any] = {"color": "#555555", "linestyle": ":", "linewidth": 1}
+_DOTTED: dict[str, Any] = {"linestyle": ":", "linewidth": 1}
 
 
 def coefficient_plots(results: Results, study: Study) -> Iterator[tuple[str, Figure]]:
@@ -89,9 +89,9 @@ def _trend(trend: Trend, base: str) -> Figure:
         (line,) = axes.plot(x, value, color=colour, marker=marker, markersize=4)
         legend.append((line, group or METHODS[trend.method]))
         if group in trend.uncorrected:
-            axes.plot(x, points(trend.uncorrected[group])[0], **_DOTTED | {"color": colour})
+            axes.plot(x, points(trend.uncorrected[group])[0], color=colour, **_DOTTED)
     if trend.uncorrected:
-        legend.append((Line2D([], [], **_DOTTED), METHODS["model"]))
+        legend.append((Line2D([], [], color="#555555", **_DOTTED), METHODS["model"]))
     add_legend(figure, axes, legend)
 
     if trend.option:
