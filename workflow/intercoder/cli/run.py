@@ -9,6 +9,7 @@ import typer
 
 from intercoder import console
 from intercoder.cli.config_file import find_config
+from intercoder.cli.import_logs import take_over_logs
 from intercoder.errors import UserError
 
 if TYPE_CHECKING:
@@ -98,10 +99,7 @@ def run(
 ) -> None:
     """Run a study: `intercoder run [CONFIG]`. Flags that are not listed here go on to Snakemake."""
     config_file, flags = _split(context.args)
-    from intercoder.archive.verify import verify_files, verify_results
-    from intercoder.cli.import_logs import take_over_logs
     from intercoder.cli.launch import launch, preview
-    from intercoder.discourseer.experiment import Experiment
     from intercoder.formats.structured import read_document
     from intercoder.staging.rehearsal import as_rehearsal
 
@@ -110,9 +108,13 @@ def run(
     if openai_api_key:
         os.environ["OPENAI_API_KEY"] = openai_api_key
     if verify:
+        from intercoder.archive.verify import verify_files, verify_results
+
         console.say(verify_files(Path()))
     workdir, experiment = Path(), None
     if experiment_dir or texts_dir or codebook or prompt_schema_definition:
+        from intercoder.discourseer.experiment import Experiment
+
         if config_file:
             raise UserError(
                 f"{config_file}: give either a config or Discourseer's flags, not both."
