@@ -28,7 +28,8 @@ from intercoder.errors import UserError, count_of
 from intercoder.files import set_aside, write_json, write_text
 from intercoder.formats.names import excerpt, some_of
 from intercoder.jobs.ownership import scratch_folder
-from intercoder.models.hosts import OPENAI_KEY, key_variable
+from intercoder.models.hosts import OPENAI_KEY
+from intercoder.models.providers.base import provider_of
 from intercoder.shipped import TEMPLATES, code_digest
 from intercoder.study.config import Config
 from intercoder.study.settings.credentials import full_url, secrets_in
@@ -178,7 +179,7 @@ def refuse_secrets(folder: Path, config: Config) -> None:
         secret.encode()
         for model in models_in(config)
         for secret in (
-            os.environ.get(key_variable(model) or "", "").strip(),
+            os.environ.get((model.model and provider_of(model).key_variable) or "", "").strip(),
             os.environ.get(OPENAI_KEY, "").strip(),
             *secrets_in(full_url(model.base_url or "")),
         )

@@ -89,7 +89,8 @@ def copy_inputs(config: Config, folder: Path) -> Config:
 
 def write_config(config: Config, folder: Path) -> None:
     """With every default spelled out, so that a later release's defaults cannot change it."""
-    resolved = config.model_dump(mode="json", exclude_none=True)
+    # With "/", so that an archive from Windows opens anywhere.
+    resolved = _relocated(config, Path.as_posix).model_dump(mode="json", exclude_none=True)
     write_text(folder / CONFIG, yaml.safe_dump(resolved, allow_unicode=True, sort_keys=False))
 
 
@@ -128,7 +129,7 @@ def _values_in(value: object) -> Iterator[object]:
         yield from _values_in(one)
 
 
-def _relocated(value: Any, moved: Callable[[Path], Path]) -> Any:
+def _relocated(value: Any, moved: Callable[[Path], object]) -> Any:
     if isinstance(value, Path):
         return moved(value)
     if isinstance(value, list):

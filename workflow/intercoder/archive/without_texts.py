@@ -14,11 +14,11 @@ from intercoder.archive.with_texts import NOTES, write_notes
 from intercoder.files import write_text
 from intercoder.history.store import History
 from intercoder.humans.wording import wording_of
+from intercoder.jobs.open_scores import copy_used_outputs
 from intercoder.staging.corpus import read_corpus
 from intercoder.staging.layout import Layout
 from intercoder.staging.prepare import prepare
 from intercoder.staging.recorded import FIELDWORK, record_study
-from intercoder.steps.open_scores import copy_used_outputs
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config, read_config
 from intercoder.study.settings.ratings import RatingSettings
