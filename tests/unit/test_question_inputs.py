@@ -17,7 +17,7 @@ from intercoder.question_sets.review import read_review
 from intercoder.question_sets.templates import read_templates
 from intercoder.runs.variants.variants import reordered
 from intercoder.staging import question_set as staging
-from intercoder.staging import question_store as store
+from intercoder.staging import staged
 from intercoder.study.codebook import Question
 from support.question_models import question, question_study
 from support.study import ROOT, shared
@@ -36,8 +36,8 @@ def read(folder, name, content, **settings):
     plan = planned(study.configure(question_set=study.config["question_set"] | {"questions": name}))
     with contextlib.chdir(folder):
         return (
-            store.QUESTIONS.load(plan.staged["questions"]),
-            store.PASSAGES.load(plan.staged["passages"]),
+            staged.QUESTIONS.load(plan.staged["questions"]),
+            staged.PASSAGES.load(plan.staged["passages"]),
             plan.study["warnings"],
         )
 

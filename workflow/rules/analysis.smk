@@ -26,11 +26,11 @@ ESTIMATE_TABLES = [
 
 CORPUS = {
     **CODINGS,
-    **staged("further_ratings", "further_gold", "strata"),
+    **inputs(staged.FURTHER_RATINGS, staged.FURTHER_GOLD, staged.STRATA),
     "answers": ANSWERS,
 }
 EXPORTS = exports("coded")
-DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
+DOCUMENT_EXPORTS = exports("documents") if staged.UNITS in plan.staged else []
 
 # Discourseer's tables: of each run with the humans or, without runs, of the humans alone.
 MERGED_IN = [layout.run(run) for run in plan.runs] or [layout.results]
@@ -58,12 +58,17 @@ else:
 rule reliability:
     input:
         **CODINGS,
-        **staged("rounds", "fieldwork", "revisions", "look", "marks", "past"),
+        **inputs(
+            staged.ROUNDS,
+            staged.FIELDWORK,
+            staged.REVISIONS,
+            staged.LOOK,
+            staged.MARKS,
+            staged.PAST,
+        ),
         answers=ANSWERS,
         open_scores=OPEN_SCORES[1:],
-        before=[
-            path for name, path in plan.staged.items() if name.startswith("before/")
-        ],
+        before=list(staged.BEFORE.members(plan.staged).values()),
     output:
         rounds=layout.results / "rounds.csv",
         tables=[

@@ -3,8 +3,6 @@
 #
 # Responses go to the cache, which is no rule's output.
 
-from intercoder.staging import answered
-
 SHARD = f"{RUN}/{{shard}}"
 REPEATED = [run for run in plan.runs if SETTINGS["runs"][run]["repeats"] > 1]
 WITH_PROBABILITIES = [
@@ -19,7 +17,7 @@ ON_REQUEST = layout.work / "prompts_on_request"
 # corpus need not be written out once for each question.
 rule render_prompts:
     input:
-        **staged("split"),
+        **inputs(staged.SPLIT),
         texts=[RUN_SHARDS[run][shard] for run, shard in PROMPTED],
     output:
         prompts=PROMPTS,
@@ -118,8 +116,8 @@ else:
 
 rule merge_answers:
     input:
-        answers=of_shards(rules.query_model.output.answers, "given"),
-        requests=of_shards(rules.query_model.output.requests, "given_requests"),
+        answers=of_shards(rules.query_model.output.answers, staged.GIVEN),
+        requests=of_shards(rules.query_model.output.requests, staged.GIVEN_REQUESTS),
         receipts=of_shards(rules.query_model.output.receipt),
     output:
         answers=report(
@@ -131,7 +129,7 @@ rule merge_answers:
         requests=RUN_DIR / "requests.csv",
         usage=RUN_DIR / "usage.json",
         merged=layout.answers(RUN),
-        answered=answered.record_of(layout, RUN),
+        answered=layout.answered(RUN),
         last_tried=layout.of_run(RUN, "last_tried.json"),
         ratings=RUN_DIR / "model_ratings.csv",
         spreadsheet=RUN_DIR / "model_ratings_spreadsheet.csv",
@@ -145,7 +143,7 @@ rule merge_answers:
         runtime=30,
     params:
         uses=uses("merge_answers.py", THIS_RUN, "units", "cache", "on_error"),
-        asked=lambda wildcards: answered.asked(plan, run_of(wildcards)),
+        asked=lambda wildcards: plan.asked(run_of(wildcards)),
     message:
         f"Collecting the answers of {RUN_IN_MESSAGE}."
     script:

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from intercoder.staging import staged
+
 TARGETS = []
 
 ENVIRONMENT = "../envs/intercoder.yaml"
@@ -16,7 +18,7 @@ RUN_DIR = layout.run(RUN)
 MODEL_RUNS = plan.runs_of("hosted", "batch", "local")
 ANSWERS = [layout.answers(run) for run in plan.runs]
 USAGE = [layout.run(run) / "usage.json" for run in plan.runs]
-TEXTS = [plan.staged[f"texts/{shard}"] for shard in plan.shards]
+TEXTS = list(staged.TEXTS.members(plan.staged).values())
 RUN_SHARDS = {run: plan.shards_of(run) for run in plan.runs}
 
 # Hosted jobs take turns, each with the whole of `concurrency`, so that limits on requests,
@@ -29,20 +31,20 @@ wildcard_constraints:
     shard=r"\d+",
 
 
-def staged(*names):
+def inputs(*files):
     """Named inputs from the staged files; an empty list for one that the study lacks."""
-    return {name: plan.staged.get(name, []) for name in names}
+    return {str(file): plan.staged.get(file, []) for file in files}
 
 
 # What jobs.load_codings reads, besides the answers.
-CODINGS = staged(
-    "metadata",
-    "empty_texts",
-    "units",
-    "ratings",
-    "gold",
-    "inclusion",
-    "design",
+CODINGS = inputs(
+    staged.METADATA,
+    staged.EMPTY_TEXTS,
+    staged.UNITS,
+    staged.RATINGS,
+    staged.GOLD,
+    staged.INCLUSION,
+    staged.DESIGN,
 )
 STUDY = ["codebook", "coders", "runs"]
 THIS_RUN = f"run/{RUN}"
@@ -94,7 +96,7 @@ def of_shards(path, given=None):
     def files(wildcards):
         run = run_of(wildcards)
         if kind_of(wildcards) == "file":
-            return plan.staged.get(f"{given}/{run}", [])
+            return plan.staged.get(given.of(run), []) if given else []
         return [
             str(path).format(run=run, shard=shard) for shard in shards_of(wildcards)
         ]

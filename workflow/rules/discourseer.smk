@@ -3,7 +3,7 @@
 
 rule conversation_log:
     input:
-        **staged("split"),
+        **inputs(staged.SPLIT),
         answers=[layout.answers(run) for run in MODEL_RUNS],
     output:
         conversations=in_run_folders(MODEL_RUNS, "conversation_log.json"),
@@ -25,7 +25,7 @@ rule conversation_log:
 
 rule copy_ratings:
     input:
-        **staged("ratings", "originals"),
+        **inputs(staged.RATINGS, staged.ORIGINALS),
     output:
         folder=directory(layout.results / "input_ratings"),
     log:

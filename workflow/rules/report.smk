@@ -55,8 +55,16 @@ def for_the_paper(name, caption=None, category="For the paper"):
 rule report_page:
     input:
         **CODINGS,
-        **staged("split", "notes", "revisions", "fieldwork", "past", "scorer"),
-        **staged("further_ratings", "further_gold"),
+        **inputs(
+            staged.SPLIT,
+            staged.NOTES,
+            staged.REVISIONS,
+            staged.FIELDWORK,
+            staged.PAST,
+            staged.SCORER,
+            staged.FURTHER_RATINGS,
+            staged.FURTHER_GOLD,
+        ),
         texts=TEXTS,
         answers=ANSWERS,
         usage=USAGE,

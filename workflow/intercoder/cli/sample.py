@@ -50,7 +50,7 @@ def sample(
     """Draw a sample for human coders, or let it grow, and write a workbook for each of them."""
     from intercoder.humans.hand_out import Wishes, hand_out
     from intercoder.staging.corpus import read_copies, read_corpus, stage_corpus
-    from intercoder.staging.known import numbering_of
+    from intercoder.staging.ratings import numbering_of
     from intercoder.staging.stage import scratch_stage
 
     if coders and config_file and not config_file.suffix and not config_file.exists():

@@ -93,9 +93,9 @@ def load_fieldwork(
     from intercoder.humans.serve.practice import practice_tables, read_practice
     from intercoder.runs.load_study import read_codebook
     from intercoder.staging.corpus import read_corpus, stage_corpus
-    from intercoder.staging.known import known_of
     from intercoder.staging.metadata import read_metadata
     from intercoder.staging.past import record_unsealing
+    from intercoder.staging.ratings import known_of
 
     if config.texts is None or config.codebook is None:
         raise UserError("The coding page needs `texts` and `codebook`. Add them to the config.")

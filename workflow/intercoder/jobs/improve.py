@@ -27,11 +27,11 @@ from intercoder.runs.improvement.search import Finding, improve
 from intercoder.runs.improvement.wording import changes, reworded
 from intercoder.runs.load_study import read_codebook
 from intercoder.runs.prompter import visible
+from intercoder.staging import staged
 from intercoder.staging.examples import unsealed_units
 from intercoder.staging.prepare import prepare
-from intercoder.staging.split import hidden_texts
 from intercoder.staging.stage import scratch_stage
-from intercoder.study.answers import AnswerRow, read_answers
+from intercoder.study.answers import AnswerRow
 from intercoder.study.codebook import Question
 from intercoder.study.config import Config
 from intercoder.study.settings.models import ModelConfig
@@ -97,13 +97,13 @@ def _read_pilot(config: Config, name: str) -> tuple[Study, Pilot, int]:
         study = Study.model_validate(
             prepare(config.model_copy(update={"split": "pilot"}), stage).study
         )
-        if not (sealed := hidden_texts(stage.files["split"])):
+        if not (sealed := staged.sealed_texts(stage.files)):
             raise UserError(
                 "A wording that is learned from coded texts must be tested on others, and this "
                 "study has no test part. Draw one, as in `intercoder sample --size 200 "
                 "--pilot 50%`."
             )
-        ratings, gold = (list(read_answers(stage.files[one])) for one in ("ratings", "gold"))
+        ratings, gold = (list(one.read(stage.files)) for one in (staged.RATINGS, staged.GOLD))
         units = unsealed_units({row.text_id for row in ratings + gold}, config.sample, stage)
     run = study.runs[name]
     shown = {example.text for example in run.examples}

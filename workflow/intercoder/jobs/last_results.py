@@ -5,7 +5,6 @@ from typing import NamedTuple
 from intercoder.analysis.codings import Codings
 from intercoder.errors import UserError
 from intercoder.jobs.load_codings import read_codings, with_settings
-from intercoder.staging.answered import current_answers
 from intercoder.staging.prepare import prepare
 from intercoder.staging.stage import scratch_stage
 from intercoder.study.config import Config
@@ -25,6 +24,6 @@ def last_results(config: Config) -> LastResults:
     with scratch_stage() as stage:
         plan = prepare(config, stage)
         study = Study.model_validate(plan.study)
-        codings = read_codings(study, stage.files, current_answers(plan), for_estimates=True)
+        codings = read_codings(study, stage.files, plan.current_answers(), for_estimates=True)
     teachers = {name for name, run in study.runs.items() if run.is_partial}
     return LastResults(with_settings(codings, config.estimates), teachers)

@@ -20,10 +20,10 @@ from intercoder.analysis.codings import (
 from intercoder.analysis.dependence import originals_of
 from intercoder.analysis.design import Cluster, Design
 from intercoder.columnar import Cells, read_table
-from intercoder.files import read_json
 from intercoder.humans.design import Placement, placement_of, sampling_of
 from intercoder.humans.inclusion import read_inclusion
 from intercoder.jobs.job import Files, Job
+from intercoder.staging import staged
 from intercoder.staging.design import read_design
 from intercoder.staging.metadata import read_columns, read_ids
 from intercoder.stats.resampling import Floats, Ints
@@ -50,13 +50,13 @@ def load_corpus(
     job: Job, answers: Mapping[str, Path]
 ) -> tuple[Codings, dict[str, list[str]], Placement | None]:
     """With the metadata, and each text's place in the human sample."""
-    files, strata = job.input, job.input.get("strata")
+    files, strata = job.input, job.input.get(staged.STRATA)
     codings = read_codings(job.study, files, answers, for_estimates=True)
     sample = placement_of(
-        *(codings.design.sampling, read_inclusion(files["inclusion"]), codings.text_ids),
-        read_json(strata) if strata else None,
+        *(codings.design.sampling, read_inclusion(files[staged.INCLUSION]), codings.text_ids),
+        staged.STRATA.load(strata) if strata else None,
     )
-    return codings, read_columns(files["metadata"]), sample
+    return codings, read_columns(files[staged.METADATA]), sample
 
 
 def read_codings(
@@ -68,26 +68,25 @@ def read_codings(
 ) -> Codings:
     """Estimates also rest on ratings that would skew the figures of agreement."""
 
-    def people(name: str) -> pd.DataFrame:
-        further = files.get(f"further_{name}") if for_estimates else None
-        return _read([files[name], *filter(None, [further])])
+    def people(own: staged.Answers, further: staged.Answers) -> pd.DataFrame:
+        return _read([files[own], *filter(None, [files.get(further) if for_estimates else None])])
 
     if for_estimates:
         # A classifier's teacher does not cover the corpus.
         teachers = {name for name, run in study.runs.items() if run.is_partial}
         answers = {run: path for run, path in answers.items() if run not in teachers}
-    ratings = people("ratings")
+    ratings = people(staged.RATINGS, staged.FURTHER_RATINGS)
     codings = build_codings(
         study.questions,
-        read_ids(files["metadata"]),
+        read_ids(files[staged.METADATA]),
         list(dict.fromkeys([*study.coders, *ratings["coder"].cat.categories])),
         ratings,
-        people("gold"),
+        people(staged.GOLD, staged.FURTHER_GOLD),
         {run: _read([path]) for run, path in answers.items()},
     )
     codings = replace(
         codings,
-        empty=frozenset(read_json(files["empty_texts"])),
+        empty=frozenset(staged.EMPTY_TEXTS.read(files)),
         given_runs=frozenset(
             n for n, r in study.runs.items() if r.settings.ratings or r.is_partial
         ),
@@ -103,10 +102,10 @@ def with_settings(codings: Codings, settings: Estimates) -> Codings:
 
 
 def _with_design(codings: Codings, files: Files | Mapping[str, Path]) -> Codings:
-    facts, ids, units = read_design(files.get("design")), codings.text_ids, files.get("units")
+    facts, ids, units = read_design(files), codings.text_ids, files.get(staged.UNITS)
     clusters = {n: Cluster(n, np.array(own), size) for n, (own, size) in facts["clusters"].items()}
     place = {text: at for at, text in enumerate(ids)} if facts["copies"] else {}
-    sample = read_inclusion(files["inclusion"])
+    sample = read_inclusion(files[staged.INCLUSION])
     design = Design(
         sampling=sampling_of(sample, ids, facts["uncovered"], len(codings.empty)),
         documents=document_numbers(document_ids(units)) if units else None,
@@ -118,7 +117,7 @@ def _with_design(codings: Codings, files: Files | Mapping[str, Path]) -> Codings
     codings = replace(codings, design=design)
     if not randomness.is_in_doubt(codings):
         return codings
-    columns = read_columns(files["metadata"], facts["checked"])
+    columns = read_columns(files[staged.METADATA], facts["checked"])
     traits = [randomness.trait_of_column(*pair) for pair in columns.items()]
     traits += [randomness.trait_of_dates(facts["date_parts"])] if facts["date_parts"] else []
     file_parts = randomness.numbers_of(facts["file_parts"]) if facts["file_parts"] else None

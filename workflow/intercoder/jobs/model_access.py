@@ -21,7 +21,7 @@ from intercoder.models.request import Request
 from intercoder.models.segments import short_id
 from intercoder.models.tickets import held_in_batches
 from intercoder.models.usage import ESTIMATE, RequestRow
-from intercoder.staging.receipts import stamps_of
+from intercoder.staging.plan import stamps_of
 from intercoder.study.config import Config
 from intercoder.study.settings.models import ModelConfig
 

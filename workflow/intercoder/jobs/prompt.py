@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from intercoder.errors import UserError
 from intercoder.runs.rendering import Rendered, render
+from intercoder.staging import staged
 from intercoder.staging.corpus import find_units
 from intercoder.staging.metadata import read_ids
 from intercoder.staging.plan import shards_of
 from intercoder.staging.prepare import prepare
-from intercoder.staging.split import hidden_texts
 from intercoder.staging.stage import Stage, scratch_stage
 from intercoder.study.config import Config
 from intercoder.study.corpus.ids import TextIds
@@ -43,11 +43,11 @@ def describe_prompts(config: Config, typed_id: str) -> Iterator[str]:
 
 
 def _find(typed: str, stage: Stage) -> Unit:
-    ids = TextIds(read_ids(stage.files["metadata"]))
+    ids = TextIds(read_ids(stage.files[staged.METADATA]))
     if not (text_id := ids.get(typed)):
         hint = ids.hint(typed) or f' The first id is "{ids.ids[0]}".'
         raise UserError(f'The study has no text or unit "{typed}".{hint}')
-    if text_id in hidden_texts(stage.files["split"]):
+    if text_id in staged.sealed_texts(stage.files):
         raise UserError(
             f'"{text_id}" is in the sealed test part, which must not shape the prompt. Choose '
             "another text."

@@ -12,7 +12,7 @@ from intercoder.question_sets.refine import INCOMPLETE
 from intercoder.question_sets.roles import OPEN, Roles
 from intercoder.question_sets.templates import with_distinct_names
 from intercoder.runs.forecast import Forecast
-from intercoder.staging import question_store as store
+from intercoder.staging import staged
 from intercoder.staging.stage import Stage
 from intercoder.study.settings.models import ModelConfig
 from intercoder.study.settings.question_sets import QuestionSet
@@ -29,7 +29,7 @@ def forecast(study: Study, stage: Stage, cache: ResponseCache) -> Iterator[str]:
 
     unknown = []
     if settings := config.question_set:
-        passages = store.PASSAGES.load(stage.files["passages"])
+        passages = staged.PASSAGES.read(stage.files)
         phases = Phases(Roles(settings, connect), passages, config.seed, False)
         unknown = list(_walk(phases, stage.files, settings, config.computed_in))
     for name, one in counts.items():
@@ -41,19 +41,19 @@ def forecast(study: Study, stage: Stage, cache: ResponseCache) -> Iterator[str]:
 
 
 def _walk(
-    phases: Phases, staged: dict[str, Path], settings: QuestionSet, computed: Sequence[Path]
+    phases: Phases, files: dict[str, Path], settings: QuestionSet, computed: Sequence[Path]
 ) -> Iterator[str]:
     """Goes as far as the cache allows, and says what lies beyond."""
     if settings.questions:
-        items = store.QUESTIONS.load(staged["questions"])
+        items = staged.QUESTIONS.read(files)
     else:
         if settings.examples:
-            examples = store.EXAMPLES.load(staged["examples"])
+            examples = staged.EXAMPLES.read(files)
             made = [outcome for _, outcome in phases.templates(examples, computed)]
             is_open = any(outcome.status == OPEN for outcome in made)
             templates = [] if is_open else with_distinct_names([o.value for o in made if o.value])
         else:
-            templates = store.TEMPLATES.load(staged["templates"])
+            templates = staged.TEMPLATES.read(files)
         generated = phases.generate(templates).values() if templates else []
         items = [item for found in generated for item in found.items]
         waiting = sum(any(one.reason == OPEN for one in found.rejections) for found in generated)
@@ -69,7 +69,7 @@ def _walk(
         yield "A reader is asked up to once per choice, for the whole text and for each channel."
     if not settings.builds_set:
         return
-    entries: list[Entry] = phases.settle(items, audits, store.EDITS.load(staged["edits"]))
+    entries: list[Entry] = phases.settle(items, audits, staged.EDITS.read(files))
     unsettled = sum(
         entry.status == INCOMPLETE or any(one.is_open for one in entry.audit.blind)
         for entry in entries

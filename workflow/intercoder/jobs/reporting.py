@@ -15,10 +15,9 @@ from intercoder.report.methods.record import Corpus, Draw, Rated, StudyRecord
 from intercoder.report.page.page import Page
 from intercoder.report.page.render import render_page
 from intercoder.report.results import Results, describe_answers
+from intercoder.staging import staged
 from intercoder.staging.corpus import find_units
-from intercoder.staging.fieldwork import read_fieldwork
-from intercoder.staging.past import digest_of_answers, read_past, read_revisions
-from intercoder.staging.split import hidden_texts, sample_facts
+from intercoder.staging.past import digest_of_answers
 from intercoder.study.answers import read_answers
 
 
@@ -26,10 +25,12 @@ def write_methods(job: Job, results: Results) -> None:
     files, runs = job.input, job.study.runs
     answers = answer_files(job)
     given = {name: digest_of_answers(answers[name]) for name in runs if runs[name].settings.ratings}
-    past = read_past(files.get("past"))
+    past = staged.PAST.read(files)
     given |= past.answer_files
-    sample = sample_facts(files["split"])
-    trials = history.rows(job.study, results, files["ratings"], sample, given, past.others_trials)
+    sample = staged.sample_facts(files)
+    trials = history.rows(
+        job.study, results, files[staged.RATINGS], sample, given, past.others_trials
+    )
     write_csv(job.output["history"], history.COLUMNS, trials)
     for name, content in documents(_record(job, results))._asdict().items():
         write_text(job.output[name], content)
@@ -37,7 +38,7 @@ def write_methods(job: Job, results: Results) -> None:
 
 def write_page(job: Job, results: Results) -> None:
     """And each run's logfile.log, as Discourseer has it."""
-    study, split = job.study, job.input.get("split")
+    study = job.study
     usage = dict(zip(study.runs, map(read_json, job.input.all("usage")), strict=True))
     shards, answers = job.input.all("texts"), answer_files(job)
     with ResponseCache(study.config.cache, study.config.used_responses) as cache:
@@ -45,14 +46,14 @@ def write_page(job: Job, results: Results) -> None:
             study,
             results,
             load_codings(job) if study.codebook else None,
-            hidden_texts(split),
+            staged.sealed_texts(job.input),
             texts=lambda ids: find_units(shards, ids),
             answers=lambda run, ids: read_answers(answers[run], ids),
             cache=cache,
             paths=job.params.paths,
-            notes=[row for path in job.input.all("notes") for row in read_csv(path)],
-            revisions=read_revisions(job.input.get("revisions")),
-            sample=sample_facts(split),
+            notes=[row for path in job.input.all(staged.NOTES) for row in read_csv(path)],
+            revisions=staged.REVISIONS.read(job.input),
+            sample=staged.sample_facts(job.input),
             usage=usage,
             audit_usage=usage_of_codebook_audit(job.input.all("question_set")),
             role_usage=usage_by_role(job.input.all("question_set")),
@@ -66,20 +67,20 @@ def write_page(job: Job, results: Results) -> None:
 
 def _record(job: Job, results: Results) -> StudyRecord:
     files, codings = job.input, load_codings(job, {})
-    has_further = files.get("further_ratings")
+    has_further = files.get(staged.FURTHER_RATINGS)
     estimated = read_codings(job.study, files, {}, for_estimates=True) if has_further else codings
     return StudyRecord(
         job.study,
         Corpus.of(codings),
         results,
-        draw=Draw.of(sample_facts(files["split"])),
+        draw=Draw.of(staged.sample_facts(files)),
         rated=Rated.of(codings),
         estimated=Rated.of(estimated),
-        fieldwork=read_fieldwork(files.get("fieldwork")),
-        past=read_past(files.get("past")),
+        fieldwork=staged.FIELDWORK.read(files),
+        past=staged.PAST.read(files),
         usage=dict(zip(job.study.runs, map(read_json, files.all("usage")), strict=True)),
-        weighted=len(read_inclusion(files["inclusion"])),
-        scoring=_scoring(files.get("scorer"), job.study.config.computed_in),
+        weighted=len(read_inclusion(files[staged.INCLUSION])),
+        scoring=_scoring(files.get(staged.SCORER), job.study.config.computed_in),
     )
 
 

@@ -13,13 +13,13 @@ from intercoder.humans import rounds
 from intercoder.jobs.job import Job
 from intercoder.jobs.load_codings import answer_files, load_codings
 from intercoder.report.results import Results
-from intercoder.staging.fieldwork import read_fieldwork
-from intercoder.staging.past import read_revisions, record_look
+from intercoder.staging import staged
+from intercoder.staging.past import record_look
 
 
 def revision_rows(job: Job) -> dict[str, list[Row]]:
     """Each changed run against its previous version: further rows, by the name of their table."""
-    config, revisions = job.study.config, read_revisions(job.input.get("revisions"))
+    config, revisions = job.study.config, staged.REVISIONS.read(job.input)
     found: dict[str, list[Row]] = {"differences": [], "changed_answers": []}
     for (run, revision), earlier in zip(revisions.items(), job.input.all("before"), strict=True):
         if revision.questions:
@@ -40,7 +40,7 @@ def write_rounds(job: Job, codings: Codings) -> None:
 
 def _by_round(job: Job, whole: Codings) -> dict[int, Codings]:
     """Without the test part, which is no part of the training. Nothing for a single round."""
-    path, work = job.input.get("rounds"), read_fieldwork(job.input.get("fieldwork"))
+    path, work = job.input.get(staged.ROUNDS), staged.FIELDWORK.read(job.input)
     if not path or not work.has_rounds:
         return {}
     ratings = pd.read_csv(path, dtype=object, na_filter=False)
@@ -57,9 +57,8 @@ def _by_round(job: Job, whole: Codings) -> dict[int, Codings]:
 
 def note_look(job: Job) -> None:
     """Figures count as seen once they are written, and not when a run is merely planned."""
-    if not job.input.get("look"):
+    if not job.input.get(staged.LOOK):
         return
     among = Results(job.output.table("reliability").parent).figure("", "")
     alpha = float(among["value"]) if among and among["value"] else None
-    staged = {name: job.input[name] for name in ("look", "marks", "rounds")}
-    record_look(job.study.config.history, staged, answer_files(job), alpha)
+    record_look(job.study.config.history, job.input, answer_files(job), alpha)

@@ -1,4 +1,4 @@
-"""Checks what the statistics will need of the metadata, before anything is paid for."""
+"""Checks what the statistics and the scores of open answers need, before anything is paid for."""
 
 from functools import partial
 from pathlib import Path
@@ -6,6 +6,9 @@ from pathlib import Path
 from intercoder.errors import Problems
 from intercoder.formats.names import Lookup, did_you_mean, fold_header
 from intercoder.humans.sample import SampleFolder
+from intercoder.similarity.sources import lacking, sources_of
+from intercoder.similarity.store import Store
+from intercoder.staging import staged
 from intercoder.staging.design import read_design, stage_design
 from intercoder.staging.metadata import read_columns
 from intercoder.staging.stage import Facts, Stage, fingerprint
@@ -17,7 +20,7 @@ def check_analysis(study: Study, columns: list[str], stage: Stage, problems: Pro
     """Stages the design too."""
     config = study.config
     # A study without its texts has its clusters as numbers.
-    known = {*columns, *read_design(stage.files.get("design"))["clusters"]}
+    known = {*columns, *read_design(stage.files)["clusters"]}
     lacking = [name for name in config.analysed_columns if name not in known]
     for name in lacking:
         problems.error(
@@ -28,7 +31,7 @@ def check_analysis(study: Study, columns: list[str], stage: Stage, problems: Pro
         )
     if config.regressions and not config.codebook:
         problems.error("regressions", "they need a codebook. Add `codebook` to the config.")
-    if not study.codebook or lacking or not (metadata := stage.files.get("metadata")):
+    if not study.codebook or lacking or not (metadata := stage.files.get(staged.METADATA)):
         return
     _check_post_strata(study, columns, problems)
     stage_design(config, columns, stage, problems)
@@ -107,3 +110,34 @@ def _check(study: Study, path: Path, problems: Problems) -> Facts:
             with problems.collecting():
                 chosen_reference(meant, options[meant], references)
     return {}
+
+
+def stage_open_answers(study: Study, stage: Stage, problems: Problems) -> list[str]:
+    """Returns the parts that the study has for it."""
+    config = study.config
+    if not any(question.kind.is_text for question in study.questions):
+        return []
+    # As staged, since a sample's sheets count without being named in the config.
+    if not any(any(file.read(stage.files)) for file in (staged.RATINGS, staged.GOLD)):
+        return []
+    # Imported here, since it takes time that other studies need not spend.
+    from intercoder.similarity.entailment import Entailments
+    from intercoder.similarity.scorers import scorer_for
+
+    scorer = scorer_for(config.open_answers)
+    if not config.open_answers.language and not config.open_answers.scorer:
+        problems.warn(
+            "open_answers", "answers are scored as English. Set `language` to confirm or change."
+        )
+    for note in lacking(scorer.components):
+        problems.warn("open_answers", f"{note}.")
+    store, sources = Store(*config.computed_in), sources_of(scorer.components)
+    if judge := Entailments.of(scorer, store):
+        sources.append(judge.source)
+    for source in sources:
+        if not store.knows(source) and not config.offline:
+            with problems.collecting():
+                source.check()
+    content = {"scorer": scorer.model_dump(mode="json"), "sources": list(map(store.key, sources))}
+    stage.put(staged.SCORER, content)
+    return ["open_answers"]

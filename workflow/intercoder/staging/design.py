@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from intercoder.errors import Problems, count_of
-from intercoder.files import json_line, read_json
 from intercoder.formats.names import fold_header
+from intercoder.staging import staged
 from intercoder.staging.metadata import read_columns
 from intercoder.staging.stage import Facts, Stage, fingerprint
 from intercoder.study.config import Config
 from intercoder.study.corpus.parts import document_like
 from intercoder.study.settings.analysis import NO_CLUSTER
 
-_SOURCES = ("metadata", "arrangement", "uncovered", "design")
+_SOURCES: tuple[str, ...] = (staged.METADATA, staged.ARRANGEMENT, staged.UNCOVERED, staged.DESIGN)
 # What an archive that was made before a fact existed has in its place.
 _NOTHING: Facts = {
     **{"copies": [], "file_parts": "", "date_parts": "", "uncovered": None},
@@ -28,15 +28,15 @@ _NOTHING: Facts = {
 def stage_design(config: Config, columns: list[str], stage: Stage, problems: Problems) -> None:
     """In a study without its texts, "design" is staged already, and only its settings are new."""
     sources = {name: stage.files[name] for name in _SOURCES if name in stage.files}
-    stage.files.pop("design", None)
+    stage.files.pop(staged.DESIGN, None)
     keys = {"estimates", "regressions", "date_column", "document_column", "texts", "units"}
     inputs = [config.model_dump(mode="json", include=keys), [one.name for one in sources.values()]]
     write = partial(_stage, config, columns, sources, stage, problems)
     stage.once("design", fingerprint([], inputs), problems, write)
 
 
-def read_design(path: Path | None) -> Facts:
-    return _NOTHING | {"checked": [], "post_stratify": []} | (read_json(path) if path else {})
+def read_design(files: staged.Paths) -> Facts:
+    return _NOTHING | {"checked": [], "post_stratify": []} | staged.DESIGN.read(files)
 
 
 def _stage(
@@ -47,14 +47,16 @@ def _stage(
     problems: Problems,
 ) -> Facts:
     analysed = config.analysed_among(columns)
-    facts = read_design(sources.get("design"))
-    if "design" not in sources:
-        facts |= read_json(sources["arrangement"]) if "arrangement" in sources else {}
-        facts["uncovered"] = read_json(sources["uncovered"]) if "uncovered" in sources else None
+    facts = read_design(sources)
+    if staged.DESIGN not in sources:
+        facts |= staged.ARRANGEMENT.read(sources)
+        if staged.UNCOVERED in sources:
+            facts["uncovered"] = staged.UNCOVERED.read(sources)
         if columns:
-            facts |= _of_metadata(config, read_columns(sources["metadata"]), analysed, problems)
+            metadata = read_columns(sources[staged.METADATA])
+            facts |= _of_metadata(config, metadata, analysed, problems)
     facts |= {"checked": analysed, "post_stratify": config.estimates.post_stratify}
-    stage.write("design", json_line(facts))
+    stage.put(staged.DESIGN, facts)
     return {}
 
 

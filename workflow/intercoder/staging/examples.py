@@ -1,6 +1,6 @@
 """Gives runs their examples: from the study's record of them, and beyond it from the pilot."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -11,9 +11,10 @@ from intercoder.files import digest, pretty_json
 from intercoder.formats.structured import Strict
 from intercoder.humans.sample import SampleFolder
 from intercoder.runs.prompter import visible
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
 from intercoder.staging.stage import Stage
-from intercoder.study.answers import OK, read_answers
+from intercoder.study.answers import OK
 from intercoder.study.codebook import Codebook
 from intercoder.study.corpus.copies import words_of
 from intercoder.study.examples import (
@@ -41,14 +42,14 @@ class _Record(Strict):
 
 
 def stage_examples(study: Study, stage: Stage, problems: Problems) -> Study:
-    """Stages "examples", the record as it is to be saved once a run starts."""
+    """Stages the record as it is to be saved once a run starts."""
     config, runs = study.config, dict(study.runs)
     wanting = [name for name, run in runs.items() if run.settings.examples]
     if not wanting or not study.codebook:
         return study
     chosen, units, pilot = _read(config.chosen_examples), {}, []
     if not config.recorded:
-        votes = _votes(stage, "ratings"), _votes(stage, "gold")
+        votes = _votes(stage, staged.ALL_RATINGS), _votes(stage, staged.ALL_GOLD)
         units = unsealed_units({*chosen, *votes[0], *votes[1]}, config.sample, stage)
         pilot = [
             Candidate(unit, *settled_answers(study.questions, *(one.get(id_, {}) for one in votes)))
@@ -70,7 +71,7 @@ def stage_examples(study: Study, stage: Stage, problems: Problems) -> Study:
             )
         examples = [_example(id_, answers, units.get(id_), run) for id_, answers in shown.items()]
         runs[name] = run.model_copy(update={"examples": examples})
-    stage.write("examples_record", pretty_json(_Record(examples=chosen).model_dump()))
+    stage.write(staged.EXAMPLES_RECORD, pretty_json(_Record(examples=chosen).model_dump()))
     return study.model_copy(update={"runs": runs})
 
 
@@ -84,13 +85,12 @@ def _read(path: Path) -> dict[str, _Chosen]:
         ) from None
 
 
-def _votes(stage: Stage, name: str) -> dict[str, Votes]:
+def _votes(stage: Stage, tables: Iterable[staged.Answers]) -> dict[str, Votes]:
     """By text. Once the test part is open, the pilot's ratings are staged apart."""
     votes: dict[str, Votes] = {}
-    for path in filter(None, map(stage.files.get, (name, f"further_{name}"))):
-        for row in read_answers(path):
-            if row.status == OK:
-                votes.setdefault(row.text_id, {}).setdefault(row.question_id, []).append(row.answer)
+    for row in staged.answers_in(tables, stage.files):
+        if row.status == OK:
+            votes.setdefault(row.text_id, {}).setdefault(row.question_id, []).append(row.answer)
     return votes
 
 

@@ -1,11 +1,9 @@
 """Stages how the human coding went: its notes, decisions and wordings."""
 
-import itertools
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from pathlib import Path
 
 from intercoder.errors import Problems, count_of
-from intercoder.files import read_csv
 from intercoder.formats.names import some_of
 from intercoder.humans import fieldwork
 from intercoder.humans.decisions import Decisions
@@ -14,8 +12,9 @@ from intercoder.humans.sheets import wordings_had
 from intercoder.humans.wording import wording_of
 from intercoder.ratings.layout import Known
 from intercoder.ratings.ratings import Note, Ratings
+from intercoder.staging import staged
 from intercoder.staging.stage import Stage
-from intercoder.study.answers import OK, read_answers
+from intercoder.study.answers import OK
 from intercoder.study.codebook import Codebook
 
 
@@ -52,8 +51,8 @@ def stage_fieldwork(
             set_aside=sum(text in further for text, _ in decisions.set_aside),
         )
         work = work.model_copy(update={"further": kept})
-    stage.write("fieldwork", work.model_dump_json())
-    stage.table("notes", fieldwork.NOTE_COLUMNS, fieldwork.note_rows(humans))
+    stage.put(staged.FIELDWORK, work)
+    stage.table(staged.NOTES, fieldwork.NOTE_COLUMNS, fieldwork.note_rows(humans))
     decisions.warn(problems, left_out - further)
     for one, kind in ((work, ""), (work.further, " for the estimates alone")):
         answers, parts = one.under_other_wording(wording_of(codebook)) if one else (0, [])
@@ -72,11 +71,10 @@ def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:
     return model.model_validate_json(path.read_bytes()) if path else model()
 
 
-def staged_ratings(stage: Stage, name: str, codebook: Codebook) -> Ratings:
-    """The "ratings" or "gold" answers that count for any figure, read back with the notes."""
+def staged_ratings(stage: Stage, tables: Iterable[staged.Answers], codebook: Codebook) -> Ratings:
+    """Read back, with the notes."""
     found = Ratings()
-    paths = filter(None, map(stage.files.get, (name, f"further_{name}")))
-    for row in itertools.chain.from_iterable(map(read_answers, paths)):
+    for row in staged.answers_in(tables, stage.files):
         found.coders[row.coder], key = row.coder, (row.question_id, row.coder)
         if row.status == OK:
             answer = codebook.by_id[row.question_id].kind.decode(row.answer)
@@ -85,6 +83,6 @@ def staged_ratings(stage: Stage, name: str, codebook: Codebook) -> Ratings:
             found.not_applicable.setdefault(key, set()).add(row.text_id)
     found.notes = [
         Note(row["text_id"], row["coder"], row["question_id"], int(row["round"]), row["note"])
-        for row in read_csv(stage.files["notes"])
+        for row in staged.NOTES.read(stage.files)
     ]
     return found

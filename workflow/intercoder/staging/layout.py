@@ -32,6 +32,10 @@ class Layout:
     def answers(self, run: str) -> Path:
         return self.of_run(run, "answers.parquet")
 
+    def answered(self, run: str) -> Path:
+        """What the merged answers were given to."""
+        return self.of_run(run, "answered.json")
+
     def variants(self, run: str) -> Path:
         return self.of_run(run, "variants")
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from intercoder.files import json_bytes, json_line, json_value
+from intercoder.files import json_bytes, json_value
+from intercoder.staging import staged
 from intercoder.staging.stage import Stage
 
 
@@ -59,8 +60,8 @@ class MetadataTable(Mapping[str, dict[str, str]]):
 def stage_metadata(stage: Stage, metadata: MetadataTable, empty: Sequence[str] = ()) -> None:
     """`empty` holds the ids of texts without content."""
     lines = [json_bytes(line) + b"\n" for line in (metadata.ids, *metadata.columns.items())]
-    stage.stream("metadata", lambda: lines)
-    stage.write("empty_texts", json_line(empty))
+    stage.stream(staged.METADATA, lambda: lines)
+    stage.put(staged.EMPTY_TEXTS, list(empty))
 
 
 def read_ids(path: Path) -> list[str]:

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from intercoder import console
 from intercoder.errors import Problems
 from intercoder.files import (
@@ -16,8 +14,6 @@ from intercoder.files import (
     digest,
     file_digest,
     json_line,
-    read_csv,
-    read_json,
     read_json_lines,
 )
 from intercoder.history import migration
@@ -30,11 +26,10 @@ from intercoder.history.rewording import Revision, comparable, previous_version
 from intercoder.history.store import History
 from intercoder.history.trials import Trial, trial_of, trials_in
 from intercoder.humans.wording import wording_of
+from intercoder.staging import staged
 from intercoder.staging.corpus import find_units, read_corpus
-from intercoder.staging.fieldwork import read_fieldwork
 from intercoder.staging.metadata import read_ids
 from intercoder.staging.plan import Plan
-from intercoder.staging.split import hidden_texts, sample_facts
 from intercoder.staging.stage import Facts, Stage, fingerprint
 from intercoder.study.answers import OK, RATING_COLUMNS, read_answers
 from intercoder.study.codebook import Codebook
@@ -43,7 +38,6 @@ from intercoder.study.study import Study
 
 # How many of the corpus's first texts, and of the coders', show whose a trial in a cache is.
 _FIRST_TEXTS, _JUDGED_TEXTS = 50, 1000
-REVISIONS = TypeAdapter(dict[str, Revision])
 
 
 def stage_past(
@@ -54,22 +48,22 @@ def stage_past(
     if config.recorded:
         _stage_inheritance(study, stage, problems)
         return
-    corpus = [path.name for path in [*stage.texts, stage.files["metadata"]]]
+    corpus = [path.name for path in [*stage.texts, stage.files[staged.METADATA]]]
     stage.once("marks", fingerprint([], corpus), problems, partial(_stage_marks, stage, problems))
     _stage_inheritance(study, stage, problems)
     today = datetime.datetime.now(datetime.UTC).date().isoformat()
     stored = sorted(path.name for path in config.history.rglob("[!.]*.*"))
-    staged = sorted(path.name for path in stage.files.values())
+    names = sorted(path.name for path in stage.files.values())
     settings = study.model_dump(mode="json", include={"codebook", "runs"})
-    inputs = [today, stored, staged, settings, str(config.history), is_rehearsal]
+    inputs = [today, stored, names, settings, str(config.history), is_rehearsal]
     inputs.append(str(config.results))
     read = partial(_stage, study, today, is_rehearsal, stage, problems)
     stage.once("past", fingerprint([], inputs), problems, read)
 
 
-def history_of(config: Config, staged: Mapping[str, Path]) -> History:
+def history_of(config: Config, files: Mapping[str, Path]) -> History:
     """With the study's records that are still in the cache."""
-    return History(config.history, _inheritance(staged.get("inherited")).files)
+    return History(config.history, staged.INHERITED.read(files).files)
 
 
 def other_trials(study: Study, stage: Stage) -> str:
@@ -83,12 +77,9 @@ def other_trials(study: Study, stage: Stage) -> str:
 def migrate_cache(plan: Plan) -> None:
     """When a run starts, so that a check or a dry run leaves the cache as it is."""
     config = Config.model_validate(plan.study["config"])
-    for line in migration.migrate(config, _inheritance(plan.staged.get("inherited"))):
+    files = {name: Path(path) for name, path in plan.staged.items()}
+    for line in migration.migrate(config, staged.INHERITED.read(files)):
         console.say(line)
-
-
-def _inheritance(path: Path | str | None) -> Inheritance:
-    return Inheritance.model_validate_json(Path(path).read_bytes()) if path else Inheritance()
 
 
 def _stage_inheritance(study: Study, stage: Stage, problems: Problems) -> None:
@@ -98,7 +89,7 @@ def _stage_inheritance(study: Study, stage: Stage, problems: Problems) -> None:
     if not unknown and not migration.still_in_cache(config):
         return
     if migration.is_archive(config):
-        stage.write("inherited", Inheritance(files=earlier).model_dump_json())
+        stage.put(staged.INHERITED, Inheritance(files=earlier))
         return
     configurations = [configuration(name, run) for name, run in study.runs.items()]
 
@@ -108,21 +99,22 @@ def _stage_inheritance(study: Study, stage: Stage, problems: Problems) -> None:
 
         units = {one.id: one for one in itertools.islice(read_corpus(stage.texts), _FIRST_TEXTS)}
         shown = [text for run in study.runs.values() for text in run.examples]
-        judged = [*read_json(files["judged"])[:_JUDGED_TEXTS], *(one.text_id for one in shown)]
+        judged = [*staged.JUDGED.read(files)[:_JUDGED_TEXTS], *(one.text_id for one in shown)]
         heir = Heir(
             config,
             questions={question.id for question in study.questions},
-            marks=read_json(files["marks"]),
-            coders=read_fieldwork(files["fieldwork"]).coders,
+            marks=staged.MARKS.read(files),
+            coders=staged.FIELDWORK.read(files).coders,
             configurations=configurations,
-            ratings=file_digest(files["ratings"]),
+            ratings=file_digest(files[staged.RATINGS]),
             units=find_units(stage.texts, judged) | units,
         )
-        stage.write("inherited", inheritance(heir, earlier).model_dump_json())
+        stage.put(staged.INHERITED, inheritance(heir, earlier))
         return {}
 
-    staged = [files[name].name for name in ("marks", "fieldwork", "ratings", "judged")]
-    inputs = [sorted(map(str, earlier.values())), staged, configurations, str(config.history)]
+    sources = (staged.MARKS, staged.FIELDWORK, staged.RATINGS, staged.JUDGED)
+    names = [files[one].name for one in sources]
+    inputs = [sorted(map(str, earlier.values())), names, configurations, str(config.history)]
     stage.once("inherited", fingerprint([], inputs), problems, read)
 
 
@@ -135,7 +127,7 @@ def _stage_marks(stage: Stage, problems: Problems) -> Facts:
         return {}
 
     if not stage.texts:
-        stage.write("marks", json_line(dict.fromkeys(read_ids(stage.files["metadata"]), "")))
+        stage.put(staged.MARKS, dict.fromkeys(read_ids(stage.files[staged.METADATA]), ""))
         return {}
     entries = []
     for number, shard in enumerate(stage.texts):
@@ -143,20 +135,20 @@ def _stage_marks(stage: Stage, problems: Problems) -> Facts:
         stage.once(name, fingerprint([], shard.name), problems, partial(of_shard, name, shard))
         # Joined as they are written, since a million take seconds to parse.
         entries.append(stage.files[name].read_bytes().strip()[1:-1])
-    stage.stream("marks", lambda: [b"{", b",".join(entries), b"}\n"])
+    stage.stream(staged.MARKS, lambda: [b"{", b",".join(entries), b"}\n"])
     return {}
 
 
 def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems: Problems) -> Facts:
     assert study.codebook
     files, store = stage.files, history_of(study.config, stage.files)
-    marks, work = read_json(files["marks"]), read_fieldwork(files["fieldwork"])
-    sample, rated = sample_facts(files["split"]), read_json(files["rated"])
+    marks, work = staged.MARKS.read(files), staged.FIELDWORK.read(files)
+    sample, rated = staged.sample_facts(files), staged.RATED.read(files)
     looks = store.looks_about(study.codebook.by_id, marks, work.coders)
     own = {
         name: Trial(
             configuration(name, run),
-            _file_version(name, files[f"given/{name}"], looks, store)
+            _file_version(name, files[staged.GIVEN.of(name)], looks, store)
             if run.settings.ratings
             else "",
         )
@@ -184,10 +176,10 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
         _stage_rehearsal(look, looks, stage)
         return {}
     now = Present(
-        *(study.codebook, look, today, read_csv(files["rounds"]), own),
+        *(study.codebook, look, today, staged.ROUNDS.read(files), own),
         {name: wording_of(run.codebook) for name, run in study.runs.items()},
-        *(set(work.pilot), set(work.test), hidden_texts(files["split"])),
-        table=stage.digest_of("rounds"),
+        *(set(work.pilot), set(work.test), staged.sealed_texts(files)),
+        table=stage.digest_of(staged.ROUNDS),
         corpus=marks if study.config.texts else None,
     )
     records = store.records(study.codebook.by_id)
@@ -196,8 +188,8 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
     past = past_of(now, looks, trials, store.read).model_copy(update={"others_trials": others})
     for warning in warnings_about(past, sample["figures_on"] if work.test else ""):
         problems.warnings.append(warning[0].upper() + warning[1:])
-    stage.write("look", look.model_dump_json())
-    stage.write("past", past.model_dump_json())
+    stage.put(staged.LOOK, look)
+    stage.put(staged.PAST, past)
 
     revisions = {}
     for name, run in study.runs.items():
@@ -211,8 +203,8 @@ def _stage(study: Study, today: str, is_rehearsal: bool, stage: Stage, problems:
                 changes=own[name].changes_since(earlier) or ["the codebook's name"],
                 questions=[one.id for one in study.questions if one.id in asked],
             )
-            stage.table(f"before/{name}", RATING_COLUMNS, rows)
-    stage.write("revisions", REVISIONS.dump_json(dict(sorted(revisions.items()))).decode())
+            stage.table(staged.BEFORE.of(name), RATING_COLUMNS, rows)
+    stage.put(staged.REVISIONS, dict(sorted(revisions.items())))
     return {}
 
 
@@ -226,17 +218,12 @@ def _stage_rehearsal(look: Look, earlier: list[Look], stage: Stage) -> None:
     runs = {name: run for name, run in look.runs.items() if not run.file}
     if not all(map(is_known, runs.values())):
         own = look.model_copy(update={"runs": runs, "rehearsal": True})
-        stage.write("look", own.model_dump_json())
+        stage.put(staged.LOOK, own)
 
 
 def read_past(path: Path | None) -> Past:
     """An archive of format 1 has none."""
     return Past.model_validate_json(path.read_bytes()) if path else Past()
-
-
-def read_revisions(path: Path | None) -> dict[str, Revision]:
-    """In the order of the staged files `before/<run>`."""
-    return REVISIONS.validate_json(path.read_bytes()) if path else {}
 
 
 def digest_of_answers(path: Path) -> str:
@@ -266,11 +253,10 @@ def _file_version(name: str, given: Path, looks: list[Look], store: History) -> 
 
 
 def record_look(
-    history: Path, files: Mapping[str, Path], answers: Mapping[str, Path], alpha: float | None
+    history: Path, files: staged.Paths, answers: Mapping[str, Path], alpha: float | None
 ) -> None:
-    """`files` are the staged `look`, `marks` and `rounds`."""
-    store, marks = History(history), read_json(files["marks"])
-    look = Look.model_validate_json(files["look"].read_bytes())
+    store, marks = History(history), staged.MARKS.read(files)
+    look = staged.LOOK.read(files)
     if look.rehearsal:
         store.add(look, marks)
         return
@@ -280,7 +266,8 @@ def record_look(
         )
         for name, run in look.runs.items()
     }
-    seen = {"ratings": store.keep(files["rounds"].read_bytes()), "alpha": alpha, "runs": runs}
+    rounds = staged.ROUNDS.path(files).read_bytes()
+    seen = {"ratings": store.keep(rounds), "alpha": alpha, "runs": runs}
     store.add(look.model_copy(update=seen), marks)
 
 

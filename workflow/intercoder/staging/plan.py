@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from intercoder import console
-from intercoder.files import digest, read_json, write_json, write_text
+from intercoder.files import digest, file_digest, read_json, write_json, write_text
+from intercoder.staging import staged
 from intercoder.staging.layout import Layout
 
 _HANDOVER = "INTERCODER_PLAN"
@@ -52,6 +53,21 @@ class Plan:
     def shards_of(self, run: str) -> dict[str, str]:
         return shards_of(run, self.staged)
 
+    def asked(self, run: str) -> str:
+        """A digest of the run's settings, codebook and texts, and of any file that it reads."""
+        sources = [*self.shards_of(run).values(), self.staged.get(staged.GIVEN.of(run), "")]
+        return digest([self.digests[f"run/{run}"], [Path(path).name for path in sources]])
+
+    def current_answers(self) -> dict[str, Path]:
+        """Of the runs for which nothing has changed since they answered."""
+        found = {}
+        for run in self.runs:
+            record, answers = self.layout.answered(run), self.layout.answers(run)
+            is_there = record.exists() and answers.exists()
+            if is_there and read_json(record) == [self.asked(run), file_digest(answers)]:
+                found[run] = answers
+        return found
+
     def hand_over(self, config: Mapping[str, Any]) -> None:
         """Save the plan, so that processes started from this one need not read the corpus."""
         write_json(self.path, asdict(self))
@@ -59,16 +75,16 @@ class Plan:
 
     def save_unit_numbers(self) -> None:
         """The record is the user's data, so it is no rule's output, which Snakemake may delete."""
-        if staged := self.staged.get("unit_numbers"):
+        if path := self.staged.get(staged.UNIT_NUMBERS):
             record = Path(self.study["config"]["units"]["record"])
-            write_text(record, Path(staged).read_text("utf-8"))
+            write_text(record, Path(path).read_text("utf-8"))
 
     def save_examples(self) -> None:
         """Before any request shows them, so that ratings which come later cannot change them."""
-        if staged := self.staged.get("examples_record"):
+        if path := self.staged.get(staged.EXAMPLES_RECORD):
             record, content = (
                 Path(self.study["config"]["chosen_examples"]),
-                Path(staged).read_bytes(),
+                Path(path).read_bytes(),
             )
             if not record.exists() or record.read_bytes() != content:
                 write_text(record, content.decode())
@@ -78,12 +94,31 @@ class Plan:
             console.complain(f"Warning: {warning}")
 
 
-def shards_of(run: str, staged: Mapping[str, P]) -> dict[str, P]:
+def shards_of(run: str, files: Mapping[str, P]) -> dict[str, P]:
     """The staged texts that a run codes, by shard. A classifier's teacher has one of its own."""
-    if own := staged.get(f"texts_of/{run}"):
+    if own := files.get(staged.TEXTS_OF.of(run)):
         return {"000": own}
-    names = sorted(name for name in staged if name.startswith("texts/"))
-    return {name.removeprefix("texts/"): staged[name] for name in names}
+    return staged.TEXTS.members(files)
+
+
+def note_answers(record: Path, asked: str, answers: Path) -> None:
+    """For commands that use the answers outside the workflow."""
+    write_json(record, [asked, file_digest(answers)])
+
+
+def next_turn(receipt: Path) -> int:
+    """For a rule's `params`. It goes up if the job lacks a response, or its cache files changed."""
+    try:
+        saved = read_json(receipt)
+        holds = not saved["open"] and stamps_of(saved["cache_files"]) == saved["cache_files"]
+        return int(saved["turn"]) + (not holds)
+    except (OSError, ValueError, KeyError, TypeError):
+        return 0
+
+
+def stamps_of(files: Iterable[str]) -> dict[str, list[int]]:
+    stats = {file: os.stat(file) for file in files if os.path.exists(file)}
+    return {file: [stat.st_size, stat.st_mtime_ns] for file, stat in stats.items()}
 
 
 def handed_over(config: Mapping[str, Any]) -> Plan | None:

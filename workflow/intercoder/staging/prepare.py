@@ -13,16 +13,13 @@ from intercoder.report.methods.notes import read_notes
 from intercoder.runs.load_study import load_study
 from intercoder.runs.prompter import Prompter
 from intercoder.shipped import digests_of_code
-from intercoder.staging.check_analysis import check_analysis
+from intercoder.staging.check_analysis import check_analysis, stage_open_answers
 from intercoder.staging.corpus import read_corpus, stage_corpus
 from intercoder.staging.examples import stage_examples
 from intercoder.staging.layout import Layout
-from intercoder.staging.open_answers import stage_open_answers
-from intercoder.staging.originals import stage_originals
 from intercoder.staging.past import other_trials, stage_past
-from intercoder.staging.plan import Plan, shards_of
-from intercoder.staging.ratings import stage_ratings
-from intercoder.staging.receipts import next_turn
+from intercoder.staging.plan import Plan, next_turn, shards_of
+from intercoder.staging.ratings import stage_originals, stage_ratings
 from intercoder.staging.recorded import stage_recorded, stage_recorded_ratings
 from intercoder.staging.rehearsal import describe_rehearsal
 from intercoder.staging.stage import Facts, Stage, fingerprint

@@ -18,7 +18,7 @@ from intercoder.question_sets.items import TEST, Item, Passage, split_of
 from intercoder.question_sets.review import read_review
 from intercoder.question_sets.roles import models_by_role
 from intercoder.question_sets.templates import STARTER_SET, read_examples, read_templates
-from intercoder.staging import question_store as store
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
 from intercoder.staging.stage import Stage
 from intercoder.study.config import Config
@@ -80,7 +80,7 @@ def _stage_models(settings: QuestionSet, config: Config, stage: Stage) -> None:
             require_local_extra(f"`provider: local` ({name})")
         require_price(model, config.max_cost)
     images = settings.frames and list(map(file_digest, files_in(settings.frames)))
-    stage.write("on_disk", digest([images, [model.model_digest for model in models.values()]]))
+    stage.write(staged.ON_DISK, digest([images, [model.model_digest for model in models.values()]]))
 
 
 def _stage_inputs(settings: QuestionSet, config: Config, stage: Stage, problems: Problems) -> None:
@@ -113,20 +113,20 @@ def _stage_inputs(settings: QuestionSet, config: Config, stage: Stage, problems:
             "texts try another `seed`.",
         )
 
-    stage.write("passages", store.PASSAGES.dumps(passages))
+    stage.put(staged.PASSAGES, passages)
     if items is not None:
-        stage.write("questions", store.QUESTIONS.dumps(items))
+        stage.put(staged.QUESTIONS, items)
     elif settings.examples:
         examples = read_examples(settings.examples, config.encoding_of(settings.examples))
         if not ExampleVectors(config.computed_in, settings.embedding_model).are_stored(examples):
             require_local_extra("Embedding `examples`")
-        stage.write("examples", store.EXAMPLES.dumps(examples))
+        stage.put(staged.EXAMPLES, examples)
     else:
         own = settings.templates
         templates = (
             read_templates(own, config.encoding_of(own)) if own else read_templates(STARTER_SET)
         )
-        stage.write("templates", store.TEMPLATES.dumps(templates))
+        stage.put(staged.TEMPLATES, templates)
 
     sheet, people = settings.review, settings.ratings
     edits = read_review(sheet, config.encoding_of(sheet), problems) if sheet else {}
@@ -136,8 +136,8 @@ def _stage_inputs(settings: QuestionSet, config: Config, stage: Stage, problems:
     with problems.collecting():
         check_what_was_seen(ratings, is_generated=items is None)
         marked(ratings, {item.id: item for item in items or ()})
-    stage.write("edits", store.EDITS.dumps(edits))
-    stage.write("question_ratings", store.RATINGS.dumps(ratings))
+    stage.put(staged.EDITS, edits)
+    stage.put(staged.QUESTION_RATINGS, ratings)
 
 
 def _check_texts(

@@ -3,6 +3,7 @@
 The part of a split sample that is not being looked at is left out here, so no figure can see it.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from intercoder.discourseer.layouts import LAYOUTS
 from intercoder.errors import Problems, count_of
-from intercoder.files import json_line, pretty_json
+from intercoder.files import file_digest
+from intercoder.formats.folders import files_in
 from intercoder.formats.refi.package import with_sources
 from intercoder.humans import inclusion
 from intercoder.humans.decisions import Decisions
@@ -22,20 +24,23 @@ from intercoder.ratings.ratings import Ratings
 from intercoder.ratings.reader import read_ratings
 from intercoder.ratings.summary import describe_files
 from intercoder.ratings.table import rating_lines
-from intercoder.staging.corpus import read_copies
+from intercoder.staging import staged
+from intercoder.staging.corpus import read_copies, read_corpus
 from intercoder.staging.fieldwork import stage_fieldwork
-from intercoder.staging.known import known_of
 from intercoder.staging.metadata import MetadataTable, read_metadata, stage_metadata
-from intercoder.staging.split import stage_split
 from intercoder.staging.stage import Facts, Stage, fingerprint
 from intercoder.study.answers import NOT_APPLICABLE, OK, RATING_COLUMNS, AnswerRow, encode_answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
+from intercoder.study.corpus.ids import TextIds
+from intercoder.study.corpus.numbering import Numbering, kept_units, unit_digest
 from intercoder.study.corpus.parts import DOCUMENT_ID
 from intercoder.study.study import Study
 
 # A larger corpus gets a workbook only on request, since spreadsheets are slow to open one.
 WORKBOOK_TEXTS = 20_000
+_OF_THE_CORPUS = (staged.METADATA, staged.EMPTY_TEXTS, staged.ARRANGEMENT)
+_FURTHER = (staged.FURTHER_RATINGS, staged.FURTHER_GOLD)
 
 
 def stage_ratings(
@@ -48,7 +53,7 @@ def stage_ratings(
         config.model_dump(mode="json", exclude={"runs", "question_set"}),
         [codebook.model_dump(), codebook.whole.model_dump()],
         {name: [str(given[name]), *study.runs[name].codebook.by_id] for name in given},
-        corpus and [stage.files[name].name for name in ("metadata", "empty_texts", "arrangement")],
+        corpus and [stage.files[name].name for name in _OF_THE_CORPUS],
         [shard.name for shard in stage.texts],
     ]
     sources = [*config.ratings, *config.gold, config.sample, *given.values()]
@@ -67,12 +72,12 @@ def _read(
     study: Study, codebook: Codebook, corpus: Facts, stage: Stage, problems: Problems
 ) -> Facts:
     config, folder = study.config, SampleFolder(study.config.sample)
-    metadata = read_metadata(stage.files["metadata"]) if corpus else MetadataTable()
+    metadata = read_metadata(stage.files[staged.METADATA]) if corpus else MetadataTable()
     known = known_of(config, codebook, stage, metadata)
     sample = None
     with problems.collecting():
         sample = folder.read() if _owns_sample(config) else None
-    if sample and "units" in stage.files:
+    if sample and staged.UNITS in stage.files:
         documents = {text: meta.get(DOCUMENT_ID, "") for text, meta in metadata.items()}
         sample = inclusion.by_document(sample, documents, corpus["empty"], config, problems)
     hidden = sample.part("test") if sample and config.split == "pilot" else set()
@@ -95,13 +100,13 @@ def _read(
                 f"a run's file must hold one coder, not several: {', '.join(ratings.coders)}.",
             )
         rows = _run_rows(ratings, metadata, study.runs[name].codebook)
-        stage.table(f"given/{name}", RATING_COLUMNS, rows)
+        stage.table(staged.GIVEN.of(name), RATING_COLUMNS, rows)
 
     if known.numbering:
-        stage.write("unit_numbers", known.numbering.record)
+        stage.write(staged.UNIT_NUMBERS, known.numbering.record)
 
     drawn = [text.id for text in sample.texts] if sample else []
-    stage.write("judged", json_line(sorted(rated.union(drawn))))
+    stage.put(staged.JUDGED, sorted(rated.union(drawn)))
 
     facts = sample_summary(sample, config.split) if sample else {}
     chosen: set[str] = set()
@@ -125,18 +130,18 @@ def _read(
     sampled = {text.id for text in sample.texts} if sample and corpus else set()
     further = (rated & unjudged & sampled) - hidden - (joined if hidden else set())
     judging = humans.without(unjudged)
-    stage.lines("ratings", RATING_COLUMNS, rating_lines(judging))
-    stage.lines("gold", RATING_COLUMNS, rating_lines(gold.without(unjudged)))
+    stage.lines(staged.RATINGS, RATING_COLUMNS, rating_lines(judging))
+    stage.lines(staged.GOLD, RATING_COLUMNS, rating_lines(gold.without(unjudged)))
     stage_fieldwork(stage, humans, decisions, unjudged, further, sample, known, problems)
-    stage.lines("rounds", ROUND_COLUMNS, round_lines(humans.without(hidden)))
+    stage.lines(staged.ROUNDS, ROUND_COLUMNS, round_lines(humans.without(hidden)))
     # Progress is counted on the test part too. What is wrong there is told once it is open.
     everyone = _people(*files, known, Problems())[:2] if hidden else (humans, gold)
     lines = [*describe_files(*everyone, *runs.values()), *overview_lines(*everyone, sample)]
-    stage.write("overview", pretty_json(lines))
-    for name, given in (("further_ratings", humans), ("further_gold", gold)) if further else ():
+    stage.put(staged.OVERVIEW, lines)
+    for name, given in zip(_FURTHER, (humans, gold), strict=True) if further else ():
         stage.lines(name, RATING_COLUMNS, rating_lines(given.without(rated - further)))
-    stage.write("rated", json_line(sorted(rated - unjudged)))
-    stage_split(stage, facts, hidden)
+    stage.put(staged.RATED, sorted(rated - unjudged))
+    stage.put(staged.SPLIT, {"facts": facts, "hidden": sorted(hidden)})
 
     design = inclusion.from_column(config, metadata, problems)
     if design and (outside := rated - left_out - {row.text_id for row in design}):
@@ -152,11 +157,11 @@ def _read(
     elif sample and corpus:
         frame = set(metadata).difference(corpus["empty"])
         sample = sample.without_levels() if hidden and not extras - hidden else sample
-        stage.write("strata", json_line(inclusion.strata_of(sample, metadata)))
-        stage.write("uncovered", json_line(sorted(inclusion.uncovered(sample, frame))))
+        stage.put(staged.STRATA, inclusion.strata_of(sample, metadata))
+        stage.put(staged.UNCOVERED, sorted(inclusion.uncovered(sample, frame)))
         design = inclusion.from_sample(sample, frame, rated - left_out | further, config, problems)
         design = inclusion.without_picked(design, chosen, rated | left_out)
-    stage.table("inclusion", inclusion.Inclusion._fields, design)
+    stage.table(staged.INCLUSION, inclusion.Inclusion._fields, design)
     parts = [f"export_{kind}" for kind in _export_formats(config, len(metadata))]
     return {"coders": judging.coders, "count": len(metadata), "parts": parts}
 
@@ -228,3 +233,48 @@ def _run_rows(
             yield AnswerRow(text, question, "0", status, encode_answer(answer))[
                 : len(RATING_COLUMNS)
             ]
+
+
+def known_of(config: Config, codebook: Codebook, stage: Stage, metadata: MetadataTable) -> Known:
+    """`metadata` is that of the staged corpus, and empty without one."""
+    if not metadata:
+        return Known(codebook, TextIds(None), config)
+    shards = stage.texts
+
+    def contents() -> Iterator[tuple[str, str]]:
+        return ((unit.id, unit.text) for unit in read_corpus(shards))
+
+    numbering = numbering_of(config, stage)
+    ids = [*metadata, *(numbering.earlier_ids() if numbering else ())]
+    columns = metadata.columns
+    return Known(codebook, TextIds(ids, contents), config, metadata=columns, numbering=numbering)
+
+
+def numbering_of(config: Config, stage: Stage) -> Numbering | None:
+    """The study's record, with today's numbers added in memory. None unless texts are split."""
+    if not (config.units and config.splits_texts):
+        return None
+    today = defaultdict(list)
+    for unit in read_corpus(stage.texts):
+        today[unit.place[0]].append(unit_digest(unit.text))
+    return Numbering(config.units.record, today, kept_units(config))
+
+
+def stage_originals(config: Config, stage: Stage, problems: Problems) -> None:
+    if config.copy_ratings != "original":
+        return
+    if staged.sealed_texts(stage.files):
+        problems.warn(
+            "copy_ratings",
+            "your own files may hold ratings of the test part. Until it is open, the other "
+            "ratings are copied, as with `reorganized`.",
+        )
+        return
+    files = [Path(file) for source in config.ratings for file in files_in(source)]
+    names = Counter(file.name for file in files)
+    copies = {
+        f"{number}_{file.name}" if names[file.name] > 1 else file.name: file
+        for number, file in enumerate(files, 1)
+    }
+    listed = {name: [str(file), file_digest(file)] for name, file in copies.items()}
+    stage.put(staged.ORIGINALS, listed)

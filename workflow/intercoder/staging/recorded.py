@@ -9,9 +9,9 @@ from pathlib import Path
 from intercoder.errors import UserError
 from intercoder.files import digest, read_json, write_csv, write_json, write_text
 from intercoder.humans.inclusion import Inclusion, read_inclusion
+from intercoder.staging import staged
 from intercoder.staging.metadata import MetadataTable, read_ids, read_metadata, stage_metadata
 from intercoder.staging.plan import Plan
-from intercoder.staging.split import hidden_texts, sample_facts, stage_split
 from intercoder.staging.stage import Facts, Stage
 from intercoder.study.answers import AnswerRow, read_answers
 from intercoder.study.config import Config
@@ -19,19 +19,23 @@ from intercoder.study.study import Study
 
 FORMAT = 1
 FACTS = "recorded.json"
-_TABLES = ("ratings", "gold", "inclusion")
-_IF_PRESENT = ("units", "further_ratings", "further_gold")
-_DOCUMENTS = {"design": "design.json"}
+_TABLES = (staged.RATINGS, staged.GOLD, staged.INCLUSION)
+_IF_PRESENT = (staged.UNITS, staged.FURTHER_RATINGS, staged.FURTHER_GOLD)
+_DOCUMENTS: dict[str, str] = {staged.DESIGN: "design.json"}
 # What happened to the study, by the name of each staged file. The first release recorded none.
-_PAST = {name: f"past/{name}.json" for name in ("fieldwork", "past", "revisions")}
-_PAST["rounds"] = "past/rounds.csv"
-FIELDWORK = _PAST["fieldwork"]
+_PAST: dict[str, str] = {
+    staged.FIELDWORK: "past/fieldwork.json",
+    staged.PAST: "past/past.json",
+    staged.REVISIONS: "past/revisions.json",
+    staged.ROUNDS: "past/rounds.csv",
+}
+FIELDWORK = _PAST[staged.FIELDWORK]
 
 
 def record_study(study: Study, plan: Plan, folder: Path) -> None:
     """From a finished run. Whatever may quote a text stays behind, open answers aside."""
-    layout, staged = plan.layout, {name: Path(path) for name, path in plan.staged.items()}
-    metadata = read_metadata(staged["metadata"])
+    layout, files = plan.layout, {name: Path(path) for name, path in plan.staged.items()}
+    metadata = read_metadata(files[staged.METADATA])
     columns = study.config.analysed_among(metadata.columns)
     write_json(
         folder / FACTS,
@@ -39,9 +43,9 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
             "format": FORMAT,
             "coders": study.coders,
             "parts": [part for part in plan.parts if part.startswith("export_")],
-            "sample": sample_facts(staged["split"]),
-            "hidden": sorted(hidden_texts(staged["split"])),
-            "empty": read_json(staged["empty_texts"]),
+            "sample": staged.sample_facts(files),
+            "hidden": sorted(staged.sealed_texts(files)),
+            "empty": staged.EMPTY_TEXTS.read(files),
             "columns": columns,
             "texts": {
                 text: [meta.get(column, "") for column in columns]
@@ -49,12 +53,12 @@ def record_study(study: Study, plan: Plan, folder: Path) -> None:
             },
         },
     )
-    for name in staged.keys() & {*_TABLES, *_IF_PRESENT}:
-        shutil.copyfile(staged[name], folder / f"{name}.csv")
+    for name in files.keys() & {*_TABLES, *_IF_PRESENT}:
+        shutil.copyfile(files[name], folder / f"{name}.csv")
     _number_strata(folder / "inclusion.csv")
     for name, file in _as_staged(study).items():
-        if name in staged:
-            write_text(folder / file, staged[name].read_bytes().decode())
+        if name in files:
+            write_text(folder / file, files[name].read_bytes().decode())
     for run in study.runs:
         # The keys show which texts shared a request.
         answers = read_answers(layout.answers(run))
@@ -86,7 +90,7 @@ def _number_strata(table: Path) -> None:
 
 def read_under(config: Config, stage: Stage) -> Facts:
     """What decided which ratings were recorded."""
-    ids = read_ids(stage.files["metadata"]) if config.texts else []
+    ids = read_ids(stage.files[staged.METADATA]) if config.texts else []
     return {"split": config.split, "texts": digest(ids)}
 
 
@@ -100,7 +104,7 @@ def stage_recorded_ratings(study: Study, folder: Path, stage: Stage) -> Facts:
                 "ask the study's authors for the coders' own files."
             )
     for name, run in study.config.runs.items():
-        if run.ratings and f"given/{name}" not in about["files"]:
+        if run.ratings and staged.GIVEN.of(name) not in about["files"]:
             raise UserError(f"{folder}: no answers of the run {name} are recorded. Remove the run.")
     for name, file in about["files"].items():
         stage.write(name, (folder / file).read_bytes().decode())
@@ -120,12 +124,12 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
     for text, cells in facts["texts"].items():
         metadata.add(text, dict(zip(facts["columns"], cells, strict=True)))
     stage_metadata(stage, metadata, facts["empty"])
-    stage_split(stage, facts["sample"], facts["hidden"])
-    tables = {name: name for name in _TABLES}
+    stage.put(staged.SPLIT, {"facts": facts["sample"], "hidden": sorted(facts["hidden"])})
+    tables: dict[str, str] = {name: name for name in _TABLES}
     tables |= {name: name for name in _IF_PRESENT if (folder / f"{name}.csv").exists()}
     for run in study.runs:
-        tables[f"given/{run}"] = f"runs/{run}/answers"
-        tables[f"given_requests/{run}"] = f"runs/{run}/requests"
+        tables[staged.GIVEN.of(run)] = f"runs/{run}/answers"
+        tables[staged.GIVEN_REQUESTS.of(run)] = f"runs/{run}/requests"
     for name, file in tables.items():
         stage.write(name, (folder / f"{file}.csv").read_bytes().decode())
     for name, file in _as_staged(study).items():
@@ -135,9 +139,9 @@ def stage_recorded(study: Study, folder: Path, stage: Stage) -> Facts:
 
 
 def _as_staged(study: Study) -> dict[str, str]:
-    own = {"before": "before.csv", "training_size": "training_size.json"}
+    own = {staged.BEFORE: "before.csv", staged.TRAINING_SIZE: "training_size.json"}
     return (
         _PAST
         | _DOCUMENTS
-        | {f"{name}/{run}": f"runs/{run}/{own[name]}" for name in own for run in study.runs}
+        | {name.of(run): f"runs/{run}/{own[name]}" for name in own for run in study.runs}
     )

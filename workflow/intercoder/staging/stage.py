@@ -11,13 +11,15 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from intercoder.errors import Problems
 from intercoder.files import digest, file_digest, read_json, replacing, row_writer, write_json
 from intercoder.formats.folders import files_in
 from intercoder.shipped import code_digest
+from intercoder.staging.staged import TEXTS, Json
 
+T = TypeVar("T")
 Facts = dict[str, Any]
 
 
@@ -25,6 +27,9 @@ class Stage:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.files: dict[str, Path] = {}
+
+    def put(self, file: Json[T], value: T) -> None:
+        self.write(file, file.dumps(value))
 
     def write(self, name: str, content: str) -> None:
         self.stream(name, lambda: [content.encode(errors="backslashreplace")])
@@ -48,14 +53,14 @@ class Stage:
         if not path.exists():
             with replacing(path) as file:
                 file.buffer.writelines(pieces())
-        self.files[name] = path
+        self.files[str(name)] = path
 
     def digest_of(self, name: str) -> str:
         return self.files[name].name.rpartition("-")[2]
 
     @property
     def texts(self) -> list[Path]:
-        return [path for name, path in sorted(self.files.items()) if name.startswith("texts/")]
+        return list(TEXTS.members(self.files).values())
 
     def once(self, name: str, inputs: str, problems: Problems, read: Callable[[], Facts]) -> Facts:
         """Call `read`, unless it has succeeded on the same inputs before."""

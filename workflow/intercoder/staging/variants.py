@@ -1,7 +1,4 @@
-"""Stages what a codebook's audit and a check of robustness ask: each run's variants, and the texts.
-
-"variants/<job>" holds the variants, and "recoded/<purpose>" the texts.
-"""
+"""Stages what a codebook's audit and a check of robustness ask: the variants, and the texts."""
 
 import heapq
 from collections import Counter
@@ -9,10 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from intercoder.errors import Problems, UserError
-from intercoder.files import digest, pretty_json, read_json
+from intercoder.files import digest
 from intercoder.formats.names import some_of
 from intercoder.runs.load_study import load_run, read_codebook, require_same_meaning
 from intercoder.runs.prompter import Prompter
@@ -23,18 +18,17 @@ from intercoder.runs.variants.variants import (
     reworded,
     robustness_variants,
 )
+from intercoder.staging import staged
 from intercoder.staging.classifiers import widen_teachers
 from intercoder.staging.corpus import find_units, read_corpus, unit_line
 from intercoder.staging.metadata import read_ids
-from intercoder.staging.split import hidden_texts
 from intercoder.staging.stage import Facts, Stage, fingerprint
-from intercoder.study.answers import OK, read_answers
+from intercoder.study.answers import OK
 from intercoder.study.config import Config
 from intercoder.study.settings.robustness import Robustness
 from intercoder.study.study import Run, Study
 
 AUDIT, ROBUSTNESS = "codebook_audit", "robustness"
-VARIANTS = TypeAdapter(list[Variant])
 
 
 class Asking(NamedTuple):
@@ -57,7 +51,7 @@ def askings(config: Config) -> list[Asking]:
 
 
 def read_variants(path: Path) -> list[Variant]:
-    return VARIANTS.validate_json(path.read_bytes())
+    return staged.VARIANTS.load(path)
 
 
 def stage_variants(study: Study, stage: Stage, problems: Problems) -> dict[str, bool]:
@@ -72,46 +66,44 @@ def stage_variants(study: Study, stage: Stage, problems: Problems) -> dict[str, 
             problems.warn(
                 "audit_codebook", f"{name} is audited by direct requests, at the full price."
             )
-        rated = _rated(stage, "ratings", "gold", only_answered=True)
+        rated = _rated(stage, staged.RATINGS, staged.GOLD, only_answered=True)
         channels = _stage_texts(AUDIT, rated, stage, problems)["channels"]
     if config.robustness:
         if not config.model_runs and len(config.runs) < 2:
             raise UserError("robustness: this needs a run with a model, or two runs. Add one.")
-        rated = _rated(stage, "ratings", "gold", "further_ratings", "further_gold")
+        rated = _rated(stage, *staged.ALL_RATINGS, *staged.ALL_GOLD)
         drawn = _drawn(config.robustness.texts, config.seed, rated, stage)
-        stage.write("robustness_sample", pretty_json(drawn))
+        stage.put(staged.ROBUSTNESS_SAMPLE, drawn)
         _stage_texts(ROBUSTNESS, rated | set(drawn), stage, problems)
-        widen_teachers(stage, stage.files[f"recoded/{ROBUSTNESS}"])
+        widen_teachers(stage, stage.files[staged.RECODED.of(ROBUSTNESS)])
     for asking in askings(config):
         run = study.runs[asking.run]
         if config.robustness and asking.purpose == ROBUSTNESS:
             variants = [*robustness_variants(run), *_own_wordings(run, config.robustness, config)]
-            _check(variants, run, stage.files[f"recoded/{ROBUSTNESS}"])
+            _check(variants, run, stage.files[staged.RECODED.of(ROBUSTNESS)])
         else:
             variants = audit_variants(run, channels)
-        stage.write(f"variants/{asking.job}", VARIANTS.dump_json(variants).decode())
+        stage.put(staged.VARIANTS.of(asking.job), variants)
     return {one.job: config.runs[one.run].can.is_embedded for one in askings(config)}
 
 
-def _rated(stage: Stage, *names: str, only_answered: bool = False) -> set[str]:
+def _rated(stage: Stage, *tables: staged.Answers, only_answered: bool = False) -> set[str]:
     """The staged ratings hold nothing of a test part that is sealed."""
-    rows = (row for name in names if name in stage.files for row in read_answers(stage.files[name]))
+    rows = staged.answers_in(tables, stage.files)
     return {row.text_id for row in rows if row.status == OK or not only_answered}
 
 
 def _drawn(count: int, seed: int, rated: set[str], stage: Stage) -> list[str]:
     """The first in one random order, so that a larger sample holds the smaller one."""
-    left_out = (
-        rated | hidden_texts(stage.files["split"]) | set(read_json(stage.files["empty_texts"]))
-    )
-    others = (text for text in read_ids(stage.files["metadata"]) if text not in left_out)
+    left_out = rated | staged.sealed_texts(stage.files) | set(staged.EMPTY_TEXTS.read(stage.files))
+    others = (text for text in read_ids(stage.files[staged.METADATA]) if text not in left_out)
     return heapq.nsmallest(count, others, key=lambda text: digest([ROBUSTNESS, seed, text]))
 
 
 def _stage_texts(purpose: str, ids: set[str], stage: Stage, problems: Problems) -> Facts:
     def write() -> Facts:
         units = sorted(find_units(stage.texts, ids).values(), key=lambda unit: unit.place)
-        stage.stream(f"recoded/{purpose}", lambda: map(unit_line, units))
+        stage.stream(staged.RECODED.of(purpose), lambda: map(unit_line, units))
         return {"channels": list(dict.fromkeys(name for unit in units for name in unit.channels))}
 
     inputs = fingerprint([], [sorted(ids), [shard.name for shard in stage.texts]])

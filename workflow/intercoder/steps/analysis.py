@@ -20,7 +20,7 @@ from intercoder.jobs.revisions import note_look, revision_rows, write_rounds
 from intercoder.report.journal_table import journal_table, write_tables
 from intercoder.report.regressions import fitted
 from intercoder.report.results import Results
-from intercoder.staging.past import read_past
+from intercoder.staging import staged
 from intercoder.study.study import Study
 
 _USERS_WORDS = {
@@ -34,7 +34,7 @@ def write_reliability(job: Job) -> None:
     config = job.study.config
     codings = with_distances(load_codings(job), job.input.get("open_scores"))
     pairs = _pairs_to_list(job.study)
-    past = read_past(job.input.get("past"))
+    past = staged.PAST.read(job.input)
     evaluation = evaluate(
         *(codings, config.resamples, config.seed, config.alt_test),
         compared=pairs,
@@ -95,7 +95,7 @@ def _export_corpus(job: Job) -> None:
     with replacing(output["coder_answers"]) as file:
         file.buffer.writelines(coder_lines(codings))
     if tables := output.all("documents"):
-        columns = document_columns(codings, metadata, document_ids(job.input["units"]), sample)
+        columns = document_columns(codings, metadata, document_ids(job.input[staged.UNITS]), sample)
         write_exports(columns, output["document_variables"], tables)
 
 

@@ -14,9 +14,9 @@ from intercoder.runs.asking import for_each
 from intercoder.runs.coder import Coder, is_coded
 from intercoder.runs.published import ANSWER_COLUMNS, published
 from intercoder.runs.rendering import render
-from intercoder.staging.answered import note_answers
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
-from intercoder.staging.split import hidden_texts
+from intercoder.staging.plan import note_answers
 from intercoder.study.answers import AnswerRow, read_answers
 from intercoder.study.probabilities import decode_probabilities
 from intercoder.study.unit import Unit
@@ -39,7 +39,7 @@ class _Shard:
 @step
 def render_prompts(job: Job) -> None:
     """Without those of a sealed test part."""
-    shards, sealed = job.input.all("texts"), hidden_texts(job.input["split"])
+    shards, sealed = job.input.all("texts"), staged.sealed_texts(job.input)
 
     async def write(run: str, shard: Path, path: Path) -> None:
         texts = (text for text in read_corpus([shard]) if text.id not in sealed)

@@ -13,15 +13,14 @@ from intercoder.files import write_csv
 from intercoder.jobs.job import Job, step
 from intercoder.models.cache import ResponseCache
 from intercoder.models.providers.base import read_stored
-from intercoder.staging.originals import read_originals
-from intercoder.staging.split import hidden_texts
+from intercoder.staging import staged
 from intercoder.study.answers import OK, AnswerRow, read_answers
 from intercoder.study.codebook import Codebook
 
 
 @step
 def write_conversations(job: Job) -> None:
-    config, sealed = job.study.config, hidden_texts(job.input["split"])
+    config, sealed = job.study.config, staged.sealed_texts(job.input)
     files = zip(job.params.runs, job.input.all("answers"), job.output.paths, strict=True)
     with ResponseCache(config.cache, config.used_responses) as cache:
         for name, answers, log in files:
@@ -33,13 +32,13 @@ def write_conversations(job: Job) -> None:
 def copy_ratings(job: Job) -> None:
     folder = job.output["folder"]
     folder.mkdir(parents=True, exist_ok=True)
-    if originals := job.input.get("originals"):
-        for name, file in read_originals(originals).items():
+    if job.input.get(staged.ORIGINALS):
+        for name, (file, _) in staged.ORIGINALS.read(job.input).items():
             shutil.copyfile(file, folder / name)
         return
     packed: dict[int, list[AnswerRow]] = defaultdict(list)
     seen: Counter[tuple[str, str]] = Counter()
-    for row in read_answers(job.input["ratings"]):
+    for row in staged.RATINGS.read(job.input):
         if row.status == OK:
             seen[row.text_id, row.question_id] += 1
             packed[seen[row.text_id, row.question_id]].append(row)

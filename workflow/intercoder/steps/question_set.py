@@ -9,15 +9,22 @@ from intercoder.files import file_digest, read_csv, write_text
 from intercoder.jobs.job import Job, step
 from intercoder.jobs.model_access import ModelAccess, require_responses
 from intercoder.question_sets import leaderboard, tables
+from intercoder.question_sets.audit import Audit
 from intercoder.question_sets.export import export
 from intercoder.question_sets.final_set import EDITED_VERSION, Entry
 from intercoder.question_sets.items import Passage
+from intercoder.question_sets.leaderboard import Answer
 from intercoder.question_sets.phases import Phases
 from intercoder.question_sets.review import SheetRow, write_sheet
 from intercoder.question_sets.roles import Roles
 from intercoder.question_sets.templates import templates_as_yaml, with_distinct_names
-from intercoder.staging import question_store as store
+from intercoder.staging import staged
 from intercoder.study.settings.question_sets import QuestionSet
+
+# What one step hands to the next.
+_AUDITS = staged.Json[dict[str, Audit]]("audits", "question_sets.audit:Audit", dict)
+_ENTRIES = staged.Json[list[Entry]]("entries", "question_sets.final_set:Entry", list)
+_ANSWERS = staged.Json[dict[str, Answer]]("answers", "question_sets.leaderboard:Answer", dict)
 
 
 def _settings(job: Job) -> QuestionSet:
@@ -30,7 +37,7 @@ def _asking(job: Job, name: str) -> Iterator[Phases]:
     """Records the responses used. Open requests stop the job, unless the study says go on."""
     with ModelAccess(job) as access:
         roles = Roles(_settings(job), access.client)
-        yield Phases(roles, store.PASSAGES.load(job.input["passages"]), job.study.config.seed)
+        yield Phases(roles, staged.PASSAGES.read(job.input), job.study.config.seed)
         access.write_receipt()
     require_responses(job, f"question_set ({name})", [job.output["receipt"]])
 
@@ -38,9 +45,7 @@ def _asking(job: Job, name: str) -> Iterator[Phases]:
 @step
 def make_templates(job: Job) -> None:
     with _asking(job, "templates") as phases:
-        made = phases.templates(
-            store.EXAMPLES.load(job.input["examples"]), job.study.config.computed_in
-        )
+        made = phases.templates(staged.EXAMPLES.read(job.input), job.study.config.computed_in)
     templates = with_distinct_names([outcome.value for _, outcome in made if outcome.value])
     if not templates:
         raise UserError(
@@ -54,14 +59,14 @@ def make_templates(job: Job) -> None:
         rows += [shared | {"example": one, "note": outcome.detail} for one in picks]
     tables.write_table(job.output.table("clusters"), rows)
     write_text(job.output["readable"], templates_as_yaml(templates))
-    store.TEMPLATES.save(job.output["templates"], templates)
+    staged.TEMPLATES.save(job.output["templates"], templates)
 
 
 @step
 def generate_questions(job: Job) -> None:
     settings = _settings(job)
     with _asking(job, "generation") as phases:
-        generated = phases.generate(store.TEMPLATES.load(job.input["templates"]))
+        generated = phases.generate(staged.TEMPLATES.read(job.input))
     items = [item for found in generated.values() for item in found.items]
     rejected = [(text, one) for text, found in generated.items() for one in found.rejections]
     if not items:
@@ -75,26 +80,26 @@ def generate_questions(job: Job) -> None:
     tables.write_table(
         job.output.table("rejected"), ({"text_id": text} | one._asdict() for text, one in rejected)
     )
-    store.QUESTIONS.save(job.output["questions"], items)
+    staged.QUESTIONS.save(job.output["questions"], items)
 
 
 @step
 def audit_questions(job: Job) -> None:
-    items = store.QUESTIONS.load(job.input["questions"])
+    items = staged.QUESTIONS.read(job.input)
     with _asking(job, "audit") as phases:
         audits = phases.audit(items)
     tables.write_table(job.output.table("audit"), tables.audit_rows(items, audits))
     summary = tables.audit_summary_rows(items, audits, _settings(job))
     tables.write_table(job.output.table("audit_summary"), summary)
-    store.AUDITS.save(job.output["audits"], audits)
+    _AUDITS.save(job.output["audits"], audits)
 
 
 @step
 def refine_questions(job: Job) -> None:
-    items = store.QUESTIONS.load(job.input["questions"])
-    edits = store.EDITS.load(job.input["edits"])
+    items = staged.QUESTIONS.read(job.input)
+    edits = staged.EDITS.read(job.input)
     with _asking(job, "refinement") as phases:
-        entries = phases.settle(items, store.AUDITS.load(job.input["audits"]), edits)
+        entries = phases.settle(items, _AUDITS.read(job.input), edits)
     tables.write_table(job.output.table("questions"), tables.question_rows(entries))
     tables.write_table(job.output.table("versions"), tables.version_rows(entries))
     if _settings(job).refines:
@@ -103,22 +108,22 @@ def refine_questions(job: Job) -> None:
     write_sheet(sheet, [_sheet_row(one, phases.passages) for one in entries if one.is_for_review])
     write_text(job.output["sheet_digest"], file_digest(sheet))
     export(job.output["dataset"], entries, phases.passages)
-    store.ENTRIES.save(job.output["entries"], entries)
+    _ENTRIES.save(job.output["entries"], entries)
 
 
 @step
 def answer_questions(job: Job) -> None:
     name = job.wildcards["entrant"]
     with _asking(job, f"leaderboard_{name}") as phases:
-        answers = phases.answer(name, store.ENTRIES.load(job.input["entries"]))
-    store.ANSWERS.save(job.output["answers"], answers)
+        answers = phases.answer(name, _ENTRIES.read(job.input))
+    _ANSWERS.save(job.output["answers"], answers)
 
 
 @step
 def write_leaderboard(job: Job) -> None:
-    config, ratings = job.study.config, store.RATINGS.load(job.input["ratings"])
-    entries = leaderboard.tested(store.ENTRIES.load(job.input["entries"]))
-    loaded = map(store.ANSWERS.load, job.input.all("answers"))
+    config, ratings = job.study.config, staged.QUESTION_RATINGS.read(job.input)
+    entries = leaderboard.tested(_ENTRIES.read(job.input))
+    loaded = map(_ANSWERS.load, job.input.all("answers"))
     answers = dict(zip(_settings(job).runs, loaded, strict=True))
     rows = leaderboard.leaderboard_rows(
         entries, answers, ratings, _settings(job), config.resamples, config.seed

@@ -8,6 +8,7 @@ from intercoder.files import read_json, write_csv, write_json
 from intercoder.jobs.job import Job, step
 from intercoder.jobs.model_access import NOT_IN_A_BATCH, ModelAccess, require_responses
 from intercoder.runs.variants.variants import ORIGINAL, ask_under
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
 from intercoder.staging.variants import AUDIT, Asking, read_variants
 from intercoder.study.answers import AnswerRow
@@ -50,7 +51,7 @@ def write_robustness(job: Job) -> None:
     # The design goes by the runs' own answers, which cover the corpus.
     whole = evaluate_corpus(job, answer_files(job))
     varied = replace(load_corpus(job, answers)[0], design=whole.codings.design)
-    recoded = Recoded.of(whole.codings, read_json(job.input["robustness_sample"]))
+    recoded = Recoded.of(whole.codings, staged.ROBUSTNESS_SAMPLE.read(job.input))
 
     validated = replace(load_codings(job, answers), design=load_codings(job).design)
     rows = change_rows(recoded.codings(validated), recoded, config.resamples, config.seed)
