@@ -38,7 +38,7 @@ def run_of(questions=QUESTIONS, examples=(), ask="separately", **settings):
     codebook = Codebook(questions=questions)
     hosted = RunConfig(model="m", base_url="http://127.0.0.1:9/v1", ask=ask)
     teacher = Run(settings=hosted, codebook=codebook, examples=list(examples))
-    return Run(settings=RunConfig(**STUDENT, **settings), codebook=codebook, teacher=teacher)
+    return Run(settings=STUDENT | settings, codebook=codebook, inputs={"main": teacher})
 
 
 def cells(unit):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from intercoder.errors import UserError, count_of
+from intercoder.files import require_file_name
 from intercoder.formats.names import Lookup, did_you_mean, fold, parse_number, tidy
 from intercoder.humans.draw import deal, grow
 from intercoder.humans.overview import describe_sample, sample_summary
@@ -156,6 +157,7 @@ def _coder_names(given: Sequence[str], before: Sample | None) -> list[str]:
     if len(names) == 1 and re.fullmatch(r"\d{1,3}", names[0]):
         names = [f"coder_{number}" for number in range(1, int(names[0]) + 1)]
     for name in names:
+        require_file_name(name)
         if not re.fullmatch(r"\w[\w -]{0,59}", name):
             raise UserError(
                 f'--coders: "{name}" cannot name a file. Use letters, digits, spaces, "_" and "-".'

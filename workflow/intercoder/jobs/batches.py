@@ -1,8 +1,6 @@
 """The step that fills the cache through the Batch API, in as many rounds as a run needs."""
 
 import asyncio
-import fcntl
-import os
 import pickle
 import tempfile
 import time
@@ -10,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+from filelock import FileLock
 
 from intercoder import console
 from intercoder.errors import UserError, count_of
@@ -141,9 +141,8 @@ class _Batches:
 
         They all wait on one machine, so the lock need not be on a shared file system.
         """
-        name = digest([os.getuid(), str(self._cache_folder.resolve())])[:16]
-        with Path(tempfile.gettempdir(), f"intercoder-{name}.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        name = digest([str(Path.home()), str(self._cache_folder.resolve())])[:16]
+        with FileLock(Path(tempfile.gettempdir(), f"intercoder-{name}.lock")):
             self._access.cache.refresh()
             yield
 

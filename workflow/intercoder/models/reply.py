@@ -43,12 +43,3 @@ class Reply:
     def was_rejected(self) -> bool:
         """The server turned the prompt down, and no model saw it."""
         return self.response.http_status != 200
-
-
-def read_response(key: str, response: Response) -> Reply:
-    import pkgutil
-
-    reply: Reply = pkgutil.resolve_name("intercoder.models.providers.openai:OpenAI").read(
-        key, response
-    )
-    return reply

@@ -8,10 +8,12 @@ from intercoder.discourseer.codebook import to_native
 from intercoder.discourseer.prompt_schema import read_prompt_schema
 from intercoder.errors import Problems, UserError
 from intercoder.formats.decoding import DEFAULT_ENCODING, read_text
-from intercoder.formats.names import did_you_mean, some_of
+from intercoder.formats.names import did_you_mean
 from intercoder.formats.refi.project import REFI_SUFFIXES
 from intercoder.formats.structured import read_document, validate
 from intercoder.models.providers.local import folder_digest
+from intercoder.runs.sources import source_of
+from intercoder.runs.sources.base import Derived
 from intercoder.shipped import TEMPLATES
 from intercoder.study.codebook import Codebook, Question
 from intercoder.study.codebook_table import CODEBOOK_TABLE_SUFFIXES, read_codebook_table
@@ -48,41 +50,31 @@ def load_study(config: Config, problems: Problems) -> Study:
                 with problems.collecting():
                     runs[name] = _load_run(settings, config.codebook, codebook, config)
     if len(runs) == len(config.runs):
-        runs = {name: _as_taught(name, runs, problems) for name in runs}
+        runs = {name: _with_its_questions(name, runs, problems) for name in runs}
     return Study(config=config, codebook=codebook, runs=runs)
 
 
-def _as_taught(name: str, runs: Mapping[str, Run], problems: Problems) -> Run:
-    """A classifier has those of its teacher's questions that can be learnt, in their wording."""
-    run, where = runs[name], f"runs > {name}"
-    if not run.settings.teacher:
-        return run
+def _with_its_questions(name: str, runs: Mapping[str, Run], problems: Problems) -> Run:
+    run = runs[name]
     with problems.collecting():
-        offered = runs[run.settings.teacher].codebook.subset(run.settings.questions, where)
-        kept: list[str] = []
-        for one in offered.questions:
-            is_reached = not one.ask_if or one.ask_if.question in kept
-            kept += [one.id] * (is_reached and not one.kind.is_text and not one.kind.is_span)
-        if left := [id_ for id_ in offered.by_id if id_ not in kept]:
-            tell = problems.error if run.settings.questions or not kept else problems.warn
-            tell(
-                where,
-                f"a classifier cannot learn open answers or passages, so it does not "
-                f"answer {some_of(left)}. List the others in `questions`.",
-            )
-        run = run.model_copy(update={"codebook": offered.subset(kept, where)})
+        run = run.model_copy(update={"codebook": source_of(name, run).codebook(runs, problems)})
     return run
 
 
-def with_teachers(runs: Mapping[str, Run]) -> dict[str, Run]:
-    """Each classifier gets its teacher as it is now, examples included."""
+def with_inputs(runs: Mapping[str, Run]) -> dict[str, Run]:
+    """Each run that is made of others gets them as they are now, examples included."""
     found = dict(runs)
     for name, run in runs.items():
-        if teacher := run.settings.teacher:
-            is_asked = bool(runs[teacher].settings.model)
-            found[teacher] = runs[teacher].model_copy(update={"is_partial": is_asked})
-            found[name] = run.model_copy(update={"teacher": found[teacher]})
-    return found
+        source = source_of(name, run)
+        for one in run.settings.inputs if isinstance(source, Derived) and source.is_trained else ():
+            found[one] = runs[one].model_copy(update={"is_partial": bool(runs[one].settings.model)})
+    return {
+        name: run.model_copy(update={"inputs": {one: found[one] for one in run.settings.inputs}})
+        for name, run in found.items()
+    }
+
+
+with_teachers = with_inputs
 
 
 def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config) -> Run:

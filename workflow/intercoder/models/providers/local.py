@@ -23,8 +23,10 @@ _MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".model", ".txt", ".jinja")
 def require_local_extra(needed_for: str) -> None:
     if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
         raise UserError(
-            f"{needed_for} needs Intercoder's `local` extra (torch and transformers). "
-            'In the folder that you installed Intercoder from, run: pip install ".[local]"'
+            f"{needed_for} needs Intercoder's `local` extra (torch and transformers), which does "
+            "not exist for Macs with an Intel processor. In the folder that you installed "
+            'Intercoder from, run: uv tool install --python 3.13 ".[local]" '
+            '(with pip: pip install ".[local]")'
         )
 
 

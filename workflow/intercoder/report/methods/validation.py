@@ -6,8 +6,8 @@ from intercoder.analysis.agreement.passages import headline_metric
 from intercoder.analysis.agreement.runs import AFTER_CHOICE
 from intercoder.errors import count_of
 from intercoder.report.methods.record import StudyRecord
-from intercoder.report.methods.words import Cite, Gap, Paragraph, Words, listed
 from intercoder.report.results import VERDICTS, with_interval
+from intercoder.study.prose import Cite, Gap, Paragraph, Words, listed
 
 
 def paragraphs(record: StudyRecord) -> Iterator[Paragraph]:

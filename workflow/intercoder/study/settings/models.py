@@ -1,13 +1,23 @@
 """Settings of a model, and of a run that codes texts with it."""
 
 import re
+from collections import ChainMap
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
 from yarl import URL
 
+from intercoder.formats.names import did_you_mean
 from intercoder.formats.structured import Strict, one_of
 from intercoder.study.question import Strings
 from intercoder.study.settings.credentials import hide_credentials
@@ -22,8 +32,7 @@ from intercoder.study.settings.providers import (
 LOCAL = "local"
 _WITHOUT_MODEL = Abilities(is_embedded=True)
 _SET_BY_INTERCODER = ("model", "messages", "response_format", "stream", "api_key")
-_OF_CLASSIFIER = {"teacher", "training_texts", "embedding_model", "ask_teacher_below"}
-_OF_ANY_RUN = {"provider", "questions", "probabilities", "max_cost", "model_digest"}
+OF_CLASSIFIER = {"teacher", "training_texts", "embedding_model", "ask_teacher_below"}
 
 
 def _empty_if_none(value: Any) -> Any:
@@ -42,7 +51,7 @@ class Prices(Strict):
 
 
 class ModelConfig(Strict):
-    provider: Annotated[str, one_of("provider", PROVIDERS | SOURCES)] = DEFAULT_PROVIDER
+    provider: Annotated[str, one_of("provider", ChainMap(PROVIDERS, SOURCES))] = DEFAULT_PROVIDER
     model: str = ""
     base_url: str | None = None
     # Left empty, it follows from the server's address.
@@ -164,11 +173,22 @@ class RunConfig(ModelConfig):
     embedding_model: str | None = None
     ask_teacher_below: float | None = Field(default=None, ge=0, le=1)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _classifier_gives_probabilities(cls, given: Any) -> Any:
-        has_teacher = isinstance(given, dict) and given.get("teacher")
-        return {**given, "probabilities": True} if has_teacher else given
+    # What messages call a run that this one is made of.
+    input_role: ClassVar[str] = "input"
+
+    @property
+    def inputs(self) -> list[str]:
+        """The runs that it is made of."""
+        return []
+
+    def check_inputs(self, name: str, runs: Mapping[str, "RunConfig"]) -> None:
+        able = [other for other, run in runs.items() if not run.is_derived]
+        for one in self.inputs:
+            if one not in able:
+                raise ValueError(
+                    f'the {self.input_role} of "{name}" must be a run with `model` or `ratings`, '
+                    f'and "{one}" is none.{did_you_mean(one, able)}'.rstrip(".")
+                )
 
     def _needs_model(self) -> bool:
         return self.ratings is None and not self.is_derived
@@ -190,12 +210,10 @@ class RunConfig(ModelConfig):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         changed = self.model_dump(exclude_defaults=True).keys()
-        if not self.is_derived and (keys := sorted(changed & _OF_CLASSIFIER)):
+        if not self.is_derived and (keys := sorted(changed & OF_CLASSIFIER)):
             raise ValueError(f"`{keys[0]}` needs `provider: classifier`")
-        if self.is_derived and not self.teacher:
-            raise ValueError("`teacher` is missing. Name the run that it is to learn from")
-        if self.is_derived and (keys := sorted(changed - _OF_CLASSIFIER - _OF_ANY_RUN)):
-            raise ValueError(f"a classifier takes no `{keys[0]}`. Set it for its teacher instead")
+        if self.is_derived and self.model:
+            raise ValueError(f"a {self.provider} takes no `model`, but names other runs")
         if self.ratings and self.model:
             raise ValueError("a run has either `model` or `ratings`. Remove one")
         if self.batch and not self.can.batches:
@@ -209,6 +227,14 @@ class RunConfig(ModelConfig):
         if self.probabilities == "repeats" and (self.repeats == 1 or self.can.scores):
             raise ValueError("`probabilities: repeats` needs a server, and `repeats` of 2 or more")
         return self
+
+
+def _as_its_source_takes_it(given: Any) -> Any:
+    name = str(given.get("provider")) if isinstance(given, dict) else ""
+    return registered(name).Settings.model_validate(given) if name in SOURCES else given
+
+
+AnyRunConfig = Annotated[SerializeAsAny[RunConfig], BeforeValidator(_as_its_source_takes_it)]
 
 
 def _has_valid_port(url: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from intercoder.files import require_file_name
 from intercoder.formats.structured import Strict
 from intercoder.study.question import Strings, as_list
 from intercoder.study.settings.models import ModelConfig, NoneIsEmpty
@@ -58,6 +59,7 @@ class QuestionSet(Strict):
     @classmethod
     def _can_name_files(cls, runs: dict[str, LeaderboardRun]) -> dict[str, LeaderboardRun]:
         for name in runs:
+            require_file_name(name)
             if not re.fullmatch(r"\w[\w.-]{0,79}", name):
                 raise ValueError(f'"{name}" cannot name a run. Use letters, digits, "_", "-", "."')
         if len({name.lower() for name in runs}) < len(runs):

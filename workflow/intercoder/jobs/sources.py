@@ -1,0 +1,56 @@
+"""Gives the sources of runs the staged study, for commands that run no rule."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from intercoder.files import read_json
+from intercoder.models.cache import ResponseCache
+from intercoder.runs.sources import source_of
+from intercoder.staging.corpus import read_corpus
+from intercoder.staging.layout import Layout
+from intercoder.staging.plan import shards_of
+from intercoder.staging.stage import Stage
+from intercoder.study.answers import AnswerRow
+from intercoder.study.study import Study
+from intercoder.study.unit import Unit
+
+
+@dataclass
+class StagedStudy:
+    """See `runs.sources.base.Staged`."""
+
+    study: Study
+    stage: Stage
+    cache: ResponseCache
+
+    def shards(self, run: str) -> Iterator[list[Unit]]:
+        return (list(read_corpus([path])) for path in shards_of(run, self.stage.files).values())
+
+    def training(self, run: str) -> list[Unit]:
+        return list(read_corpus([self.stage.files[f"training/{run}"]]))
+
+    def given(self, run: str) -> Path:
+        return self.stage.files[f"given/{run}"]
+
+    def answers(self, run: str, units: Sequence[Unit] = ()) -> Iterable[AnswerRow]:
+        return source_of(run, self.study.runs[run]).answers_so_far(self, units)
+
+    def forecast(self, run: str) -> Iterator[str]:
+        return source_of(run, self.study.runs[run]).forecast(self)
+
+    @property
+    def units_with_text(self) -> int:
+        return self.study.text_count - len(read_json(self.stage.files["empty_texts"]))
+
+
+def copy_fits(study: Study, stage: Stage, layout: Layout, target: Path) -> None:
+    """Into another folder: the last run's classifiers, and the embeddings of the corpus."""
+    from intercoder.runs.classifier.store import Embeddings, fit_file, read_arrays, write_arrays
+
+    for name, run in study.runs.items():
+        if run.settings.teacher and (arrays := read_arrays(layout.of_run(name, "classifier.npz"))):
+            write_arrays(fit_file(target, str(arrays["key"])), arrays)
+        for shard in stage.texts if run.settings.embedding_model else ():
+            texts = [unit.text for unit in read_corpus([shard])]
+            Embeddings(run.settings, *study.config.computed_in).copy(texts, target)
