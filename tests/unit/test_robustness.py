@@ -15,13 +15,13 @@ from intercoder.analysis.sampling import Sampling
 from intercoder.errors import UserError
 from intercoder.files import digest
 from intercoder.humans.sample import Drawn, Sample, SampleFolder, Stratum
+from intercoder.jobs.dry_run import dry_run
 from intercoder.report.robustness import findings
 from intercoder.runs.variants.robustness import Recoded, specification_rows
 from intercoder.shipped import TEMPLATES
 from intercoder.staging.layout import Layout
 from intercoder.staging.prepare import prepare
 from intercoder.staging.stage import scratch_stage
-from intercoder.steps.dry_run import dry_run
 from intercoder.study import study as studies
 from intercoder.study.codebook import Question
 from intercoder.study.config import read_config

@@ -1,10 +1,11 @@
 """Gives the sources of runs the staged study, for commands that run no rule."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from intercoder.files import read_json
+from intercoder.history.configurations import changes, configuration
 from intercoder.models.cache import ResponseCache
 from intercoder.runs.sources import source_of
 from intercoder.staging.corpus import read_corpus
@@ -23,6 +24,15 @@ class StagedStudy:
     study: Study
     stage: Stage
     cache: ResponseCache
+    # Of the study's last real run.
+    results: Layout | None = None
+    planned: set[str] = field(default_factory=set)
+
+    def changes(self, run: str) -> list[str]:
+        last_tried = self.results and self.results.of_run(run, "last_tried.json")
+        if not last_tried or not last_tried.exists():
+            return []
+        return changes(read_json(last_tried), configuration("", self.study.runs[run]))
 
     def shards(self, run: str) -> Iterator[list[Unit]]:
         return (list(read_corpus([path])) for path in shards_of(run, self.stage.files).values())

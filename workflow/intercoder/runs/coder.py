@@ -96,7 +96,7 @@ class Coder:
     async def code(self, text: Unit) -> list[AnswerRow]:
         """A row per repeat and question."""
         repeats, units = range(self._settings.repeats), self._prompter.prompts(text)
-        outcomes = await _all([self._code_once(text, units, repeat) for repeat in repeats])
+        outcomes = await self._all([self._code_once(text, units, repeat) for repeat in repeats])
         if self._settings.probabilities:
             outcomes[0] = self._with_shares_of_repeats(outcomes)
         return [
@@ -125,6 +125,12 @@ class Coder:
         if self._examples and self._is_example(text):
             return Parsed(EXAMPLE, detail="the prompt shows it as an example; not sent")
         return None
+
+    async def _all(self, work: Sequence[Awaitable[T]]) -> list[T]:
+        """Like gather, without the cost of tasks where nothing would wait side by side."""
+        if len(work) == 1 or self._client.halted:
+            return [await one for one in work]
+        return await asyncio.gather(*work)
 
     def _is_example(self, text: Unit) -> bool:
         """A copy of one has its answer in the prompt too."""
@@ -160,7 +166,7 @@ class Coder:
                     else:
                         skipped = _not_asked(parent.parsed, condition.question)
                         outcomes |= dict.fromkeys(unit.question_ids, skipped)
-            for answered in await _all([self.ask(text, unit, repeat) for unit in ready]):
+            for answered in await self._all([self.ask(text, unit, repeat) for unit in ready]):
                 outcomes |= answered
         return outcomes
 
@@ -261,7 +267,7 @@ class Coder:
         # Scores are the same every time, so repeats share a request.
         requests = [self.request(unit, prompt, shown) for prompt in unit.prompts]
         requests += [self.request(unit, prompt, "") for prompt in unit.blank_prompts]
-        replies = await _all([self._client.ask(request) for request in requests])
+        replies = await self._all([self._client.ask(request) for request in requests])
         keys = " ".join(reply.key for reply in replies[: len(unit.prompts)])
         if failed := next((reply for reply in replies if reply.status != OK), None):
             return {question.id: _Outcome(Parsed(failed.status, detail=failed.detail), keys)}
@@ -274,11 +280,6 @@ class Coder:
         stated = from_scores(question, scores) if is_wanted else None
         parsed = Parsed(OK, question.kind.from_scores(scores))
         return {question.id: _Outcome(parsed, keys, probabilities=stated)}
-
-
-async def _all(work: Sequence[Awaitable[T]]) -> list[T]:
-    """Like gather, without the cost of a task where there is only one thing to wait for."""
-    return [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
 
 
 def _shortened(unit: Unit) -> Unit | None:

@@ -27,6 +27,11 @@ class Staged(Protocol):
 
     study: Study
     cache: ResponseCache
+    # The keys of requests that an earlier forecast has counted.
+    planned: set[str]
+
+    def changes(self, run: str) -> list[str]:
+        """In words, since its last real run."""
 
     def shards(self, run: str) -> Iterator[list[Unit]]:
         """The units that a run codes."""
@@ -80,7 +85,7 @@ class Source(ABC):
 
     @abstractmethod
     def forecast(self, staged: Staged) -> Iterator[str]:
-        """What a dry run says of it, besides the requests to a model of its own."""
+        """What a dry run says of it."""
 
     @abstractmethod
     def answers_so_far(self, staged: Staged, units: Sequence[Unit] = ()) -> Iterable[AnswerRow]:

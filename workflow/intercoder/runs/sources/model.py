@@ -8,6 +8,7 @@ from typing import Any
 from intercoder.errors import count_of
 from intercoder.prompts.schema import is_asked_by_option
 from intercoder.runs.sources.base import Source, Staged
+from intercoder.runs.sources.model_forecast import forecast_requests
 from intercoder.runs.sources.sentences import Record, cost, failures, probabilities
 from intercoder.runs.survey import answers_in_cache
 from intercoder.study.answers import AnswerRow
@@ -61,8 +62,7 @@ class Model(Source):
         return settings
 
     def forecast(self, staged: Staged) -> Iterator[str]:
-        """Runs can share requests, so the dry run counts those of all models together."""
-        return iter(())
+        return forecast_requests(self.name, self.run, staged)
 
     def answers_so_far(self, staged: Staged, units: Sequence[Unit] = ()) -> Iterator[AnswerRow]:
         for part in [units] if units else staged.shards(self.name):

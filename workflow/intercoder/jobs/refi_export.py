@@ -3,7 +3,6 @@
 Models' answers come from the cache, not from the results, so they always fit today's texts.
 """
 
-import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -14,15 +13,13 @@ from intercoder.formats.names import some_of
 from intercoder.formats.refi.programs import Program
 from intercoder.formats.refi.project import PROJECT_SUFFIX
 from intercoder.formats.refi.write import depends_on_program, is_our_project, write_project
+from intercoder.jobs.sources import StagedStudy
 from intercoder.models.cache import ResponseCache
 from intercoder.ratings.refi_export import MODEL, REFERENCE, as_project
-from intercoder.runs.survey import answers_in_cache
 from intercoder.staging.corpus import read_corpus
-from intercoder.staging.plan import shards_of
 from intercoder.staging.prepare import prepare
 from intercoder.staging.split import hidden_texts
 from intercoder.staging.stage import Stage, scratch_stage
-from intercoder.steps.classify import classified_from_cache
 from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, Answer, AnswerRow, read_answers
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
@@ -84,15 +81,8 @@ def _rows(study: Study, stage: Stage) -> Iterator[AnswerRow]:
     yield from read_answers(stage.files["ratings"])
     yield from (row._replace(coder=REFERENCE) for row in read_answers(stage.files["gold"]))
     with ResponseCache(study.config.cache, study.config.used_responses) as cache:
-        for name, run in study.runs.items():
-            units = read_corpus(shards_of(name, stage.files).values())
-            rows: Iterable[AnswerRow]
-            if run.teacher:
-                rows = classified_from_cache(name, run, stage, cache, study.config.computed_in)
-            elif run.settings.model:
-                rows = asyncio.run(answers_in_cache(run, units, cache))
-            else:
-                rows = read_answers(stage.files[f"given/{name}"])
+        for name in study.runs:
+            rows = StagedStudy(study, stage, cache).answers(name)
             yield from (row._replace(coder=name + MODEL) for row in rows if row.coder == "0")
 
 
