@@ -50,7 +50,7 @@ def load_study(config: Config, problems: Problems) -> Study:
                 with problems.collecting():
                     runs[name] = _load_run(settings, config.codebook, codebook, config)
     if len(runs) == len(config.runs):
-        runs = {name: _with_its_questions(name, runs, problems) for name in runs}
+        runs = with_inputs({name: _with_its_questions(name, runs, problems) for name in runs})
     return Study(config=config, codebook=codebook, runs=runs)
 
 
