@@ -11,7 +11,7 @@ from intercoder.formats.refi.programs import Program
 from intercoder.formats.refi.read import read_project
 from intercoder.jobs.load_codings import read_codings
 from intercoder.jobs.refi_export import export_project
-from intercoder.prompts.quotes import find_quote
+from intercoder.prompts.parse import find_quote
 from intercoder.staging.corpus import read_corpus, stage_corpus
 from intercoder.staging.metadata import read_columns
 from intercoder.staging.prepare import prepare

@@ -18,7 +18,7 @@ from intercoder.files import write_json
 from intercoder.jobs.activity import Ledger, read_activity
 from intercoder.jobs.model_access import ModelAccess, require_responses
 from intercoder.jobs.summary import describe_other_activity
-from intercoder.models import waiting
+from intercoder.models import throttle
 from intercoder.models.account import Tally
 from intercoder.models.providers.openai_batches import FAILURES, OpenAIBatches
 from intercoder.models.tickets import Ticket
@@ -38,7 +38,7 @@ PRICES = {"input": 10, "output": 100}
 @pytest.fixture
 def job(tmp_path, server, monkeypatch):
     """Has runs code texts as a job of a command does, and returns the summary's lines."""
-    monkeypatch.setattr(waiting, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(throttle, "FIRST_WAIT", 0.001)
     folder = tmp_path / "activity"
 
     def working(texts, names="m", study_limit=None, **given):
@@ -195,7 +195,7 @@ def test_a_wait_of_an_hour_is_refused(job, server, status):
 
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_long_wait_is_announced_once_for_all(job, server, monkeypatch, capsys, status):
-    monkeypatch.setattr(waiting, "_ANNOUNCED_WAIT", 0.5)
+    monkeypatch.setattr(throttle, "_ANNOUNCED_WAIT", 0.5)
     calls, together = itertools.count(), threading.Barrier(3, timeout=20)
 
     def script(request):

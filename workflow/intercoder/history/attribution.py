@@ -26,7 +26,7 @@ from intercoder.study.config import Config
 from intercoder.study.examples import Example
 from intercoder.study.settings.models import RunConfig
 from intercoder.study.study import Run
-from intercoder.study.unit import MODEL_MARKS, Unit
+from intercoder.study.unit import Unit
 
 # Later than any time.
 _NEVER = "never"
@@ -199,7 +199,7 @@ def _run_of(configuration: Configuration, units: Mapping[str, Unit]) -> Run:
         template=template,
     )
     examples = [
-        Example(text_id=text, text=visible(units[text], run).marked(MODEL_MARKS), answers=answers)
+        Example(text_id=text, text=visible(units[text], run).in_message, answers=answers)
         for text, answers in shown.items()
     ]
     return run.model_copy(update={"examples": examples})

@@ -53,7 +53,7 @@ def write_sheet(
             cells = {"text_id": unit.id, "coder": sheet.coder, "part": parts[unit.id]}
             cells["round"] = str(sheet.round)
             write_cells(form.sheet, row, [cells[name] for name in front], form.plain)
-            form.write_text(row, len(front), unit.id, unit.marked(CODER_MARKS))
+            form.write_text(row, len(front), unit.id, unit.in_context)
 
 
 def wordings_had(humans: Ratings, folder: Path, codebook: Codebook) -> WordingOf | None:

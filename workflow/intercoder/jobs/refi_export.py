@@ -24,7 +24,6 @@ from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, Answer, Answer
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.corpus.texts import read_texts
-from intercoder.study.passages import Passages
 from intercoder.study.study import Study
 
 
@@ -92,8 +91,7 @@ def _answers(
     answers: dict[tuple[str, str], dict[str, Answer]] = defaultdict(dict)
     for row in rows:
         if row.status == OK:
-            kind = codebook.by_id[row.question_id].kind
-            decode = Passages.from_cell if kind.is_span else kind.decode
+            decode = codebook.by_id[row.question_id].kind.decode_whole
             answers[row.question_id, row.coder][row.text_id] = decode(row.answer)
     return answers
 

@@ -16,14 +16,13 @@ from yarl import URL
 from intercoder import console
 from intercoder.errors import UserError
 from intercoder.files import json_bytes, json_value
-from intercoder.models import waiting
+from intercoder.models import throttle
 from intercoder.models.account import Account
 from intercoder.models.failures import NoResponse
 from intercoder.models.hosts import proxy_for
 from intercoder.models.providers.connection import Connection
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
-from intercoder.models.throttle import Throttle
 from intercoder.study.settings.models import ModelConfig
 
 _LONGEST_RATE_LIMIT_WAIT = 60.0
@@ -40,11 +39,11 @@ class HttpSender:
         self._provider = self._connection.provider
         self._session = _session(self._connection, model.timeout)
         self._url = URL(f"{self._connection.url}/{self._provider.path}") % self._connection.query
-        self._throttle = Throttle(
+        self._throttle = throttle.Throttle(
             model.concurrency, model.requests_per_minute, model.tokens_per_minute
         )
         self._successes = self._given_up_in_a_row = self.on_the_wire = 0
-        self._announcer = waiting.Announcer()
+        self._announcer = throttle.Announcer()
         self.halted: str | None = None
 
     async def close(self) -> None:
@@ -84,12 +83,12 @@ class HttpSender:
                 await asyncio.sleep(pause)
 
     def _pause(self, status: int, body: Any, headers: Mapping[str, str], failures: int) -> float:
-        if (asked := waiting.retry_after(headers)) is None:
+        if (asked := throttle.retry_after(headers)) is None:
             if self._provider.real_status(status, body) == 429:
-                return waiting.backoff(failures, _LONGEST_RATE_LIMIT_WAIT)
-            return waiting.backoff(failures)
-        if asked > waiting.LONGEST_WAIT:
-            self.halted = self.halted or waiting.refusal(self._describe(status, body), asked)
+                return throttle.backoff(failures, _LONGEST_RATE_LIMIT_WAIT)
+            return throttle.backoff(failures)
+        if asked > throttle.LONGEST_WAIT:
+            self.halted = self.halted or throttle.refusal(self._describe(status, body), asked)
             raise NoResponse(self.halted)
         return asked
 

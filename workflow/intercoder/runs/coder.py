@@ -12,8 +12,7 @@ from intercoder.models.client import Client
 from intercoder.models.reply import Reply
 from intercoder.models.request import Request
 from intercoder.prompts.message import fill
-from intercoder.prompts.parse import parse_reply
-from intercoder.prompts.quotes import is_quoted
+from intercoder.prompts.parse import is_quoted, parse_reply
 from intercoder.prompts.schema import YES_NO, reply_schema, response_format
 from intercoder.runs.asking import first_valid, for_each
 from intercoder.runs.marking import Marked, located, mark
@@ -39,7 +38,7 @@ from intercoder.study.answers import (
 from intercoder.study.codebook import Question
 from intercoder.study.probabilities import Probabilities
 from intercoder.study.study import Run
-from intercoder.study.unit import MODEL_MARKS, Unit
+from intercoder.study.unit import Unit
 
 T = TypeVar("T")
 
@@ -134,7 +133,7 @@ class Coder:
 
     def _is_example(self, text: Unit) -> bool:
         """A copy of one has its answer in the prompt too."""
-        shown = visible(text, self._run).marked(MODEL_MARKS)
+        shown = visible(text, self._run).in_message
         return text.id in self._examples or shown in self._examples.values()
 
     def _with_shares_of_repeats(self, repeats: list[dict[str, _Outcome]]) -> dict[str, _Outcome]:
@@ -305,7 +304,7 @@ def _is_shown(quote: str, unit: Unit) -> bool:
     """Words from the context are no invention, and neither are the marks around the unit."""
     forms = [unit.text]
     if unit.has_context:
-        forms += [unit.before + unit.text + unit.after, unit.marked(MODEL_MARKS)]
+        forms += [unit.before + unit.text + unit.after, unit.in_message]
     return any(is_quoted(quote, form) for form in forms)
 
 

@@ -100,7 +100,7 @@ class Prompter:
     def require_text(self, units: Iterable[Unit]) -> None:
         """Raises a UserError if some question's prompt stays the same whatever a text says."""
         settings, blind = self._run.settings, None
-        for unit in itertools.islice((one for one in units if one.text.strip()), _TEXTS_TRIED):
+        for unit in itertools.islice((one for one in units if not one.is_empty), _TEXTS_TRIED):
             own = self._filled(unit)
             try:
                 other = self._filled(_reworded(unit, metadata=settings.metadata_only))
@@ -158,7 +158,7 @@ class Prompter:
         if not self._shows_context:
             return text.text
         is_explained = "instructions" in self._template.names or not text.has_context
-        marked = text.marked(MODEL_MARKS)
+        marked = text.in_message
         return marked if is_explained else f"{how_to_read(MODEL_MARKS)}\n\n{marked}"
 
     def _slotted(self, context: dict[str, object], text: Unit) -> Prompt:

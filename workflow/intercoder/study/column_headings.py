@@ -27,8 +27,7 @@ class Column(NamedTuple):
 
 
 def takes_several(question: Question) -> bool:
-    """Whether its options may stand in several cells or rows."""
-    return question.kind.is_set and not question.kind.is_span
+    return question.kind.takes_several
 
 
 class Headings:

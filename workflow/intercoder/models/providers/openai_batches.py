@@ -16,7 +16,7 @@ import openai
 from intercoder import console
 from intercoder.errors import UserError
 from intercoder.files import json_bytes
-from intercoder.models import hosts, waiting
+from intercoder.models import hosts, throttle
 from intercoder.models.cache import require_writable
 from intercoder.models.providers.batches import Batch, BatchQueue, Upload
 from intercoder.models.providers.connection import Connection
@@ -50,7 +50,7 @@ class OpenAIBatches(BatchQueue):
         require_writable(cache)
         # Files with a line that may be a response, and could not be stored.
         self._unread: set[str] = set()
-        self._announcer = waiting.Announcer()
+        self._announcer = throttle.Announcer()
         self._expiry = _EXPIRY if hosts.is_openai_api(run.base_url or "") else openai.omit
         # The library would add these by itself, whatever the server.
         withheld: dict[str, Any] = dict.fromkeys(hosts.openai_headers(), openai.omit)
@@ -169,18 +169,18 @@ class OpenAIBatches(BatchQueue):
             except FAILURES as error:
                 if not _is_passing(error) or failures >= retries:
                     raise
-                await self._wait(error, waiting.backoff(failures))
+                await self._wait(error, throttle.backoff(failures))
                 failures += 1
 
     async def _wait(self, error: Exception, unless_asked: float) -> None:
         asked = None
         if isinstance(error, openai.APIStatusError):
             self._connection.raise_if_fatal(error.status_code, error.body)
-            asked = waiting.retry_after(error.response.headers)
+            asked = throttle.retry_after(error.response.headers)
         elif isinstance(error, TimeoutError | openai.APITimeoutError):
             console.say_once(f"{self._describe(error)}. Trying again.")
-        if asked and asked > waiting.LONGEST_WAIT:
-            raise UserError(f"{waiting.refusal(self._describe(error), asked)}.")
+        if asked and asked > throttle.LONGEST_WAIT:
+            raise UserError(f"{throttle.refusal(self._describe(error), asked)}.")
         self._announcer.waiting(self._describe(error), asked or unless_asked)
         await asyncio.sleep(asked or unless_asked)
 

@@ -73,7 +73,11 @@ def _steps(question: Question, named: dict[str, str]) -> dict[str, str]:
     """By code, if the labelled ones show that the codes count along the question's scale."""
     options = [one for one in question.option_ids if one not in question.successors]
     known = {code: id_ for code, id_ in named.items() if code.removeprefix("-").isdecimal()}
-    if question.type != "ordinal" or len(known) < 2 or not set(known.values()) <= set(options):
+    if (
+        question.kind.level != "ordinal"
+        or len(known) < 2
+        or not set(known.values()) <= set(options)
+    ):
         return {}
     for scale in (options, options[::-1]):
         starts = {int(code) - scale.index(id_) for code, id_ in known.items()}

@@ -25,7 +25,7 @@ def agreement(record: StudyRecord) -> Words:
         yield Gap("who made the gold answers, and on which texts")
     yield "Agreement was measured with Krippendorff's alpha "
     yield from (Cite("krippendorff2018"), " at each question's level of measurement. ")
-    if any(one.kind.is_set and not one.kind.is_span for one in study.questions):
+    if any(one.kind.takes_several for one in study.questions):
         yield "Where several options can apply, a question's figure is the mean over its options. "
     if any(question.kind.is_span for question in study.questions):
         yield from (

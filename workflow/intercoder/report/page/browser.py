@@ -13,7 +13,7 @@ from intercoder.analysis.agreement.confusion import labels
 from intercoder.analysis.codings import Codings, QuestionCodings
 from intercoder.analysis.variables import headline, reference
 from intercoder.models.providers.base import read_stored
-from intercoder.prompts.quotes import find_quote
+from intercoder.prompts.parse import find_quote
 from intercoder.report.page.folders import without_folders
 from intercoder.report.page.page import Page
 from intercoder.report.results import Row

@@ -36,7 +36,7 @@ def classify(
     assert run.teacher
     # The teacher's prompt showed these with their human codes, so they cannot judge its student.
     examples = {one.text_id for one in run.teacher.examples}
-    coded = [unit for unit in units if unit.text.strip() and unit.id not in examples]
+    coded = [unit for unit in units if not unit.is_empty and unit.id not in examples]
     guesses = student.guesses(coded)
     told: dict[str, dict[str, AnswerRow]] = defaultdict(dict)
     for row in ask(list(doubts(run, coded, guesses))):

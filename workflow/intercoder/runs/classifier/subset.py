@@ -29,7 +29,7 @@ def draw(corpus: Iterable[Unit], judges: Collection[Unit], size: int, seed: int)
     free = (
         unit
         for unit in corpus
-        if unit.text.strip() and unit.document not in documents and text_key(unit.text) not in texts
+        if not unit.is_empty and unit.document not in documents and text_key(unit.text) not in texts
     )
     return heapq.nsmallest(size, free, lambda u: (_number(f"{seed} train {u.document}"), u.place))
 

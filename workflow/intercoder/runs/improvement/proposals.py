@@ -122,7 +122,7 @@ def _shown(case: Case, question: Question, run: Run) -> dict[str, object]:
         cell = encode_answer(answer)
         return names.get(cell, cell) or "no usable answer"
 
-    text = visible(case.unit, run).marked(MODEL_MARKS)
+    text = visible(case.unit, run).in_message
     return {
         "text": text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]} […]",
         "coders": Counter(map(said, case.coders)).most_common(),

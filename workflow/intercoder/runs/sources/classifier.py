@@ -109,7 +109,7 @@ class Classifier(Derived):
         kept: list[str] = []
         for one in offered.questions:
             is_reached = not one.ask_if or one.ask_if.question in kept
-            kept += [one.id] * (is_reached and not one.kind.is_text and not one.kind.is_span)
+            kept += [one.id] * (is_reached and one.kind.is_learnable)
         if left := [id_ for id_ in offered.by_id if id_ not in kept]:
             tell = problems.error if wanted or not kept else problems.warn
             tell(
