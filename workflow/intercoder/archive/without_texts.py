@@ -15,6 +15,7 @@ from intercoder.files import write_text
 from intercoder.history.store import History
 from intercoder.humans.wording import wording_of
 from intercoder.jobs.open_scores import copy_used_outputs
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
 from intercoder.staging.layout import Layout
 from intercoder.staging.prepare import prepare
@@ -40,7 +41,7 @@ def withhold_texts(full: Path, folder: Path) -> tuple[int, dict[str, list[str]]]
         plan = prepare(read_config(CONFIG))
         study = Study.model_validate(plan.study)
         record_study(study, plan, folder / RECORDED)
-    shards = [full / path for name, path in plan.staged.items() if name.startswith("texts/")]
+    shards = [full / path for path in staged.TEXTS.members(plan.staged).values()]
     config, layout = study.config, Layout(full / "results")
     copy_used_outputs(layout.open_scores, [full / COMPUTED], folder / COMPUTED)
     if scorer := config.open_answers.scorer:
