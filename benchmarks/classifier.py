@@ -69,8 +69,8 @@ def measure(data, name, question, kind, embedding_model, seeds, cache):
         coded = {"teacher": (taught(units), units)}
         for limit in (None, 0.6, 0.8):
             own = {"embedding_model": embedding_model, "ask_teacher_below": limit}
-            settings = RunConfig(provider="classifier", teacher="main", **own)
-            run = Run(settings=settings, codebook=codebook, teacher=main)
+            settings = {"provider": "classifier", "teacher": "main", **own}
+            run = Run(settings=settings, codebook=codebook, inputs={"main": main})
             student = student or Student.learn(Lesson(run, training, taught(training)), cache)
             rows = list(classify(run, student, units, ask))
             back = [unit for unit, row in zip(units, rows, strict=True) if row.detail]

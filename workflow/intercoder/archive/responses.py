@@ -7,13 +7,13 @@ from intercoder.errors import UserError
 from intercoder.files import read_csv
 from intercoder.jobs.open_scores import copy_used_outputs
 from intercoder.jobs.outdated import current_results
+from intercoder.jobs.sources import copy_fits
 from intercoder.models import revisions
 from intercoder.models.cache import ResponseCache
 from intercoder.question_sets.example_vectors import ExampleVectors
 from intercoder.question_sets.templates import read_examples
 from intercoder.staging.layout import Layout
 from intercoder.staging.stage import Stage
-from intercoder.steps.classify import copy_fits
 from intercoder.study.config import Config
 from intercoder.study.study import Study
 

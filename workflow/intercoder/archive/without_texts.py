@@ -109,7 +109,11 @@ def _recorded(config: Config, study: Study, folder: Path) -> Config:
             changed = {"template": RECORDED / "runs" / name / "template.txt"}
             write_text(folder / changed["template"], withheld(run.template))
         else:
-            changed = {} if run.teacher else {"ratings": RECORDED / "runs" / name / "answers.csv"}
+            changed = (
+                {}
+                if run.settings.is_derived
+                else {"ratings": RECORDED / "runs" / name / "answers.csv"}
+            )
         runs[name] = runs[name].model_copy(update=changed)
     by_group = config.estimates.model_copy(
         update={"probability_column": None, "stratum_column": None}
