@@ -22,7 +22,7 @@ if DERIVED:
 
     rule train_classifier:
         input:
-            texts=lambda wildcards: plan.staged[f"training/{wildcards.run}"],
+            texts=lambda wildcards: plan.staged[staged.TRAINING.of(wildcards.run)],
             teacher=lambda wildcards: layout.answers(
                 DERIVED[wildcards.run].settings.teacher
             ),
@@ -46,7 +46,7 @@ if DERIVED:
 
     rule classify_shard:
         input:
-            texts=lambda wildcards: plan.staged[f"texts/{wildcards.shard}"],
+            texts=lambda wildcards: plan.staged[staged.TEXTS.of(wildcards.shard)],
             fit=branch(
                 lambda wildcards: wildcards.run in CLASSIFIERS,
                 then=rules.train_classifier.output.fit,

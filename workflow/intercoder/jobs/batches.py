@@ -23,8 +23,9 @@ from intercoder.models.reply import Response
 from intercoder.models.request import Request
 from intercoder.models.tickets import Ticket, open_tickets
 from intercoder.runs.survey import survey
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
-from intercoder.staging.variants import ROBUSTNESS, Asking, read_variants
+from intercoder.staging.variants import ROBUSTNESS, Asking
 
 _FRUITLESS_ROUNDS = 3
 
@@ -122,7 +123,7 @@ class _Batches:
         self._client.halt(self._failure)
 
     async def _needed(self, spool: _Spool) -> _Spool:
-        for variant in read_variants(self._variants) if self._variants else [None]:
+        for variant in staged.VARIANTS.load(self._variants) if self._variants else [None]:
             run = variant.of(self._run) if variant else self._run
             texts = read_corpus(self._job.input.all("texts"))
             async for surveyed in survey(run, texts, self._access.cache):

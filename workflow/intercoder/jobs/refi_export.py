@@ -16,11 +16,11 @@ from intercoder.formats.refi.write import depends_on_program, is_our_project, wr
 from intercoder.jobs.sources import StagedStudy
 from intercoder.models.cache import ResponseCache
 from intercoder.ratings.refi_export import MODEL, REFERENCE, as_project
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
 from intercoder.staging.prepare import prepare
-from intercoder.staging.split import hidden_texts
 from intercoder.staging.stage import Stage, scratch_stage
-from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, Answer, AnswerRow, read_answers
+from intercoder.study.answers import EXAMPLE, NOT_APPLICABLE, OK, Answer, AnswerRow
 from intercoder.study.codebook import Codebook
 from intercoder.study.config import Config
 from intercoder.study.corpus.texts import read_texts
@@ -38,7 +38,7 @@ def export_project(config: Config, output: Path, program: Program | None = None)
         units = defaultdict(list)
         for unit in read_corpus(stage.texts):
             units[unit.place[0]].append(unit)
-        has_sealed_part = bool(hidden_texts(stage.files["split"]))
+        has_sealed_part = bool(staged.sealed_texts(stage.files))
     texts = sorted(read_texts(config, Problems()), key=lambda text: text.id)
     project = as_project(
         study.codebook.name or output.stem,
@@ -77,8 +77,8 @@ def _check_output(output: Path, config: Config) -> None:
 
 def _rows(study: Study, stage: Stage) -> Iterator[AnswerRow]:
     """Each under its user's name. Of a run, the first repeat."""
-    yield from read_answers(stage.files["ratings"])
-    yield from (row._replace(coder=REFERENCE) for row in read_answers(stage.files["gold"]))
+    yield from staged.RATINGS.read(stage.files)
+    yield from (row._replace(coder=REFERENCE) for row in staged.GOLD.read(stage.files))
     with ResponseCache(study.config.cache, study.config.used_responses) as cache:
         for name in study.runs:
             rows = StagedStudy(study, stage, cache).answers(name)

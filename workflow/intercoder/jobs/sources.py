@@ -8,6 +8,7 @@ from intercoder.files import read_json
 from intercoder.history.configurations import changes, configuration
 from intercoder.models.cache import ResponseCache
 from intercoder.runs.sources import source_of
+from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
 from intercoder.staging.layout import Layout
 from intercoder.staging.plan import shards_of
@@ -38,10 +39,10 @@ class StagedStudy:
         return (list(read_corpus([path])) for path in shards_of(run, self.stage.files).values())
 
     def training(self, run: str) -> list[Unit]:
-        return list(read_corpus([self.stage.files[f"training/{run}"]]))
+        return list(read_corpus([self.stage.files[staged.TRAINING.of(run)]]))
 
     def given(self, run: str) -> Path:
-        return self.stage.files[f"given/{run}"]
+        return self.stage.files[staged.GIVEN.of(run)]
 
     def answers(self, run: str, units: Sequence[Unit] = ()) -> Iterable[AnswerRow]:
         return source_of(run, self.study.runs[run]).answers_so_far(self, units)
@@ -51,7 +52,7 @@ class StagedStudy:
 
     @property
     def units_with_text(self) -> int:
-        return self.study.text_count - len(read_json(self.stage.files["empty_texts"]))
+        return self.study.text_count - len(staged.EMPTY_TEXTS.read(self.stage.files))
 
 
 def copy_fits(study: Study, stage: Stage, layout: Layout, target: Path) -> None:

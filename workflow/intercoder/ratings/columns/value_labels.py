@@ -73,11 +73,8 @@ def _steps(question: Question, named: dict[str, str]) -> dict[str, str]:
     """By code, if the labelled ones show that the codes count along the question's scale."""
     options = [one for one in question.option_ids if one not in question.successors]
     known = {code: id_ for code, id_ in named.items() if code.removeprefix("-").isdecimal()}
-    if (
-        question.kind.level != "ordinal"
-        or len(known) < 2
-        or not set(known.values()) <= set(options)
-    ):
+    is_scale = question.kind.level == "ordinal"
+    if not is_scale or len(known) < 2 or not set(known.values()) <= set(options):
         return {}
     for scale in (options, options[::-1]):
         starts = {int(code) - scale.index(id_) for code, id_ in known.items()}
