@@ -242,9 +242,9 @@ def studies_by_name():
 
 
 def cells(parts, studies):
-    """`parts` holds "designs" for all, or the words before the colon."""
+    """`parts` holds "designs" for all, or the start of some studies' names."""
     for name, study in studies_by_name():
-        if not {"designs", name.partition(":")[0]} & set(parts):
+        if "designs" not in parts and not name.startswith(tuple(parts)):
             continue
         found, random = defaultdict(list), np.random.default_rng(list(name.encode()))
         for _ in range(studies):

@@ -451,3 +451,12 @@ def test_a_stray_cell_keeps_the_clusters_and_a_finer_cluster_keeps_the_limit(ran
             "author",
             'these 4 values of "outlet"',
         )
+
+
+def test_a_weight_that_is_wrong_for_a_rare_option_widens_its_interval(random):
+    real = random.random(2000) < 0.05
+    human = np.where(np.arange(2000) < 200, real, np.nan)
+    useless = proportions.Correction(human, 1.0 * (random.random(2000) < 0.3), True)
+    # With the full weight, the model adds its own variance: 0.21 (1/200 − 1/2000).
+    added = useless.interval(1).variance - useless.interval(0).variance
+    assert added == pytest.approx(0.21 * (1 / 200 - 1 / 2000), rel=0.25)

@@ -203,7 +203,10 @@ class Spread(NamedTuple):
 
     @property
     def least(self) -> float:
-        return self.own - 2 * self.best_trust * self.together + self.best_trust**2 * self.model
+        return self.at(self.best_trust)
+
+    def at(self, trust: float) -> float:
+        return self.own - 2 * trust * self.together + trust**2 * self.model
 
 
 class Course(NamedTuple):
@@ -265,6 +268,8 @@ class Correction:
     def interval(self, trust: float | None = None, estimate: float | None = None) -> Interval:
         """The options of one question share their `trust`, and bring their `estimate` into line."""
         sample, note = self._sample, ""
+        # A shared weight is not the best for this option. What that adds is no binomial variance.
+        excess = 0 if trust is None else self.spread.at(trust) - self.spread.least
         trust = self._own_trust() if trust is None else trust
         unbounded, base = self.course.estimate(trust), self.course.base(trust)
         of_humans, of_model = (one / base for one in self._errors(unbounded))
@@ -278,8 +283,12 @@ class Correction:
             if not -1e-9 <= unbounded <= 1 + 1e-9:
                 note = "the correction went outside 0 to 1 and was cut off"
             estimate = min(1.0, max(0.0, unbounded if estimate is None else estimate))
-            size = max(sample.own_size, min(sample.size(estimate, variance), base * len(influence)))
-            found, gain = _wilson(estimate, size, degrees), size / sample.own_size
+            excess = min(excess / base**2, variance)
+            size = min(sample.size(estimate, variance - excess), base * len(influence))
+            size = max(size, sample.own_size)
+            binomial = _wilson(estimate, size, degrees)
+            found = _widened(binomial, excess)
+            gain = size / sample.own_size * binomial.variance / found.variance
         else:
             unseen = trust * by_document(of_model, self._documents)
             variance += float(unseen_variance(unseen, int(np.count_nonzero(self._passes))))
@@ -318,6 +327,17 @@ def _wilson(share: float, size: float, degrees: float) -> Interval:
     )
     low, high = max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin))
     return Interval(share, low, high, centre * (1 - centre) / size, degrees)
+
+
+def _widened(share: Interval, variance: float) -> Interval:
+    if variance <= 0:
+        return share
+    margin = student(share.degrees) * variance**0.5
+    low = share.estimate - float(np.hypot(share.estimate - share.low, margin))
+    high = share.estimate + float(np.hypot(share.high - share.estimate, margin))
+    return replace(
+        share, low=max(0.0, low), high=min(1.0, high), variance=share.variance + variance
+    )
 
 
 def _symmetric(mean: float, variance: float, degrees: float) -> Interval:
