@@ -35,7 +35,7 @@ _LINES_KEPT = 60
 
 
 def preview(config: Config, workdir: Path, *, is_rehearsal: bool = False) -> None:
-    from intercoder.steps.dry_run import dry_run
+    from intercoder.jobs.dry_run import dry_run
 
     with chdir(workdir) if workdir.is_dir() else nullcontext(), scratch_stage() as stage:
         plan = prepare(config, stage, is_rehearsal=is_rehearsal)

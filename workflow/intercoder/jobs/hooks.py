@@ -14,6 +14,7 @@ from intercoder.errors import LONG_PATH, UserError, describe
 from intercoder.jobs import ownership
 from intercoder.jobs.outdated import Review, require_closed_results
 from intercoder.staging.plan import Plan, handed_over
+from intercoder.staging.staged import INHERITED
 
 _SPECIAL_TO_A_SHELL = re.compile(r"[ &()';,=]")
 # Characters that the results folder, a file within a target, and Snakemake's folders add to a path.
@@ -108,7 +109,7 @@ def _require_usable_folder(targets: Iterable[str]) -> None:
 
 def _migrate_cache(plan: Plan) -> None:
     cache = Path(plan.study["config"]["cache"])
-    if "inherited" in plan.staged or any((cache / name).exists() for name in _ONCE_IN_THE_CACHE):
+    if INHERITED in plan.staged or any((cache / name).exists() for name in _ONCE_IN_THE_CACHE):
         # Imported here, since it takes time that other studies need not spend.
         from intercoder.staging.past import migrate_cache
 

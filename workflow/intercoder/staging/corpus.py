@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from intercoder.errors import Problems, count_of
-from intercoder.files import json_bytes, json_line, json_value, read_json, read_json_lines
+from intercoder.files import json_bytes, json_value, read_json_lines
+from intercoder.staging import staged
 from intercoder.staging.metadata import MetadataTable, stage_metadata
 from intercoder.staging.stage import Facts, Stage, fingerprint
 from intercoder.study.config import Config
@@ -105,8 +106,8 @@ def stage_corpus(config: Config, stage: Stage, problems: Problems) -> Facts:
 
 def read_copies(stage: Stage) -> dict[str, str]:
     """For each text that has copies, the first of its set."""
-    path = stage.files.get("arrangement")
-    return {text: one[0] for one in (read_json(path)["copies"] if path else ()) for text in one}
+    copies = staged.ARRANGEMENT.read(stage.files).get("copies", ())
+    return {text: one[0] for one in copies for text in one}
 
 
 def read_corpus(shards: Iterable[Path]) -> Iterator[Unit]:
@@ -154,17 +155,17 @@ def _split(config: Config, kept: Kept, stage: Stage, problems: Problems) -> Fact
         for text in texts:
             shards[shard_of(spool.ids[text], count)].append(text)
         for shard, members in shards.items():
-            stage.stream(f"texts/{shard:03d}", partial(spool.lines_of, members))
+            stage.stream(staged.TEXTS.of(f"{shard:03d}"), partial(spool.lines_of, members))
     metadata = spool.metadata.of_rows(rows)
     metadata.columns = as_analysed(metadata.columns, config, problems)
     empty = [spool.metadata.ids[row] for row in rows if row in spool.empty]
     stage_metadata(stage, metadata, empty)
     if config.units or config.document_column:
-        stage.table("units", UNIT_COLUMNS, filter(None, map(spool.parts.get, rows)))
+        stage.table(staged.UNITS, UNIT_COLUMNS, filter(None, map(spool.parts.get, rows)))
     marks = array("q", (0 if row in spool.empty else spool.marks[row] for row in rows))
     copies = [[metadata.ids[at] for at in one] for one in sets_of_copies(marks)]
     parts = "".join(str(FILE_PARTS * row // len(spool.metadata)) for row in rows)
-    stage.write("arrangement", json_line({"copies": copies, "file_parts": parts}))
+    stage.put(staged.ARRANGEMENT, {"copies": copies, "file_parts": parts})
     if copies:
         problems.warn(
             config.texts,

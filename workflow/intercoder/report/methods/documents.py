@@ -14,10 +14,10 @@ from intercoder.report.methods.checklist import checklist
 from intercoder.report.methods.notes import Filling
 from intercoder.report.methods.record import StudyRecord
 from intercoder.report.methods.sections import sections
-from intercoder.report.methods.words import Cite, Gap, Paragraph
 from intercoder.report.regressions import fitted
 from intercoder.runs.prompter import Prompter
 from intercoder.shipped import TEMPLATES
+from intercoder.study.prose import Cite, Gap, Paragraph
 from intercoder.study.study import Study
 from intercoder.study.unit import Unit
 
