@@ -11,10 +11,10 @@ from intercoder.archive.with_texts import copy_study
 from intercoder.cli.plan import plan
 from intercoder.cli.sample import sample
 from intercoder.errors import UserError
+from intercoder.jobs.dry_run import dry_run
 from intercoder.runs.classifier.student import Student
 from intercoder.staging.prepare import prepare
 from intercoder.staging.stage import scratch_stage
-from intercoder.steps.dry_run import dry_run
 from intercoder.study import study as studies
 from intercoder.study.config import read_config
 from support.saved_tables import as_csv

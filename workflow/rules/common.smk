@@ -143,15 +143,3 @@ def exports(name):
 
 def beside(tables, name):
     return layout.results / "exports" / name if tables else []
-
-
-def teacher_of(wildcards):
-    return SETTINGS["runs"][wildcards.run]["teacher"]
-
-
-def asks_teacher(wildcards):
-    return bool(SETTINGS["runs"][wildcards.run]["ask_teacher_below"])
-
-
-def holds_model(wildcards):
-    return plan.is_local[f"{wildcards.run}/{plan.shards[0]}"]

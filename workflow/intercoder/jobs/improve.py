@@ -36,7 +36,7 @@ from intercoder.study.codebook import Question
 from intercoder.study.config import Config
 from intercoder.study.settings.models import ModelConfig
 from intercoder.study.study import Run, Study
-from intercoder.study.unit import MODEL_MARKS, Unit
+from intercoder.study.unit import Unit
 
 T = TypeVar("T")
 
@@ -110,7 +110,7 @@ def _read_pilot(config: Config, name: str) -> tuple[Study, Pilot, int]:
     usable = [
         unit
         for unit in units.values()
-        if unit.text.strip() and visible(unit, run).marked(MODEL_MARKS) not in shown
+        if not unit.is_empty and visible(unit, run).in_message not in shown
     ]
     return study, Pilot.of(usable, ratings, gold), len(sealed)
 

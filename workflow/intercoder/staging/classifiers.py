@@ -9,7 +9,6 @@ from intercoder.errors import Problems, count_of
 from intercoder.models.cost import require_price
 from intercoder.models.providers.local import require_local_extra
 from intercoder.runs.classifier.subset import FOLDS, default_size, distinct, draw
-from intercoder.runs.load_study import with_teachers
 from intercoder.staging import staged
 from intercoder.staging.corpus import find_units, read_corpus, unit_line
 from intercoder.staging.stage import Facts, Stage, fingerprint
@@ -23,7 +22,7 @@ _MOST_FROM_FILE = 20_000
 
 
 def stage_classifiers(study: Study, corpus: Facts, stage: Stage, problems: Problems) -> Study:
-    config, runs = study.config, with_teachers(study.runs)
+    config, runs = study.config, dict(study.runs)
     students = {name: run for name, run in runs.items() if run.teacher}
     if not students:
         return study

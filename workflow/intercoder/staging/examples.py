@@ -26,7 +26,7 @@ from intercoder.study.examples import (
     settled_answers,
 )
 from intercoder.study.study import Run, Study
-from intercoder.study.unit import MODEL_MARKS, Unit
+from intercoder.study.unit import Unit
 
 
 class _Chosen(Strict):
@@ -145,7 +145,7 @@ def _fits(codebook: Codebook, question_id: str, cell: str) -> bool:
 def _example(text_id: str, answers: Mapping[str, str], unit: Unit | None, run: Run) -> Example:
     """An archive without texts has no unit."""
     own = {key: answers[key] for key in run.codebook.by_id if key in answers}
-    text = visible(unit, run).marked(MODEL_MARKS) if unit else ""
+    text = visible(unit, run).in_message if unit else ""
     return Example(text_id=text_id, text=text, answers=own)
 
 

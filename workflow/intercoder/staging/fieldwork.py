@@ -1,7 +1,6 @@
 """Stages how the human coding went: its notes, decisions and wordings."""
 
 from collections.abc import Iterable, Set
-from pathlib import Path
 
 from intercoder.errors import Problems, count_of
 from intercoder.formats.names import some_of
@@ -63,12 +62,6 @@ def stage_fieldwork(
                 f"{some_of(part or 'instructions' for part in parts)} than the codebook has now. "
                 "The methods section says so.",
             )
-
-
-def read_fieldwork(path: Path | None) -> fieldwork.Fieldwork:
-    """An archive of format 1 has none."""
-    model = fieldwork.Fieldwork
-    return model.model_validate_json(path.read_bytes()) if path else model()
 
 
 def staged_ratings(stage: Stage, tables: Iterable[staged.Answers], codebook: Codebook) -> Ratings:

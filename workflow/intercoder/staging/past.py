@@ -21,7 +21,7 @@ from intercoder.history.configurations import configuration
 from intercoder.history.looks import ANSWER_COLUMNS, Look, Marks, SeenRun, mark_of, telling_texts
 from intercoder.history.migration import Inheritance
 from intercoder.history.neighbours import label_of, trials_of_others
-from intercoder.history.past import Past, Present, past_of, warnings_about
+from intercoder.history.past import Present, past_of, warnings_about
 from intercoder.history.rewording import Revision, comparable, previous_version
 from intercoder.history.store import History
 from intercoder.history.trials import Trial, trial_of, trials_in
@@ -219,11 +219,6 @@ def _stage_rehearsal(look: Look, earlier: list[Look], stage: Stage) -> None:
     if not all(map(is_known, runs.values())):
         own = look.model_copy(update={"runs": runs, "rehearsal": True})
         stage.put(staged.LOOK, own)
-
-
-def read_past(path: Path | None) -> Past:
-    """An archive of format 1 has none."""
-    return Past.model_validate_json(path.read_bytes()) if path else Past()
 
 
 def digest_of_answers(path: Path) -> str:

@@ -20,7 +20,7 @@ P = TypeVar("P", str, Path)
 class Plan:
     # The fields of a Study.
     study: dict[str, Any]
-    # Each run's kind: "hosted", "batch", "local", "classifier" or "file".
+    # The rule that gives each run's answers: "hosted", "batch", "local", "derived" or "file".
     runs: dict[str, str]
     shards: list[str]
     # The path of each staged file, by name.

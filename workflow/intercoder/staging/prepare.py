@@ -10,8 +10,9 @@ from intercoder.errors import Problems, UserError
 from intercoder.models.cache import format_folder
 from intercoder.models.cost import require_price
 from intercoder.report.methods.notes import read_notes
-from intercoder.runs.load_study import load_study
+from intercoder.runs.load_study import load_study, with_inputs
 from intercoder.runs.prompter import Prompter
+from intercoder.runs.sources import source_of
 from intercoder.shipped import digests_of_code
 from intercoder.staging.check_analysis import check_analysis, stage_open_answers
 from intercoder.staging.corpus import read_corpus, stage_corpus
@@ -24,7 +25,7 @@ from intercoder.staging.recorded import stage_recorded, stage_recorded_ratings
 from intercoder.staging.rehearsal import describe_rehearsal
 from intercoder.staging.stage import Facts, Stage, fingerprint
 from intercoder.study.config import Config
-from intercoder.study.study import Run, Study
+from intercoder.study.study import Study
 
 # The prompts and the conversation log repeat the codebook for each text, so a larger corpus gets
 # them only on request.
@@ -57,6 +58,7 @@ def prepare(
     if not problems.errors:
         with problems.collecting():
             study = stage_examples(study, stage, problems)
+            study = study.model_copy(update={"runs": with_inputs(study.runs)})
             if any(run.teacher for run in config.runs.values()):
                 from intercoder.staging.classifiers import stage_classifiers
 
@@ -66,12 +68,13 @@ def prepare(
     parts = _parts(study, facts.get("count", 0)) + facts.get("parts", [])
     if corpus or not config.texts:
         check_analysis(study, facts.get("columns", []), stage, problems)
-    runs = {name: "file" if config.recorded else _kind(run) for name, run in study.runs.items()}
+    sources = {name: source_of(name, run) for name, run in study.runs.items()}
+    runs = {name: "file" if config.recorded else one.rule for name, one in sources.items()}
     is_local: dict[str, bool] = {}
     for name in (name for name, kind in runs.items() if kind != "file"):
-        run = study.runs[name]
-        is_local |= {f"{name}/{shard}": _holds_model(run) for shard in shards_of(name, stage.files)}
-        if run.settings.model:
+        for shard in shards_of(name, stage.files):
+            is_local[f"{name}/{shard}"] = sources[name].holds_model
+        if name in config.model_runs:
             with problems.collecting():
                 _check_run(name, study, stage, problems)
     with problems.collecting():
@@ -115,23 +118,6 @@ def prepare(
         # These numbers are out already, and a run that finds nothing to do would not record them.
         plan.save_unit_numbers()
     return plan
-
-
-def _kind(run: Run) -> str:
-    settings = run.settings
-    if settings.model and settings.can.scores:
-        return "local"
-    if settings.ratings:
-        return "file"
-    return "batch" if settings.batch else "classifier" if run.teacher else "hosted"
-
-
-def _holds_model(run: Run) -> bool:
-    """Whether its jobs load a neural network."""
-    if not run.teacher:
-        return run.settings.can.is_embedded
-    asks_one = run.settings.ask_teacher_below and _holds_model(run.teacher)
-    return bool(run.settings.embedding_model or asks_one)
 
 
 def _parts(study: Study, texts: int) -> list[str]:

@@ -1,6 +1,6 @@
 """Ratings as an archive recorded them, and for a study without its texts the answers too.
 
-The files in these folders are a stored format, which docs/archive.md describes.
+The files in these folders are a stored format, which docs/formats.md describes.
 """
 
 import shutil

@@ -50,10 +50,6 @@ def askings(config: Config) -> list[Asking]:
     return [Asking(one, run) for one in wanted if wanted[one] for run in config.model_runs]
 
 
-def read_variants(path: Path) -> list[Variant]:
-    return staged.VARIANTS.load(path)
-
-
 def stage_variants(study: Study, stage: Stage, problems: Problems) -> dict[str, bool]:
     """Returns whether each job that asks runs a model itself."""
     config, channels = study.config, []

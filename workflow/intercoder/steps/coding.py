@@ -54,6 +54,14 @@ def render_prompts(job: Job) -> None:
 
 
 @step
+def run_batches(job: Job) -> None:
+    from intercoder.jobs.batches import answer_in_batches
+
+    answer_in_batches(job)
+    write_json(job.output["done"], {"run": job.run})
+
+
+@step
 def query_shard(job: Job) -> None:
     run, units = job.study.runs[job.run], _Shard(job.input["texts"])
     with ModelAccess(job) as access:

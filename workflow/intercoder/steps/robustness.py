@@ -10,7 +10,7 @@ from intercoder.jobs.model_access import NOT_IN_A_BATCH, ModelAccess, require_re
 from intercoder.runs.variants.variants import ORIGINAL, ask_under
 from intercoder.staging import staged
 from intercoder.staging.corpus import read_corpus
-from intercoder.staging.variants import AUDIT, Asking, read_variants
+from intercoder.staging.variants import AUDIT, Asking
 from intercoder.study.answers import AnswerRow
 
 _NAMES = "variants.json"
@@ -19,7 +19,7 @@ _NAMES = "variants.json"
 @step
 def ask_variants(job: Job) -> None:
     asking, run = Asking(job.params.purpose, job.run), job.study.runs[job.run]
-    variants, texts = read_variants(job.input["variants"]), list(read_corpus([job.input["texts"]]))
+    variants, texts = staged.VARIANTS.read(job.input), list(read_corpus([job.input["texts"]]))
     with ModelAccess(job) as access:
         halted = NOT_IN_A_BATCH if run.settings.batch and asking.purpose != AUDIT else None
         client = access.client(asking.name, run.settings, halted)

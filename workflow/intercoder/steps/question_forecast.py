@@ -1,3 +1,0 @@
-from intercoder.jobs.question_forecast import forecast
-
-__all__ = ["forecast"]
