@@ -1,3 +1,0 @@
-from intercoder.jobs.sources import copy_fits
-
-__all__ = ["copy_fits"]
