@@ -12,6 +12,7 @@ import pytest
 
 from intercoder import console, errors, files
 from intercoder.errors import UserError, describe
+from intercoder.jobs import hooks
 from intercoder.models.cache import ResponseCache
 from intercoder.models.reply import Response
 from intercoder.models.request import Request
@@ -78,6 +79,16 @@ def test_a_long_path_is_given_as_the_cause(monkeypatch):
     long, short = (FileNotFoundError(errno.ENOENT, "Not found", "/" + "x" * n) for n in (260, 200))
     assert "shorter path" in describe(long)
     assert "shorter path" not in describe(short)
+
+
+def test_a_folder_in_which_the_longest_path_fails_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(hooks, "os", SimpleNamespace(name="nt"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".snakemake").mkdir()
+    hooks._require_usable_folder([Path("results/report.html")])
+    assert not list((tmp_path / ".snakemake").iterdir())
+    with pytest.raises(UserError, match="shorter path"):
+        hooks._require_usable_folder([Path("results", "x" * 200)])
 
 
 def test_a_page_names_no_folder_of_a_windows_machine(monkeypatch):

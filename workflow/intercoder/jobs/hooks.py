@@ -17,8 +17,8 @@ from intercoder.staging.plan import Plan, handed_over
 from intercoder.staging.staged import INHERITED
 
 _SPECIAL_TO_A_SHELL = re.compile(r"[ &()';,=]")
-# Characters that the results folder, a file within a target, and Snakemake's folders add to a path.
-_BEYOND_A_TARGET = 40
+# Characters that an intermediate file and Snakemake's own folders add to a target's path.
+_BEYOND_A_TARGET = 30
 _ONCE_IN_THE_CACHE = ("similarity", "classifiers")
 
 
@@ -57,7 +57,7 @@ def on_start(review: Review) -> None:
     _let_a_shell_find_python()
     with _without_traceback():
         ownership.take_results(plan.layout)
-        _require_usable_folder(review.targets)
+        _require_usable_folder(plan.layout.results / name for name in review.targets)
         require_closed_results(plan.layout, review.targets)
         shutil.rmtree(plan.layout.activity, ignore_errors=True)
         try:
@@ -88,7 +88,7 @@ def _let_a_shell_find_python() -> None:
         os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
 
 
-def _require_usable_folder(targets: Iterable[str]) -> None:
+def _require_usable_folder(targets: Iterable[Path]) -> None:
     """Refuses, before anything is paid for, what would fail on Windows halfway through."""
     if os.name != "nt":
         return
@@ -98,7 +98,7 @@ def _require_usable_folder(targets: Iterable[str]) -> None:
             "Give it one with `Map network drive` in the Explorer, and run the study from there."
         )
     # Snakemake names its record of a file by the file's path, in base 64.
-    longest = (max(map(len, targets), default=0) + _BEYOND_A_TARGET) * 4 // 3
+    longest = (max((len(str(one)) for one in targets), default=0) + _BEYOND_A_TARGET) * 4 // 3
     probe = Path(".snakemake", "x" * longest)
     try:
         probe.touch()

@@ -29,12 +29,13 @@ def _host() -> str:
 
 
 def _this_process() -> str:
-    return f"{_host()}@{os.getpid()}@{_age_at_boot(psutil.Process()):.0f}"
+    return f"{_host()}@{os.getpid()}@{_start_of(psutil.Process()):.0f}"
 
 
-def _age_at_boot(process: psutil.Process) -> float:
+def _start_of(process: psutil.Process) -> float:
     """Tells a process from a later one with its number, even if the clock is set in between."""
-    return process.create_time() - psutil.boot_time()
+    # Windows keeps a process's start as it was, and moves the time of the boot with the clock.
+    return process.create_time() - (0 if psutil.WINDOWS else psutil.boot_time())
 
 
 def _is_gone(owner: str) -> bool:
@@ -43,10 +44,8 @@ def _is_gone(owner: str) -> bool:
         return False
     try:
         process = psutil.Process(int(pid))
-        return (
-            process.status() == psutil.STATUS_ZOMBIE
-            or abs(_age_at_boot(process) - float(started)) > 2
-        )
+        is_zombie = psutil.POSIX and process.status() == psutil.STATUS_ZOMBIE
+        return is_zombie or abs(_start_of(process) - float(started)) > 2
     except psutil.NoSuchProcess:
         return True
 

@@ -1,4 +1,4 @@
-"""The cache's files: append-only JSON Lines, one writer each. docs/cache.md has the format."""
+"""The cache's files: append-only JSON Lines, one writer each. See docs/formats.md."""
 
 import datetime
 import os
