@@ -6,7 +6,7 @@ from intercoder.study.study import Run
 
 DERIVED = {
     run: source_of(run, Run.model_validate(plan.study["runs"][run]))
-    for run in plan.runs_of("derived", "classifier")
+    for run in plan.runs_of("derived")
 }
 CLASSIFIERS = [run for run, source in DERIVED.items() if source.is_trained]
 INPUT_RUNS = [run for source in DERIVED.values() for run in source.settings.inputs]

@@ -1,4 +1,4 @@
-"""The step that fills the cache through the Batch API, in as many rounds as a run needs."""
+"""Fills the cache through the Batch API, in as many rounds as a run needs."""
 
 import asyncio
 import pickle
@@ -13,8 +13,8 @@ from filelock import FileLock
 
 from intercoder import console
 from intercoder.errors import UserError, count_of
-from intercoder.files import digest, write_json
-from intercoder.jobs.job import Job, step
+from intercoder.files import digest
+from intercoder.jobs.job import Job
 from intercoder.jobs.model_access import ModelAccess
 from intercoder.models.cost import OVER_BUDGET, cost_of, expected_usage, price
 from intercoder.models.providers.batches import Batch, BatchQueue
@@ -30,12 +30,10 @@ from intercoder.staging.variants import ROBUSTNESS, Asking
 _FRUITLESS_ROUNDS = 3
 
 
-@step
-def run_batches(job: Job) -> None:
+def answer_in_batches(job: Job) -> None:
     with ModelAccess(job) as access:
         if not job.study.config.offline:
             asyncio.run(_Batches(job, access).fill_cache())
-    write_json(job.output["done"], {"run": job.run})
 
 
 class _Unreachable(Exception):

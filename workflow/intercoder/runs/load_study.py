@@ -74,9 +74,6 @@ def with_inputs(runs: Mapping[str, Run]) -> dict[str, Run]:
     }
 
 
-with_teachers = with_inputs
-
-
 def _load_run(settings: RunConfig, path: Path, shared: Codebook, config: Config) -> Run:
     path = settings.codebook or path
     codebook = read_codebook(path, settings.questions or config.questions, config)

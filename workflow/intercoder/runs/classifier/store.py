@@ -1,4 +1,4 @@
-"""Fitted classifiers and embeddings, kept in the study. docs/classifier.md has the format.
+"""Fitted classifiers and embeddings, kept in the study. docs/formats.md has the format.
 
 With them an archive gives the same answers on any machine, and without the embedding model.
 """
