@@ -13,7 +13,6 @@ import multiprocessing
 import os
 import resource
 import shlex
-import signal
 import subprocess
 import sys
 import tempfile
@@ -113,7 +112,7 @@ def run_command(name, size, folder):
         for said in process.stdout:
             printed.append(said)
             if said.startswith("Serving at"):
-                process.send_signal(signal.SIGINT)
+                process.terminate()
         _, status, usage = os.wait4(process.pid, 0)
     if status and not any(said.startswith("Serving at") for said in printed):
         raise RuntimeError(f"intercoder {line}:\n{''.join(printed[-20:])}")
