@@ -1,6 +1,6 @@
 """The files in which the coding page keeps answers: a line per change, only ever added to.
 
-docs/coding_page.md describes the format.
+docs/formats.md describes the format.
 """
 
 import codecs
