@@ -38,6 +38,7 @@ GROWTHS = {
     "groups": (Size(), "groups"),
     "crowd": (CROWD._replace(coders=100), "coders"),
     "multiple": (CROWD._replace(coders=30, options=10, type="multiple"), "coders"),
+    "coded": (Size(texts=100, rated_share=1), "texts"),
     "answers": (Size(texts=30), "texts"),
 }
 OF_RATINGS = ["texts", "options", "questions", "coders"]
@@ -70,7 +71,8 @@ COMMANDS = {
     "export": Command("export --refi study.qdpx", ["texts", "coders"], "run"),
     "archive": Command("archive study.zip", ["texts"], "run"),
     "verify": Command("run --verify --directory unpacked", ["texts"], "archive"),
-    "improve": Command("improve m --question q0 --rounds 1", ["texts"], "run"),
+    "pilot": Command("sample --size {rated} --pilot 50% --coders coder0,coder1,coder2", ["coded"]),
+    "improve": Command("improve m --question q0 --rounds 1", ["coded"], "pilot"),
     "adjudicate": Command("adjudicate", OF_RATINGS),
     "import": Command("import log.json --cache-dir imported", ["texts"]),
     "score": Command("score judged.csv --cache scored", ["answers"]),

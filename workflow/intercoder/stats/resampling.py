@@ -137,7 +137,7 @@ def merged(rows: Ints, counts: Floats) -> tuple[Ints, Floats]:
 
 def _sums_of_runs(rows: NDArray[Any], starts: Ints, dtype: type) -> NDArray[Any]:
     """As np.add.reduceat, which goes column by column and is slow over a thousand resamples."""
-    sums = rows[starts].astype(dtype)
+    sums: NDArray[Any] = rows[starts].astype(dtype)
     ends = np.append(starts[1:], len(rows))
     for run in np.flatnonzero(ends - starts > 1).tolist():
         sums[run] = rows[starts[run] : ends[run]].sum(axis=0, dtype=dtype)
