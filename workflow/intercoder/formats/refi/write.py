@@ -103,8 +103,9 @@ def _xml(project: Project, program: Program | None) -> Element:
         members = _add(sets, "Set", guid=_guid("set", name), name=name)
         for key in keys:
             _add(members, "MemberSource", targetGUID=_guid("source", key))
-    # The standard allows no empty list.
-    root[:] = [part for part in root if len(part)]
+    # The standard allows no empty list. The others stay put: lxml moves a tree in quadratic time.
+    for empty in [part for part in root if not len(part)]:
+        root.remove(empty)
     if project.description:
         _add(root, "Description", project.description)
     return root
