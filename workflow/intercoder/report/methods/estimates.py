@@ -71,7 +71,7 @@ def _correction(record: StudyRecord) -> Words:
         )
     if (strata or ASSUMED in of_humans) and not record.imbalanced:
         yield (
-            "They were tested against the corpus on the models' answers and the analysed "
+            "That sample was tested against the corpus on the models' answers and the analysed "
             f"metadata, as far as the study has any, and no imbalance was found at the {LEVEL:.1%} "
             "level; a selection that neither reflects would go unnoticed. "
         )
