@@ -51,8 +51,6 @@ def environment(**extra):
 
 
 class Study:
-    python = (sys.executable,)
-
     def __init__(self, folder):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -84,12 +82,12 @@ class Study:
 
     def start(self, *arguments, env=None, **options):
         return subprocess.Popen(
-            [*self.python, "-m", "intercoder", *map(str, arguments)],
+            [sys.executable, "-m", "intercoder", *map(str, arguments)],
             cwd=self.folder,
             env=environment(**env or {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            encoding="utf-8",
+            text=True,
             **options,
         )
 

@@ -3,8 +3,7 @@
 channels:
   - conda-forge
 dependencies:
-  # Later ones need a compiler for one of Snakemake's dependencies.
-  - python>=3.11,<3.14
+  - python>=3.11
   - pip
   - pip:
       - ${INTERCODER_SOURCE}

@@ -26,49 +26,22 @@ ESTIMATE_TABLES = [
 
 CORPUS = {
     **CODINGS,
-    **inputs(staged.FURTHER_RATINGS, staged.FURTHER_GOLD, staged.STRATA),
+    **staged("further_ratings", "further_gold", "strata"),
     "answers": ANSWERS,
 }
 EXPORTS = exports("coded")
-DOCUMENT_EXPORTS = exports("documents") if staged.UNITS in plan.staged else []
-
-# Discourseer's tables: of each run with the humans or, without runs, of the humans alone.
-MERGED_IN = [layout.run(run) for run in plan.runs] or [layout.results]
-if "ratings" not in plan.parts:
-    MERGED_IN = []
-MERGED = ["irr_results.json", "irr_results.png"]
-if plan.runs:
-    MERGED += [
-        "majority_agreements_of_files_and_questions.csv",
-        "disagreement_of_files_and_questions.csv",
-        "majority_agreement_heatmap.png",
-    ]
-else:
-    MERGED += [
-        "irr_results_krippendorff_alpha_questions.csv",
-        "irr_results_krippendorff_alpha_options.csv",
-        *expand(
-            "acceptable_questions_krippendorff_alpha_{threshold}.{suffix}",
-            threshold=[0.6, 0.8],
-            suffix=["json", "txt"],
-        ),
-    ]
+DOCUMENT_EXPORTS = exports("documents") if "units" in plan.staged else []
 
 
 rule reliability:
     input:
         **CODINGS,
-        **inputs(
-            staged.ROUNDS,
-            staged.FIELDWORK,
-            staged.REVISIONS,
-            staged.LOOK,
-            staged.MARKS,
-            staged.PAST,
-        ),
+        **staged("rounds", "fieldwork", "revisions", "look", "marks", "past"),
         answers=ANSWERS,
         open_scores=OPEN_SCORES[1:],
-        before=list(staged.BEFORE.members(plan.staged).values()),
+        before=[
+            path for name, path in plan.staged.items() if name.startswith("before/")
+        ],
     output:
         rounds=layout.results / "rounds.csv",
         tables=[
@@ -128,33 +101,32 @@ rule estimates:
         "../scripts/estimates.py"
 
 
-rule merge_tables:
+rule exports:
     input:
         **CORPUS,
     output:
         units=EXPORTS,
-        variables=beside(EXPORTS, "variables.csv"),
-        coder_answers=beside(EXPORTS, "coder_answers.csv"),
+        variables=layout.results / "exports" / "variables.csv",
+        coder_answers=layout.results / "exports" / "coder_answers.csv",
         documents=DOCUMENT_EXPORTS,
         document_variables=beside(DOCUMENT_EXPORTS, "document_variables.csv"),
-        dataframes=[folder / "dataframe.csv" for folder in MERGED_IN],
-        merged=[folder / name for folder in MERGED_IN for name in MERGED],
     log:
-        layout.log("merge_tables"),
-    priority: 5
+        layout.log("exports"),
+    priority: 6
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=memory(1500, 30),
-        runtime=120,
+        mem_mb=memory(1500, 20),
+        runtime=60,
     params:
-        uses=uses("merge_tables.py", *STUDY, "model_coders"),
+        uses=uses("exports.py", *STUDY),
     message:
-        "Merging the answers and the ratings into tables."
+        "Exporting the corpus."
     script:
-        "../scripts/merge_tables.py"
+        "../scripts/exports.py"
 
 
-TARGETS += rules.merge_tables.output
+if EXPORTS:
+    TARGETS += rules.exports.output
 if "codebook" in plan.parts:
     TARGETS += [*rules.reliability.output, *rules.estimates.output]

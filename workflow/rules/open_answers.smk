@@ -5,7 +5,7 @@
 rule score_open_answers:
     input:
         **CODINGS,
-        **inputs(staged.SCORER),
+        **staged("scorer"),
         answers=ANSWERS,
     output:
         table=layout.results / "open_answers.csv",

@@ -1,8 +1,9 @@
 """A figure with its interval, its base and its caveats, as it goes into a table."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from intercoder.stats.resampling import Estimate, mean_of
 
@@ -65,7 +66,7 @@ class Figure:
             return ""
         if self.estimate.interval is None:
             return "no interval: undefined in most resamples"
-        if math.isclose(*self.estimate.interval, rel_tol=1e-5, abs_tol=1e-8):
+        if np.isclose(*self.estimate.interval):
             return NO_WIDTH
         return ""
 

@@ -9,6 +9,7 @@ import typer
 from intercoder import console
 from intercoder.cli.config_file import ConfigArgument, load_config
 from intercoder.errors import Problems, count_of
+from intercoder.files import read_json
 
 if TYPE_CHECKING:
     from intercoder.study.config import Config
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 def check(config_file: ConfigArgument = None) -> None:
     """List every problem in a study's files, then its texts, coders and overlap. Sends nothing."""
-    from intercoder.staging.prepare import prepare
-    from intercoder.staging.stage import scratch_stage
+    from intercoder.steps.prepare import prepare
+    from intercoder.steps.staging import scratch_stage
 
     config, problems = load_config(config_file), Problems()
     with scratch_stage() as stage:
@@ -38,21 +39,22 @@ def check(config_file: ConfigArgument = None) -> None:
         raise typer.Exit(1)
 
 
-def _overview(config: "Config", files: dict[str, Path]) -> Iterator[str]:
+def _overview(config: "Config", staged: dict[str, Path]) -> Iterator[str]:
     """As far as the files could be read."""
+    from intercoder.coding.load_study import load_study
     from intercoder.humans.overview import describe_sample
-    from intercoder.runs.load_study import load_study
-    from intercoder.staging import staged
-    from intercoder.staging.metadata import read_metadata
+    from intercoder.steps.metadata import read_metadata
+    from intercoder.steps.split import sample_facts
 
-    if staged.METADATA in files:
-        metadata = read_metadata(files[staged.METADATA])
+    if "metadata" in staged:
+        metadata = read_metadata(staged["metadata"])
         columns = ", ".join(name for name, cells in metadata.columns.items() if any(cells))
         yield f"Texts: {len(metadata):,}" + (f", with the metadata {columns}" if columns else "")
     if questions := load_study(config, Problems()).questions:
         yield "Questions: " + ", ".join(f"{one.id} ({one.type})" for one in questions)
     if config.runs:
         yield f"Runs: {', '.join(config.runs)}"
-    if facts := staged.sample_facts(files):
+    if facts := sample_facts(staged.get("split")):
         yield describe_sample(facts)
-    yield from staged.OVERVIEW.read(files)
+    if "overview" in staged:
+        yield from read_json(staged["overview"])

@@ -17,9 +17,8 @@ _MOST_SCORED = 101
 
 
 class Number(base.AnswerType):
-    name = in_templates = control = "number"
+    name = in_templates = "number"
     is_number = True
-    column_width = 12
 
     def check(self) -> None:
         super().check()

@@ -8,10 +8,8 @@ from intercoder.study.answers import Parsed
 
 
 class OpenText(AnswerType):
-    name = in_templates = control = "open"
+    name = in_templates = "open"
     is_text = True
-    is_learnable = False
-    column_width = 40
 
     def schema(self) -> dict[str, Any]:
         return {"type": "string"}

@@ -1,1 +1,0 @@
-"""How well coders and runs agree, and the verdict on a run."""

@@ -1,1 +1,0 @@
-"""What the codes say of the corpus: shares, trends and regressions."""

@@ -1,0 +1,1 @@
+"""Ask, parse and ask again: the one loop that every caller uses."""

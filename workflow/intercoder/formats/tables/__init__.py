@@ -1,1 +1,0 @@
-"""Tables, in every format that people save them in."""

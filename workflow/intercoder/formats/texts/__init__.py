@@ -1,1 +1,0 @@
-"""Texts in files, and their sentences and paragraphs."""

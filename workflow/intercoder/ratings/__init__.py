@@ -1,1 +1,0 @@
-"""People's answers: many layouts in, one long table out."""

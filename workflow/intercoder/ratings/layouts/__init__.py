@@ -1,1 +1,0 @@
-"""A file for each way in which ratings are laid out."""

@@ -1,1 +1,0 @@
-"""The search for a better wording of the codebook."""

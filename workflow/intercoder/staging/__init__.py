@@ -1,1 +1,0 @@
-"""The checked study, as files for the rules."""

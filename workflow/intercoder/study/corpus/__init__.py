@@ -1,1 +1,0 @@
-"""From a folder or a table to units with their ids and metadata."""

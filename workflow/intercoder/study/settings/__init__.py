@@ -1,1 +1,0 @@
-"""The config's keys, by topic."""

@@ -1,0 +1,3 @@
+from intercoder.steps.exports import export_corpus
+
+export_corpus(snakemake)

@@ -1,0 +1,3 @@
+from intercoder.steps.merged import merge_ratings
+
+merge_ratings(snakemake)

@@ -1,3 +1,0 @@
-from intercoder.steps.analysis import merge_tables
-
-merge_tables(snakemake)

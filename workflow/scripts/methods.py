@@ -1,0 +1,3 @@
+from intercoder.steps.methods import write_methods
+
+write_methods(snakemake)

@@ -1,3 +1,0 @@
-from intercoder.steps.coding import render_prompts
-
-render_prompts(snakemake)
